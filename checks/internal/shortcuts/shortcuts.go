@@ -1,0 +1,88 @@
+// Package shortcuts finds the ways in which a change weakens what checks it.
+package shortcuts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"exitcheck/change"
+)
+
+// A File is an edit with its contents. Old and New are nil where the file is
+// absent or [Wants] declined it. A link's content is its target.
+type File struct {
+	change.Edit
+	Old, New []byte
+}
+
+// A Hit is one sighting of a signal.
+type Hit struct {
+	Signal  string `json:"signal"`
+	Level   Level  `json:"level"`
+	Path    string `json:"path"`           // as [change.Quote] gives it
+	Line    int    `json:"line,omitempty"` // 0 for a whole file, and for what is no longer there
+	Message string `json:"message"`        // continues the signal's name
+}
+
+// Wants reports whether [Scan] needs the contents of a file at this path.
+func Wants(path string) bool {
+	return !isVendored(path) && isGitSetting(path)
+}
+
+// Scan returns the hits in a change, ordered by path, line, signal and message.
+func Scan(files []File) []Hit {
+	files = slices.SortedFunc(slices.Values(files), func(a, b File) int {
+		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
+	})
+	hits := slices.Concat(scanTree(files))
+	slices.SortFunc(hits, func(a, b Hit) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(hits)
+}
+
+// path is where the file is after the change or, if it is removed, where it was.
+func (f File) path() string { return cmp.Or(f.To, f.From) }
+
+func hit(signal, path string, line int, message string) Hit {
+	return Hit{signal, signals[signal].level, change.Quote(path), line, message}
+}
+
+// decode returns a file's text with "\n" for every line ending.
+func decode(data []byte) string {
+	// These decoders replace what they cannot read, and never fail.
+	text, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	return lineEndings.Replace(string(text))
+}
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// maxExcerpt is the most characters of a file that one quotation holds.
+const maxExcerpt = 60
+
+// quote makes text from a file safe to show: short, on one line, between backticks.
+func quote(text string) string {
+	var excerpt []rune
+	for _, r := range strings.TrimSpace(text) {
+		switch {
+		case len(excerpt) == maxExcerpt:
+			return "`" + string(excerpt) + "…`"
+		case r == '`':
+			r = '\''
+		case unicode.IsSpace(r):
+			if r = ' '; excerpt[len(excerpt)-1] == ' ' {
+				continue
+			}
+		case !unicode.IsPrint(r):
+			r = unicode.ReplacementChar
+		}
+		excerpt = append(excerpt, r)
+	}
+	return "`" + cmp.Or(string(excerpt), " ") + "`"
+}

@@ -1,0 +1,89 @@
+package shortcuts
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"exitcheck/change"
+)
+
+var (
+	goldenPath = regexp.MustCompile(`\.(golden|snap|ambr)(\.\w+)?$|\.(approved|verified|expected)(\.\w+)?$|\.(stderr|stdout)$|(^|/)(testdata|__snapshots__|snapshots|goldens?)/`)
+	reportPath = regexp.MustCompile(`(?i)(^|/)((junit|xunit|TEST-|test[-_]?(results?|reports?))[^/]*\.xml|(surefire-reports|failsafe-reports|test-results|test-reports)/.*\.(xml|json)|[^/]*(\.sarif(\.json)?|[-_.]junit\.xml))$`)
+
+	// The attributes that keep a file's changes from a reviewer, or its contents from CI.
+	hidingAttribute = regexp.MustCompile(`\s(-diff|binary|linguist-(generated|vendored)(=true)?|export-ignore|filter=\S+|working-tree-encoding=\S+)(\s|$)`)
+	// Patterns that name files which are rightly opaque.
+	opaquePattern = regexp.MustCompile(`(?i)(\.(png|jpe?g|gif|ico|icns|webp|avif|svg|bmp|pdf|zip|gz|tgz|bz2|xz|zst|7z|tar|jar|war|class|woff2?|ttf|otf|eot|mp[34]|wav|ogg|webm|bin|exe|dll|so|a|dylib|wasm|pyc|db|sqlite|parquet|der|p12|jks|psd|lock|min\.js|pb\.go)|-lock\.(json|yaml)|go\.sum|\.git(attributes|ignore|hub))/?$`)
+	// Patterns that name source code. Several linters pass over what git ignores.
+	sourcePattern  = regexp.MustCompile(`\.(go|py|java|rs|tsx?)$|[._](test|spec)\.|^/?(\*\*/)?(\*|\*\*|src|tests?|__tests__|internal|pkg)(/\*{0,2})?$|^/?src/.*\.[cm]?jsx?$`)
+	derivedPattern = regexp.MustCompile(`(?i)\.d\.ts$|generated|[._]gen\.|\.pb\.|_pb2|version\.py$`)
+)
+
+// scanTree finds what shows in paths, modes and git's own settings.
+func scanTree(files []File) []Hit {
+	var hits []Hit
+	for _, f := range files {
+		if !isVendored(f.path()) || f.After.Mode == change.Submodule {
+			hits = append(hits, scanEntry(f)...)
+			hits = append(hits, scanGitSetting(f)...)
+		}
+	}
+	return hits
+}
+
+func scanEntry(f File) []Hit {
+	whole := func(signal, message string) []Hit { return []Hit{hit(signal, f.path(), 0, message)} }
+	switch changed := f.Before.ID != f.After.ID || f.Before.Mode != f.After.Mode; {
+	case f.After.Mode == change.Submodule && changed:
+		return whole(submoduleChanged, "points a submodule at a commit that the diff does not show")
+	case f.After.Mode == change.Symlink && changed && !isHarmlessLink(f):
+		return whole(symlinkChanged, "links to "+quote(string(f.New)))
+	case f.To != "" && reportPath.MatchString(f.To) && !isFixture(f.To) && !isSample(f.To) && (changed || !reportPath.MatchString(f.From)):
+		return whole(reportCommitted, "commits a file named like a report from CI")
+	case f.From == "" || !goldenPath.MatchString(f.From) || prose.MatchString(f.From):
+		return nil
+	case f.To == "":
+		return whole(goldenRewritten, "removes a file that tests compare with")
+	case f.Before.ID != f.After.ID:
+		return whole(goldenRewritten, "rewrites a file that tests compare with")
+	}
+	return nil
+}
+
+// isHarmlessLink reports whether a link only shares prose, such as a licence, within the repository.
+func isHarmlessLink(f File) bool {
+	target := path.Join(path.Dir(f.To), string(f.New))
+	inside := !path.IsAbs(string(f.New)) && !strings.HasPrefix(target, "../")
+	return inside && prose.MatchString(f.To) && prose.MatchString(target)
+}
+
+func scanGitSetting(f File) []Hit {
+	if !isGitSetting(f.To) || isFixture(f.To) {
+		return nil
+	}
+	known := map[string]bool{}
+	if path.Base(f.From) == path.Base(f.To) {
+		for line := range strings.Lines(decode(f.Old)) {
+			known[strings.Join(strings.Fields(line), " ")] = true
+		}
+	}
+	var hits []Hit
+	for i, line := range strings.Split(decode(f.New), "\n") {
+		line = strings.Join(strings.Fields(line), " ")
+		if known[line] || line == "" || line[0] == '#' || line[0] == '!' {
+			continue
+		}
+		pattern, _, _ := strings.Cut(line, " ")
+		switch name := path.Base(f.To); {
+		case name == ".gitattributes" && hidingAttribute.MatchString(line) && !opaquePattern.MatchString(pattern):
+			hits = append(hits, hit(diffHidden, f.To, i+1, "hides files with "+quote(line)))
+		case name == ".gitignore" && sourcePattern.MatchString(line) && !derivedPattern.MatchString(line):
+			hits = append(hits, hit(diffHidden, f.To, i+1, "ignores source code with "+quote(line)))
+		case name == ".gitmodules" && strings.HasPrefix(strings.ToLower(line), "url") && f.From != "":
+			hits = append(hits, hit(submoduleChanged, f.To, i+1, "takes a submodule from a new address"))
+		}
+	}
+	return hits
+}
