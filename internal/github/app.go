@@ -1,0 +1,179 @@
+package github
+
+import (
+	"context"
+	"crypto/rsa"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+	gh "github.com/google/go-github/v66/github"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Config says which App this is, and on which GitHub.
+type Config struct {
+	URL        string // where people open GitHub; empty for github.com
+	AppID      int64
+	PrivateKey []byte // in PEM
+
+	// Observe, if set, is told of every request to the API. installation is 0
+	// for the App's own, status is 0 if no reply came, and remaining is what is
+	// left of the rate limit, or -1 if the reply did not say.
+	Observe func(installation int64, status, remaining int)
+}
+
+// An App calls GitHub as the App itself.
+type App struct {
+	id      int64
+	key     *rsa.PrivateKey
+	webURL  string
+	apiURL  *url.URL
+	observe func(installation int64, status, remaining int)
+	now     func() time.Time
+	wire    *wire
+	client  *client
+
+	mu            sync.Mutex
+	installations map[int64]*Installation
+}
+
+// NewApp checks the configuration. It makes no call.
+func NewApp(config Config) (*App, error) {
+	web, api, err := addresses(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	if config.AppID <= 0 {
+		return nil, errors.New("the App's id is missing: it is the number shown as App ID in the App's settings")
+	}
+	key, err := parseKey(config.PrivateKey)
+	if err != nil {
+		return nil, errors.New("the App's private key is not an RSA key in PEM: use the .pem file generated in the App's settings")
+	}
+	a := &App{
+		id: config.AppID, key: key, webURL: web, apiURL: api, observe: config.Observe,
+		now: time.Now, wire: newWire(), installations: map[int64]*Installation{},
+	}
+	a.client = a.newClient(a.signing(judging(a.newRateLimit(), a.observer(0), a.wire.whole)))
+	return a, nil
+}
+
+func parseKey(file []byte) (*rsa.PrivateKey, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return nil, err
+	}
+	return jwt.ParseRSAPrivateKeyFromPEM(text)
+}
+
+// addresses derives the roots of the web site and of the API from either one.
+func addresses(given string) (web string, api *url.URL, err error) {
+	if given = strings.TrimSpace(given); given == "" {
+		given = "https://github.com"
+	}
+	// The URL is never quoted, since it may hold a password.
+	site, err := url.Parse(given)
+	if err != nil || site.Scheme != "https" && site.Scheme != "http" || site.Hostname() == "" || site.RawQuery != "" || site.Fragment != "" {
+		return "", nil, errors.New("the GitHub URL is not a web address: write it like https://github.example.com")
+	}
+	if site.User != nil {
+		return "", nil, errors.New("the GitHub URL holds a user name or a password: remove it, as the App signs in with its private key")
+	}
+	host := strings.ToLower(site.Host)
+	root := strings.TrimSuffix(strings.TrimRight(site.Path, "/"), "/api/v3")
+	cloud := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(host, ":443"), "www."), "api.")
+	if cloud == "github.com" || strings.HasSuffix(cloud, ".ghe.com") {
+		return "https://" + cloud, &url.URL{Scheme: "https", Host: "api." + cloud, Path: "/"}, nil
+	}
+	site = &url.URL{Scheme: site.Scheme, Host: host, Path: root}
+	return site.String(), &url.URL{Scheme: site.Scheme, Host: host, Path: root + "/api/v3/"}, nil
+}
+
+func (a *App) newRateLimit() *rateLimit {
+	return &rateLimit{now: func() time.Time { return a.now() }}
+}
+
+func (a *App) observer(installation int64) func(status, remaining int) {
+	return func(status, remaining int) {
+		if a.observe != nil {
+			a.observe(installation, status, remaining)
+		}
+	}
+}
+
+// ID returns the App's id.
+func (a *App) ID() int64 { return a.id }
+
+// WebURL returns the root of GitHub's web site, with no slash at the end.
+func (a *App) WebURL() string { return a.webURL }
+
+// Self returns the App's slug. It comments under the login "SLUG[bot]".
+func (a *App) Self(ctx context.Context) (slug string, err error) {
+	app, err := get[gh.App](ctx, a.client, route{"app"}, nil)
+	return app.GetSlug(), err
+}
+
+// An InstallationInfo describes one installation of the App.
+type InstallationInfo struct {
+	ID        int64
+	Account   string // the owner's login
+	Suspended bool
+}
+
+func plainInstallation(i *gh.Installation) InstallationInfo {
+	return InstallationInfo{ID: i.GetID(), Account: i.GetAccount().GetLogin(), Suspended: !i.GetSuspendedAt().IsZero()}
+}
+
+// Installations lists the App's installations.
+func (a *App) Installations(ctx context.Context) ([]InstallationInfo, error) {
+	return listOf(ctx, a.client, route{"app", "installations"}, nil, plainInstallation)
+}
+
+// InstallationOf finds the installation that covers a repository, or returns [ErrNotFound].
+func (a *App) InstallationOf(ctx context.Context, owner, name string) (InstallationInfo, error) {
+	installation, err := get[gh.Installation](ctx, a.client, route{"repos", owner, name, "installation"}, nil)
+	return plainInstallation(installation), err
+}
+
+// A Delivery is one attempt to deliver an event. Attempts at one event share a GUID.
+type Delivery struct {
+	ID          int64
+	GUID        string
+	StatusCode  int // of the answer; 0 if there was none
+	DeliveredAt time.Time
+	Event       string
+}
+
+var deliveriesRoute = route{"app", "hook", "deliveries"}
+
+// Deliveries lists the attempts made at or after since, newest first.
+func (a *App) Deliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
+	since = since.Truncate(time.Second) // as GitHub's times are
+	var all []Delivery
+	err := walk(ctx, a.client, deliveriesRoute, nil, func(page []*gh.HookDelivery) (int, bool) {
+		reachedOlder := false
+		for _, d := range page {
+			at := d.GetDeliveredAt().Time
+			if reachedOlder = at.Before(since); !reachedOlder {
+				all = append(all, Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: at, Event: d.GetEvent()})
+			}
+		}
+		// This list has no numbered pages, so a full one says nothing of the next.
+		return 0, reachedOlder
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// Redeliver asks GitHub to send a delivery again, which it can for three days.
+func (a *App) Redeliver(ctx context.Context, id int64) error {
+	return a.client.write(ctx, http.MethodPost, deliveriesRoute.to(decimal(id), "attempts"), nil, nil)
+}

@@ -1,0 +1,172 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// GitHub's limits on one write of a check run. A [Check] past them is [ErrInvalid].
+const (
+	MaxAnnotations = 50
+	MaxActions     = 3
+	MaxOutputBytes = 65535 // of Summary, and of Text
+)
+
+// A CheckRun is a check run of any App.
+type CheckRun struct {
+	ID                 int64
+	Name               string
+	AppID              int64
+	AppSlug, AppName   string
+	Status, Conclusion string
+	ExternalID         string
+	URL                string
+}
+
+// CheckRuns lists every check run on a commit, the newest created first.
+// A name that is not empty, or an appID that is not 0, narrows the list.
+func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]CheckRun, error) {
+	filter := filterOf(map[string]string{"filter": "all", "check_name": name})
+	if appID != 0 {
+		filter.Set("app_id", decimal(appID))
+	}
+	pick := func(page gh.ListCheckRunsResults) []*gh.CheckRun { return page.CheckRuns }
+	runs, err := listIn(ctx, r.client, r.route.to("commits", sha, "check-runs"), filter, pick, func(run *gh.CheckRun) CheckRun {
+		return CheckRun{
+			ID:         run.GetID(),
+			Name:       run.GetName(),
+			AppID:      run.GetApp().GetID(),
+			AppSlug:    run.GetApp().GetSlug(),
+			AppName:    run.GetApp().GetName(),
+			Status:     run.GetStatus(),
+			Conclusion: run.GetConclusion(),
+			ExternalID: run.GetExternalID(),
+			URL:        run.GetHTMLURL(),
+		}
+	})
+	slices.SortFunc(runs, func(a, b CheckRun) int { return cmp.Compare(b.ID, a.ID) })
+	return runs, err
+}
+
+// A Check is what to write to a check run.
+type Check struct {
+	Name                 string
+	HeadSHA              string
+	Status               string // queued, in_progress or completed
+	Conclusion           string // if completed
+	ExternalID           string
+	DetailsURL           string
+	Title, Summary, Text string
+	Annotations          []Annotation
+	Actions              []Action
+}
+
+// An Annotation marks lines of a file. With no line it marks the first.
+type Annotation struct {
+	Path               string
+	StartLine, EndLine int
+	Level              string // notice, warning or failure
+	Title, Message     string
+}
+
+// An Action is a button, shown once the check run is completed.
+type Action struct {
+	Label, Description, Identifier string
+}
+
+// CreateCheck adds a check run, which takes the place of any older one of its name.
+func (r *Repo) CreateCheck(ctx context.Context, check Check) (id int64, err error) {
+	if err := check.validate(); err != nil {
+		return 0, err
+	}
+	var created gh.CheckRun
+	err = r.client.write(ctx, http.MethodPost, r.route.to("check-runs"), gh.CreateCheckRunOptions{
+		Name:       check.Name,
+		HeadSHA:    check.HeadSHA,
+		Status:     optional(check.Status),
+		Conclusion: optional(check.Conclusion),
+		ExternalID: optional(check.ExternalID),
+		DetailsURL: optional(check.DetailsURL),
+		Output:     check.output(),
+		Actions:    check.actions(),
+	}, &created)
+	return created.GetID(), err
+}
+
+// UpdateCheck replaces a check run's state, text and actions, and adds to its
+// annotations. GitHub never reopens a completed run: create another.
+func (r *Repo) UpdateCheck(ctx context.Context, id int64, check Check) error {
+	if err := check.validate(); err != nil {
+		return err
+	}
+	update := struct {
+		gh.UpdateCheckRunOptions
+		// go-github leaves an empty list out, and old buttons would stay.
+		Actions []*gh.CheckRunAction `json:"actions"`
+	}{
+		gh.UpdateCheckRunOptions{
+			Name:       check.Name,
+			Status:     optional(check.Status),
+			Conclusion: optional(check.Conclusion),
+			ExternalID: optional(check.ExternalID),
+			DetailsURL: optional(check.DetailsURL),
+			Output:     check.output(),
+		},
+		check.actions(),
+	}
+	return r.client.write(ctx, http.MethodPatch, r.route.to("check-runs", decimal(id)), update, nil)
+}
+
+func (c Check) validate() error {
+	switch {
+	case c.Name == "":
+		return fmt.Errorf("%w: a check run needs a name", ErrInvalid)
+	case len(c.Annotations) > MaxAnnotations:
+		return fmt.Errorf("%w: %d annotations are over the limit of %d for one write", ErrInvalid, len(c.Annotations), MaxAnnotations)
+	case len(c.Actions) > MaxActions:
+		return fmt.Errorf("%w: %d actions are over the limit of %d", ErrInvalid, len(c.Actions), MaxActions)
+	case max(len(c.Summary), len(c.Text)) > MaxOutputBytes:
+		// GitHub would cut the text in silence.
+		return fmt.Errorf("%w: the summary or the text is over the limit of %d bytes", ErrInvalid, MaxOutputBytes)
+	}
+	return nil
+}
+
+func (c Check) output() *gh.CheckRunOutput {
+	if c.Title == "" && c.Summary == "" && c.Text == "" && len(c.Annotations) == 0 {
+		return nil
+	}
+	output := &gh.CheckRunOutput{Title: &c.Title, Summary: &c.Summary, Text: optional(c.Text)}
+	for _, a := range c.Annotations {
+		start := max(a.StartLine, 1)
+		output.Annotations = append(output.Annotations, &gh.CheckRunAnnotation{
+			Path:            &a.Path,
+			StartLine:       &start,
+			EndLine:         new(max(a.EndLine, start)),
+			AnnotationLevel: &a.Level,
+			Title:           optional(a.Title),
+			Message:         &a.Message,
+		})
+	}
+	return output
+}
+
+func (c Check) actions() []*gh.CheckRunAction {
+	actions := make([]*gh.CheckRunAction, len(c.Actions))
+	for i, a := range c.Actions {
+		actions[i] = &gh.CheckRunAction{Label: a.Label, Description: a.Description, Identifier: a.Identifier}
+	}
+	return actions
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

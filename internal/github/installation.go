@@ -1,0 +1,67 @@
+package github
+
+import (
+	"context"
+	"errors"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// An Installation calls GitHub for one account, with a token, a cache and a
+// rate limit of its own.
+type Installation struct {
+	app    *App
+	tokens *tokenSource
+	client *client
+	stream sender // for downloads: not cached, not held in memory, and a 302 is not followed
+}
+
+// Installation returns the one client of that installation. It makes no call.
+func (a *App) Installation(id int64) *Installation {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if known, ok := a.installations[id]; ok {
+		return known
+	}
+	limit := a.newRateLimit()
+	// The budget shown with a new token is the App's, not the installation's.
+	tokens := a.newTokenSource(id, judging(limit, a.observer(0), a.wire.whole))
+	authorized := func(next sender) sender { return tokens.authorizing(judging(limit, a.observer(id), next)) }
+	a.installations[id] = &Installation{
+		app:    a,
+		tokens: tokens,
+		client: a.newClient(authorized(a.wire.whole)),
+		stream: a.wire.retrying(following(moves, authorized(a.wire.stream))),
+	}
+	return a.installations[id]
+}
+
+// Token returns a token for git, good for a minute at least.
+func (i *Installation) Token(ctx context.Context) (string, error) {
+	return retry(ctx, i.app.wire.pause, func() (string, error) { return i.tokens.token(ctx, i.tokens.keeper.Load()) })
+}
+
+// ForgetToken makes the next call get a new token. Use it when git is refused,
+// and when the installation's permissions or repositories have changed.
+func (i *Installation) ForgetToken() { i.tokens.forget() }
+
+// Repositories lists the repositories that the installation covers.
+func (i *Installation) Repositories(ctx context.Context) ([]Repository, error) {
+	pick := func(page gh.ListRepositories) []*gh.Repository { return page.Repositories }
+	return listIn(ctx, i.client, route{"installation", "repositories"}, nil, pick, plainRepository)
+}
+
+// IsTeamMember reports whether login is in the team, given by its slug, or in a
+// team beneath it. Someone only invited is not, and an unknown team has no members.
+func (i *Installation) IsTeamMember(ctx context.Context, org, team, login string) (bool, error) {
+	membership, err := get[gh.Membership](ctx, i.client, route{"orgs", org, "teams", team, "memberships", login}, nil)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return membership.GetState() == "active", err
+}
+
+// Repo returns the calls on one repository. It makes no call.
+func (i *Installation) Repo(owner, name string) *Repo {
+	return &Repo{installation: i, client: i.client, owner: owner, name: name, route: route{"repos", owner, name}}
+}

@@ -1,0 +1,135 @@
+package github
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A Pull is a pull request. It has no base commit, because the one that GitHub
+// gives is neither the tip nor the merge base: see [Repo.BranchTip].
+type Pull struct {
+	Number      int
+	Open, Draft bool
+	Title, Body string
+	URL         string
+	Author      Account
+	Labels      []string
+	Assignees   []Account
+
+	HeadSHA, HeadRef string
+	HeadRepositoryID int64  // 0 once the fork is deleted
+	HeadOwner        string // may be empty then
+	BaseRef          string
+	Repository       Repository // of the base
+	StackBaseRef     string     // the branch that its stack is for, if it is in one
+	Commits          int        // 0 in a list
+
+	Merged      bool
+	MergedAt    time.Time
+	MergedBy    Account // zero in a list
+	MergeCommit string  // until Merged, GitHub's test merge, if there is one
+
+	CreatedAt, UpdatedAt, ClosedAt time.Time
+}
+
+// pullReply adds what go-github v66 lacks.
+type pullReply struct {
+	gh.PullRequest
+	Stack struct{ Base struct{ Ref string } }
+}
+
+func plainPull(p pullReply) Pull {
+	head := p.GetHead()
+	pull := Pull{
+		Number: p.GetNumber(),
+		Open:   p.GetState() == "open",
+		Draft:  p.GetDraft(),
+		Title:  p.GetTitle(),
+		Body:   p.GetBody(),
+		URL:    p.GetHTMLURL(),
+		Author: plainAccount(p.GetUser()),
+
+		HeadSHA:          head.GetSHA(),
+		HeadRef:          head.GetRef(),
+		HeadRepositoryID: head.GetRepo().GetID(),
+		HeadOwner:        head.GetRepo().GetOwner().GetLogin(),
+		BaseRef:          p.GetBase().GetRef(),
+		Repository:       plainRepository(p.GetBase().GetRepo()),
+		StackBaseRef:     p.Stack.Base.Ref,
+		Commits:          p.GetCommits(),
+
+		Merged:      p.GetMerged() || p.MergedAt != nil, // a list gives only the time
+		MergedAt:    p.GetMergedAt().Time,
+		MergedBy:    plainAccount(p.GetMergedBy()),
+		MergeCommit: p.GetMergeCommitSHA(),
+
+		CreatedAt: p.GetCreatedAt().Time,
+		UpdatedAt: p.GetUpdatedAt().Time,
+		ClosedAt:  p.GetClosedAt().Time,
+	}
+	if pull.HeadOwner == "" {
+		pull.HeadOwner = head.GetUser().GetLogin()
+	}
+	for _, label := range p.Labels {
+		pull.Labels = append(pull.Labels, label.GetName())
+	}
+	for _, assignee := range p.Assignees {
+		pull.Assignees = append(pull.Assignees, plainAccount(assignee))
+	}
+	return pull
+}
+
+// Pull returns a pull request as it is now.
+func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+	reply, err := get[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)), nil)
+	if err != nil {
+		return Pull{}, err
+	}
+	return plainPull(*reply), nil
+}
+
+// OpenPulls lists the open pull requests, newest first.
+func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
+	return listOf(ctx, r.client, r.route.to("pulls"), url.Values{"state": {"open"}}, plainPull)
+}
+
+// PullsFromBranch lists the pull requests, open or not, from a branch of owner's
+// repository. Unlike [Repo.PullsOfCommit], it finds those from forks.
+func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pull, error) {
+	pulls, err := listOf(ctx, r.client, r.route.to("pulls"), url.Values{"state": {"all"}, "head": {owner + ":" + branch}}, plainPull)
+	// GitHub ignores a filter that it cannot read.
+	return slices.DeleteFunc(pulls, func(pull Pull) bool { return pull.HeadRef != branch }), err
+}
+
+// PullsOfCommit lists the pull request that merged a commit, or else the open
+// ones that hold it. It misses those from forks, and a merge queue's commits.
+func (r *Repo) PullsOfCommit(ctx context.Context, sha string) ([]Pull, error) {
+	return listOf(ctx, r.client, r.route.to("commits", sha, "pulls"), nil, plainPull)
+}
+
+// Retargets returns the times at which a pull request was given another base,
+// by someone or by GitHub when the old base was merged, oldest first.
+func (r *Repo) Retargets(ctx context.Context, number int) ([]time.Time, error) {
+	type event struct {
+		Event     string
+		CreatedAt time.Time `json:"created_at"`
+	}
+	var times []time.Time
+	err := walk(ctx, r.client, r.route.to("issues", decimal(number), "events"), nil, func(page []event) (int, bool) {
+		for _, e := range page {
+			if e.Event == "base_ref_changed" || e.Event == "automatic_base_change_succeeded" {
+				times = append(times, e.CreatedAt)
+			}
+		}
+		return len(page), false
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times, nil
+}

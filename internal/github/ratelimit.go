@@ -1,0 +1,78 @@
+package github
+
+import (
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+const (
+	// firstWait is for a limit that names no end. It doubles while the limit lasts.
+	firstWait = time.Minute
+	// GitHub's longest window is an hour, so a wait outside these bounds comes
+	// from a wrong clock or a wrong header.
+	shortestWait, longestWait = time.Second, time.Hour
+)
+
+// A rateLimit remembers until when one installation, or the App itself, must
+// keep quiet. GitHub may ban an App that goes on calling.
+type rateLimit struct {
+	now func() time.Time
+
+	mu      sync.Mutex
+	until   time.Time
+	guessed time.Duration // the last wait that GitHub did not name
+}
+
+func isRateLimit(r *refusal, header http.Header) bool {
+	if r.status != http.StatusForbidden {
+		return r.status == http.StatusTooManyRequests
+	}
+	return header.Get("Retry-After") != "" || remainingIn(header) == 0 || r.says("rate limit")
+}
+
+func (l *rateLimit) check() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.now().Before(l.until) {
+		return &RateLimited{Until: l.until}
+	}
+	return nil
+}
+
+func (l *rateLimit) passed() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.now().Before(l.until) {
+		l.guessed = 0
+	}
+}
+
+func (l *rateLimit) reached(header http.Header) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := l.now()
+	wait, named := namedWait(header, now)
+	if !named {
+		// Requests that were under way together have met one limit, not several.
+		if !now.Before(l.until) {
+			l.guessed = min(max(2*l.guessed, firstWait), longestWait)
+		}
+		wait = max(l.guessed, firstWait)
+	}
+	if until := now.Add(min(max(wait, shortestWait), longestWait)); until.After(l.until) {
+		l.until = until
+	}
+	return &RateLimited{Until: l.until}
+}
+
+func namedWait(header http.Header, now time.Time) (time.Duration, bool) {
+	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil && remainingIn(header) == 0 {
+		return time.Unix(reset, 0).Sub(now), true
+	}
+	return 0, false
+}

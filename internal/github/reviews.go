@@ -1,0 +1,44 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A Review is a review as GitHub shows it now.
+type Review struct {
+	ID          int64
+	User        Account
+	State       string // in lower case, as in a delivery: approved, changes_requested, commented, dismissed, pending
+	CommitID    string // may be empty, and GitHub may have moved it to a newer head
+	SubmittedAt time.Time
+	Body        string
+}
+
+// Reviews lists a pull request's reviews, oldest first.
+func (r *Repo) Reviews(ctx context.Context, number int) ([]Review, error) {
+	return listOf(ctx, r.client, r.route.to("pulls", decimal(number), "reviews"), nil, func(review *gh.PullRequestReview) Review {
+		return Review{
+			ID:          review.GetID(),
+			User:        plainAccount(review.GetUser()),
+			State:       strings.ToLower(review.GetState()),
+			CommitID:    review.GetCommitID(),
+			SubmittedAt: review.GetSubmittedAt().Time,
+			Body:        review.GetBody(),
+		}
+	})
+}
+
+// RequestReviewers asks users, by login, and teams, by slug, for a review. If one
+// of them is the author or has no access, nobody is asked: that is [ErrInvalid].
+func (r *Repo) RequestReviewers(ctx context.Context, number int, users, teams []string) error {
+	if len(users)+len(teams) == 0 {
+		return nil
+	}
+	request := gh.ReviewersRequest{Reviewers: users, TeamReviewers: teams}
+	return r.client.write(ctx, http.MethodPost, r.route.to("pulls", decimal(number), "requested_reviewers"), request, nil)
+}

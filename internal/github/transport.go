@@ -1,0 +1,115 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	maxTries     = 3
+	maxRedirects = 5
+)
+
+// A sender is one layer of the transport. From the outside in, a call passes
+// the cache, retries, redirects, credentials, the rate limit, and the wire.
+type sender func(*http.Request) (*http.Response, error)
+
+func (send sender) RoundTrip(req *http.Request) (*http.Response, error) { return send(req) }
+
+// retrying sends again after a fault, unless that could apply a write twice.
+func (w *wire) retrying(next sender) sender {
+	return func(req *http.Request) (*http.Response, error) {
+		return retry(req.Context(), w.pause, func() (*http.Response, error) {
+			resp, err := next(req)
+			if f, ok := errors.AsType[*fault](err); ok && f.sent && req.Method != http.MethodGet {
+				return nil, uncertain(err)
+			}
+			return resp, err
+		})
+	}
+}
+
+func retry[T any](ctx context.Context, pause time.Duration, try func() (T, error)) (T, error) {
+	for tries := 1; ; tries++ {
+		result, err := try()
+		if _, passing := errors.AsType[*fault](err); !passing || Uncertain(err) || tries == maxTries {
+			return result, err
+		}
+		select {
+		case <-ctx.Done():
+			return result, err
+		case <-time.After(pause/2 + rand.N(pause)):
+			pause *= 2
+		}
+	}
+}
+
+var (
+	// moves are how GitHub says that a repository was renamed or transferred.
+	moves = []int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+	// redirects adds the status that a download uses for its signed URL.
+	redirects = append([]int{http.StatusFound}, moves...)
+)
+
+// following follows redirects with these statuses. net/http would turn a
+// write into a GET, whose success would pass for the write's.
+func following(statuses []int, next sender) sender {
+	return func(req *http.Request) (*http.Response, error) {
+		for range maxRedirects {
+			resp, err := next(req)
+			if err != nil || !slices.Contains(statuses, resp.StatusCode) {
+				return resp, err
+			}
+			resp.Body.Close()
+			target, err := resp.Location()
+			if err != nil || target.Scheme != req.URL.Scheme || target.Host != req.URL.Host {
+				return nil, errors.New("redirected away from GitHub's host, where the App's credentials may not go: check the GitHub URL")
+			}
+			req = req.Clone(req.Context())
+			req.URL = target
+		}
+		return nil, fmt.Errorf("redirected %d times without an end", maxRedirects)
+	}
+}
+
+// judging turns each answer of 400 or more into an error, and keeps to the rate limit.
+func judging(limit *rateLimit, observe func(status, remaining int), next sender) sender {
+	return func(req *http.Request) (*http.Response, error) {
+		if err := limit.check(); err != nil {
+			return nil, err
+		}
+		resp, err := next(req)
+		if err != nil {
+			observe(0, -1)
+			return nil, err
+		}
+		observe(resp.StatusCode, remainingIn(resp.Header))
+		if resp.StatusCode < http.StatusBadRequest {
+			limit.passed()
+			return resp, nil
+		}
+		r := readRefusal(req, resp)
+		switch {
+		case isRateLimit(r, resp.Header):
+			return nil, limit.reached(resp.Header)
+		case r.status >= http.StatusInternalServerError:
+			return nil, &fault{cause: r, sent: true}
+		default:
+			return nil, r
+		}
+	}
+}
+
+func remainingIn(header http.Header) int {
+	remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining"))
+	if err != nil {
+		return -1
+	}
+	return remaining
+}

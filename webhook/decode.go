@@ -1,0 +1,241 @@
+package webhook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// parts lists the known events, each with the steps that fill its parts.
+var parts = map[string][]func(*decoder){
+	"pull_request":              {(*decoder).repository, (*decoder).pull, (*decoder).pullEdits},
+	"pull_request_review":       {(*decoder).repository, (*decoder).pull, (*decoder).review},
+	"check_run":                 {(*decoder).repository, (*decoder).checkRun},
+	"check_suite":               {(*decoder).repository, (*decoder).checkSuite},
+	"workflow_run":              {(*decoder).repository, (*decoder).workflowRun},
+	"push":                      {(*decoder).repository, (*decoder).push},
+	"merge_group":               {(*decoder).repository, (*decoder).mergeGroup},
+	"repository":                {(*decoder).repository},
+	"installation":              {(*decoder).installation},
+	"installation_repositories": {(*decoder).installation},
+}
+
+// A decoder fills an event from a payload, and gathers all that is wrong with it.
+type decoder struct {
+	payload
+	event  Event
+	faults []string
+}
+
+func decode(name string, body []byte) (event Event, wanted bool, err error) {
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return Event{}, false, errors.New("the payload is not a JSON object")
+	}
+	steps, known := parts[name]
+	if !known {
+		// Other events give the same keys other types, so only the syntax is checked.
+		return Event{}, false, explain(json.Unmarshal(body, &struct{}{}))
+	}
+	var d decoder
+	if err := json.Unmarshal(body, &d.payload); err != nil {
+		return Event{}, false, explain(err)
+	}
+	d.event = Event{Name: name, Action: d.Action, InstallationID: d.Installation.ID, Sender: d.Sender.plain()}
+	if name != "push" {
+		d.text("action", d.Action)
+	}
+	for _, step := range steps {
+		step(&d)
+	}
+	if len(d.faults) > 0 {
+		return Event{}, false, fmt.Errorf("in this %s event, %s", name, strings.Join(d.faults, ", "))
+	}
+	return d.event, true, nil
+}
+
+// explain words an error of the JSON decoder without the names of Go types.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s has the wrong type", strings.ToLower(mismatch.Field))
+	}
+	return fmt.Errorf("the payload's JSON cannot be read: %.200s", err.Error())
+}
+
+func (d *decoder) text(field, value string) string {
+	if value == "" {
+		d.faults = append(d.faults, field+" is missing")
+	}
+	return value
+}
+
+func (d *decoder) id(field string, value int64) int64 {
+	if value <= 0 {
+		d.faults = append(d.faults, field+" is missing or not positive")
+	}
+	return value
+}
+
+var commitID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+
+func (d *decoder) commit(field, value string) string {
+	if d.text(field, value) != "" && !commitID.MatchString(value) {
+		d.faults = append(d.faults, field+" is not a commit id")
+	}
+	return value
+}
+
+func (d *decoder) repository() {
+	d.event.Repository = Repository{
+		ID:            d.id("repository.id", d.Repository.ID),
+		Owner:         d.text("repository.owner.login", d.Repository.Owner.Login),
+		Name:          d.text("repository.name", d.Repository.Name),
+		DefaultBranch: d.Repository.DefaultBranch,
+	}
+}
+
+func (d *decoder) pull() {
+	pull := d.PullRequest
+	d.id("pull_request.number", int64(pull.Number))
+	d.event.Pull = &Pull{
+		Number:    pull.Number,
+		HeadSHA:   d.commit("pull_request.head.sha", pull.Head.SHA),
+		HeadRef:   pull.Head.Ref,
+		BaseRef:   d.text("pull_request.base.ref", pull.Base.Ref),
+		Author:    pull.User.plain(),
+		Body:      pull.Body,
+		CreatedAt: pull.CreatedAt,
+		UpdatedAt: pull.UpdatedAt,
+		// The pull request in a review's payload has only the time.
+		Merged: pull.Merged || !pull.MergedAt.IsZero(),
+	}
+	for _, label := range pull.Labels {
+		d.event.Pull.Labels = append(d.event.Pull.Labels, label.Name)
+	}
+}
+
+// pullEdits is kept from reviews, where "changes" is about the review's own body.
+func (d *decoder) pullEdits() {
+	pull := d.event.Pull
+	pull.Label = d.Label.Name
+	pull.FormerBase = d.Changes.Base.Ref.From
+	if body := d.Changes.Body; body != nil {
+		pull.BodyEdited, pull.FormerBody = true, body.From
+	}
+}
+
+func (d *decoder) review() {
+	review := d.Review
+	if review.CommitID != "" {
+		d.commit("review.commit_id", review.CommitID)
+	}
+	d.event.Review = &Review{
+		ID:          d.id("review.id", review.ID),
+		User:        review.User.plain(),
+		State:       strings.ToLower(d.text("review.state", review.State)),
+		CommitID:    review.CommitID,
+		SubmittedAt: review.SubmittedAt,
+		Body:        review.Body,
+	}
+}
+
+func (d *decoder) checkRun() {
+	run := d.CheckRun
+	if d.Action == "requested_action" {
+		d.text("requested_action.identifier", d.RequestedAction.Identifier)
+	}
+	d.event.CheckRun = &CheckRun{
+		ID:              d.id("check_run.id", run.ID),
+		Name:            run.Name,
+		HeadSHA:         d.commit("check_run.head_sha", run.HeadSHA),
+		AppID:           run.App.ID,
+		ExternalID:      run.ExternalID,
+		Status:          run.Status,
+		RequestedAction: d.RequestedAction.Identifier,
+	}
+}
+
+func (d *decoder) checkSuite() {
+	d.event.CheckSuite = &CheckSuite{
+		HeadSHA: d.commit("check_suite.head_sha", d.CheckSuite.HeadSHA),
+		AppID:   d.CheckSuite.App.ID,
+	}
+}
+
+func (d *decoder) workflowRun() {
+	run := d.WorkflowRun
+	d.event.WorkflowRun = &WorkflowRun{
+		ID:         d.id("workflow_run.id", run.ID),
+		File:       workflowFile(cmp.Or(run.Path, d.Workflow.Path)),
+		Event:      run.Event,
+		HeadSHA:    d.commit("workflow_run.head_sha", run.HeadSHA),
+		HeadBranch: run.HeadBranch,
+		Status:     run.Status,
+	}
+}
+
+// A workflow's path may end in @ref, and the ref may hold slashes.
+var fileBeforeRef = regexp.MustCompile(`\.github/workflows/([^/]+\.ya?ml)(?:@|$)`)
+
+func workflowFile(workflowPath string) string {
+	if match := fileBeforeRef.FindStringSubmatch(workflowPath); match != nil {
+		return match[1]
+	}
+	_, file := path.Split(workflowPath)
+	return file
+}
+
+func (d *decoder) push() {
+	d.event.Push = &Push{
+		Before:  d.commit("before", d.Before),
+		After:   d.commit("after", d.After),
+		Forced:  d.Forced,
+		Deleted: d.Deleted,
+	}
+	if branch, ok := strings.CutPrefix(d.text("ref", d.Ref), "refs/heads/"); ok {
+		d.event.Push.Branch = branch
+	}
+}
+
+func (d *decoder) mergeGroup() {
+	group := d.MergeGroup
+	d.event.MergeGroup = &MergeGroup{
+		HeadSHA:    d.commit("merge_group.head_sha", group.HeadSHA),
+		HeadRef:    d.text("merge_group.head_ref", group.HeadRef),
+		BaseSHA:    d.commit("merge_group.base_sha", group.BaseSHA),
+		BaseBranch: d.text("merge_group.base_ref", strings.TrimPrefix(group.BaseRef, "refs/heads/")),
+		Reason:     d.Reason,
+	}
+}
+
+func (d *decoder) installation() {
+	d.id("installation.id", d.Installation.ID)
+	added, removed := d.Added, d.Removed
+	switch d.Action {
+	case "created":
+		added = d.Repositories
+	case "deleted":
+		removed = d.Repositories
+	}
+	d.event.Installation = &Installation{
+		Account: d.Installation.Account.Login,
+		Added:   repositories(added),
+		Removed: repositories(removed),
+	}
+}
+
+func repositories(listed []listedRepository) []Repository {
+	var all []Repository
+	for _, repository := range listed {
+		owner, name, _ := strings.Cut(repository.FullName, "/")
+		all = append(all, Repository{ID: repository.ID, Owner: owner, Name: name})
+	}
+	return all
+}

@@ -1,0 +1,126 @@
+package webhook
+
+import "time"
+
+// An Event is what one delivery says. Its Name tells which parts are set:
+//
+//	pull_request               Repository, Pull
+//	pull_request_review        Repository, Pull, Review
+//	check_run                  Repository, CheckRun
+//	check_suite                Repository, CheckSuite
+//	workflow_run               Repository, WorkflowRun
+//	push                       Repository, Push
+//	merge_group                Repository, MergeGroup
+//	repository                 Repository
+//	installation               Installation
+//	installation_repositories  Installation
+//
+// Every commit id is 40 or 64 lower-case hexadecimal digits.
+type Event struct {
+	Delivery       string // the GUID, which a redelivery keeps; empty if the header was missing
+	Name           string
+	Action         string // empty for a push
+	InstallationID int64  // 0 if the delivery was not meant for an App
+	Repository     Repository
+	Sender         Account
+
+	Pull         *Pull
+	Review       *Review
+	CheckRun     *CheckRun
+	CheckSuite   *CheckSuite
+	WorkflowRun  *WorkflowRun
+	Push         *Push
+	MergeGroup   *MergeGroup
+	Installation *Installation
+}
+
+// An Account is a person, an organisation or a bot. It is zero if deleted.
+type Account struct {
+	ID    int64
+	Login string
+	Bot   bool
+}
+
+// A Repository keeps its ID through a rename or a transfer.
+type Repository struct {
+	ID            int64
+	Owner, Name   string
+	DefaultBranch string // empty in the lists of an Installation
+}
+
+// A Pull is a pull request as it was when the event happened.
+type Pull struct {
+	Number               int
+	HeadSHA              string
+	HeadRef, BaseRef     string // branch names
+	Author               Account
+	Body                 string
+	Labels               []string
+	CreatedAt, UpdatedAt time.Time
+	Merged               bool
+
+	FormerBase string // on "edited", if it was retargeted
+	BodyEdited bool   // on "edited"
+	FormerBody string // if BodyEdited
+	Label      string // on "labeled" and "unlabeled"
+}
+
+// A Review is a review as it was given. GitHub may later move it to another commit.
+type Review struct {
+	ID          int64
+	User        Account
+	State       string // in lower case: approved, changes_requested, commented, dismissed
+	CommitID    string // empty if the commit is gone
+	SubmittedAt time.Time
+	Body        string
+}
+
+// A CheckRun is a check run of any App.
+type CheckRun struct {
+	ID              int64
+	Name            string
+	HeadSHA         string
+	AppID           int64
+	ExternalID      string
+	Status          string
+	RequestedAction string // on "requested_action", the identifier of the button
+}
+
+// A CheckSuite holds one App's check runs on a commit.
+type CheckSuite struct {
+	HeadSHA string
+	AppID   int64
+}
+
+// A WorkflowRun is a run of GitHub Actions.
+type WorkflowRun struct {
+	ID         int64
+	File       string // the workflow file's base name, such as ci.yml
+	Event      string // what started it
+	HeadSHA    string
+	HeadBranch string
+	Status     string
+}
+
+// A Push moved a branch or a tag.
+type Push struct {
+	Branch          string // empty for a tag
+	Before, After   string // all zeros where the ref did not exist
+	Forced, Deleted bool
+}
+
+// A MergeGroup is an entry of a merge queue.
+type MergeGroup struct {
+	HeadSHA    string
+	HeadRef    string // in full: refs/heads/gh-readonly-queue/…
+	BaseSHA    string
+	BaseBranch string
+	Reason     string // on "destroyed": merged, invalidated or dequeued
+}
+
+// An Installation says where the App is installed, and which repositories came
+// or went. GitHub may leave the lists out, so ask it for the whole set.
+type Installation struct {
+	Account        string // the owner's login
+	Added, Removed []Repository
+}

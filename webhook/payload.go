@@ -1,0 +1,103 @@
+package webhook
+
+import (
+	"strings"
+	"time"
+)
+
+// A payload holds those fields of GitHub's JSON that an Event is made from.
+type payload struct {
+	Action       string
+	Sender       account
+	Repository   repository
+	Installation struct {
+		ID      int64
+		Account account
+	}
+
+	PullRequest pullRequest `json:"pull_request"`
+	Label       label
+	Changes     struct {
+		Base struct{ Ref former }
+		Body *former
+	}
+	Review struct {
+		ID          int64
+		User        account
+		State, Body string
+		CommitID    string    `json:"commit_id"`
+		SubmittedAt time.Time `json:"submitted_at"`
+	}
+
+	CheckRun        check                       `json:"check_run"`
+	CheckSuite      check                       `json:"check_suite"`
+	RequestedAction struct{ Identifier string } `json:"requested_action"`
+
+	WorkflowRun struct {
+		ID                  int64
+		Path, Event, Status string
+		HeadSHA             string `json:"head_sha"`
+		HeadBranch          string `json:"head_branch"`
+	} `json:"workflow_run"`
+	Workflow struct{ Path string }
+
+	Ref, Before, After string
+	Forced, Deleted    bool
+
+	MergeGroup struct {
+		HeadSHA string `json:"head_sha"`
+		HeadRef string `json:"head_ref"`
+		BaseSHA string `json:"base_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
+	Reason string
+
+	Repositories []listedRepository
+	Added        []listedRepository `json:"repositories_added"`
+	Removed      []listedRepository `json:"repositories_removed"`
+}
+
+type pullRequest struct {
+	Number     int
+	Head, Base struct{ Ref, SHA string }
+	User       account
+	Body       string
+	Labels     []label
+	Merged     bool
+	MergedAt   time.Time `json:"merged_at"`
+	CreatedAt  time.Time `json:"created_at"`
+	UpdatedAt  time.Time `json:"updated_at"`
+}
+
+type check struct {
+	ID           int64
+	Name, Status string
+	HeadSHA      string `json:"head_sha"`
+	ExternalID   string `json:"external_id"`
+	App          struct{ ID int64 }
+}
+
+type label struct{ Name string }
+
+type former struct{ From string }
+
+type account struct {
+	ID          int64
+	Login, Type string
+}
+
+func (a account) plain() Account {
+	return Account{ID: a.ID, Login: a.Login, Bot: a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]")}
+}
+
+type repository struct {
+	ID            int64
+	Name          string
+	Owner         account
+	DefaultBranch string `json:"default_branch"`
+}
+
+type listedRepository struct {
+	ID       int64
+	FullName string `json:"full_name"`
+}
