@@ -1,0 +1,134 @@
+package sast
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+)
+
+const (
+	maxBaseChain = 16
+	maxPath      = 8192
+)
+
+// An artifact names a file: by a URI from a base, or by its index in the run's list.
+type artifact struct {
+	uri, base string
+	index     int32
+}
+
+// A location is a line of an artifact.
+type location struct {
+	artifact
+	line    int32
+	snippet uint64
+}
+
+func (p *parser) readLocation() location {
+	at := location{artifact: artifact{index: none}}
+	p.only("physicalLocation", func() {
+		p.object(func(name []byte) {
+			switch string(name) {
+			case "artifactLocation":
+				at.artifact = p.readArtifactLocation()
+			case "region":
+				p.readRegion(&at)
+			default:
+				p.skip()
+			}
+		})
+	})
+	return at
+}
+
+func (p *parser) readRegion(at *location) {
+	p.object(func(name []byte) {
+		switch string(name) {
+		case "startLine":
+			at.line = max(p.number(), 0)
+		case "snippet":
+			p.only("text", func() { at.snippet = snippetDigest(p.scalar()) })
+		default:
+			p.skip()
+		}
+	})
+}
+
+func (p *parser) readArtifactLocation() artifact {
+	read := artifact{index: none}
+	p.object(func(name []byte) {
+		switch string(name) {
+		case "uri":
+			if read.uri = p.text(); len(read.uri) > maxPath {
+				p.fail(fmt.Errorf("byte %d: a path is longer than the limit of %d bytes", p.decoder.InputOffset(), maxPath))
+			}
+		case "uriBaseId":
+			read.base = p.text()
+		case "index":
+			read.index = p.number()
+		default:
+			p.skip()
+		}
+	})
+	return read
+}
+
+func (r *run) readArtifact() {
+	var listed artifact
+	r.only("location", func() { listed = r.readArtifactLocation() })
+	r.artifacts = append(r.artifacts, listed)
+}
+
+func (r *run) readBases() {
+	r.bases = map[string]artifact{}
+	r.object(func(name []byte) {
+		r.countEntry()
+		id := r.intern(name)
+		r.bases[id] = r.readArtifactLocation()
+	})
+}
+
+// pathOf follows an artifact's index and bases. A base that is not defined
+// stands for the folder that was scanned.
+func (r *run) pathOf(a artifact) string {
+	if a.uri == "" && a.index != none && int(a.index) < len(r.artifacts) {
+		a = r.artifacts[a.index]
+	}
+	if a.uri == "" {
+		return ""
+	}
+	whole := uriPath(a.uri)
+	for range maxBaseChain {
+		base, defined := r.bases[a.base]
+		if !defined || isAbsolute(whole) {
+			break
+		}
+		whole, a = cmp.Or(uriPath(base.uri), ".")+"/"+whole, base
+	}
+	if strings.Contains(whole, "://") {
+		return whole
+	}
+	return path.Clean(whole)
+}
+
+var (
+	fileScheme  = regexp.MustCompile(`^(?i:file):(?://localhost/|/*)`)
+	windowsRoot = regexp.MustCompile(`^/?([A-Za-z]:/)`)
+)
+
+// uriPath takes what tools call a URI, which is often a bare path.
+func uriPath(uri string) string {
+	uri = credentials.ReplaceAllString(uri, "://")
+	if decoded, err := url.PathUnescape(uri); err == nil {
+		uri = strings.ToValidUTF8(decoded, "\uFFFD")
+	}
+	uri = fileScheme.ReplaceAllString(strings.ReplaceAll(uri, `\`, "/"), "/")
+	return windowsRoot.ReplaceAllString(uri, "$1")
+}
+
+func isAbsolute(path string) bool {
+	return strings.HasPrefix(path, "/") || strings.Contains(path, ":/")
+}

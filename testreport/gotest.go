@@ -1,0 +1,267 @@
+package testreport
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// An event is one line of go test -json.
+type event struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+}
+
+// A goPackage is one run of one package's tests, until its result.
+type goPackage struct {
+	name      string
+	log       goLog
+	running   map[string]*goTest
+	explained bool // a failed test accounts for the package's failure
+}
+
+// A goTest is a test that has no result yet.
+type goTest struct {
+	log   goLog
+	since int // the line of its first event
+}
+
+// A goStream follows the packages of a report, whose events interleave.
+type goStream struct {
+	found    *results
+	line     int
+	events   int
+	open     int // packages, tests and builds held below
+	packages map[string]*goPackage
+	builds   map[string]*goLog // the compiler's output, by import path
+	unbuilt  map[string]string // why, for failed builds that no package has reported yet
+	plain    goLog             // text outside events, where Go before 1.24 puts the compiler's output
+}
+
+var plainBuildFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+
+func readGoTest(text *bufio.Reader, source *meter, found *results) error {
+	s := goStream{found: found, packages: map[string]*goPackage{}, builds: map[string]*goLog{}, unbuilt: map[string]string{}}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, math.MaxInt) // the meter limits a line
+	var last []byte
+	for lines.Scan() && lines.Err() == nil {
+		source.nextPiece()
+		s.line++
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			last = append(last[:0], line[:min(len(line), maxMessage)]...)
+		}
+		if err := cmp.Or(s.readLine(lines.Bytes()), found.checkLimits(s.open)); err != nil {
+			return fmt.Errorf("line %d: %w", s.line, err)
+		}
+	}
+	switch {
+	case lines.Err() != nil:
+		return fmt.Errorf("line %d: %w", s.line+1, lines.Err())
+	case s.events == 0 && len(s.unbuilt) == 0:
+		return errors.New("not a test report: expected JUnit XML or the output of go test -json")
+	case isStartOfEvent(last):
+		return fmt.Errorf("line %d: %w", s.line, errDamagedEvent)
+	}
+	s.finish()
+	return found.checkLimits(0)
+}
+
+var errDamagedEvent = errors.New("an event of go test -json is cut off or damaged: check that the command finished and that nothing else wrote to the file")
+
+// isStartOfEvent knows an event that was cut before it could be told from other text.
+func isStartOfEvent(line []byte) bool {
+	if len(line) == 0 || bytes.Contains(line, []byte("}")) || bytes.Contains(line, actionKey) {
+		return false
+	}
+	return line[0] == '{'
+}
+
+var actionKey = []byte(`"Action"`)
+
+func (s *goStream) readLine(line []byte) error {
+	action := bytes.Index(line, actionKey)
+	if action < 0 {
+		s.plainText(string(line))
+		return nil
+	}
+	// Standard error, sent to the same file, can leave text before an event.
+	start := max(bytes.LastIndexByte(line[:action], '{'), 0)
+	if line[0] == '{' {
+		start = 0
+	}
+	var e event
+	if err := json.Unmarshal(line[start:], &e); err != nil {
+		if bytes.Contains(line, []byte(`"Package"`)) || bytes.HasPrefix(line, []byte(`{"Time"`)) ||
+			bytes.HasPrefix(line, []byte(`{"Action"`)) || bytes.HasPrefix(line, []byte(`{"ImportPath"`)) {
+			return errDamagedEvent
+		}
+		return nil
+	}
+	s.apply(e)
+	return nil
+}
+
+func (s *goStream) plainText(line string) {
+	failure := plainBuildFailure.FindStringSubmatch(line)
+	switch {
+	case failure != nil:
+		s.failBuild(failure[1], cmp.Or(s.plain.message(), excerpt(line)))
+	case !strings.HasPrefix(line, "go: downloading "):
+		s.plain.write(line + "\n")
+	}
+}
+
+func (s *goStream) failBuild(importPath, why string) {
+	s.unbuilt[importPath] = why
+	s.open++
+}
+
+func (s *goStream) apply(e event) {
+	switch e.Action {
+	case "build-output":
+		if s.builds[e.ImportPath] == nil {
+			s.builds[e.ImportPath] = &goLog{}
+			s.open++
+		}
+		s.builds[e.ImportPath].write(e.Output)
+	case "build-fail":
+		s.failBuild(e.ImportPath, s.buildOutput(e.ImportPath))
+	case "start":
+		if earlier := s.packages[e.Package]; earlier != nil {
+			s.abandon(earlier)
+		}
+		s.packageOf(e)
+	case "run":
+		p := s.packageOf(e)
+		if p.running[e.Test] != nil {
+			s.neverEnded(p, e.Test)
+		}
+		s.testOf(p, e.Test)
+	case "output":
+		if p := s.packageOf(e); p.running[e.Test] != nil {
+			p.running[e.Test].log.write(e.Output)
+		} else {
+			p.log.write(e.Output)
+		}
+	case "pass", "fail", "skip":
+		if e.Test == "" {
+			s.endPackage(s.packageOf(e), e)
+		} else {
+			s.endTest(s.packageOf(e), e)
+		}
+	default:
+		return
+	}
+	s.events++
+}
+
+func (s *goStream) packageOf(e event) *goPackage {
+	if s.packages[e.Package] == nil {
+		s.packages[e.Package] = &goPackage{name: e.Package, running: map[string]*goTest{}}
+		s.open++
+	}
+	return s.packages[e.Package]
+}
+
+func (s *goStream) testOf(p *goPackage, name string) *goTest {
+	if p.running[name] == nil {
+		p.running[name] = &goTest{since: s.line}
+		s.open++
+	}
+	return p.running[name]
+}
+
+// take returns a test's log, and forgets the test.
+func (s *goStream) take(p *goPackage, name string) *goLog {
+	log := &s.testOf(p, name).log
+	delete(p.running, name)
+	s.open--
+	return log
+}
+
+func (s *goStream) endTest(p *goPackage, e event) {
+	log := s.take(p, e.Test)
+	test := Test{ID: joinID(p.name, e.Test), Suite: p.name, Outcome: Passed}
+	switch e.Action {
+	case "skip":
+		test.Outcome = Skipped
+	case "fail":
+		p.explained = true
+		test.Outcome, test.Broken = Failed, log.panicked
+		test.Message, test.Path, test.Line = log.message(), log.path, log.line
+	}
+	s.found.add(test)
+}
+
+func (s *goStream) neverEnded(p *goPackage, name string) {
+	log := s.take(p, name)
+	if strings.HasPrefix(name, "Benchmark") && !log.panicked {
+		return // one that succeeds gets no result
+	}
+	p.explained = true
+	s.found.add(Test{
+		ID: joinID(p.name, name), Suite: p.name, Outcome: Failed, Broken: true,
+		Message: excerpt("the test never ended\n" + log.message()), Path: log.path, Line: log.line,
+	})
+}
+
+// closePackage fails the tests that are still running, and forgets the package.
+func (s *goStream) closePackage(p *goPackage) {
+	byStart := func(a, b string) int { return cmp.Compare(p.running[a].since, p.running[b].since) }
+	for _, name := range slices.SortedFunc(maps.Keys(p.running), byStart) {
+		s.neverEnded(p, name)
+	}
+	delete(s.packages, p.name)
+	s.open--
+}
+
+func (s *goStream) endPackage(p *goPackage, e event) {
+	s.closePackage(p)
+	if e.Action != "fail" || p.explained && !p.log.panicked {
+		return
+	}
+	why := cmp.Or(s.unbuilt[p.name], p.log.message())
+	if e.FailedBuild != "" {
+		why = s.buildOutput(e.FailedBuild)
+	}
+	delete(s.unbuilt, p.name)
+	delete(s.unbuilt, e.FailedBuild)
+	s.failPackage(p.name, cmp.Or(why, "the package failed, though none of its tests did"))
+}
+
+func (s *goStream) buildOutput(importPath string) string {
+	if log := s.builds[importPath]; log != nil {
+		return log.message()
+	}
+	return "the build failed"
+}
+
+func (s *goStream) abandon(p *goPackage) {
+	s.closePackage(p)
+	s.failPackage(p.name, "the package never finished: the run was killed or its report is cut off")
+}
+
+func (s *goStream) failPackage(name, why string) {
+	s.found.add(Test{ID: joinID(name, ""), Suite: name, Outcome: Failed, Broken: true, Message: why})
+}
+
+// finish fails all that the end of the report leaves open.
+func (s *goStream) finish() {
+	for _, name := range slices.Sorted(maps.Keys(s.packages)) {
+		s.abandon(s.packages[name])
+	}
+	for _, importPath := range slices.Sorted(maps.Keys(s.unbuilt)) {
+		name, _, _ := strings.Cut(importPath, " [") // "p [p.test]" is p, built for its tests
+		s.failPackage(name, s.unbuilt[importPath])
+	}
+}

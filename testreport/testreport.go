@@ -1,0 +1,159 @@
+// Package testreport reads test reports: JUnit XML and the output of
+// go test -json.
+//
+//	tests, err := testreport.Read(file)
+//
+// The rules:
+//
+//   - The content tells the format, not the file's name.
+//   - Cases are counted. The totals that a report claims are not.
+//   - There is one [Test] for each attempt, in the report's order.
+//   - Whatever kept tests from running or ending is a failed, Broken entry.
+//   - A report that is empty, cut off or of another format is an error. One
+//     that is whole and lists no test is not: runners write such files.
+//   - A report is streamed, and one past a limit is refused.
+package testreport
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits of one report.
+const (
+	maxBytes = 1 << 30   // of text
+	maxPiece = 64 << 20  // bytes in a line of JSON, an XML tag or the text between two tags
+	maxDepth = 200       // XML elements within each other
+	maxTests = 2_000_000 // attempts
+	maxKept  = 512 << 20 // bytes of ids and messages, which repeat a suite's name
+)
+
+// An Outcome is how one attempt at a test ended.
+type Outcome string
+
+// The outcomes. An error is a failure.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+)
+
+// A Test is one attempt at one test.
+type Test struct {
+	// ID is the class or package, a dot and the name. For a package that
+	// failed by itself, it is the package alone.
+	ID string `json:"id"`
+	// Suite is the class or package.
+	Suite   string  `json:"suite,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Flaky marks a pass whose case also records an earlier failure.
+	Flaky bool `json:"flaky,omitempty"`
+	// Broken marks a failure that may have kept other tests from running,
+	// such as a failed build, a panic or a test that never ended.
+	Broken bool `json:"broken,omitempty"`
+	// Message is a short excerpt of why the test failed.
+	Message string `json:"message,omitempty"`
+	// Path and Line are as the report writes them, if it does.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Read returns the tests of one report. With an error it returns none.
+func Read(r io.Reader) ([]Test, error) {
+	raw := bufio.NewReader(r)
+	declared, err := declaredEncoding(raw)
+	if err != nil {
+		return nil, err
+	}
+	source := &meter{source: transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder()))}
+	text := bufio.NewReaderSize(source, 64<<10)
+
+	first, err := firstByte(text)
+	if err != nil {
+		return nil, err
+	}
+	read := readGoTest
+	if first == '<' {
+		read = readJUnit
+	}
+	var found results
+	if err := read(text, source, &found); err != nil {
+		return nil, err
+	}
+	return found.tests, nil
+}
+
+// firstByte looks past white space without consuming it, to keep line numbers right.
+func firstByte(text *bufio.Reader) (byte, error) {
+	start, err := text.Peek(text.Size())
+	for _, b := range start {
+		if b > ' ' {
+			return b, nil
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return 0, errors.New("the test report is empty: check that the test command ran and wrote it")
+	}
+	return 0, err
+}
+
+// A meter holds a stream to maxBytes, and each piece of it to maxPiece.
+type meter struct {
+	source       io.Reader
+	total, piece int
+	err          error // kept, since a bufio.Reader gives an error only once
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	switch {
+	case m.err != nil:
+		return 0, m.err
+	case m.total > maxBytes:
+		return 0, fmt.Errorf("the test report is larger than the limit of %d GiB: split it", maxBytes>>30)
+	case m.piece > maxPiece:
+		return 0, fmt.Errorf("a line, tag or text is longer than the limit of %d MiB: make the test print less", maxPiece>>20)
+	}
+	n, err := m.source.Read(p)
+	m.total, m.piece, m.err = m.total+n, m.piece+n, err
+	return n, err
+}
+
+func (m *meter) nextPiece() { m.piece = 0 }
+
+// results gathers the tests of a report.
+type results struct {
+	tests []Test
+	kept  int
+}
+
+func (r *results) add(test Test) {
+	r.tests = append(r.tests, test)
+	r.kept += len(test.ID) + len(test.Message) + len(test.Path)
+}
+
+// checkLimits counts, beside the tests gathered, those that are still open.
+func (r *results) checkLimits(open int) error {
+	switch {
+	case len(r.tests)+open > maxTests:
+		return fmt.Errorf("the test report holds more than the limit of %d tests: split it", maxTests)
+	case r.kept > maxKept:
+		return fmt.Errorf("the tests' ids and messages pass the limit of %d MiB: split the report", maxKept>>20)
+	}
+	return nil
+}
+
+// joinID copes with a report that leaves out either part.
+func joinID(suite, name string) string {
+	switch {
+	case suite == "" && name == "":
+		return "(unnamed)"
+	case suite == "" || name == "":
+		return suite + name
+	}
+	return suite + "." + name
+}
