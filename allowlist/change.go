@@ -1,0 +1,88 @@
+package allowlist
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"exitcheck/change"
+)
+
+// A Kind says what a [Change] is.
+type Kind string
+
+// The kinds of change to a dependency.
+const (
+	Added          Kind = "added"
+	Removed        Kind = "removed"
+	VersionChanged Kind = "version"
+	SourceChanged  Kind = "source"
+	HashChanged    Kind = "hash"     // for the same version
+	VendorEdited   Kind = "vendored" // for the same version
+)
+
+// The kinds of change to a file. They have no Name.
+const (
+	RegistryAdded  Kind = "registry"
+	Unread         Kind = "unread"          // recognised, but not read
+	Unreadable     Kind = "unreadable"      // in the head
+	BaseUnreadable Kind = "base_unreadable" // so the file's other changes may not be new
+)
+
+// A Change is one fact about dependencies. It holds no credentials, and comes
+// back from JSON as it was.
+type Change struct {
+	Kind      Kind   `json:"kind"`
+	Ecosystem string `json:"ecosystem,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Version   string `json:"version,omitempty"`
+	Previous  string `json:"previous,omitempty"` // the versions that it replaces
+	Source    string `json:"source,omitempty"`   // set only if the base does not get it from there
+	Usual     string `json:"usual,omitempty"`    // for a new dependency without Source: where it comes from, if a file says
+	Revision  string `json:"revision,omitempty"` // for one that comes from a repository
+
+	Range      bool `json:"range,omitempty"`      // Version is a requirement that several versions may meet
+	Settled    bool `json:"settled,omitempty"`    // another file says which version is installed
+	Transitive bool `json:"transitive,omitempty"` // only other dependencies need it
+
+	Path      string `json:"path"` // as [change.Quote] gives it
+	Line      int    `json:"line,omitempty"`
+	Generated bool   `json:"generated,omitempty"` // a tool writes that file
+	Detail    string `json:"detail,omitempty"`    // what was not read, or why
+}
+
+// Key identifies the change without its place. Changes in several files may share one.
+func (c Change) Key() string {
+	return fmt.Sprintf("%s %q", c.Kind, []string{c.Ecosystem, c.Name, c.Version, c.Source, c.Revision})
+}
+
+// inOrder makes changes fit to store, sorts them, and keeps one of each key in each file.
+func inOrder(changes []Change) []Change {
+	for i := range changes {
+		c := &changes[i]
+		c.Path = change.Quote(c.Path)
+		for _, text := range []*string{&c.Name, &c.Version, &c.Previous, &c.Source, &c.Usual, &c.Revision, &c.Detail} {
+			*text = storable(*text)
+		}
+	}
+	identity := func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Source, b.Source),
+			cmp.Compare(a.Revision, b.Revision))
+	}
+	// Of two mentions, the one that is judged more strictly stays.
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(identity(a, b), falseFirst(a.Transitive, b.Transitive), falseFirst(a.Settled, b.Settled), cmp.Compare(a.Line, b.Line))
+	})
+	return slices.CompactFunc(changes, func(a, b Change) bool { return identity(a, b) == 0 })
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

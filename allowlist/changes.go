@@ -1,0 +1,252 @@
+package allowlist
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/change"
+)
+
+// maxFollowed is how many manifests that did not change are read because changed ones lead to them.
+const maxFollowed = 500
+
+var fixtureFolder = regexp.MustCompile(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__(test)?fixtures__|src/test/resources|src/it|[^/]*\{\{[^/]*)/`)
+
+func inFixture(name string) bool { return fixtureFolder.MatchString(name) }
+
+// A comparison holds the work of one call to [Changes].
+type comparison struct {
+	base, head *tree
+	changed    map[string]change.File
+	paths      []string // of the changed files, in order
+
+	pairs    []pair
+	paired   map[string]bool
+	followed int
+	moved    map[string]*stock // by ecosystem: what left a changed manifest
+	arrived  map[string]*stock // and what came into one
+	stocks   map[string]*stock // by manifest
+	imported map[string]map[string][]string
+
+	changes []Change
+}
+
+// A pair is a manifest before and after.
+type pair struct{ before, after *sheet }
+
+// Reads returns the changed paths whose contents [Changes] is likely to want.
+// It may also read a few manifests beside and above them.
+func Reads(changed []change.File) []string {
+	var wanted []string
+	locked := map[string]bool{}
+	for _, file := range changed {
+		format, _ := manifest.FormatOf(file.Path)
+		if format.Readable() && !inFixture(file.Path) && (!inVendor(file.Path) || format.Generated) {
+			wanted = append(wanted, file.Path)
+			locked[format.Ecosystem] = true
+		}
+	}
+	for _, file := range changed {
+		if file.After.IsFile() && locked[languageOf(file.Path)] {
+			wanted = append(wanted, file.Path)
+		}
+	}
+	slices.Sort(wanted)
+	return wanted
+}
+
+// Changes returns what the changed files do to the dependencies, in a fixed
+// order. A manifest that cannot be read is a Change; the error is for a tree
+// that cannot be read, or a context that ends.
+func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Change, error) {
+	c := &comparison{
+		base: newTree(ctx, base), head: newTree(ctx, head), changed: map[string]change.File{},
+		paired: map[string]bool{}, stocks: map[string]*stock{}, imported: map[string]map[string][]string{},
+	}
+	for _, file := range changed {
+		c.changed[file.Path] = file
+	}
+	c.paths = slices.Sorted(maps.Keys(c.changed))
+
+	c.choose(c.checkVendored())
+	c.findMoves()
+	for _, p := range c.pairs {
+		c.compare(p)
+	}
+	if err := cmp.Or(c.base.fault, c.head.fault, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return inOrder(c.changes), nil
+}
+
+// choose finds the manifests to compare: those that changed, where a build
+// reads them, and those that the change brings into a build.
+func (c *comparison) choose(paths []string) {
+	for _, name := range paths {
+		file := c.changed[name]
+		format, recognised := manifest.FormatOf(name)
+		switch {
+		case format.Readable() && !inFixture(name):
+			c.pair(name, true)
+		case format.Readable() || !recognised && mayBeIncluded(name) && !inFixture(name):
+			if before := c.base.builds(name); before || c.head.builds(name) {
+				c.pair(name, before)
+			}
+		case recognised && !file.Removed() && (file.Before.ID != file.After.ID || file.After.ID == ""):
+			if !inFixture(name) || c.head.builds(name) {
+				c.unread(name, 0, "")
+			}
+		case mayBeIncluded(name) && c.head.builds(name):
+			c.pair(name, c.base.builds(name))
+		}
+	}
+	for i := 0; i < len(c.pairs); i++ {
+		c.follow(c.pairs[i])
+	}
+}
+
+// pair adds a manifest to those compared. One that no build read before is new.
+func (c *comparison) pair(name string, builtBefore bool) {
+	if c.paired[name] {
+		return
+	}
+	c.paired[name] = true
+	after := c.head.resolve(name)
+	before := &sheet{Format: after.Format, path: name}
+	if builtBefore {
+		before = c.base.resolve(name)
+	}
+	c.pairs = append(c.pairs, pair{before, after})
+}
+
+func (c *comparison) unread(name string, line int, detail string) {
+	c.changes = append(c.changes, Change{Kind: Unread, Path: name, Line: line, Detail: detail})
+}
+
+// follow adds the manifests that a changed one leads to.
+func (c *comparison) follow(p pair) {
+	reach := func(name string, builtBefore bool) {
+		if c.paired[name] || !c.head.has(name) {
+			return
+		}
+		if c.followed++; c.followed > maxFollowed {
+			c.unread(p.after.path, 0, fmt.Sprintf("it leads to more than the limit of %d other manifests", maxFollowed))
+			return
+		}
+		c.pair(name, builtBefore)
+	}
+	c.followIncludes(p, reach)
+	for _, folder := range c.fixturesUsed(p) {
+		for _, entry := range c.head.list(folder) {
+			name := path.Join(folder, entry.Name())
+			format, recognised := manifest.FormatOf(name)
+			_, changed := c.changed[name]
+			before := p.before.uses(name) || recognised && c.base.builds(name)
+			switch {
+			case !recognised || before && !changed:
+			case !format.Readable():
+				c.unread(name, 0, "")
+			case format.Ecosystem == p.after.Ecosystem:
+				reach(name, before)
+			}
+		}
+	}
+	// A module's dependencies may take their versions, even their names, from its parent.
+	if _, changed := c.changed[p.after.path]; p.before.exists && (!changed || !maps.Equal(p.before.Properties, p.after.Properties)) && p.after.Ecosystem == manifest.Maven {
+		for _, folder := range c.head.memberFolders(p.after) {
+			reach(path.Join(folder, "pom.xml"), true)
+		}
+	}
+}
+
+func (c *comparison) followIncludes(p pair, reach func(name string, builtBefore bool)) {
+	had := map[manifest.Include]bool{}
+	for _, include := range p.before.Includes {
+		had[manifest.Include{Path: p.before.locate(include.Path), Pins: include.Pins}] = true
+	}
+	for _, include := range p.after.Includes {
+		name := p.after.locate(include.Path)
+		_, changed := c.changed[name]
+		if had[manifest.Include{Path: name, Pins: include.Pins}] {
+			if changed {
+				reach(name, true)
+			}
+			continue
+		}
+		if !c.head.has(name) || !mayBeIncluded(name) {
+			c.unread(p.after.path, include.Line, "it includes "+include.Path+", which is not a .txt, .in or .pip file in the repository")
+		}
+		format, _ := manifest.FormatOf(name)
+		reach(name, format.Readable() && !inFixture(name) || c.base.builds(name))
+	}
+}
+
+// fixturesUsed returns the fixture folders that a manifest makes part of its build.
+func (c *comparison) fixturesUsed(p pair) []string {
+	var folders []string
+	for _, dependency := range p.after.Packages {
+		if dependency.Path != "" {
+			folders = append(folders, dependency.Path)
+		}
+	}
+	if !slices.Equal(p.before.Members, p.after.Members) {
+		folders = append(folders, c.head.memberFolders(p.after)...)
+	}
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !inFixture(folder + "/") })
+}
+
+// builds reports whether a manifest outside the fixtures, in a folder above,
+// leads to a file, directly or by way of fixtures.
+func (t *tree) builds(name string) bool {
+	if !t.has(name) {
+		return false
+	}
+	format, _ := manifest.FormatOf(name)
+	ecosystem := cmp.Or(format.Ecosystem, manifest.PyPI)
+	folder := path.Dir(name)
+	for inFixture(folder + "/") {
+		folder = path.Dir(folder)
+	}
+	sheets := slices.Clone(t.above(place{ecosystem, folder}))
+	seen := map[string]bool{}
+	for i := 0; i < len(sheets) && i < maxFollowed; i++ {
+		s := sheets[i]
+		if s.uses(name) {
+			return true
+		}
+		for _, p := range s.Packages {
+			if p.Path == "" {
+				continue
+			}
+			if next := path.Join(s.locate(p.Path), manifest.Describes[ecosystem]); inFixture(next) && !seen[next] {
+				seen[next] = true
+				sheets = append(sheets, t.parse(next))
+			}
+		}
+	}
+	return false
+}
+
+// uses reports whether the manifest includes a file, or builds the package that the file belongs to.
+func (s *sheet) uses(name string) bool {
+	if slices.ContainsFunc(s.Includes, func(i manifest.Include) bool { return s.locate(i.Path) == name }) {
+		return true
+	}
+	if !Recognises(name) {
+		return false
+	}
+	folder := manifest.Home(name)
+	return s.hasMember(folder) || slices.ContainsFunc(s.Packages, func(p manifest.Package) bool {
+		// Only a resolved package has a Source beside its Path.
+		return p.Path != "" && (p.Source != "" && p.Path == folder || p.Source == "" && s.locate(strings.ReplaceAll(p.Path, `\`, "/")) == folder)
+	})
+}

@@ -1,0 +1,268 @@
+package allowlist
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/allowlist/internal/versions"
+	"exitcheck/change"
+)
+
+// maxMentions is how often one manifest may mention one name, which bounds the work of comparing them.
+const maxMentions = 2000
+
+// compare records the changes in one manifest.
+func (c *comparison) compare(p pair) {
+	before, after := p.before, p.after
+	for name, mentions := range after.stockOf().packages {
+		if len(mentions) > maxMentions && name != "" {
+			after.err = fmt.Errorf("one package is mentioned more than the limit of %d times", maxMentions)
+		}
+	}
+	if after.err != nil {
+		c.changes = append(c.changes, Change{Kind: Unreadable, Ecosystem: after.Ecosystem, Path: after.path, Detail: reason(after.err)})
+		return
+	}
+	if before.err != nil {
+		c.changes = append(c.changes, Change{Kind: BaseUnreadable, Ecosystem: after.Ecosystem, Path: after.path, Detail: reason(before.err)})
+	}
+	if c.changed[after.path].After.Mode == change.Symlink {
+		c.unread(after.path, 0, "it is a symbolic link, so later edits to its target may go unseen")
+	}
+	had := map[string]bool{}
+	for _, statement := range before.Unread {
+		had[statement.Text] = true
+	}
+	for _, statement := range after.Unread {
+		if !had[statement.Text] {
+			c.unread(after.path, statement.Line, shorten(statement.Text))
+		}
+	}
+	c.compareRegistries(p)
+
+	first := len(c.changes)
+	for _, dependency := range after.Packages {
+		if c.head.stopped() {
+			return
+		}
+		c.comparePackage(p, dependency)
+	}
+	c.markTransitive(p, c.changes[first:])
+
+	for _, old := range before.Packages {
+		name := before.fold(old.Name)
+		if installs(old) && !c.base.isLocal(old) && !slices.ContainsFunc(after.stockOf().named(name), installs) &&
+			!slices.ContainsFunc(c.arrived[before.Ecosystem].named(name), installs) {
+			c.changes = append(c.changes, before.change(Removed, old))
+		}
+	}
+}
+
+func installs(p manifest.Package) bool { return p.Role.Installs() }
+
+func (s *sheet) change(kind Kind, p manifest.Package) Change {
+	return Change{
+		Kind: kind, Ecosystem: s.Ecosystem, Name: p.Name, Version: p.Version, Range: p.Range, Revision: p.Revision,
+		Path: s.path, Line: p.Line, Generated: s.Generated,
+	}
+}
+
+func (c *comparison) compareRegistries(p pair) {
+	standard := manifest.DefaultRegistry[p.after.Ecosystem]
+	for _, registry := range p.after.Registries {
+		if p.before.stockOf().usesRegistry(registry.Address) && registry.Address != standard {
+			continue
+		}
+		allowed := false
+		if known := c.known(p); registry.Address == standard {
+			// Going to the public registry is how a private name gets taken over.
+			allowed = !known.declares(registry.Name, func(a string) bool { return a != standard }) ||
+				known.declares(registry.Name, func(a string) bool { return a == standard })
+		} else {
+			allowed = known.usesRegistry(registry.Address)
+		}
+		if !allowed {
+			c.changes = append(c.changes, Change{
+				Kind: RegistryAdded, Ecosystem: p.after.Ecosystem, Source: registry.Address,
+				Path: p.after.path, Line: registry.Line, Generated: p.after.Generated,
+			})
+		}
+	}
+}
+
+func (k *stock) declares(name string, matches func(address string) bool) bool {
+	return k.some(func(k *stock) bool {
+		return slices.ContainsFunc(k.declared, func(r manifest.Registry) bool { return r.Name == name && matches(r.Address) })
+	})
+}
+
+func (c *comparison) comparePackage(p pair, now manifest.Package) {
+	name := p.after.fold(now.Name)
+	here := p.before.stockOf().named(name)
+	same := func(old manifest.Package) bool {
+		return old.Version == now.Version && old.Revision == now.Revision && installs(old) == installs(now)
+	}
+	if slices.ContainsFunc(here, func(old manifest.Package) bool { return same(old) && old.Source == now.Source }) {
+		c.compareHashes(p.after, now, here)
+		return
+	}
+	known := c.known(p).named(name)
+	c.compareHashes(p.after, now, known)
+	if now.Role == manifest.Checksum {
+		return
+	}
+	if c.head.isLocal(now) {
+		c.compareLocal(p, now, known)
+		return
+	}
+	// A package that the project used to build itself is new when it comes from elsewhere.
+	present := slices.ContainsFunc(known, func(old manifest.Package) bool { return installs(old) && !c.base.isLocal(old) })
+	if !present && now.Source == "" && c.isOwn(c.head, p.after, now) {
+		return
+	}
+	if now.Role == manifest.Inherited && c.head.inherits(p.after, now) {
+		return
+	}
+
+	found := p.after.change(VersionChanged, now)
+	if !c.isUsualSource(p, now, known) {
+		found.Kind, found.Source = SourceChanged, now.Source
+	}
+	if len(here) == 0 {
+		here = known
+	}
+	switch {
+	case !present && installs(now):
+		found.Kind = Added
+		if found.Source == "" {
+			found.Usual = c.head.sourceOf(p.after, now)
+		}
+	case found.Kind == VersionChanged && slices.ContainsFunc(here, same):
+		return
+	case found.Kind == VersionChanged && !installs(now) && now.Version == "":
+		return
+	default:
+		found.Previous = replacedVersions(p, name)
+	}
+	found.Settled = (now.Range || now.Version == "") && c.head.locks(p.after, now)
+	c.changes = append(c.changes, found)
+}
+
+// replacedVersions lists the versions of a name that left the manifest.
+func replacedVersions(p pair, name string) string {
+	var gone []string
+	for _, old := range p.before.stockOf().named(name) {
+		if old.Version != "" && !slices.ContainsFunc(p.after.stockOf().named(name), func(now manifest.Package) bool { return now.Version == old.Version }) {
+			gone = append(gone, old.Version)
+		}
+	}
+	slices.Sort(gone)
+	return shorten(strings.Join(slices.Compact(gone), " "))
+}
+
+// isUsualSource reports whether the base got, or would have got, the package from the same place.
+func (c *comparison) isUsualSource(p pair, now manifest.Package, known []manifest.Package) bool {
+	if now.Source == "" || slices.ContainsFunc(known, func(old manifest.Package) bool {
+		return old.Source == now.Source || old.Source == address.Insecure+now.Source
+	}) {
+		return true
+	}
+	if !now.Registry {
+		return false
+	}
+	standard := now.Source == manifest.DefaultRegistry[p.after.Ecosystem]
+	if slices.ContainsFunc(known, func(old manifest.Package) bool { return old.Registry }) {
+		// Leaving a mirror for the public registry is safe where the hash shows the same bytes.
+		return standard && slices.ContainsFunc(known, func(old manifest.Package) bool {
+			return slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return slices.Contains(old.Hashes, h) })
+		})
+	}
+	if c.known(p).usesRegistry(now.Source) {
+		return true
+	}
+	onlyOthers := false
+	for _, old := range p.before.Packages {
+		if old.Source == "" {
+			return standard
+		}
+		onlyOthers = onlyOthers || old.Registry
+	}
+	return standard && !onlyOthers
+}
+
+func (c *comparison) compareHashes(s *sheet, now manifest.Package, known []manifest.Package) {
+	if len(now.Hashes) == 0 {
+		return
+	}
+	had, kinds := map[manifest.Hash]bool{}, map[string]bool{}
+	for _, old := range known {
+		// Another source is a change in its own right, and may pack the same version differently.
+		if old.Version == now.Version && old.Revision == now.Revision && (old.Source == now.Source || old.Source == "" || now.Source == "") {
+			for _, hash := range old.Hashes {
+				had[hash], kinds[hash.Kind] = true, true
+			}
+		}
+	}
+	if !slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return kinds[h.Kind] && !had[h] }) {
+		return
+	}
+	if s.OpenHashes {
+		for _, hash := range now.Hashes {
+			delete(had, hash)
+		}
+		if len(had) == 0 {
+			return
+		}
+	}
+	c.changes = append(c.changes, s.change(HashChanged, now))
+}
+
+// inherits reports whether a manifest above declares the package, and is judged for it.
+func (t *tree) inherits(s *sheet, p manifest.Package) bool {
+	name := s.fold(p.Name)
+	for _, other := range t.above(s.place()) {
+		if slices.ContainsFunc(other.Packages, func(o manifest.Package) bool {
+			return o.Role == manifest.Declared && o.Unlisted && s.fold(cmp.Or(o.Alias, o.Name)) == name
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// lockedAs returns what the nearest lock installs for a requirement.
+func (t *tree) lockedAs(s *sheet, p manifest.Package) []manifest.Package {
+	for _, other := range t.above(s.place()) {
+		if other.Generated && !s.Generated && t.governs(other, s) {
+			return slices.DeleteFunc(slices.Clone(other.stockOf().named(s.fold(p.Name))), func(locked manifest.Package) bool {
+				return !versions.Satisfies(s.Ecosystem, p.Version, locked.Version)
+			})
+		}
+	}
+	return nil
+}
+
+func (t *tree) locks(s *sheet, p manifest.Package) bool { return len(t.lockedAs(s, p)) > 0 }
+
+// sourceOf returns where a package comes from, as far as the files say.
+func (t *tree) sourceOf(s *sheet, p manifest.Package) string {
+	source := p.Source
+	for _, locked := range t.lockedAs(s, p) {
+		source = cmp.Or(source, locked.Source)
+	}
+	scope, _, _ := strings.Cut(p.Name, "/")
+	for _, name := range []string{scope, ""} {
+		for _, other := range t.above(s.place()) {
+			for _, registry := range other.Registries {
+				if registry.Name == name {
+					source = cmp.Or(source, registry.Address)
+				}
+			}
+		}
+	}
+	return cmp.Or(source, manifest.DefaultRegistry[s.Ecosystem])
+}

@@ -1,0 +1,175 @@
+// Package manifest reads the files that say what a build installs. Each reader
+// turns one file into a [File], which has the same shape in every ecosystem.
+// Readers report what a file says; they compare and judge nothing.
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The ecosystems that are read.
+const (
+	Go    = "go"
+	NPM   = "npm"
+	PyPI  = "pypi"
+	Cargo = "cargo"
+	Maven = "maven"
+	Gem   = "gem"
+)
+
+// Limits on one file.
+const (
+	MaxSize = 64 << 20
+	// maxValues bounds the parsers' memory, which follows the number of
+	// values and not of bytes. Separators are counted, before any parsing.
+	maxValues = 2_000_000
+)
+
+// ErrTooLarge is the refusal of a file past [MaxSize].
+var ErrTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
+
+// Workspace is the source of a package that the project builds itself, where
+// the file does not name its folder.
+const Workspace = "workspace"
+
+// A Role says what a mention of a package means.
+type Role int
+
+// The roles.
+const (
+	Declared  Role = iota // the project asks for it
+	Inherited             // likewise, with the version and source that the workspace gives
+	Indirect              // said to be needed by another, without saying by which
+	Locked                // installed; Needs and Roots say why
+	Pin                   // a version or source that holds only if something else asks for it
+	Checksum              // only a hash
+)
+
+// Installs reports whether the mention puts the package in the build.
+func (r Role) Installs() bool { return r != Pin && r != Checksum }
+
+// A Package is one mention of a package.
+type Package struct {
+	Name    string // the real name
+	Alias   string // what the project calls it, if that differs
+	Role    Role
+	Version string
+	Range   bool // Version is a requirement that several versions may meet
+	Line    int
+
+	Source   string // an address; empty where the file does not say
+	Registry bool   // Source serves packages by name
+	Index    string // the name of a registry that is defined elsewhere
+	Revision string // in a repository
+	Path     string // a folder or archive, relative to the file
+
+	Hashes []Hash
+	Needs  []string // names or aliases
+
+	Written  string // the version to list, if it is not Version
+	Unlisted bool   // judged, but not among the file's own list of dependencies
+}
+
+// A Hash is a digest of a package. Only hashes of one Kind (an algorithm, and
+// a file if there are several) can be compared.
+type Hash struct{ Kind, Value string }
+
+// A Registry is a place from which a file lets packages be installed.
+type Registry struct {
+	Address string
+	Name    string // by which packages choose it, or the scope that it serves
+	Line    int
+}
+
+// An Include is another file, relative to this one, that is read as part of it.
+type Include struct {
+	Path string
+	Pins bool // its entries only constrain versions
+	Line int
+}
+
+// A Statement is text that may decide what is installed, and was not understood.
+type Statement struct {
+	Text string
+	Line int
+}
+
+// A File is what one manifest says.
+type File struct {
+	Name, Version string // of the package that it describes
+	Packages      []Package
+	Registries    []Registry
+	Roots         []string // what a lock says the project itself needs
+	Members       []string // patterns for the workspace's folders; ! excludes
+	Includes      []Include
+	Unread        []Statement
+
+	// Edges names the lock's layout if, in that layout, one version of a
+	// package always has the same Needs.
+	Edges string
+	// OpenHashes is set where a version gains hashes as files are published for it.
+	OpenHashes bool
+	// Properties are the values that modules inherit and that the file has no use for itself.
+	Properties map[string]string
+}
+
+// An Opener returns another file, by its path from the one being read, or nil.
+type Opener func(relative string) []byte
+
+// Parse reads a file of this format. The opener may be nil.
+func (f Format) Parse(data []byte, open Opener) (*File, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if f.inherit != nil {
+		return f.inherit(text, open)
+	}
+	if f.read == nil {
+		return nil, fmt.Errorf("this kind of manifest is not read")
+	}
+	return f.read(text)
+}
+
+func decode(data []byte) ([]byte, error) {
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("the file is not text: %w", err)
+	}
+	values := 0
+	for _, separator := range []string{"\n", "\r", ",", "[", "{", "<", "- "} {
+		values += bytes.Count(text, []byte(separator))
+	}
+	if values > maxValues {
+		return nil, fmt.Errorf("the file has more than the limit of %d lines and values", maxValues)
+	}
+	return text, nil
+}
+
+var pythonSeparators = regexp.MustCompile(`[-_.]+`)
+
+// Fold returns the form in which an ecosystem compares names.
+func Fold(ecosystem, name string) string {
+	switch ecosystem {
+	case PyPI:
+		return pythonSeparators.ReplaceAllString(strings.ToLower(name), "-")
+	case Cargo:
+		return strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	}
+	return name
+}
+
+// DefaultRegistry is the address that an ecosystem uses unless told otherwise.
+var DefaultRegistry = map[string]string{
+	NPM: "registry.npmjs.org", PyPI: "pypi.org/simple", Cargo: "crates.io",
+	Maven: "repo.maven.apache.org/maven2", Gem: "rubygems.org",
+}
