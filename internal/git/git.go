@@ -1,0 +1,106 @@
+// Package git is the only code that runs git.
+//
+// [Open] reads a user's clone, and [Mirrors] keeps blobless copies of remote
+// repositories. Both give a [Repo], which merges, compares and reads:
+//
+//	merge, err := repo.Merge(ctx, tip, head)
+//	files, err := repo.Changes(ctx, tip, merge.Tree)
+//
+// The rules:
+//
+//   - A Repo works in an empty bare repository of its own and only borrows
+//     objects. So no attribute, setting, hook, submodule, replace ref, graft or
+//     merge driver can alter what it shows or make git run anything, and neither
+//     can the user's settings or GIT_* variables.
+//   - What a Repo writes, such as a merged tree, lasts until it is closed.
+//   - Revisions are full object ids. Paths hold any bytes and are never patterns.
+//   - Git never fetches behind a caller's back. A mirror asks for the blobs that
+//     a call lacks in one batch, and a partial clone that lacks one is an error.
+//   - A token reaches git through the environment alone, for one URL.
+//
+// It needs git 2.38 or newer.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Errors for [errors.Is].
+var (
+	ErrUnrelated = errors.New("no common history")
+	ErrNoBranch  = errors.New("no such branch")
+	ErrNoCommit  = errors.New("no such commit")
+	ErrNoPath    = errors.New("no commit has changed the path")
+	ErrAuth      = errors.New("the remote refused access")
+	ErrDiskFull  = errors.New("the disk is full")
+	ErrTooLarge  = errors.New("too large")
+)
+
+// MaxPaths is the most paths that one comparison or listing may hold. A few
+// small trees that name each other can stand for billions.
+const MaxPaths = 2_000_000
+
+var errTooManyPaths = fmt.Errorf("%w: more than %d paths", ErrTooLarge, MaxPaths)
+
+// A Repo merges, compares and reads commits. It is safe for concurrent use.
+type Repo struct {
+	workspace
+	shallow bool
+	source  source
+}
+
+// A source is where a Repo's objects come from.
+type source interface {
+	// supply makes absent blobs present, or says why it cannot.
+	supply(ctx context.Context, blobs []string) error
+	// attempt runs work, and runs it again if it could mend what made it fail.
+	attempt(ctx context.Context, work func() error) error
+	// merged notes a merge, whose result has to outlive such mending.
+	merged(base, head string)
+}
+
+// attempt checks the ids that work depends on, and runs it through the source.
+func attempt[T any](ctx context.Context, r *Repo, ids []string, work func() (T, error)) (T, error) {
+	var result T
+	if err := r.format.check(ids); err != nil {
+		return result, err
+	}
+	err := r.source.attempt(ctx, func() (err error) {
+		result, err = work()
+		return err
+	})
+	return result, err
+}
+
+// An objectFormat is a repository's hash function, by git's name for it.
+type objectFormat string
+
+const (
+	formatSHA1   objectFormat = "sha1"
+	formatSHA256 objectFormat = "sha256"
+)
+
+// size is the length of an object id in bytes.
+func (f objectFormat) size() int {
+	if f == formatSHA256 {
+		return 32
+	}
+	return 20
+}
+
+func (f objectFormat) isID(text string) bool {
+	return len(text) == 2*f.size() && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// check keeps options and revision syntax away from git.
+func (f objectFormat) check(ids []string) error {
+	for _, id := range ids {
+		if !f.isID(id) {
+			return fmt.Errorf("%.80q is not a full %s object id", id, f)
+		}
+	}
+	return nil
+}

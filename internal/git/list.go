@@ -1,0 +1,150 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"strconv"
+	"strings"
+
+	"exitcheck/change"
+)
+
+// List returns entries of a tree or commit by path, and needs no blobs.
+//
+// "a/b" gives that entry, "a/" gives the folder's children, and no paths at all
+// give the root's. If recursive, each folder among these gives way to all that
+// is beneath it, folders aside. A path that is absent gives nothing.
+func (r *Repo) List(ctx context.Context, tree string, paths []string, recursive bool) (map[string]change.Entry, error) {
+	// The trees are walked here because ls-tree takes paths only as arguments,
+	// which limits their number and bytes, and tries each on every entry.
+	return attempt(ctx, r, []string{tree}, func() (map[string]change.Entry, error) {
+		l := listing{format: r.format, recursive: recursive, found: map[string]change.Entry{}}
+		l.next = []folder{{id: tree + "^{tree}", wanted: selectPaths(paths)}}
+		return l.found, r.catalogue(ctx, l.walk)
+	})
+}
+
+// A selection is what is wanted at and beneath one path.
+type selection struct {
+	itself, children bool
+	named            map[string]*selection
+}
+
+func selectPaths(paths []string) *selection {
+	root := &selection{children: len(paths) == 0}
+	for _, path := range paths {
+		at := root
+		for {
+			name, rest, more := strings.Cut(path, "/")
+			if path == "" {
+				at.children = true
+				break
+			}
+			if at.named == nil {
+				at.named = map[string]*selection{}
+			}
+			if at.named[name] == nil {
+				at.named[name] = &selection{}
+			}
+			at, path = at.named[name], rest
+			if !more {
+				at.itself = true
+				break
+			}
+		}
+	}
+	return root
+}
+
+// A folder is a tree that is still to be read.
+type folder struct {
+	prefix, id string
+	wanted     *selection
+}
+
+type listing struct {
+	format    objectFormat
+	recursive bool
+	found     map[string]change.Entry
+	next      []folder
+	pathBytes int
+	folders   int
+}
+
+// maxPathBytes bounds the memory of a listing whose paths are few but very long.
+const maxPathBytes = 256 * MaxPaths
+
+// walk reads the folders one depth at a time.
+func (l *listing) walk(c *catalogue) error {
+	for len(l.next) > 0 {
+		level := l.next
+		l.next = nil
+		ids := make([]string, len(level))
+		for i, f := range level {
+			ids[i] = f.id
+		}
+		if err := c.contents(ids, func(i int, tree []byte) error { return l.read(level[i], tree) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errMalformedTree = errors.New("a tree is malformed: run git fsck")
+
+func (l *listing) read(f folder, tree []byte) error {
+	for len(tree) > 0 {
+		label, rest, _ := bytes.Cut(tree, []byte{0})
+		digits, name, ok := bytes.Cut(label, []byte{' '})
+		if !ok || len(rest) < l.format.size() {
+			return errMalformedTree
+		}
+		id := rest[:l.format.size()]
+		tree = rest[len(id):]
+		named := f.wanted.named[string(name)]
+		if named == nil && !f.wanted.children {
+			continue
+		}
+		bits, err := strconv.ParseUint(string(digits), 8, 32)
+		if err != nil {
+			return errMalformedTree
+		}
+		path := f.prefix + string(name)
+		l.take(path, change.Entry{Mode: modeOf(bits), ID: hex.EncodeToString(id)}, f.wanted.children, named)
+		if l.pathBytes += len(path); len(l.found)+l.folders > MaxPaths || l.pathBytes > maxPathBytes {
+			return errTooManyPaths
+		}
+	}
+	return nil
+}
+
+func (l *listing) take(path string, entry change.Entry, withSiblings bool, named *selection) {
+	chosen := withSiblings || named.itself
+	isFolder := entry.Mode == change.Folder
+	if chosen && isFolder && l.recursive {
+		named = &selection{children: true}
+	} else if chosen {
+		l.found[path] = entry
+	}
+	if isFolder && named != nil && (named.children || named.named != nil) {
+		l.next = append(l.next, folder{path + "/", entry.ID, named})
+		l.folders++
+	}
+}
+
+// modeOf reads a mode as git does. Old trees hold others, such as 100664.
+func modeOf(bits uint64) change.Mode {
+	switch kind := bits & 0o170000; {
+	case kind == 0o100000 && bits&0o100 != 0:
+		return change.Executable
+	case kind == 0o100000:
+		return change.Regular
+	case kind == 0o120000:
+		return change.Symlink
+	case kind == 0o040000:
+		return change.Folder
+	}
+	return change.Submodule
+}

@@ -1,0 +1,102 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+const (
+	localBranches  = "refs/heads/"
+	remoteBranches = "refs/remotes/"
+	originBranches = remoteBranches + "origin/"
+)
+
+// A Ref is a commit, with the name of the branch that it was asked for by, if any.
+type Ref struct{ Commit, Branch string }
+
+// Resolve finds the commit that a revision names, or returns [ErrNoCommit].
+// Unlike git it prefers a branch to a tag of the same name, and takes a name
+// that is neither from origin.
+func (l *Local) Resolve(ctx context.Context, rev string) (Ref, error) {
+	if rev == "HEAD" || rev == "@" {
+		return l.head(ctx)
+	}
+	if isRefName(rev) && !l.format.isID(rev) {
+		names := []string{localBranches + rev, "refs/tags/" + rev, originBranches + rev}
+		if strings.HasPrefix(rev, "refs/") {
+			names = []string{rev}
+		} else if strings.Contains(rev, "/") {
+			names = append([]string{remoteBranches + rev}, names...)
+		}
+		if ref, err := l.firstRef(ctx, names...); err != nil || ref.Branch != "" {
+			return ref, err
+		}
+	}
+	output, err := l.inClone("rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}").output(ctx)
+	if commit := strings.TrimSpace(output); err == nil && l.format.isID(commit) {
+		return Ref{Commit: commit}, nil
+	} else if err != nil && !saidNo(err) {
+		return Ref{}, fmt.Errorf("resolving %q: %w", rev, err)
+	}
+	return Ref{}, fmt.Errorf("%w: %q; check the name, or fetch it", ErrNoCommit, rev)
+}
+
+func (l *Local) head(ctx context.Context) (Ref, error) {
+	output, err := l.inClone("rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--").output(ctx)
+	if strings.HasPrefix(complaint(err), "fatal: bad revision") {
+		return Ref{}, fmt.Errorf("%w: HEAD; make a first commit", ErrNoCommit)
+	} else if err != nil {
+		return Ref{}, err
+	}
+	commit, rest, _ := strings.Cut(output, "\n")
+	name, _, _ := strings.Cut(rest, "\n")
+	return Ref{commit, branchOf(name)}, nil
+}
+
+// DefaultBranch returns the branch that origin/HEAD names, else main or master,
+// else [ErrNoBranch].
+func (l *Local) DefaultBranch(ctx context.Context) (Ref, error) {
+	ref, err := l.firstRef(ctx, originBranches+"HEAD", localBranches+"main", originBranches+"main", localBranches+"master", originBranches+"master")
+	if err == nil && ref.Commit == "" {
+		err = fmt.Errorf("%w: the clone has no origin/HEAD, main or master; name the default branch, or run git remote set-head origin --auto", ErrNoBranch)
+	}
+	return ref, err
+}
+
+// firstRef returns the first of the refs that exists, or the zero Ref.
+func (l *Local) firstRef(ctx context.Context, names ...string) (Ref, error) {
+	output, err := l.inClone(append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, names...)...).output(ctx)
+	if err != nil {
+		return Ref{}, err
+	}
+	for _, name := range names {
+		for line := range strings.Lines(output) {
+			if rest, ok := strings.CutPrefix(line, name+" "); ok {
+				commit, target, _ := strings.Cut(strings.TrimSuffix(rest, "\n"), " ")
+				if target != "" {
+					name = target
+				}
+				return Ref{commit, branchOf(name)}, nil
+			}
+		}
+	}
+	return Ref{}, nil
+}
+
+func branchOf(ref string) string {
+	if branch, ok := strings.CutPrefix(ref, localBranches); ok {
+		return branch
+	}
+	if rest, ok := strings.CutPrefix(ref, remoteBranches); ok {
+		_, branch, _ := strings.Cut(rest, "/")
+		return branch
+	}
+	return ""
+}
+
+// notInRefNames holds the rules of git check-ref-format.
+var notInRefNames = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^/|[/.]$`)
+
+func isRefName(name string) bool { return name != "" && !notInRefNames.MatchString(name) }
