@@ -66,7 +66,7 @@ func (r *Repo) sarif(ctx context.Context, id int64, w io.Writer, limit int64) er
 // scanningError tells the feature being off from a missing permission. Both are
 // a 403, and only the words differ.
 func (r *Repo) scanningError(err error) error {
-	if answer, ok := refused(err, http.StatusForbidden); ok && (answer.says("be enabled") || answer.says("not enabled") || answer.says("disabled")) {
+	if answer, ok := refused(err, http.StatusForbidden); ok && (answer.says("be enabled") || answer.says("not enabled")) {
 		return fmt.Errorf("%s/%s: %w (%s)", r.owner, r.name, ErrScanningOff, answer.message)
 	}
 	return err
