@@ -53,7 +53,8 @@ func (r *Repo) merge(ctx context.Context, base, head string) (Merge, error) {
 
 func (r *Repo) mergeTree(ctx context.Context, base, head string) (Merge, error) {
 	output, err := r.git("merge-tree", "--write-tree", "-z", "--name-only", "--messages", base, head).output(ctx)
-	if complaint(err) == "fatal: refusing to merge unrelated histories" {
+	// A parent that cannot be read also ends the search for a merge base.
+	if words := complaint(err); strings.HasSuffix(words, "refusing to merge unrelated histories") && !strings.Contains(words, "error: ") {
 		return Merge{}, r.unrelated(base, head)
 	}
 	fields := records(output)

@@ -28,7 +28,6 @@ type setting struct{ key, value string }
 
 // fixedSettings outrank those of a user's clone, in the few commands that run there.
 var fixedSettings = []setting{
-	{"advice.graftFileDeprecated", "false"},
 	{"core.attributesFile", nothing},
 	{"core.commitGraph", "false"},
 	{"core.fsmonitor", "false"},
@@ -46,7 +45,7 @@ var fixedVariables = []string{
 	"GIT_ATTR_NOSYSTEM=1",
 	"GIT_CONFIG_GLOBAL=" + nothing,
 	"GIT_CONFIG_NOSYSTEM=1",
-	"GIT_GRAFT_FILE=" + nothing,
+	"GIT_GRAFT_FILE=" + nothing + "/absent", // an empty one would draw a warning
 	"GIT_LITERAL_PATHSPECS=1",
 	"GIT_NO_LAZY_FETCH=1",
 	"GIT_NO_REPLACE_OBJECTS=1",
