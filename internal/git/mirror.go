@@ -147,7 +147,7 @@ func mayBeDamage(err error) bool {
 	if _, remote := errors.AsType[remoteError](err); remote {
 		return false
 	}
-	return !errors.Is(err, ErrUnrelated) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrNoCommit) && !errors.Is(err, ErrNoBranch)
+	return !errors.Is(err, ErrUnrelated) && !errors.Is(err, ErrTooLarge)
 }
 
 // restore brings back what the caller was promised.

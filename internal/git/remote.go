@@ -173,9 +173,9 @@ func (m *Mirror) explain(err error, want request) error {
 	case errors.Is(err, ErrDiskFull):
 		return err
 	case strings.Contains(words, "couldn't find remote ref"):
-		return fmt.Errorf("%w at %s: %w", ErrNoBranch, m.remote.URL, err)
+		return remoteError{fmt.Errorf("%w at %s: %w", ErrNoBranch, m.remote.URL, err)}
 	case noObjectWords.MatchString(words) && len(want.commits) > 0:
-		return fmt.Errorf("%w at %s: %w", ErrNoCommit, m.remote.URL, err)
+		return remoteError{fmt.Errorf("%w at %s: %w", ErrNoCommit, m.remote.URL, err)}
 	case refusedWords.MatchString(words):
 		return remoteError{fmt.Errorf("%w to %s: %w", ErrAuth, m.remote.URL, err)}
 	case movedWords.MatchString(words):

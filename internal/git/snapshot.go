@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -60,6 +61,8 @@ func (l *Local) commit(tree string, parents []string, seconds int64) (string, er
 	return l.writeObject("commit", body)
 }
 
+var emptyRepositoryWords = regexp.MustCompile(`error: (.*): is a directory - add files inside`)
+
 // workingTree brings a copy of the index up to date and writes it as a tree.
 // It does not use git add, which runs git status in each submodule, under the
 // submodule's own settings.
@@ -96,7 +99,10 @@ func (l *Local) workingTree(ctx context.Context) (string, error) {
 	if err := s.update(ctx, gone, "--force-remove", "--stdin"); err != nil {
 		return "", err
 	}
-	if err := s.update(ctx, append(present, untracked...), "--add", "--remove", "--replace", "--stdin"); err != nil {
+	err = s.update(ctx, append(present, untracked...), "--add", "--remove", "--replace", "--stdin")
+	if match := emptyRepositoryWords.FindStringSubmatch(complaint(err)); match != nil {
+		return "", fmt.Errorf("%q is a repository without commits: commit in it, ignore it or remove its .git", match[1])
+	} else if err != nil {
 		return "", err
 	}
 	tree, err := s.git("write-tree", "--missing-ok").output(ctx)
