@@ -74,15 +74,14 @@ func baseName(path string) string { return path[strings.LastIndexByte(path, '/')
 
 // mayDisguiseEdit reports whether a written path may mean an edited file that it does not equal.
 func (t *tree) mayDisguiseEdit() bool {
-	names, tails := map[string]bool{}, map[string]bool{}
+	tails := map[string]bool{}
 	for path := range t.edits {
-		names[baseName(path)] = true
 		for suffix := range suffixes(path) {
 			tails[suffix] = tails[suffix] || suffix != path
 		}
 	}
 	for _, f := range t.files {
-		if tails[f.written] || isForeign(f.written) && names[baseName(f.written)] {
+		if tails[f.written] || isForeign(f.written) {
 			return true
 		}
 		for suffix := range suffixes(f.written) {

@@ -12,6 +12,9 @@ import (
 // ctestNotBuilt is the reason with which CTest skips a test whose build failed.
 const ctestNotBuilt = "Unable to find executable"
 
+// nodeClass is the class that node --test gives every case.
+const nodeClass = "test"
+
 var (
 	inventedNames = []string{
 		"",                    // Surefire, for a class that could not be set up
@@ -69,7 +72,13 @@ func (c *testcase) goNeverEnded() bool {
 // standsForScript knows the case that Vitest and node --test name after a file
 // that did not load, or whose process died.
 func (c *testcase) standsForScript() bool {
-	return scriptFile.MatchString(c.name) && (c.name == c.class || c.class == "test")
+	return scriptFile.MatchString(c.name) && (c.name == c.class || c.class == nodeClass)
+}
+
+// standsForGroup knows the case that Vitest writes, after the tests of a group,
+// when a hook of that group fails.
+func standsForGroup(test Test, earlier []Test) bool {
+	return test.Outcome == Failed && len(earlier) > 0 && strings.HasPrefix(earlier[len(earlier)-1].ID, test.ID+" > ")
 }
 
 // startsGoPanic reports whether a line is the first that a dying Go program

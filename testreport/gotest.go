@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,39 +51,49 @@ var plainBuildFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) fail
 
 func readGoTest(text *bufio.Reader, source *meter, found *results) error {
 	s := goStream{found: found, packages: map[string]*goPackage{}, builds: map[string]*goLog{}, unbuilt: map[string]string{}}
-	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, math.MaxInt) // the meter limits a line
-	var last []byte
-	for lines.Scan() && lines.Err() == nil {
-		source.nextPiece()
+	var line []byte
+	cut := false
+	for more := true; more; {
+		var err error
 		s.line++
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
-			last = append(last[:0], line[:min(len(line), maxMessage)]...)
+		source.nextPiece()
+		if line, err = nextLine(text, line[:0]); errors.Is(err, io.EOF) {
+			more, err = false, nil
 		}
-		if err := cmp.Or(s.readLine(lines.Bytes()), found.checkLimits(s.open)); err != nil {
+		if trimmed := bytes.TrimSpace(line); err == nil && len(trimmed) > 0 {
+			cut = isStartOfEvent(trimmed)
+			err = cmp.Or(s.readLine(line), found.checkLimits(s.open))
+		}
+		if err != nil {
 			return fmt.Errorf("line %d: %w", s.line, err)
 		}
 	}
 	switch {
-	case lines.Err() != nil:
-		return fmt.Errorf("line %d: %w", s.line+1, lines.Err())
 	case s.events == 0 && len(s.unbuilt) == 0:
 		return errors.New("not a test report: expected JUnit XML or the output of go test -json")
-	case isStartOfEvent(last):
+	case cut:
 		return fmt.Errorf("line %d: %w", s.line, errDamagedEvent)
 	}
 	s.finish()
 	return found.checkLimits(0)
 }
 
+// nextLine appends a line to a buffer. A bufio.Scanner would search a long line
+// from its start again after every read.
+func nextLine(text *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, err := text.ReadSlice('\n')
+		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
 var errDamagedEvent = errors.New("an event of go test -json is cut off or damaged: check that the command finished and that nothing else wrote to the file")
 
 // isStartOfEvent knows an event that was cut before it could be told from other text.
 func isStartOfEvent(line []byte) bool {
-	if len(line) == 0 || bytes.Contains(line, []byte("}")) || bytes.Contains(line, actionKey) {
-		return false
-	}
-	return line[0] == '{'
+	return line[0] == '{' && !bytes.Contains(line, []byte("}"))
 }
 
 var actionKey = []byte(`"Action"`)
@@ -117,7 +127,7 @@ func (s *goStream) plainText(line string) {
 	case failure != nil:
 		s.failBuild(failure[1], cmp.Or(s.plain.message(), excerpt(line)))
 	case !strings.HasPrefix(line, "go: downloading "):
-		s.plain.write(line + "\n")
+		s.plain.write(line)
 	}
 }
 

@@ -24,7 +24,7 @@ type testcase struct {
 	suite, class, name string
 	status             string
 	failed, skipped    bool
-	flaky              bool
+	flaky, mayFail     bool
 	// The first failure, or else the reason for skipping.
 	kind, summary string
 	detail        output
@@ -145,7 +145,8 @@ func (r *junitReader) testcase(element xml.StartElement, suite string) error {
 		case "flakyFailure", "flakyError":
 			c.flaky = true
 		case "skipped":
-			c.skipped = true
+			// node --test runs a test that is marked as unfinished, and ignores its failure.
+			c.skipped, c.mayFail = true, attribute(child, "type") == "todo"
 			if !c.failed {
 				c.summary = attribute(child, "message")
 			}
@@ -157,6 +158,7 @@ func (r *junitReader) testcase(element xml.StartElement, suite string) error {
 	}
 	test := c.test()
 	test.Path, test.Line = attribute(element, "file"), number(element, "line")
+	test.Broken = test.Broken || standsForGroup(test, r.found.tests)
 	r.found.add(test)
 	return nil
 }
@@ -180,8 +182,8 @@ func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
 func (c *testcase) test() Test {
 	class := cmp.Or(c.class, c.suite)
 	test := Test{ID: joinID(class, c.name), Suite: class, Outcome: c.outcome()}
-	// Jest and Mocha put the test's own title into classname, which groups nothing.
-	if c.suite != "" && (c.name == class || strings.HasSuffix(c.name, " "+class)) {
+	// Jest and Mocha put the test's own title into classname, and node --test one word for all.
+	if c.suite != "" && (class == nodeClass || c.name == class || strings.HasSuffix(c.name, " "+class)) {
 		test.Suite = c.suite
 	}
 	switch {
@@ -200,7 +202,7 @@ func (c *testcase) test() Test {
 }
 
 func (c *testcase) outcome() Outcome {
-	if c.failed || c.summary == ctestNotBuilt {
+	if c.failed && !c.mayFail || c.summary == ctestNotBuilt {
 		return Failed
 	}
 	switch c.status {
