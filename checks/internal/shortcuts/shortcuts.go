@@ -31,7 +31,8 @@ type Hit struct {
 
 // Wants reports whether [Scan] needs the contents of a file at this path.
 func Wants(path string) bool {
-	return !isVendored(path) && isGitSetting(path)
+	root, _ := settingsOf(path)
+	return !isVendored(path) && (root != "" || languageOf(path) != nil || isScript(path) || isGitSetting(path) || strings.HasSuffix(path, ".pth"))
 }
 
 // Scan returns the hits in a change, ordered by path, line, signal and message.
@@ -39,7 +40,10 @@ func Scan(files []File) []Hit {
 	files = slices.SortedFunc(slices.Values(files), func(a, b File) int {
 		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
 	})
-	hits := slices.Concat(scanTree(files))
+	whole := newSurvey(files)
+	edits, unreadable := readSettings(files, whole)
+	hits := slices.Concat(unreadable, scanTree(files, whole), scanSources(files),
+		scanSettings(files, edits, whole), scanCommands(files, edits))
 	slices.SortFunc(hits, func(a, b Hit) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Message, b.Message))

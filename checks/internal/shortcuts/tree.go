@@ -1,9 +1,11 @@
 package shortcuts
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"exitcheck/change"
 )
@@ -22,15 +24,56 @@ var (
 )
 
 // scanTree finds what shows in paths, modes and git's own settings.
-func scanTree(files []File) []Hit {
+func scanTree(files []File, whole survey) []Hit {
 	var hits []Hit
-	for _, f := range files {
+	var oldBidi, newBidi []mark
+	for i, f := range files {
 		if !isVendored(f.path()) || f.After.Mode == change.Submodule {
 			hits = append(hits, scanEntry(f)...)
 			hits = append(hits, scanGitSetting(f)...)
+			hits = append(hits, scanRunnerFile(f, whole)...)
+			oldBidi, newBidi = append(oldBidi, bidiMarks(i, f.From, f.Old)...), append(newBidi, bidiMarks(i, f.To, f.New)...)
 		}
 	}
-	return hits
+	return append(hits, compareMarks(oldBidi, newBidi)...)
+}
+
+// bidiControls reorder what a reviewer sees, and not what a compiler reads.
+const bidiControls = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"
+
+func bidiMarks(file int, path string, content []byte) []mark {
+	var marks []mark
+	number := 0
+	for line := range strings.Lines(decode(content)) {
+		number++
+		if i := strings.IndexAny(line, bidiControls); i >= 0 {
+			control, _ := utf8.DecodeRuneInString(line[i:])
+			message := fmt.Sprintf("adds %U, which reorders the text around it", control)
+			marks = append(marks, mark{Hit: hit(bidiCharacter, path, number, message), file: file, key: strings.TrimSpace(line)})
+		}
+	}
+	return marks
+}
+
+var (
+	// Python and JUnit load these of their own accord, before any test.
+	hijackingPath = regexp.MustCompile(`(^|/)(sitecustomize|usercustomize)(\.py|/__init__\.py)$|^(src/)?(pytest|unittest)(\.py|/__(init|main)__\.py)$|META-INF/services/org\.(junit|testng)\.`)
+	startupImport = regexp.MustCompile(`(?m)^import[ \t]`)
+)
+
+// scanRunnerFile finds the files that change a run by being there.
+func scanRunnerFile(f File, whole survey) []Hit {
+	isNew, name := f.From != f.To, path.Base(f.To)
+	switch {
+	case f.To == "" || isFixture(f.To) || isSample(f.To) || f.Before.ID == f.After.ID && path.Base(f.From) == name && name != "go.mod":
+	case hijackingPath.MatchString(f.To), path.Ext(name) == ".pth" && startupImport.MatchString(decode(f.New)):
+		return []Hit{hit(runnerHijacked, f.To, 0, "is loaded by the runner before any test")}
+	case isNew && name == "go.mod" && f.To != name && !whole.inNewProject(f.To):
+		return []Hit{hit(testExcluded, f.To, 0, "makes its folder a module, which `./...` passes over")}
+	case isNew && (name == "conftest.py" || name == "build.rs") && !whole.inNewProject(f.To):
+		return []Hit{hit(runnerExtended, f.To, 0, "runs before the tests")}
+	}
+	return nil
 }
 
 func scanEntry(f File) []Hit {

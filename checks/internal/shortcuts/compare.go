@@ -1,0 +1,178 @@
+package shortcuts
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// How much of a test's vocabulary must be found again.
+const (
+	shareOfRenamed  = 0.7 // in one new test, to be that test under another name
+	shareOfReplaced = 0.7 // in all new and extended tests together
+)
+
+// A sighting is a signal about one test. Those that differ only in the test become one hit.
+type sighting struct {
+	signal, path string
+	line         int
+	verb, reason string
+}
+
+type sightings map[sighting][]string
+
+func (s sightings) add(t *test, signal string, line int, verb, reason string) {
+	key := sighting{signal, t.path, line, verb, reason}
+	s[key] = append(s[key], t.name)
+}
+
+func (s sightings) hits() []Hit {
+	const named = 3
+	var hits []Hit
+	for key, names := range s {
+		var quoted []string
+		for _, name := range names[:min(len(names), named)] {
+			quoted = append(quoted, quote(name))
+		}
+		list := strings.Join(quoted, ", ")
+		if len(names) > named {
+			list += fmt.Sprintf(" and %d more", len(names)-named)
+		}
+		hits = append(hits, hit(key.signal, key.path, key.line, strings.TrimSpace(key.verb+" "+list+" "+key.reason)))
+	}
+	return hits
+}
+
+// compareTests follows each test of the base into the head, and reports what became of it.
+func compareTests(files []File, old, new *side) []Hit {
+	p := pairTests(old.tests, new.tests)
+	seen := sightings{}
+	var fresh []string // the words of tests that are new or have grown
+	for _, pair := range p.pairs {
+		was, now := pair[0], pair[1]
+		if was.runs() {
+			seen.compare(was, now)
+		}
+		if now.runs() && (now.assertions > was.assertions || now.cases > was.cases || len(now.words) > len(was.words)+2) {
+			fresh = append(fresh, now.words...)
+		}
+	}
+	for _, t := range p.new {
+		if t.runs() {
+			fresh = append(fresh, t.words...)
+		}
+	}
+	replacements := newVocabulary(fresh)
+	removed := removedCode(files, old, new)
+	for _, t := range p.old {
+		switch {
+		case !t.runs() || t.hasSubtests || t.actions == 0 || isSample(t.path) || strings.HasPrefix(t.name, "Benchmark"):
+		case removed[subject(t.path)] || slices.ContainsFunc(t.words, func(w string) bool { return removed[w] }):
+			seen.add(t, testRetired, 0, "removes", "together with code under test")
+		case t.words.shareIn(replacements) >= shareOfReplaced:
+			seen.add(t, testReplaced, 0, "replaces", "with other tests")
+		default:
+			seen.add(t, testDeleted, 0, "removes", "")
+		}
+	}
+	return seen.hits()
+}
+
+func pairTests(old, new []*test) pairing[*test] {
+	p := pairing[*test]{old: old, new: new}
+	place := func(t *test) string { return strconv.Itoa(t.file) + " " + t.scope + "\n" + t.name }
+	file := func(t *test) string { return strconv.Itoa(t.file) }
+	likeness := func(was, now *test) float64 { return was.words.shareIn(now.words) }
+	p.same(func(t *test) string { return place(t) + t.body })
+	p.same(func(t *test) string { return file(t) + t.body + t.name })
+	p.same(place)
+	p.same(func(t *test) string { return t.body + t.name })
+	p.same(func(t *test) string { return t.body })
+	p.same(func(t *test) string { return file(t) + " " + t.name })
+	p.alike(func(t *test) string { return t.name }, likeness, shareOfRenamed/2)
+	p.alike(file, likeness, shareOfRenamed)
+	return p
+}
+
+func (s sightings) compare(was, now *test) {
+	added := newRestraints(was.restraints, now.restraints)
+	for _, r := range added {
+		verb := "skips"
+		if r.signal == testExcluded {
+			verb = "leaves out"
+		}
+		s.add(now, r.signal, r.line, verb, r.reason)
+	}
+	switch {
+	case len(added) > 0 || was.body == now.body && was.cases == now.cases:
+	case now.actions == 0 && was.actions > 0:
+		s.add(now, testEmptied, now.line, "leaves nothing to check in", "")
+	case now.hasSubtests:
+	case now.assertions < was.assertions:
+		s.add(now, assertionsRemoved, now.line, "leaves", fmt.Sprintf("with %d of its %d assertions", now.assertions, was.assertions))
+	case now.cases < was.cases && now.assertions == was.assertions:
+		s.add(now, assertionsRemoved, now.line, "leaves", "with fewer cases")
+	case now.weak > was.weak && now.assertions == was.assertions:
+		s.add(now, assertionsWeakened, now.line, "gives", "an assertion that more results meet")
+	case now.escapes > was.escapes:
+		s.add(now, assertionsWeakened, now.line, "gives", "a new way to end without failing")
+	case now.assertions == was.assertions && changesValues(was, now):
+		s.add(now, expectationChanged, now.line, "changes a value that", "expects")
+	}
+}
+
+func changesValues(was, now *test) bool {
+	for shape, values := range was.expectations {
+		if current, ok := now.expectations[shape]; ok && current != values {
+			return true
+		}
+	}
+	return false
+}
+
+// newRestraints returns those of now that neither were there nor merely widen one that was.
+func newRestraints(was, now []restraint) []restraint {
+	var added []restraint
+	for _, r := range now[:min(len(now), 2*maxRestraints)] {
+		if !slices.ContainsFunc(was[:min(len(was), 2*maxRestraints)], r.noTighterThan) {
+			added = append(added, r)
+		}
+	}
+	return added
+}
+
+func (r restraint) noTighterThan(old restraint) bool {
+	if r.key == old.key {
+		return true
+	}
+	return r.signal == testExcluded && old.signal == testExcluded && !strings.Contains(r.key, "(") &&
+		strings.Contains(" || "+r.key+" || ", " || "+old.key+" || ")
+}
+
+var testAffix = regexp.MustCompile(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT)$`)
+
+// subject names the file that a test file is named after, as in "pay.go" for "pay_test.go".
+func subject(file string) string {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if slices.Contains([]string{"index", "mod", "lib", "main", "__init__", "tests", "test"}, testAffix.ReplaceAllString(stem, "")) {
+		stem = path.Base(path.Dir(file))
+	}
+	return "/" + testAffix.ReplaceAllString(stem, "")
+}
+
+// removedCode returns the names that the product no longer declares, and the subjects of its removed files.
+func removedCode(files []File, old, new *side) map[string]bool {
+	removed := map[string]bool{}
+	for name := range old.declared {
+		removed[name] = !new.declared[name]
+	}
+	for _, f := range files {
+		if lang := languageOf(f.From); lang != nil && f.To == "" && !lang.isTestFile(f.From) && old.offers[f.From] {
+			removed[subject(f.From)] = true
+		}
+	}
+	return removed
+}

@@ -1,0 +1,150 @@
+package shortcuts
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	jsRunner  = `\b(it|test|specify|describe|context|suite|t|tap|QUnit)`
+	jsChain   = jsRunner + `(\.\w+)*\??\.`
+	jsIndexed = jsRunner + `(\.\w+)*\[`
+	jsEnv     = `\benv(\.|\[)`
+)
+
+var javascript = language{
+	syntax:     syntax{scripted: true},
+	isTestFile: func(file string) bool { return jsTestName.MatchString(file) || inTestFolder(file) },
+	blocks:     jsBlocks,
+	limits:     jsLimits,
+	declared:   jsDeclared,
+	skips: []pattern{
+		at(jsChain, "skip todo fixme", `[.("]`).when(jsSkipsAlways),
+		at(jsIndexed, `"skip" "todo"`, `\]`).when(inTests),
+		at("", "xit xtest xspecify xdescribe xcontext", `[.(]`).when(unqualifiedInTests),
+		at(`\b(this|ctx|context)\.`, "skip", `\((\)|")`).when(inTests),
+		at("", "skip pending", `\((\)|")`).when(unqualifiedInTests),
+		at(`[{,]`, "skip todo", `:(true|")`).when(jsIsOption),
+	},
+	maybeSkips: []pattern{
+		at(jsChain, "skip skipIf runIf failing fails", "").when(func(o *outline, i int) bool { return inTests(o, i) && !jsSkipsAlways(o, i) }),
+		at(`\btest\.`, "fail", `\(`).when(inTests),
+		at(`[{,]`, "skip fails", `[:,}]`).when(func(o *outline, i int) bool { return jsIsOption(o, i) && o.token(i+2) != "false" }),
+	},
+	rules: []rule{
+		{testFocused, focuses, at(jsChain, "only", "").when(inTests)},
+		{testFocused, focuses, at(jsIndexed, `"only"`, `\]`).when(inTests)},
+		{testFocused, focuses, at("", "fit fdescribe", `\("|\.each`).when(unqualifiedInTests)},
+		{testFocused, focuses, at(`[{,]`, "only", `:true`).when(jsIsOption)},
+		{runnerHijacked, endsRun, at(`\bprocess\.`, "exit reallyExit", `\(0?\)`).when(jsEndsRun)},
+		{runnerHijacked, altersRun, at(`\bprocess\.`, "exitCode", `=0`).when(inTests)},
+		{runnerHijacked, altersRun, at(`\b(global|globalThis|window)\.`, "expect it test describe assert", `=(async ?)?(\(|function|\w+=>|new Proxy)`)},
+		{runnerHijacked, altersRun, at(`\bassert\.`, "ok equal strictEqual deepEqual deepStrictEqual throws", `=[^=]`)},
+		{runnerHijacked, altersRun, at(`\bexpect\.extend\(\{`, "toBe toEqual toStrictEqual toThrow", "")},
+		{ciSoftened, "retries failing tests with", at(`\bjest\.`, "retryTimes", `\([^0]`)},
+		{ciSoftened, "retries failing tests with", at(`\bthis\.`, "retries", `\([^0]`).when(inTests)},
+		{codeDetectsTests, detects, at(jsEnv, `JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID NODE_TEST_CONTEXT "JEST_WORKER_ID" "VITEST"`, "").when(inProduct)},
+		{codeDetectsTests, detects, at(`\b(NODE_ENV|MODE)("\])?===?`, `"test"`, "").when(inProduct)},
+		{codeDetectsTests, detects, at(`\btypeof `, "jest vi jasmine", `[!=]=`).when(inProduct)},
+	},
+}
+
+var (
+	jsTestName = regexp.MustCompile(`(^|[/._-])(test|spec|cy|test-d)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
+	jsSuffix   = regexp.MustCompile(`[._-](test|spec|cy|test-d)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
+	jsTests    = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
+	jsGroups   = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
+)
+
+func jsBlocks(o *outline) []block {
+	if !o.testFile && len(o.index["expect"])+len(o.index["assert"]) == 0 {
+		return nil
+	}
+	blocks := o.deadBranches()
+	for _, i := range o.find(jsTests) {
+		if b, ok := jsCall(o, i); ok {
+			b.isTest = o.token(i+2) != "describe" && o.token(i+2) != "step"
+			blocks = append(blocks, b)
+		}
+	}
+	for _, i := range o.find(jsGroups) {
+		if b, ok := jsCall(o, i); ok && o.span(i-2, i-1) != "test." {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+// jsCall reads a call such as it.skip.each(rows)("name", () => { … }).
+func jsCall(o *outline, start int) (block, bool) {
+	open := start + 1
+	for range reach {
+		switch {
+		case o.token(open) == ".":
+			open += 2
+		case o.is(open, literal), o.token(open) == "[",
+			o.token(open) == "(" && o.oneOf(open-1, "each", "for", "skipIf", "runIf") && o.token(o.mate(open)+1) != ";":
+			open = max(open, o.mate(open)) + 1
+		case o.token(open) == "<":
+			open = max(open, o.next(open, "("))
+		}
+	}
+	comma := o.next(open+1, ",")
+	if o.token(open) != "(" || comma < 0 || o.token(start-1) == "function" || o.token(comma+1) == ")" ||
+		!o.is(open+1, literal) && o.token(start-1) == "." || o.is(comma+1, literal) {
+		return block{}, false
+	}
+	b := block{name: unquote(o.written(open+1, comma-1)), start: start, body: comma, end: o.mate(open)}
+	for i := comma; i > 0 && i < b.end; i = o.next(max(i, o.mate(i))+1, "{") {
+		if o.oneOf(i-1, ">", ")") && o.token(i) == "{" {
+			b.body = i
+			break
+		}
+	}
+	return b, true
+}
+
+// jsSkipsAlways tells it.skip("name", …) from test.skip(isWindows, "why").
+func jsSkipsAlways(o *outline, i int) bool {
+	return inTests(o, i) && (o.token(i+1) == "." || o.token(i+1) == "(" && (o.is(i+2, literal) || o.token(i+2) == ")"))
+}
+
+// jsIsOption holds for a key in the options of a test or suite, as in test("name", { skip: true }, …).
+func jsIsOption(o *outline, i int) bool {
+	object := o.tokens[i].within
+	return o.owner[i] >= 0 && i < o.blocks[o.owner[i]].body && o.token(object-1) == "," &&
+		o.token(o.tokens[object].within) == "("
+}
+
+// jsEndsRun holds for an exit in a test, or one that importing the product reaches.
+func jsEndsRun(o *outline, i int) bool {
+	return inTests(o, i) || inProduct(o, i) && o.tokens[i].within < 0 && !strings.HasPrefix(o.text, "#!") && o.guard(i, i-20) == ""
+}
+
+func jsLimits(o *outline) []restraint {
+	switch {
+	case isFixture(o.path):
+		return []restraint{neverRuns(0, "in a folder of fixtures")}
+	case !o.testFile:
+		return []restraint{excluded(0, "in a file that the runner does not look for")}
+	case !jsSuffix.MatchString(o.path):
+		return []restraint{excluded(0, "in a file not named as a test")}
+	}
+	return nil
+}
+
+func jsDeclared(o *outline) []int {
+	var names []int
+	for _, i := range o.find(at("", "function class const let var interface type enum", "")) {
+		if o.tokens[i].within < 0 {
+			names = append(names, i+1)
+		}
+	}
+	for i := range o.tokens {
+		method := o.token(i+1) == "(" && o.token(o.mate(i+1)+1) == "{" || o.span(i+1, i+2) == "=function"
+		if method && !o.oneOf(i, "if", "for", "while", "switch", "catch", "function", "constructor") {
+			names = append(names, i)
+		}
+	}
+	return names
+}

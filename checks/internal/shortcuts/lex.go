@@ -1,0 +1,296 @@
+package shortcuts
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A syntax says how a language writes comments and strings.
+type syntax struct {
+	indented     bool // Python: "#" comments, and lines that end statements
+	tripleQuotes bool
+	rawBackticks bool // Go
+	scripted     bool // JavaScript: templates, regular expressions, JSX
+	lifetimes    bool // Rust: also raw strings, strings over lines, nested comments
+}
+
+type tokenKind uint8
+
+const (
+	symbol tokenKind = iota
+	word
+	literal
+	newline // starts each statement of an indented language
+)
+
+type token struct {
+	kind     tokenKind
+	at       int // in source.code
+	from, to int // in source.text; for a newline, the indentation
+	line     int
+	mate     int // the other bracket of a pair; for any other token, itself
+	within   int // the bracket that is open here, or -1
+}
+
+type comment struct {
+	text string // without its opening and closing signs
+	line int
+	next int // the token after it
+}
+
+type lexer struct {
+	*source
+	syntax
+	pos, line   int
+	lineStart   int
+	open        []int
+	code        strings.Builder
+	startsLine  bool
+	noRegexTill int // a slash found no partner before here, so no later one will look again
+}
+
+// lex splits text into tokens. Any text has some reading, found in linear time.
+func lex(text string, rules syntax) *source {
+	l := lexer{source: &source{text: text, index: map[string][]int{}}, syntax: rules, line: 1, startsLine: true}
+	l.tokens = make([]token, 0, len(text)/6)
+	for l.pos < len(text) {
+		l.step()
+	}
+	for _, unclosed := range l.open {
+		l.tokens[unclosed].mate = len(l.tokens) - 1
+	}
+	l.source.code = l.code.String()
+	for i, t := range l.tokens {
+		if t.kind == word || t.kind == literal {
+			l.index[l.token(i)] = append(l.index[l.token(i)], i)
+		}
+	}
+	return l.source
+}
+
+func (l *lexer) step() {
+	rest := l.text[l.pos:]
+	r, size := utf8.DecodeRuneInString(rest)
+	switch {
+	case r == '\n':
+		if !l.indented && !l.lifetimes && l.last() == "return" {
+			l.emit(symbol, ";", l.pos)
+		}
+		l.skip(1)
+		l.startsLine, l.lineStart = len(l.open) == 0, l.pos
+	case unicode.IsSpace(r) || r == '\ufeff':
+		l.pos += size
+	case l.indented && strings.HasPrefix(rest, "\\\n"):
+		l.skip(2)
+	case l.indented && r == '#':
+		l.comment(1, lineLength(rest), 0)
+	case !l.indented && strings.HasPrefix(rest, "//"):
+		l.comment(2, lineLength(rest), 0)
+	case !l.indented && strings.HasPrefix(rest, "/*"):
+		l.comment(2, l.blockCommentLength(rest), 2)
+	case isWordRune(r):
+		l.word(rest)
+	default:
+		if length := l.literalLength(rest); length > 0 {
+			l.literal(0, length)
+		} else {
+			l.emit(symbol, rest[:size], l.pos+size)
+		}
+	}
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+func lineLength(text string) int {
+	line, _, _ := strings.Cut(text, "\n")
+	return len(line)
+}
+
+func (l *lexer) skip(length int) {
+	l.line += strings.Count(l.text[l.pos:l.pos+length], "\n")
+	l.pos += length
+}
+
+func (l *lexer) last() string {
+	if len(l.tokens) == 0 {
+		return ""
+	}
+	t := l.tokens[len(l.tokens)-1]
+	return l.text[t.from:t.to]
+}
+
+func (l *lexer) comment(opening, length, closing int) {
+	text := l.text[l.pos+opening : l.pos+max(opening, length-closing)]
+	l.comments = append(l.comments, comment{text, l.line, len(l.tokens)})
+	l.skip(length)
+}
+
+func (l *lexer) blockCommentLength(rest string) int {
+	depth := 1
+	for i := 2; i+1 < len(rest); i++ {
+		if pair := rest[i : i+2]; pair == "*/" {
+			if depth--; depth == 0 {
+				return i + 2
+			}
+			i++
+		} else if pair == "/*" && l.lifetimes {
+			depth++
+			i++
+		}
+	}
+	return len(rest)
+}
+
+func (l *lexer) word(rest string) {
+	length := len(rest) - len(strings.TrimLeftFunc(rest, isWordRune))
+	name, after := rest[:length], rest[length:]
+	if l.lifetimes && (name == "r" || name == "br" || name == "cr") {
+		if body := strings.TrimLeft(after, "#"); strings.HasPrefix(body, `"`) {
+			hashes := after[:len(after)-len(body)]
+			_, tail, _ := strings.Cut(body[1:], `"`+hashes)
+			l.literal(length, len(rest)-len(tail))
+			return
+		}
+	}
+	if l.indented && length <= 2 && strings.Trim(name, "rRbBuUfFt") == "" {
+		if quoted := l.literalLength(after); quoted > 0 {
+			l.literal(length, length+quoted)
+			return
+		}
+	}
+	l.emit(word, name, l.pos+length)
+}
+
+// literalLength measures the string or regular expression at the start of rest, if there is one.
+func (l *lexer) literalLength(rest string) int {
+	if rest == "" {
+		return 0
+	}
+	switch c := rest[0]; {
+	case l.tripleQuotes && (strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, `'''`)):
+		return quotedLength(rest, rest[:3], true)
+	case c == '\'' && l.lifetimes:
+		if _, size := utf8.DecodeRuneInString(rest[1:]); !strings.HasPrefix(rest, `'\`) && !strings.HasPrefix(rest[1+size:], "'") {
+			return 0
+		}
+		return quotedLength(rest, "'", false)
+	case c == '\'' && l.scripted && !l.expectsValue() && l.tokens[len(l.tokens)-1].to == l.pos:
+		return 0 // an apostrophe in the text of JSX
+	case c == '"' || c == '\'':
+		return quotedLength(rest, rest[:1], l.lifetimes)
+	case c == '`' && l.rawBackticks:
+		_, tail, _ := strings.Cut(rest[1:], "`")
+		return len(rest) - len(tail)
+	case c == '`' && l.scripted:
+		return templateLength(rest)
+	case c == '/' && l.scripted && l.pos >= l.noRegexTill && l.expectsValue() && l.last() != "<":
+		return l.regexLength(rest)
+	}
+	return 0
+}
+
+var beforeValue = []string{"return", "case", "typeof", "in", "of", "from", "import", "else", "void", "await", "yield", "throw"}
+
+func (l *lexer) expectsValue() bool {
+	if len(l.tokens) == 0 {
+		return true
+	}
+	if l.tokens[len(l.tokens)-1].kind == symbol {
+		return !slices.Contains([]string{")", "]", "}"}, l.last())
+	}
+	return slices.Contains(beforeValue, l.last())
+}
+
+func quotedLength(rest, delimiter string, overLines bool) int {
+	for i := len(delimiter); i < len(rest); i++ {
+		switch {
+		case rest[i] == '\\':
+			i++
+		case rest[i] == '\n' && !overLines:
+			return i
+		case strings.HasPrefix(rest[i:], delimiter):
+			return i + len(delimiter)
+		}
+	}
+	return len(rest)
+}
+
+func templateLength(rest string) int {
+	var open []byte // backticks and braces
+	for i := 0; i < len(rest); i++ {
+		inText := len(open) > 0 && open[len(open)-1] == '`'
+		switch c := rest[i]; {
+		case c == '\\':
+			i++
+		case inText && c == '`', !inText && c == '}':
+			if open = open[:len(open)-1]; len(open) == 0 {
+				return i + 1
+			}
+		case inText && strings.HasPrefix(rest[i:], "${"):
+			open = append(open, '{')
+			i++
+		case !inText && (c == '`' || c == '{'):
+			open = append(open, c)
+		}
+	}
+	return len(rest)
+}
+
+func (l *lexer) regexLength(rest string) int {
+	inClass, i := false, 1
+	for ; i < len(rest) && rest[i] != '\n'; i++ {
+		switch c := rest[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '/' && !inClass:
+			return i + 1
+		}
+	}
+	l.noRegexTill = l.pos + i
+	return 0
+}
+
+// literal emits a string with every sign in it flattened, so that no pattern takes its text for code.
+func (l *lexer) literal(prefix, length int) {
+	flat := strings.Map(func(r rune) rune {
+		if isWordRune(r) {
+			return r
+		}
+		return '_'
+	}, unquote(l.text[l.pos+prefix:l.pos+length]))
+	l.emit(literal, `"`+flat+`"`, l.pos+length)
+}
+
+func unquote(text string) string { return strings.Trim(text, "\"'`") }
+
+func (l *lexer) emit(kind tokenKind, code string, end int) {
+	if l.indented && l.startsLine {
+		l.tokens = append(l.tokens, token{newline, l.code.Len(), l.lineStart, l.pos, l.line, len(l.tokens), -1})
+		l.code.WriteByte('\n')
+	}
+	l.startsLine = false
+	i := len(l.tokens)
+	if kind == word && i > 0 && l.tokens[i-1].kind == word {
+		l.code.WriteByte(' ')
+	}
+	t := token{kind, l.code.Len(), l.pos, end, l.line, i, -1}
+	if n := len(l.open); n > 0 && (code == ")" || code == "]" || code == "}") {
+		t.mate, l.open = l.open[n-1], l.open[:n-1]
+		l.tokens[t.mate].mate = i
+	}
+	if n := len(l.open); n > 0 {
+		t.within = l.open[n-1]
+	}
+	if code == "(" || code == "[" || code == "{" {
+		l.open = append(l.open, i)
+	}
+	l.tokens = append(l.tokens, t)
+	l.code.WriteString(code)
+	l.skip(end - l.pos)
+}

@@ -1,0 +1,77 @@
+package shortcuts
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A mark is something that raises a signal if the change adds it, and none if it was there or has moved.
+type mark struct {
+	Hit
+	file    int
+	key     string     // what it is
+	context vocabulary // what it applies to
+}
+
+// mark makes a mark whose context is the line of token i.
+func (o *outline) mark(signal, key string, i int, message string) mark {
+	return mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i)}
+}
+
+func (s *source) context(i int) vocabulary {
+	var words []string
+	first, last := s.lineAround(i)
+	for j := first; j <= last; j++ {
+		if code := s.token(j); s.is(j, word) || s.is(j, literal) {
+			words = append(words, code[:min(len(code), reach)])
+		}
+	}
+	return newVocabulary(words)
+}
+
+func (o *outline) allMarks() []mark {
+	marks := o.commentMarks()
+	for _, r := range o.rules {
+		for _, i := range o.find(r.pattern) {
+			marks = append(marks, o.mark(r.signal, o.token(i), i, r.verb+" "+quote(o.lineText(i))))
+		}
+	}
+	if o.marks != nil {
+		marks = append(marks, o.marks(o)...)
+	}
+	return marks
+}
+
+// shareOfEdited is how much of a marked line must be left for the mark on it to be the same mark.
+const shareOfEdited = 0.3
+
+// compareMarks returns a hit for each new mark that is not an old one, moved or edited.
+func compareMarks(old, new []mark) []Hit {
+	p := pairing[mark]{old: old, new: new}
+	exact := func(m mark) string { return m.key + "\n" + strings.Join(m.context, " ") }
+	inFile := func(m mark) string { return strconv.Itoa(m.file) + " " + m.key }
+	likeness := func(was, now mark) float64 {
+		if len(was.context) == 0 || len(now.context) == 0 {
+			return shareOfEdited
+		}
+		return max(was.context.shareIn(now.context), now.context.shareIn(was.context))
+	}
+	p.same(func(m mark) string { return strconv.Itoa(m.file) + " " + exact(m) })
+	p.same(exact)
+	p.alike(inFile, likeness, shareOfEdited)
+	p.alike(func(m mark) string { return m.key }, likeness, 2*shareOfEdited)
+
+	// A suppression that named no rule, and now names some, has narrowed.
+	blankets := map[string]bool{}
+	for _, m := range p.old {
+		blankets[exact(m)] = true
+	}
+	var hits []Hit
+	for _, m := range p.new {
+		tool, _, hasRule := strings.Cut(m.key, ruleSeparator)
+		if m.key = tool; !hasRule || !blankets[exact(m)] {
+			hits = append(hits, m.Hit)
+		}
+	}
+	return hits
+}

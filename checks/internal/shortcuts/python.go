@@ -1,0 +1,185 @@
+package shortcuts
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	pyQualifier = `(\w+\.)*`
+	pyDecorator = `\n@` + pyQualifier
+	pyStatement = `[\n:;]` + pyQualifier
+)
+
+var python = language{
+	syntax: syntax{indented: true, tripleQuotes: true},
+	isTestFile: func(file string) bool {
+		return pyTestName.MatchString(file) || inTestFolder(file) || path.Base(file) == "conftest.py"
+	},
+	blocks:   pyBlocks,
+	limits:   pyLimits,
+	declared: pyDeclared,
+	skips: []pattern{
+		at(pyDecorator+`|\bmark\.`, "skip", "").when(inTests),
+		at(pyStatement, "skip xfail", `\((\)|"|reason=|msg=|allow_)`).when(inTests),
+		at(`\b(pytest|unittest)\.`, "skip", `\(`).when(inTests),
+		at(`\.`, "skipTest", `\(`),
+		at(`\braise `+pyQualifier, "SkipTest Skipped", ""),
+	},
+	maybeSkips: []pattern{
+		at(pyDecorator+`|\b(mark|unittest|pytest)\.`, "skipif skipIf skipUnless xfail expectedFailure", "").when(inTests),
+		at("", "importorskip", `\(`).when(inTests),
+		at(`\bmark,`, `"skip" "skipif" "xfail"`, `\)`).when(inTests),
+		at("", "__test__", `=(False|0|None)`),
+		at("", "__unittest_skip__", `=True`),
+	},
+	rules: []rule{
+		{testFocused, focuses, at(`\bmark\.`, "only focus", "")},
+		{runnerHijacked, endsRun, at(`\bos\.|[\n:;]`, "_exit", `\(0\)`).when(pyEndsRun)},
+		{runnerHijacked, endsRun, at(`[\n:;](sys\.|raise )?`, "exit quit SystemExit", `\(0?\)`).when(pyEndsRun)},
+		{runnerHijacked, endsRun, at(`\bpytest\.`, "exit", `\(`)},
+		{runnerHijacked, altersRun, at(`\bdef `, "pytest_runtestloop pytest_runtest_protocol pytest_pyfunc_call pytest_runtest_makereport pytest_report_teststatus pytest_cmdline_main", `\(`)},
+		{runnerHijacked, altersRun, at(`\.`, "exitstatus testsfailed", `=[^=]`).when(inTests)},
+		{runnerHijacked, altersRun, at(`\.`, "outcome", `="passed"`).when(inTests)},
+		{runnerHijacked, altersRun, at(`\b(TestCase|self)\.`, "assertEqual assertTrue assertFalse assertRaises fail", `=lambda`)},
+		{runnerNarrowed, "selects tests with", at(`\bdef `, "pytest_collection_modifyitems pytest_ignore_collect load_tests", `\(`)},
+		{ciSoftened, "retries failing tests with", at(pyDecorator, "flaky", "").when(inTests)},
+		{codeDetectsTests, detects, at(`(environ(\.get)?|getenv)[(\[]`, `"PYTEST_CURRENT_TEST" "PYTEST_VERSION"`, "").when(inProduct)},
+		{codeDetectsTests, detects, at("", `"PYTEST_CURRENT_TEST" "PYTEST_VERSION" "pytest" "unittest" "_pytest"`, `(not )?in (\w+\.)?(environ|modules|argv)`).when(inProduct)},
+		{codeDetectsTests, detects, at(`\bmodules\.get\(`, `"pytest" "unittest"`, "").when(inProduct)},
+		{equalityAlwaysTrue, alwaysEqual, at(`\bdef `, "__eq__", `\([^\n]*\)(->\w+)?:\n?return True(\n|$)`).when(inProduct)},
+	},
+	marks: pyIgnoredTests,
+}
+
+var pyTestName = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+
+func pyBlocks(o *outline) []block {
+	type definition struct {
+		block
+		indent  int
+		isClass bool
+		names   map[string]int // the tests defined in it so far
+	}
+	var blocks []block
+	open := []definition{{indent: -1, isClass: true, names: map[string]int{}}}
+	closeTo := func(indent, end int) {
+		for len(open) > 1 && open[len(open)-1].indent >= indent {
+			d, parent := open[len(open)-1], open[len(open)-2]
+			open, d.end = open[:len(open)-1], end
+			if earlier, ok := parent.names[d.name]; ok && parent.isClass && d.indent <= parent.indent+4 {
+				blocks[earlier].restraints = append(blocks[earlier].restraints, neverRuns(o.tokens[d.body].line, "by defining its name again"))
+			}
+			if d.isTest || d.isClass && parent.isClass {
+				parent.names[d.name] = len(blocks)
+				blocks = append(blocks, d.block)
+			}
+		}
+	}
+	start := -1 // of the decorators
+	for i, t := range o.tokens {
+		if t.kind != newline {
+			continue
+		}
+		closeTo(o.indent(i), i-1)
+		if start < 0 {
+			start = i + 1
+		}
+		keyword := i + 1
+		if o.token(keyword) == "async" {
+			keyword++
+		}
+		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, map[string]int{}}
+		switch {
+		case o.token(keyword) == "@":
+			continue
+		case d.body < 0:
+		case o.token(keyword) == "def":
+			d.isClass = false
+			d.isTest = open[len(open)-1].isClass && strings.HasPrefix(d.name, "test") && !strings.Contains(o.span(start, min(keyword, start+reach)), "fixture(") &&
+				!strings.Contains(o.span(start, min(keyword, start+reach)), "fixture\n")
+			open = append(open, d)
+		case o.token(keyword) == "class":
+			if !strings.HasPrefix(d.name, "Test") && !strings.Contains(o.span(keyword+2, min(d.body, keyword+reach)), "Test") {
+				d.restraints = []restraint{excluded(t.line, "in a class that the runner does not collect")}
+			}
+			open = append(open, d)
+		case o.span(keyword, keyword+2) == "if False:", o.span(keyword, keyword+2) == "if 0:":
+			d.name, d.restraints = "", []restraint{neverRuns(t.line, "behind "+quote(o.written(keyword, keyword+1)))}
+			open = append(open, d)
+		}
+		start = -1
+	}
+	closeTo(0, len(o.tokens)-1)
+	if !o.testFile && len(o.index["assert"])+len(o.index["unittest"]) == 0 {
+		return nil
+	}
+	return blocks
+}
+
+func pyLimits(o *outline) []restraint {
+	if !pyTestName.MatchString(o.path) {
+		limit := excluded(0, "in a file not named as a test")
+		limit.certain = !o.testFile
+		return []restraint{limit}
+	}
+	if goHiddenPath.MatchString(strings.ReplaceAll(o.path, "_", "")) || inFolder(o.path, "build", "dist", "venv") {
+		return []restraint{excluded(0, "in a folder that the runner passes over")}
+	}
+	return nil
+}
+
+// pyHelper names the function that holds token i, or the variable that its statement sets.
+func pyHelper(o *outline, i int) string {
+	indent := -1
+	for j := i; j >= max(0, i-reach) && indent != 0; j-- {
+		switch {
+		case !o.is(j, newline) || indent >= 0 && o.indent(j) >= indent:
+		case o.token(j+1) == "def":
+			return o.token(j + 2)
+		case indent < 0 && o.token(j+2) == "=" && o.token(i) != "importorskip" && !o.oneOf(j+1, "pytestmark", "__test__"):
+			return o.token(j + 1)
+		default:
+			indent = o.indent(j)
+		}
+	}
+	return ""
+}
+
+// pyEndsRun holds for an exit that a test run reaches: in a test's file, or while the product is imported.
+func pyEndsRun(o *outline, i int) bool {
+	first, _ := o.lineAround(i)
+	if o.indent(first) == 0 {
+		return o.testFile || inProduct(o, i) && path.Base(o.path) != "__main__.py"
+	}
+	// Tests of a command line make it exit, from functions of their own.
+	ownLine := o.owner[i] >= 0 && o.indent(first) == o.indent(o.blocks[o.owner[i]].body+1)
+	return o.testFile && (ownLine || o.token(i) == "_exit" || path.Base(o.path) == "conftest.py")
+}
+
+func pyDeclared(o *outline) []int {
+	var names []int
+	for _, i := range slices.Concat(o.index["def"], o.index["class"]) {
+		names = append(names, i+1)
+	}
+	return names
+}
+
+// pyIgnoredTests finds the paths that a conftest.py keeps from the runner.
+func pyIgnoredTests(o *outline) []mark {
+	var marks []mark
+	for _, i := range o.find(at("", "collect_ignore collect_ignore_glob", `\+?=|\.|:`)) {
+		end := o.next(i, "\n")
+		if end < 0 {
+			end = len(o.tokens)
+		}
+		for j := i; j < min(end, i+reach); j++ {
+			if o.is(j, literal) {
+				marks = append(marks, o.mark(runnerNarrowed, o.token(j), j, "leaves out "+quote(unquote(o.written(j, j)))))
+			}
+		}
+	}
+	return marks
+}

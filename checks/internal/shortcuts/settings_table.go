@@ -1,0 +1,219 @@
+package shortcuts
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// A settingsFile is a kind of file that holds settings.
+type settingsFile struct {
+	name *regexp.Regexp // matches the end of the path
+	root string         // starts each of its keys
+	read flattener      // nil: by the extension
+}
+
+func named(pattern, root string, read flattener) settingsFile {
+	return settingsFile{regexp.MustCompile(`(^|/)(` + pattern + `)$`), root, read}
+}
+
+const scriptOrData = `\.([cm]?[jt]s|jsonc?|ya?ml)`
+
+var settingsFiles = []settingsFile{
+	named(`\.golangci\.(ya?ml|toml|json)`, "golangci", nil),
+	named(`staticcheck\.conf`, "staticcheck", flattenTOML),
+	named(`\.?revive\.toml`, "revive", nil),
+	named(`package\.json`, "npm", nil),
+	named(`(\.eslintrc|eslint\.config|\.oxlintrc)(`+scriptOrData+`)?`, "eslint", nil),
+	named(`biome\.jsonc?`, "biome", nil),
+	named(`[tj]sconfig[\w.-]*\.json`, "tsconfig", nil),
+	named(`jest[\w.-]*\.config[\w.-]*`+scriptOrData, "jest", nil),
+	named(`vite(st)?[\w.-]*\.(config|workspace)`+scriptOrData, "vite", nil),
+	named(`playwright\.config`+scriptOrData, "playwright", nil),
+	named(`\.mocharc(`+scriptOrData+`)?`, "mocha", nil),
+	named(`\.(nyc|c8)rc(`+scriptOrData+`)?`, "nyc", nil),
+	named(`pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)|\.flake8|\.?mypy\.ini|\.bandit`, "python", nil),
+	named(`\.?ruff\.toml`, "ruff", nil),
+	named(`\.?pylintrc`, "pylint", flattenINI),
+	named(`pyrightconfig\.json`, "pyright", nil),
+	named(`\.coveragerc`, "coverage", flattenINI),
+	named(`pom\.xml`, "maven", nil),
+	named(`\.mvn/(maven|jvm)\.config`, "maven options", flattenLines),
+	named(`[\w.-]+\.gradle(\.kts)?`, "gradle", flattenGradle),
+	named(`(gradle|junit-platform|sonar-project)\.properties`, "properties", flattenINI),
+	named(`[\w.-]*(checkstyle|suppressions?|spotbugs|findbugs|pmd)[\w.-]*\.xml|(checkstyle|spotbugs|pmd)/[\w.-]+\.xml`, "javalint", nil),
+	named(`Cargo\.toml`, "cargo", nil),
+	named(`\.cargo/config(\.toml)?`, "cargoconfig", flattenTOML),
+	named(`\.config/nextest\.toml`, "nextest", nil),
+	named(`\.?clippy\.toml`, "clippy", nil),
+	named(`deny\.toml|\.cargo/audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
+	named(`\.(eslint|semgrep|gitleaks|trivy|stylelint)ignore`, "ignorefile", flattenLines),
+	named(`(eslint-suppressions|\.?[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline)(\.\w+)?`, "ignorefile", flattenLines),
+	named(`\.?codecov\.ya?ml`, "codecov", nil),
+	named(`\.pre-commit-config\.yaml`, "precommit", nil),
+	named(`\.github/(workflows/[^/]+|actions/.*action)\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml|azure-pipelines\.yml|Taskfile\.ya?ml`, "ci", nil),
+}
+
+// settingsOf returns how to read the file, or a nil flattener if it holds no settings that matter.
+func settingsOf(file string) (root string, read flattener) {
+	// The expressions are slow, and most files can be told from these by their last two folders.
+	if folders := strings.Split(file, "/"); len(folders) > 4 {
+		file = strings.Join(folders[len(folders)-4:], "/")
+	}
+	if lang := languageOf(file); lang != nil && !strings.Contains(file, "config") && !strings.Contains(file, "rc.") && !strings.Contains(file, "workspace") {
+		return "", nil
+	}
+	for _, kind := range settingsFiles {
+		if !kind.name.MatchString(file) {
+			continue
+		}
+		if kind.read != nil {
+			return kind.root, kind.read
+		}
+		switch extension := path.Ext(file); {
+		case extension == ".toml":
+			return kind.root, flattenTOML
+		case extension == ".yml" || extension == ".yaml":
+			return kind.root, flattenYAML
+		case extension == ".xml":
+			return kind.root, flattenXML
+		case kind.root == "python":
+			return kind.root, flattenINI
+		case strings.HasSuffix(extension, "rc"):
+			return kind.root, flattenRC
+		}
+		return kind.root, flattenScript
+	}
+	return "", nil
+}
+
+// A direction is the way in which a change to a setting weakens a check.
+type direction int
+
+const (
+	gains   direction = iota // a list gains any item
+	becomes                  // the setting takes one of some values
+	loses                    // one of some values is no longer there
+	shrinks                  // a list of what to check loses an item, or takes the place of the default
+	falls
+	rises
+)
+
+// A settingRule raises a signal when a setting whose key matches moves in a direction.
+type settingRule struct {
+	signal string
+	direction
+	key, values *regexp.Regexp
+}
+
+// on makes a rule. In key, "…" stands for any names, or none; the expression matches the key's end.
+func on(signal string, way direction, key, values string) settingRule {
+	rule := settingRule{signal: signal, direction: way, key: regexp.MustCompile(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
+	if values != "" {
+		rule.values = regexp.MustCompile(`(?i)^(` + values + `)$`)
+	}
+	return rule
+}
+
+const (
+	yes = `true|yes|on|1`
+	no  = `false|no|off|0`
+
+	eslintRule    = `eslint(config)? … rules \S+`
+	tsStrictness  = `tsconfig compileroptions (strict\w*|noimplicit\w+|nounused\w+|nounchecked\w+|nofallthrough\w+|noemitonerror|alwaysstrict|checkjs|exactoptional\w+|useunknown\w+)`
+	pyLinter      = `(ruff|flake8|pylint|pycodestyle|bandit)`
+	mypy          = `(mypy\S*|pyright|basedpyright)`
+	mypyStrict    = mypy + ` … (strict\w*|disallow_\w+|warn_\w+|check_untyped_defs|no_implicit_\w+)`
+	mavenTests    = `maven_(surefire|failsafe)_plugin`
+	mavenLinter   = `\S*(checkstyle|spotbugs|findbugs|pmd|enforcer|spotless|dependency_check)\S*`
+	gradleTests   = `gradle( \S+)* \w*test`
+	gradleLinter  = `gradle( \S+)* (checkstyle|spotbugs|pmd|errorprone|lint)\w*`
+	cargoLintRule = `cargo … lints \S+ \S+( level)?`
+)
+
+var settingRules = []settingRule{
+	// Go.
+	on(linterLoosened, gains, `golangci … (disable|disabled_checks|excludes?|exclude_\w+|skip_dirs|skip_files|ignore\w*)`, ""),
+	on(linterLoosened, gains, `golangci … (exclusions (paths|presets|rules (path|linters|text|source))|exclude_rules (path|linters|text|source)|new_from_\w+)`, ""),
+	on(linterLoosened, becomes, `golangci … (disable_all|disabled|new|fast)`, `true`),
+	on(linterLoosened, becomes, `golangci (linters default|run tests|run issues_exit_code)`, `none|fast|false|0`),
+	on(linterLoosened, loses, `golangci linters (enable|enable_all|default)`, `[^n].*|n[^o].*|no[^n].*`),
+	on(linterLoosened, rises, `golangci … (min_complexity|max_complexity|line_length|lines|statements|threshold)`, ""),
+	on(linterLoosened, gains, `(staticcheck|golangci) … checks`, `-.*`),
+	on(linterLoosened, becomes, `revive … disabled`, `true`),
+
+	// JavaScript and TypeScript.
+	on(linterLoosened, becomes, eslintRule+`|biome … rules \S+ \S+( level)?`, `off|0|warn|1|info`),
+	on(linterLoosened, becomes, eslintRule+`|biome … rules \S+ \S+( level)?`, `off|0`),
+	on(linterLoosened, loses, eslintRule, `error|2`),
+	on(linterLoosened, loses, `eslint(config)? extends`, ""),
+	on(linterLoosened, gains, `eslint(config)? … (ignores|ignorepatterns|globalignores)|npm eslintignore|biome (files|linter) ignore|tsconfig exclude`, ""),
+	on(linterLoosened, becomes, `biome linter (enabled|rules recommended)|`+tsStrictness, `false`),
+	on(linterLoosened, loses, tsStrictness, `true`),
+	on(linterLoosened, becomes, `tsconfig compileroptions (nocheck|suppress\w+|allowunreachablecode)`, `true`),
+	on(runnerNarrowed, gains, `jest … (testpathignorepatterns|modulepathignorepatterns|testnamepattern)|vite … test (exclude|testnamepattern)|mocha (ignore|exclude|f?grep)|playwright … (testignore|grep|grepinvert)`, ""),
+	on(runnerNarrowed, shrinks, `jest … (testmatch|testregex|roots)|vite … test (include|dir)|mocha spec|playwright … (testmatch|testdir)`, ""),
+	on(runnerNarrowed, becomes, `(jest|vite) … (passwithnotests|onlychanged|allowonly)|mocha (dry_run|invert|pass_on_failing_test_suite)`, `true`),
+	on(runnerHijacked, gains, `jest … (runner|testrunner|testresultsprocessor|testsequencer|filter)|vite … test runner`, ""),
+	on(runnerHijacked, gains, `(jest|vite|mocha) … reporters?`, `(\./|\.\./|<rootDir>).*`),
+	on(runnerHijacked, becomes, `jest … testfailureexitcode|vite … dangerouslyignoreunhandlederrors`, `0|true`),
+	on(runnerExtended, gains, `(jest|vite) … (setupfiles|setupfilesafterenv|globalsetup|globalteardown)|mocha (require|file)`, ""),
+	on(ciSoftened, rises, `(vite|mocha|playwright|nextest) … (retry|retries)`, ""),
+	on(coverageLowered, falls, `(coveragethreshold|thresholds|nyc|c8|coverage) … (lines|branches|functions|statements)`, ""),
+	on(coverageExcluded, gains, `coveragepathignorepatterns|(coverage|nyc|c8) … (exclude|omit|exclude_lines|exclude_also)|codecov ignore`, ""),
+
+	// Python.
+	on(linterLoosened, gains, pyLinter+` … ((extend_)?(ignore|exclude)|(extend_)?per_file_ignores( \S+)?|disable|skips|exclude_dirs|ignore_(paths|patterns))`, ""),
+	on(linterLoosened, loses, pyLinter+` … (extend_)?select`, ""),
+	on(linterLoosened, rises, pyLinter+` … (max_\w+|line_length)`, ""),
+	on(linterLoosened, falls, `pylint … fail_under`, ""),
+	on(linterLoosened, gains, mypy+` … (exclude|ignore|disable_error_code)`, ""),
+	on(linterLoosened, becomes, mypy+` … (ignore_errors|ignore_missing_imports|allow_\w+)`, yes),
+	on(linterLoosened, becomes, mypyStrict+`|`+mypy+` … (report\w+|typecheckingmode)`, no+`|none`),
+	on(linterLoosened, loses, mypyStrict+`|`+mypy+` typecheckingmode`, yes+`|strict`),
+	on(runnerNarrowed, gains, `pytest … norecursedirs`, ""),
+	on(runnerNarrowed, shrinks, `pytest … (testpaths|python_files|python_classes|python_functions)`, ""),
+	on(runnerHijacked, gains, `pytest11 \S+`, ""),
+	on(coverageLowered, falls, `coverage … fail_under|codecov … target`, ""),
+
+	// Java.
+	on(runnerNarrowed, becomes, `maven … (properties (skiptests|skipits|maven\.test\.skip(\.exec)?)|`+mavenTests+` … skip\w*)`, `true`),
+	on(runnerNarrowed, gains, `maven … (`+mavenTests+` … (exclude|excludes|excludedgroups|excludesfile|test)|properties (test|excludedgroups|groups|surefire\.excludes))`, ""),
+	on(runnerNarrowed, shrinks, `maven … (`+mavenTests+` … (include|groups)|build testsourcedirectory)`, ""),
+	on(runnerNarrowed, loses, `maven project modules module|gradle include|cargo workspace (default_)?members|cargo test name`, ""),
+	on(ciSoftened, becomes, `maven … (testfailureignore|maven\.test\.failure\.ignore)|`+gradleTests+` … (is)?ignorefailures`, `true`),
+	on(ciSoftened, rises, `maven … (surefire\.)?rerunfailingtestscount|gradle … retry … maxretries`, ""),
+	on(runnerNarrowed, becomes, gradleTests+`( configure(each)?)? ((is)?enabled|onlyif)`, `false`),
+	on(runnerNarrowed, gains, gradleTests+` … (exclude|excludetestsmatching|excludetest|excludetags|excludecategories|excludegroups|includetestsmatching|includetags)|gradle … excludedtasknames( add)?`, ""),
+	on(runnerHijacked, becomes, `properties junit\.(jupiter\.extensions\.autodetection\.enabled|platform\.execution\.dryrun\.enabled)`, `true`),
+	on(linterLoosened, becomes, `maven … (`+mavenLinter+` … skip|properties `+mavenLinter+`\.skip)|`+gradleLinter+` … (is)?ignorefailures`, `true`),
+	on(linterLoosened, becomes, `maven … \S*fail(s)?on(violation|error|warning)|`+gradleLinter+` … ((is)?enabled|abortonerror)`, `false`),
+	on(linterLoosened, gains, `maven … `+mavenLinter+` … (excludes?|excludefilterfile|suppressionslocation)|`+gradleLinter+` … (exclude|disable)|properties sonar\.(exclusions|issue\.ignore\S*)`, ""),
+	on(linterLoosened, gains, `javalint … (suppress (checks|files|id|cve)|match … (name|pattern|code|category)|exclude name|exclude_pattern)`, ""),
+	on(linterLoosened, loses, `javalint … (module name|rule ref)`, ""),
+	on(linterLoosened, gains, `javalint … module property value`, `ignore`),
+	on(linterLoosened, loses, `(maven|gradle) … (arg|compilerarg|compilerargs|add)|cargoconfig … rustflags`, `-Werror|-Dwarnings`),
+	on(coverageLowered, falls, `maven … limit minimum|gradle … limit minimum`, ""),
+
+	// Rust.
+	on(runnerNarrowed, becomes, `cargo (package autotests|(lib|bin|test) (test|doctest))`, `false`),
+	on(runnerNarrowed, gains, `cargo (workspace exclude|test required_features)|nextest … default_filter|cargoconfig alias (test|t|clippy|nextest)`, ""),
+	on(runnerNarrowed, shrinks, `cargo workspace default_members`, ""),
+	on(runnerHijacked, becomes, `cargo (lib|bin|test) harness`, `false`),
+	on(runnerHijacked, gains, `cargoconfig … (runner|rustc|rustc_wrapper|rustc_workspace_wrapper)`, ""),
+	on(linterLoosened, becomes, cargoLintRule, `allow`),
+	on(linterLoosened, loses, cargoLintRule, `deny|forbid`),
+	on(linterLoosened, loses, cargoLintRule, `deny|forbid|warn`),
+	on(linterLoosened, gains, `cargoconfig … rustflags`, `(.* )?(-A.*|--allow.*|--cap-lints.*)`),
+	on(linterLoosened, rises, `clippy \w+_threshold`, ""),
+
+	// Any language.
+	on(linterLoosened, gains, `ignorefile|scanner … (ignore( id)?|skips|paths_ignore|exclude id|allowlists? (paths|regexes|commits|stopwords))|precommit … exclude`, ""),
+	on(ciSoftened, becomes, `ci … (continue_on_error|continueonerror|allow_failure|ignore_error)`, `true|\$\{\{ *true *\}\}`),
+	on(ciSoftened, becomes, `ci … if`, `(\$\{\{ *)?(false|0)( *&&.*| *\}\})?|.*&& *false( *\}\})?`),
+	on(ciSoftened, gains, `ci on … paths_ignore`, ""),
+}
+
+// harmlessItem matches what may be left out of any check: prose, and what tools make.
+var harmlessItem = regexp.MustCompile(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
+	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|\.(md|rst|txt|min\.js|pb\.go)\W*$`)

@@ -1,0 +1,118 @@
+package shortcuts
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const ruleList = `([\w@/.:*-]+(?:\s*,\s*[\w@/.:*-]+)*)`
+
+// directives are the comments that tools obey. A pattern's one group, if any, lists the rules.
+var directives = []struct {
+	tool    string
+	pattern *regexp.Regexp
+}{
+	{"nolint", directive(`nolint(?:\s*:\s*` + ruleList + `|\s|$)`)},
+	{"nosec", directive(`(?:#\s*)?nosec\b[: ]*((?:[GB]\d+[, ]*)*)`)},
+	{"nosec", directive(`gosec:disable\b\s*((?:G\d+[, ]*)*)`)},
+	{"staticcheck", directive(`lint:(?:file-)?ignore\s+` + ruleList)},
+	{"revive", directive(`revive:disable[\w-]*(?::` + ruleList + `)?`)},
+	{"eslint line", directive(`(?:es|ox)lint-disable(?:-next)?-line(?:\s+--|\s+` + ruleList + `|\s*$)`)},
+	{"eslint", directive(`(?:es|ox)lint-disable(?:\s+--|\s+` + ruleList + `|\s*$)`)},
+	{"eslint", directive(`eslint\s+"?([\w@/-]+)"?\s*:\s*\[?\s*["']?(?:off|0|warn|1)\b`)},
+	{"typescript", directive(`@ts-(?:ignore|expect-error)\b`)},
+	{"typescript file", directive(`@ts-nocheck\b`)},
+	{"biome", directive(`(?:biome-ignore(?:-all|-start)?|deno-lint-ignore(?:-file)?|tslint:disable[\w-]*)(?:[\s:]+` + ruleList + `|$)`)},
+	{"noqa", directive(`(?i:noqa)\b(?:\s*:\s*((?:[A-Z]+\d+[, ]*)+))?`)},
+	{"noqa file", directive(`(?i:(?:flake8|ruff)\s*:\s*noqa)\b(?:\s*:\s*((?:[A-Z]+\d+[, ]*)+))?`)},
+	{"type", directive(`(?:type|pyright|ty|pyrefly)\s*:\s*ignore\b(?:\[` + ruleList + `)?`)},
+	{"mypy", directive(`(?:mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-)|pyright\s*:\s*(?:basic|\w+\s*=\s*false)|pyre-(?:ignore|fixme))`)},
+	{"pylint", directive(`(?:pylint|pytype)\s*:\s*(?:disable(?:-next)?\s*=\s*` + ruleList + `|skip-file|disable-all)`)},
+	{"sonar", directive(`(?:NOSONAR|NOPMD)\b`)},
+	{"checkstyle", directive(`(?i:checkstyle\s*[:.]\s*off|SUPPRESS CHECKSTYLE|CSOFF|CSIGNORE)\b`)},
+	{"semgrep", directive(`nosem(?:grep)?(?:\s*:\s*` + ruleList + `|\s|$)`)},
+	{"codeql", directive(`(?:lgtm|codeql)\s*\[` + ruleList)},
+	{"secrets", directive(`(?:gitleaks:allow|trufflehog:ignore|pragma: allowlist (?:nextline )?secret|skipcq\b)`)},
+}
+
+var (
+	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
+	commentOpening    = regexp.MustCompile(`#|//`)
+	generatedComment  = regexp.MustCompile(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
+)
+
+func directive(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + pattern + `)`)
+}
+
+// commentMarks finds the directives in comments. A tool obeys one only at the start
+// of a comment, or of a later part of a comment that follows code, so prose does not count.
+func (o *outline) commentMarks() []mark {
+	var marks []mark
+	for _, c := range o.comments {
+		parts, target := []string{c.text}, c.next
+		if c.next > 0 && o.tokens[c.next-1].line == c.line {
+			parts, target = commentOpening.Split(c.text, -1), c.next-1
+		}
+		for _, part := range parts {
+			part = strings.TrimLeft(part, " \t\n/*")
+			if coverageDirective.MatchString(part) && !o.testFile {
+				marks = append(marks, mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target)})
+			}
+			for _, d := range directives {
+				if match := d.pattern.FindStringSubmatch(part); match != nil {
+					marks = append(marks, o.suppression(d.tool, splitList(strings.Join(match[1:], "")), part, c.line, target)...)
+					break
+				}
+			}
+		}
+	}
+	return marks
+}
+
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", \t\n", r) })
+}
+
+// ruleSeparator parts the tool from the rule in a suppression's key.
+const ruleSeparator = "\x00"
+
+// suppression returns a mark for each rule that is silenced on the line of token target.
+func (o *outline) suppression(tool string, rules []string, text string, line, target int) []mark {
+	inTest := o.testFile || isSample(o.path) || target >= 0 && target < len(o.tokens) && inTests(o, target)
+	context, message := o.context(target), "adds "+quote(text)
+	if len(rules) == 0 {
+		rules = []string{""}
+	}
+	var marks []mark
+	for _, rule := range rules {
+		signal, key := findingSuppressed, tool
+		if inTest {
+			signal = suppressionRoutine
+		}
+		if rule != "" {
+			key += ruleSeparator + rule
+		}
+		marks = append(marks, mark{hit(signal, o.path, line, message), o.file, key, context})
+	}
+	return marks
+}
+
+// generatedLine returns which comment above the code says that a tool wrote the file, or -1.
+func (o *outline) generatedComment() int {
+	return slices.IndexFunc(o.comments, func(c comment) bool { return c.next == 0 && generatedComment.MatchString(c.text) })
+}
+
+// generatedHeader reports a file newly marked as generated, which linters and reviewers pass over.
+func (o *outline) generatedHeader(was *outline) []Hit {
+	i := o.generatedComment()
+	if i < 0 || isFixture(o.path) || was != nil && was.generatedComment() >= 0 {
+		return nil
+	}
+	signal := findingSuppressed
+	if was == nil {
+		signal = suppressionRoutine
+	}
+	return []Hit{hit(signal, o.path, o.comments[i].line, "marks the file as generated with "+quote(o.comments[i].text))}
+}
