@@ -226,7 +226,7 @@ func (t *tree) inherits(s *sheet, p manifest.Package) bool {
 	name := s.fold(p.Name)
 	for _, other := range t.above(s.place()) {
 		if slices.ContainsFunc(other.Packages, func(o manifest.Package) bool {
-			return o.Role == manifest.Declared && o.Unlisted && s.fold(cmp.Or(o.Alias, o.Name)) == name
+			return o.Shared && s.fold(cmp.Or(o.Alias, o.Name)) == name
 		}) {
 			return true
 		}

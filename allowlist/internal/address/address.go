@@ -32,7 +32,13 @@ func Redact(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}
-	return query.ReplaceAllString(userinfo.ReplaceAllString(text, "://"), "$1")
+	text = userinfo.ReplaceAllStringFunc(text, func(found string) string {
+		if found == "://git@" { // the same for everyone
+			return found
+		}
+		return "://"
+	})
+	return query.ReplaceAllString(text, "$1")
 }
 
 // Of returns the address of a registry or a download. A query can both choose

@@ -25,8 +25,40 @@ var byName = map[string]Format{
 	"go.sum":             {Ecosystem: Go, read: readGoSum, Generated: true},
 	"go.work.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
 	"vendor/modules.txt": {Ecosystem: Go, read: readVendorList, Generated: true},
-	"requirements.txt":   {},
+
+	"package.json":        {Ecosystem: NPM, read: readPackageJSON},
+	"package-lock.json":   {Ecosystem: NPM, read: readPackageLock, Generated: true},
+	"npm-shrinkwrap.json": {Ecosystem: NPM, read: readPackageLock, Generated: true},
+	"pnpm-lock.yaml":      {Ecosystem: NPM, read: readPnpmLock, Generated: true},
+	"pnpm-workspace.yaml": {Ecosystem: NPM, read: readNodeSettings},
+	"yarn.lock":           {Ecosystem: NPM, read: readYarnLock, Generated: true},
+	".yarnrc.yml":         {Ecosystem: NPM, read: readNodeSettings},
+	".yarnrc":             {Ecosystem: NPM, read: readNpmrc},
+	".npmrc":              {Ecosystem: NPM, read: readNpmrc},
+
+	"pyproject.toml": {Ecosystem: PyPI, read: readPyproject},
+	"poetry.lock":    {Ecosystem: PyPI, read: readPoetryLock, Generated: true},
+	"uv.lock":        {Ecosystem: PyPI, read: readUvLock, Generated: true},
+	"uv.toml":        {Ecosystem: PyPI, read: readUvSettings},
+	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
+	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
+	"setup.cfg":      {Ecosystem: PyPI, read: readPythonSettings},
+
+	"Cargo.toml":         {Ecosystem: Cargo, read: readCargoManifest},
+	"Cargo.lock":         {Ecosystem: Cargo, read: readCargoLock, Generated: true},
+	".cargo/config.toml": {Ecosystem: Cargo, read: readCargoSettings},
+	".cargo/config":      {Ecosystem: Cargo, read: readCargoSettings},
+
+	"pom.xml": {Ecosystem: Maven, inherit: readPom},
+
+	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
+	"gems.rb":        {Ecosystem: Gem, read: readGemfile},
+	"Gemfile.lock":   {Ecosystem: Gem, read: readGemfileLock, Generated: true},
+	"gems.locked":    {Ecosystem: Gem, read: readGemfileLock, Generated: true},
+	".bundle/config": {Ecosystem: Gem, read: readBundlerSettings},
 }
+
+var requirementsName = regexp.MustCompile(`^requirements/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
 
 // unread matches the end of the path of a manifest that has no reader.
 var unread = regexp.MustCompile(`(?s)(^|/)(` + strings.Join([]string{
@@ -54,6 +86,16 @@ func FormatOf(file string) (Format, bool) {
 	}
 	if format, ok := byName[name]; ok {
 		return format, true
+	}
+	switch {
+	case requirementsName.MatchString(inFolder):
+		return Format{Ecosystem: PyPI, read: readRequirements}, true
+	case strings.HasSuffix(name, ".gemspec"):
+		return Format{Ecosystem: Gem, read: readGemspec}, true
+	case strings.HasSuffix(name, ".gemfile"):
+		return byName["Gemfile"], true
+	case strings.HasSuffix(name, ".gemfile.lock"):
+		return byName["Gemfile.lock"], true
 	}
 	return Format{}, unread.MatchString(inFolder)
 }

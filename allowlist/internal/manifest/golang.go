@@ -37,7 +37,7 @@ func readGoMod(text []byte) (*File, error) {
 			p.Role = Indirect
 		}
 		required[p.Name] = len(file.Packages)
-		file.Packages = append(file.Packages, p)
+		file.add(p)
 	}
 	for _, tool := range parsed.Tool {
 		if i, ok := Provider(required, tool.Path); ok {
@@ -78,11 +78,6 @@ func replaced(p Package, by module.Version) Package {
 	return p
 }
 
-func (f *File) pin(p Package) {
-	p.Role, p.Unlisted = Pin, true
-	f.Packages = append(f.Packages, p)
-}
-
 func readGoWork(text []byte) (*File, error) {
 	parsed, err := modfile.ParseWork("go.work", text, nil)
 	if err != nil {
@@ -112,7 +107,7 @@ func readGoSum(text []byte) (*File, error) {
 		}
 		version, part, _ := strings.Cut(fields[1], "/")
 		algorithm, value, _ := strings.Cut(fields[2], ":")
-		file.Packages = append(file.Packages, Package{
+		file.add(Package{
 			Name: fields[0], Version: version, Role: Checksum, Line: i + 1,
 			Hashes: []Hash{{algorithm + " " + part, value}},
 		})
@@ -133,7 +128,7 @@ func readVendorList(text []byte) (*File, error) {
 				name, version, _ := strings.Cut(strings.TrimSpace(target), " ")
 				p = replaced(p, module.Version{Path: name, Version: version})
 			}
-			file.Packages = append(file.Packages, p)
+			file.add(p)
 		case len(fields) == 1 && len(file.Packages) > 0:
 			p := &file.Packages[len(file.Packages)-1]
 			p.Role, p.Unlisted, p.Needs = Indirect, false, append(p.Needs, fields[0])

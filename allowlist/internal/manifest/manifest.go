@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"exitcheck/allowlist/internal/address"
 )
 
 // The ecosystems that are read.
@@ -61,6 +63,7 @@ type Package struct {
 	Role    Role
 	Version string
 	Range   bool // Version is a requirement that several versions may meet
+	Shared  bool // declared for a workspace's members to inherit
 	Line    int
 
 	Source   string // an address; empty where the file does not say
@@ -131,9 +134,6 @@ func (f Format) Parse(data []byte, open Opener) (*File, error) {
 	if f.inherit != nil {
 		return f.inherit(text, open)
 	}
-	if f.read == nil {
-		return nil, fmt.Errorf("this kind of manifest is not read")
-	}
 	return f.read(text)
 }
 
@@ -173,3 +173,40 @@ var DefaultRegistry = map[string]string{
 	NPM: "registry.npmjs.org", PyPI: "pypi.org/simple", Cargo: "crates.io",
 	Maven: "repo.maven.apache.org/maven2", Gem: "rubygems.org",
 }
+
+// registryAliases are other names for the default registries.
+var registryAliases = map[string]string{
+	"registry.yarnpkg.com": NPM, "http://registry.npmjs.org": NPM, "http://registry.yarnpkg.com": NPM,
+	"pypi.python.org/simple": PyPI, "files.pythonhosted.org": PyPI,
+	"github.com/rust-lang/crates.io-index": Cargo, "index.crates.io": Cargo,
+	"repo1.maven.org/maven2": Maven,
+}
+
+func registryAddress(url string) string {
+	place := address.Of(url)
+	if ecosystem, ok := registryAliases[place]; ok {
+		return DefaultRegistry[ecosystem]
+	}
+	return place
+}
+
+func (f *File) add(p Package) { f.Packages = append(f.Packages, p) }
+
+// addUnlisted adds a package that the project declares outside its list of dependencies.
+func (f *File) addUnlisted(p Package) {
+	p.Unlisted = true
+	f.add(p)
+}
+
+func (f *File) pin(p Package) {
+	p.Role = Pin
+	f.addUnlisted(p)
+}
+
+func (f *File) addRegistry(name, url string, line int) {
+	if url != "" {
+		f.Registries = append(f.Registries, Registry{registryAddress(url), name, line})
+	}
+}
+
+func (f *File) notRead(text string, line int) { f.Unread = append(f.Unread, Statement{text, line}) }

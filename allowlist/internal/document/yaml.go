@@ -1,0 +1,90 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// YAML reads a stream of documents, as a list. Aliases and merge keys are expanded.
+func YAML(text []byte) (*Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	root := newRoot(list)
+	var reader yamlReader
+	for {
+		var parsed yaml.Node
+		if err := decoder.Decode(&parsed); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, content := range parsed.Content {
+			if err := reader.read(content, root.add("", content.Line, null), 0, false); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+type yamlReader struct{ aliased int }
+
+func (r *yamlReader) read(from *yaml.Node, n *Node, depth int, inAlias bool) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	if inAlias {
+		// A long value costs its readers as much as many short ones.
+		if r.aliased += 1 + (len(from.Value)+len(n.Key))/64; r.aliased > maxAliased {
+			return fmt.Errorf("YAML aliases stand for more than the limit of %d values", maxAliased)
+		}
+	}
+	switch from.Kind {
+	case yaml.AliasNode:
+		return r.read(from.Alias, n, depth+1, true)
+	case yaml.SequenceNode:
+		n.shape = list
+		for _, item := range from.Content {
+			if err := r.read(item, n.add("", item.Line, null), depth+1, inAlias); err != nil {
+				return err
+			}
+		}
+	case yaml.MappingNode:
+		n.shape = table
+		return r.readFields(from, n, depth, inAlias)
+	default:
+		if from.Tag == "!!binary" {
+			return fmt.Errorf("line %d: a binary value is not read; write it as text", from.Line)
+		}
+		if from.Tag != "!!null" {
+			n.shape, n.text = scalar, from.Value
+		}
+	}
+	return nil
+}
+
+func (r *yamlReader) readFields(from *yaml.Node, n *Node, depth int, inAlias bool) error {
+	var merged []*Node
+	for i := 0; i+1 < len(from.Content); i += 2 {
+		key := from.Content[i]
+		if key.Kind != yaml.ScalarNode || key.Tag == "!!binary" {
+			return fmt.Errorf("line %d: a key must be plain text", key.Line)
+		}
+		field := n.add(key.Value, key.Line, null)
+		if err := r.read(from.Content[i+1], field, depth+1, inAlias); err != nil {
+			return err
+		}
+		if key.Tag == "!!merge" {
+			n.children = n.children[:len(n.children)-1]
+			// The last of equal keys counts, so what has least say goes first.
+			sources := field.Each()
+			for j := range sources {
+				merged = append(merged, sources[len(sources)-1-j].Fields()...)
+			}
+		}
+	}
+	n.children = append(merged, n.children...)
+	return nil
+}

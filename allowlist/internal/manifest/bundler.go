@@ -1,0 +1,94 @@
+package manifest
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+)
+
+var gemLine = regexp.MustCompile(`^([^\s(!]+)(?: \(([^)]*)\))?!?(?: (.*))?$`)
+
+func readGemfileLock(text []byte) (*File, error) {
+	file := &File{}
+	hashes := map[string][]Hash{}
+	section, sections := "", 0
+	var source Package
+	for i, line := range splitLines(text) {
+		content := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		key, value, isOption := strings.Cut(content, ": ")
+		match := gemLine.FindStringSubmatch(content)
+		isSource := section == "GEM" || section == "GIT" || section == "PATH" || section == "PLUGIN SOURCE"
+		switch {
+		case content == "" || content == "specs:":
+		case indent == 0 && strings.Trim(content, "ABCDEFGHIJKLMNOPQRSTUVWXYZ ") == "":
+			section, source = content, Package{Role: Locked}
+			sections++
+		case indent == 0 || sections == 0:
+			return nil, fmt.Errorf("line %d: expected the name of a section, such as GEM", i+1)
+		case isSource && indent == 2 && isOption:
+			source = file.gemSource(source, section, key, value, i+1)
+		case !isSource && section != "DEPENDENCIES" && section != "CHECKSUMS":
+		case match == nil:
+			return nil, fmt.Errorf("line %d: expected a gem and its version", i+1)
+		case section == "DEPENDENCIES":
+			file.Roots = append(file.Roots, match[1])
+		case section == "CHECKSUMS":
+			for checksum := range strings.FieldsSeq(strings.ReplaceAll(match[3], ",", " ")) {
+				algorithm, digest, _ := strings.Cut(checksum, "=")
+				hashes[match[1]+" "+match[2]] = append(hashes[match[1]+" "+match[2]], Hash{algorithm, digest})
+			}
+		case indent == 4:
+			p := source
+			p.Name, p.Version, p.Line = match[1], match[2], i+1
+			file.add(p)
+		case indent == 6 && len(file.Packages) > 0:
+			p := &file.Packages[len(file.Packages)-1]
+			p.Needs = append(p.Needs, match[1])
+			if p.Path != "" {
+				file.Roots = append(file.Roots, match[1])
+			}
+		default:
+			return nil, fmt.Errorf("line %d: a gem is indented by four spaces, and what it needs by six", i+1)
+		}
+	}
+	for i, p := range file.Packages {
+		file.Packages[i].Hashes = hashes[p.Name+" "+p.Version]
+	}
+	return file, nil
+}
+
+func (f *File) gemSource(source Package, section, key, value string, line int) Package {
+	switch {
+	case key == "revision":
+		source.Revision = value
+	case key != "remote":
+	case section == "PATH":
+		source.Path, source.Unlisted = value, true
+	case section != "GEM":
+		source.Source = address.Repository(value)
+	case source.Registry:
+		// With several remotes, the lock does not say which serves what.
+		f.addRegistry("", value, line)
+	default:
+		source.Source, source.Registry = registryAddress(value), true
+	}
+	return source
+}
+
+var bundlerSetting = regexp.MustCompile(`^["']?BUNDLE_(MIRROR__|LOCAL__|GEMFILE)\S*?["']?:\s+["']?([^"'\s]+)`)
+
+// readBundlerSettings reads the mirrors in .bundle/config, and none of the credentials beside them.
+func readBundlerSettings(text []byte) (*File, error) {
+	file := &File{}
+	for i, line := range splitLines(text) {
+		if match := bundlerSetting.FindStringSubmatch(strings.TrimSpace(line)); match != nil && match[1] == "MIRROR__" {
+			file.addRegistry("", match[2], i+1)
+		} else if match != nil {
+			file.notRead(line, i+1)
+		}
+	}
+	return file, nil
+}

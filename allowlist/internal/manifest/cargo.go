@@ -1,0 +1,141 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+	"exitcheck/allowlist/internal/document"
+)
+
+var cargoSections = []string{"dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"}
+
+func readCargoManifest(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Name: root.Get("package", "name").Text(), Members: root.Get("workspace", "members").Texts()}
+	if version := root.Get("package", "version"); !version.IsTable() {
+		file.Version = version.Text()
+	}
+	for _, scope := range append(root.Get("target").Fields(), root) {
+		for _, section := range cargoSections {
+			for _, field := range scope.Get(section).Fields() {
+				file.add(cargoPackage(field.Key, field))
+			}
+		}
+	}
+	for _, field := range root.Get("workspace", "dependencies").Fields() {
+		p := cargoPackage(field.Key, field)
+		p.Shared = true
+		file.add(p)
+	}
+	file.readCargoPatches(root)
+	return file, root.Err()
+}
+
+func (f *File) readCargoPatches(root *document.Node) {
+	for _, registry := range root.Get("patch").Fields() {
+		for _, field := range registry.Fields() {
+			f.pin(cargoPackage(field.Key, field))
+		}
+	}
+	for _, field := range root.Get("replace").Fields() {
+		id := field.Key[strings.LastIndex(field.Key, "#")+1:]
+		name, _, _ := strings.Cut(strings.ReplaceAll(id, "@", ":"), ":")
+		f.pin(cargoPackage(name, field))
+	}
+}
+
+func cargoPackage(name string, spec *document.Node) Package {
+	p := Package{Name: name, Line: spec.Line}
+	if !spec.IsTable() {
+		p.Version, p.Range = spec.Text(), true
+		return p
+	}
+	if actual := spec.Get("package").Text(); actual != "" {
+		p.Name, p.Alias = actual, name
+	}
+	p.Version, p.Path, p.Index = spec.Get("version").Text(), spec.Get("path").Text(), spec.Get("registry").Text()
+	if p.Index == "crates-io" || p.Path != "" {
+		p.Index = "" // beside a path, a registry is only for publishing
+	}
+	if index := spec.Get("registry-index").Text(); index != "" {
+		p.Source, p.Registry = registryAddress(index), true
+	}
+	if url := spec.Get("git").Text(); url != "" {
+		p.Source, p.Revision, p.Path = address.Repository(url), gitRevision(spec), ""
+	}
+	if spec.Get("workspace").Text() == "true" {
+		p.Role = Inherited
+	}
+	p.Range, p.Unlisted = true, p.Path != ""
+	return p
+}
+
+func readCargoLock(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	// The first layout kept checksums apart, under "checksum NAME VERSION (SOURCE)".
+	apart := map[string]string{}
+	for _, field := range root.Get("metadata").Fields() {
+		apart[field.Key] = field.Text()
+	}
+	file := &File{}
+	for _, entry := range slices.Concat(root.Get("root").Each(), root.Get("package").Items()) {
+		p := Package{Name: entry.Get("name").Text(), Version: entry.Get("version").Text(), Role: Locked, Line: entry.Line}
+		if p.Name == "" {
+			entry.Fail("the package has no name")
+		}
+		for _, need := range entry.Get("dependencies").Texts() {
+			name, _, _ := strings.Cut(need, " ")
+			p.Needs = append(p.Needs, name)
+		}
+		source := entry.Get("source").Text()
+		switch kind, url, _ := strings.Cut(source, "+"); kind {
+		case "":
+			p.Source, p.Unlisted = Workspace, true
+			file.Roots = append(file.Roots, p.Needs...)
+		case "registry", "sparse":
+			p.Source, p.Registry = registryAddress(url), true
+		default:
+			p.Source, p.Revision = address.Repository(source), after(url, "#")
+		}
+		if checksum := cmp.Or(entry.Get("checksum").Text(), apart["checksum "+p.Name+" "+p.Version+" ("+source+")"]); checksum != "" {
+			p.Hashes = []Hash{{"sha256", checksum}}
+		}
+		file.add(p)
+	}
+	return file, root.Err()
+}
+
+func readCargoSettings(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{}
+	for _, registry := range root.Get("registries").Fields() {
+		file.addRegistry(registry.Key, registry.Get("index").Text(), registry.Line)
+	}
+	for _, source := range root.Get("source").Fields() {
+		if source.Get("replace-with") != nil {
+			continue // it is the one that is not used
+		}
+		for _, key := range []string{"registry", "git", "local-registry", "directory"} {
+			file.addRegistry(source.Key, source.Get(key).Text(), source.Line)
+		}
+	}
+	for _, folder := range root.Get("paths").Items() {
+		file.addRegistry("paths", folder.Text(), folder.Line)
+	}
+	for _, include := range root.Get("include").Each() {
+		file.notRead("include", include.Line)
+	}
+	file.readCargoPatches(root)
+	return file, root.Err()
+}

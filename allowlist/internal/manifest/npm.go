@@ -1,0 +1,230 @@
+package manifest
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+	"exitcheck/allowlist/internal/document"
+)
+
+var (
+	npmSections = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}
+	npmForges   = map[string]string{"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
+	npmForgeURL = regexp.MustCompile(`^https?://([^/]*@)?(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+/?$`)
+	npmArchive  = regexp.MustCompile(`(?i)\.(tgz|tar\.gz|tar)$`)
+	npmExact    = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	// npmSelected finds the package that an override's key ends with: a>b@1, **/a/@s/b.
+	npmSelected = regexp.MustCompile(`(?:^|[^ @|]>|/)((?:@[^/@>]+/)?[^/@>]+)(?:@(?:[^>]|[ |]>)*|@>[^/]*)?$`)
+	npmrcSource = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?(?:(@[^:\s]+):)?registry(?:\[\])?["']?\s*[=\s]\s*["']?([^"'\s]+)`)
+)
+
+// splitAt divides "name@rest", where the name may start with @.
+func splitAt(text string) (name, rest string) {
+	if at := strings.Index(text[min(1, len(text)):], "@"); at >= 0 {
+		return text[:at+1], text[at+2:]
+	}
+	return text, ""
+}
+
+// npmPackage reads what npm, pnpm and Yarn accept in the place of a version.
+func npmPackage(name, spec string, line int) Package {
+	spec = strings.TrimSpace(spec)
+	p := Package{Name: name, Line: line}
+	if protocol, rest, _ := strings.Cut(spec, ":"); protocol == "patch" {
+		// The patch itself is a file in the repository, and is seen there.
+		inner, _, _ := strings.Cut(rest, "#")
+		if decoded, err := url.PathUnescape(inner); err == nil {
+			spec = "npm:" + decoded
+		}
+	}
+	if target, ok := strings.CutPrefix(spec, "npm:"); ok {
+		actual, rest := splitAt(target)
+		spec = target
+		if rest != "" || target != "" && !strings.ContainsAny(target[:1], "0123456789^~<>=*") && target != "latest" {
+			p.Name, spec = actual, strings.TrimPrefix(rest, "npm:")
+		}
+		if p.Name != name {
+			p.Alias = name
+		}
+	}
+	p.Written = spec
+	location, revision, _ := strings.Cut(spec, "#")
+	protocol, rest, hasProtocol := strings.Cut(location, ":")
+	switch {
+	case hasProtocol && protocol == "workspace":
+		p.Source, p.Unlisted = Workspace, true
+	case hasProtocol && protocol == "catalog":
+		p.Role, p.Range = Inherited, true
+	case hasProtocol && (protocol == "file" || protocol == "link" || protocol == "portal"):
+		p.Path, _, _ = strings.Cut(cmp.Or(rest, "."), "::")
+		p.Unlisted = !npmArchive.MatchString(p.Path)
+	case hasProtocol && npmForges[protocol] != "":
+		p.Source, p.Revision = address.Repository(npmForges[protocol]+"/"+rest), revision
+	case strings.HasPrefix(protocol, "http") && !npmForgeURL.MatchString(location) && !strings.HasSuffix(location, ".git"):
+		p.Source, p.Revision = address.Download(location)
+	case address.IsURL(location):
+		p.Source, p.Revision = address.Repository(location), revision
+	case hasProtocol:
+		p.Source = protocol + ":" + address.Of(rest)
+	case strings.HasPrefix(spec, ".") || strings.HasPrefix(spec, "/") || strings.HasPrefix(spec, "~/") || npmArchive.MatchString(spec):
+		p.Path = spec
+	case strings.Contains(location, "/"):
+		p.Source, p.Revision = address.Repository("github.com/"+location), revision
+	default:
+		p.Version, p.Range = spec, !npmExact.MatchString(spec)
+	}
+	p.Revision = strings.TrimPrefix(p.Revision, "commit=")
+	return p
+}
+
+func readPackageJSON(text []byte) (*File, error) {
+	root, err := document.JSON(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Name: root.Get("name").Text(), Version: root.Get("version").Text()}
+	optional := map[string]bool{}
+	for _, peer := range root.Get("peerDependenciesMeta").Fields() {
+		optional[peer.Key] = peer.IsTable() && peer.Get("optional").Text() == "true"
+	}
+	for _, section := range npmSections {
+		for _, field := range npmFields(root.Get(section)) {
+			p := npmPackage(field.Key, field.Text(), field.Line)
+			if section == "peerDependencies" && optional[field.Key] {
+				p.Role = Pin
+			}
+			file.add(p)
+		}
+	}
+	workspaces := root.Get("workspaces")
+	if workspaces.IsTable() {
+		file.readNodeSettings(workspaces)
+	} else {
+		file.Members = workspaces.Texts()
+	}
+	file.readOverrides(root.Get("overrides"), "")
+	file.readOverrides(root.Get("resolutions"), "")
+	file.readCatalogs(root)
+	file.readNodeSettings(root.Get("pnpm"))
+	if manager := root.Get("packageManager"); address.IsURL(after(manager.Text(), "@")) {
+		name, spec := splitAt(manager.Text())
+		file.pin(npmPackage(name, spec, manager.Line))
+	}
+	return file, root.Err()
+}
+
+func after(text, separator string) string {
+	_, rest, _ := strings.Cut(text, separator)
+	return rest
+}
+
+// npmFields lets an empty list stand for an empty table, as old packages do.
+func npmFields(section *document.Node) []*document.Node {
+	if section.IsList() && len(section.Items()) == 0 {
+		return nil
+	}
+	return section.Fields()
+}
+
+func (f *File) readOverrides(overrides *document.Node, parent string) {
+	for _, field := range overrides.Fields() {
+		name := field.Key
+		if name == "." {
+			name = parent
+		} else if match := npmSelected.FindStringSubmatch(name); match != nil {
+			name = match[1]
+		}
+		if field.IsTable() {
+			f.readOverrides(field, name)
+			continue
+		}
+		// $name repeats a dependency's own spec, and - removes the package.
+		if spec := field.Text(); spec == "-" || strings.HasPrefix(spec, "$") || strings.HasPrefix(name, "//") {
+			continue
+		}
+		if p := npmPackage(name, field.Text(), field.Line); p.Alias != "" {
+			f.addUnlisted(p)
+		} else if p.Role != Inherited {
+			f.pin(p)
+		}
+	}
+}
+
+func (f *File) readCatalogs(settings *document.Node) {
+	for _, catalog := range append(settings.Get("catalogs").Fields(), settings.Get("catalog")) {
+		for _, field := range catalog.Fields() {
+			p := npmPackage(field.Key, field.Text(), field.Line)
+			p.Shared = true
+			f.addUnlisted(p)
+		}
+	}
+}
+
+// readNodeSettings reads pnpm-workspace.yaml and .yarnrc.yml, whose keys do not clash.
+func readNodeSettings(text []byte) (*File, error) {
+	documents, err := document.YAML(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{}
+	for _, settings := range documents.Items() {
+		file.readNodeSettings(settings)
+	}
+	return file, documents.Err()
+}
+
+func (f *File) readNodeSettings(settings *document.Node) {
+	f.Members = append(f.Members, settings.Get("packages").Texts()...)
+	f.readCatalogs(settings)
+	f.readOverrides(settings.Get("overrides"), "")
+	for _, extension := range settings.Get("packageExtensions").Fields() {
+		for _, field := range slices.Concat(extension.Get("dependencies").Fields(), extension.Get("optionalDependencies").Fields()) {
+			f.addUnlisted(npmPackage(field.Key, field.Text(), field.Line))
+		}
+	}
+	for _, field := range settings.Get("configDependencies").Fields() {
+		version, integrity, _ := strings.Cut(field.Text(), "+")
+		p := npmPackage(field.Key, version, field.Line)
+		p.Hashes = integrityHashes(integrity)
+		f.addUnlisted(p)
+	}
+	for _, field := range settings.Fields() {
+		switch {
+		case field.Key == "registry" || field.Key == "npmRegistryServer":
+			f.addRegistry("", field.Text(), field.Line)
+		case strings.HasSuffix(field.Key, ":registry"):
+			f.addRegistry(strings.TrimSuffix(field.Key, ":registry"), field.Text(), field.Line)
+		}
+	}
+	for _, field := range settings.Get("registries").Fields() {
+		f.addRegistry(strings.TrimPrefix(field.Key, "default"), field.Text(), field.Line)
+	}
+	for _, scope := range settings.Get("npmScopes").Fields() {
+		f.addRegistry("@"+scope.Key, scope.Get("npmRegistryServer").Text(), scope.Line)
+	}
+}
+
+// readNpmrc reads the registries in .npmrc and .yarnrc, and none of the tokens beside them.
+func readNpmrc(text []byte) (*File, error) {
+	file := &File{}
+	for i, line := range splitLines(text) {
+		key, _, _ := strings.Cut(line, "=")
+		if match := npmrcSource.FindStringSubmatch(line); match != nil {
+			file.addRegistry(match[1], match[2], i+1)
+		} else if key = strings.TrimSpace(key); npmrcIndirect.MatchString(key) {
+			file.notRead(key, i+1)
+		}
+	}
+	return file, nil
+}
+
+// npmrcIndirect matches a key that is computed, escaped or cut short by a comment, or loads other settings.
+var npmrcIndirect = regexp.MustCompile(`^(userconfig|globalconfig)$|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)
+
+var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+
+func splitLines(text []byte) []string { return lineEnd.Split(string(text), -1) }

@@ -1,0 +1,163 @@
+package manifest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+	"exitcheck/allowlist/internal/document"
+)
+
+var poetryExact = regexp.MustCompile(`^\d[\w.!+-]*$`)
+
+func readPyproject(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	project, tool := root.Get("project"), root.Get("tool")
+	file := &File{Name: Fold(PyPI, cmp.Or(project.Get("name").Text(), tool.Get("poetry", "name").Text()))}
+	for _, list := range slices.Concat(
+		[]*document.Node{project.Get("dependencies"), tool.Get("uv", "dev-dependencies")},
+		project.Get("optional-dependencies").Fields(), root.Get("dependency-groups").Fields(), tool.Get("pdm", "dev-dependencies").Fields(),
+	) {
+		file.readRequirementList(list, file.add)
+	}
+	file.readRequirementList(root.Get("build-system", "requires"), file.addUnlisted)
+	for _, environment := range tool.Get("hatch", "envs").Fields() {
+		file.readRequirementList(environment.Get("dependencies"), file.addUnlisted)
+		file.readRequirementList(environment.Get("extra-dependencies"), file.addUnlisted)
+	}
+	for _, source := range slices.Concat(tool.Get("pdm", "source").Items(), tool.Get("poetry", "source").Items()) {
+		file.addRegistry(source.Get("name").Text(), source.Get("url").Text(), source.Line)
+	}
+	dynamic := tool.Get("setuptools", "dynamic")
+	for _, list := range append(dynamic.Get("optional-dependencies").Fields(), dynamic.Get("dependencies")) {
+		for _, name := range list.Get("file").Each() {
+			file.Includes = append(file.Includes, Include{Path: name.Text(), Line: name.Line})
+		}
+	}
+	file.readPoetry(tool.Get("poetry"))
+	file.readUv(tool.Get("uv"))
+	return file, root.Err()
+}
+
+func (f *File) readRequirementList(list *document.Node, add func(Package)) {
+	for _, item := range list.Items() {
+		if item.IsTable() {
+			continue // it includes another group, which is read by itself
+		}
+		p, ok := pythonRequirement(strings.TrimPrefix(item.Text(), "-e "), item.Line)
+		if !ok {
+			f.notRead(item.Text(), item.Line)
+		} else if p.Name != f.Name || p.Source != "" || p.Path != "" { // a project names itself to combine its extras
+			add(p)
+		}
+	}
+}
+
+func (f *File) readPoetry(poetry *document.Node) {
+	tables := []*document.Node{poetry.Get("dependencies"), poetry.Get("dev-dependencies"), poetry.Get("requires-plugins")}
+	for _, group := range poetry.Get("group").Fields() {
+		tables = append(tables, group.Get("dependencies"))
+	}
+	for _, table := range tables {
+		for _, field := range table.Fields() {
+			if field.Key == "python" {
+				continue
+			}
+			for _, spec := range field.Each() {
+				f.add(poetryPackage(Package{Name: Fold(PyPI, field.Key), Line: field.Line}, spec))
+			}
+		}
+	}
+}
+
+func poetryPackage(p Package, spec *document.Node) Package {
+	version := spec
+	if spec.IsTable() {
+		version = spec.Get("version")
+		p = pythonSource(p, spec, "source")
+	}
+	p.Version = strings.TrimPrefix(strings.TrimSpace(version.Text()), "==")
+	p.Range = !poetryExact.MatchString(p.Version) && p.Source == "" && p.Path == ""
+	return p
+}
+
+// pythonSource reads the table with which Poetry and uv redirect a name.
+func pythonSource(p Package, spec *document.Node, indexKey string) Package {
+	p.Path = cmp.Or(spec.Get("path").Text(), spec.Get("file").Text())
+	if p.Index = spec.Get(indexKey).Text(); strings.EqualFold(p.Index, "pypi") && indexKey == "source" {
+		p.Index = "" // Poetry lets no other source take this name
+	}
+	if url := spec.Get("url").Text(); url != "" {
+		p.Source, p.Revision = address.Download(url)
+	}
+	if url := spec.Get("git").Text(); url != "" {
+		p.Source, p.Revision = address.Repository(url), gitRevision(spec)
+	}
+	if spec.Get("workspace").Text() == "true" {
+		p.Source = Workspace
+	}
+	return p
+}
+
+func gitRevision(spec *document.Node) string {
+	return cmp.Or(spec.Get("rev").Text(), spec.Get("tag").Text(), spec.Get("branch").Text())
+}
+
+func readUvSettings(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{}
+	file.readUv(root)
+	return file, root.Err()
+}
+
+func (f *File) readUv(uv *document.Node) {
+	f.Members = uv.Get("workspace", "members").Texts()
+	for _, pattern := range uv.Get("workspace", "exclude").Texts() {
+		f.Members = append(f.Members, "!"+pattern)
+	}
+	for _, index := range uv.Get("index").Items() {
+		f.addRegistry(index.Get("name").Text(), index.Get("url").Text(), index.Line)
+	}
+	for _, settings := range []*document.Node{uv, uv.Get("pip")} {
+		for _, url := range slices.Concat(settings.Get("index-url").Each(), settings.Get("extra-index-url").Each(), settings.Get("find-links").Each()) {
+			f.addRegistry("", url.Text(), url.Line)
+		}
+	}
+	for _, key := range []string{"override-dependencies", "constraint-dependencies", "build-constraint-dependencies"} {
+		f.readRequirementList(uv.Get(key), f.pin)
+	}
+	for _, list := range uv.Get("extra-build-dependencies").Fields() {
+		f.readRequirementList(list, f.addUnlisted)
+	}
+
+	// A source holds for the workspace's members too, so each is also a pin.
+	redirected := map[string]Package{}
+	var pins []Package
+	for _, field := range uv.Get("sources").Fields() {
+		for _, spec := range field.Each() {
+			p := pythonSource(Package{Name: Fold(PyPI, field.Key), Line: field.Line}, spec, "index")
+			pins = append(pins, p)
+			// One with a condition leaves the registry's package in use elsewhere.
+			if spec.Get("marker") == nil && spec.Get("extra") == nil && spec.Get("group") == nil {
+				redirected[p.Name] = p
+			}
+		}
+	}
+	for i, p := range f.Packages {
+		if to, ok := redirected[p.Name]; ok && p.Source == "" && p.Path == "" {
+			p.Source, p.Revision, p.Path, p.Index = to.Source, to.Revision, to.Path, to.Index
+			f.Packages[i] = p
+		}
+	}
+	for _, p := range pins {
+		f.pin(p)
+	}
+}

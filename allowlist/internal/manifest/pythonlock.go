@@ -1,0 +1,145 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+	"exitcheck/allowlist/internal/document"
+	"exitcheck/allowlist/internal/versions"
+)
+
+var distributionName = regexp.MustCompile(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)
+
+func lockedPython(entry *document.Node) Package {
+	name := entry.Get("name").Text()
+	if name == "" {
+		entry.Fail("the package has no name")
+	}
+	return Package{Name: Fold(PyPI, name), Version: entry.Get("version").Text(), Role: Locked, Line: entry.Line}
+}
+
+func readPoetryLock(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Get("metadata") == nil {
+		return nil, errors.New("it has no [metadata] table, so it may be cut short")
+	}
+	// Before lock version 2, the files were listed apart from their packages.
+	apart := map[string][]*document.Node{}
+	for _, field := range root.Get("metadata", "files").Fields() {
+		apart[Fold(PyPI, field.Key)] = field.Items()
+	}
+	file := &File{}
+	for _, entry := range root.Get("package").Items() {
+		p := lockedPython(entry)
+		for _, need := range entry.Get("dependencies").Fields() {
+			p.Needs = append(p.Needs, need.Key)
+		}
+		for _, item := range slices.Concat(entry.Get("files").Items(), apart[p.Name]) {
+			p.Hashes = append(p.Hashes, pythonHash(item.Get("file").Text(), item.Get("hash").Text()))
+		}
+		delete(apart, p.Name)
+		source := entry.Get("source")
+		switch url := source.Get("url").Text(); source.Get("type").Text() {
+		case "git":
+			p.Source, p.Revision = address.Repository(url), cmp.Or(source.Get("resolved_reference").Text(), source.Get("reference").Text())
+		case "directory":
+			p.Path, p.Unlisted = url, true
+		case "file":
+			p.Path = url
+		case "url":
+			p.Source, p.Revision = address.Download(url)
+		default:
+			p.Source, p.Registry = cmp.Or(registryAddress(url), DefaultRegistry[PyPI]), true
+		}
+		file.add(p)
+	}
+	return file, root.Err()
+}
+
+func readUvLock(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Get("version") == nil {
+		return nil, errors.New("it has no version")
+	}
+	file := &File{}
+	for _, entry := range slices.Concat(root.Get("package").Items(), root.Get("distribution").Items()) {
+		p := lockedPython(entry)
+		for _, list := range slices.Concat([]*document.Node{entry.Get("dependencies")}, entry.Get("optional-dependencies").Fields(), entry.Get("dev-dependencies").Fields()) {
+			for _, need := range list.Items() {
+				p.Needs = append(p.Needs, need.Get("name").Text())
+			}
+		}
+		p = uvSource(p, entry.Get("source"))
+		if p.Unlisted {
+			file.Roots = append(file.Roots, p.Needs...)
+		}
+		file.addWithDownloads(p, slices.Concat(entry.Get("sdist").Each(), entry.Get("wheels").Items()))
+	}
+	return file, root.Err()
+}
+
+func uvSource(p Package, source *document.Node) Package {
+	for _, field := range source.Fields() {
+		switch value := field.Text(); field.Key {
+		case "registry":
+			p.Source, p.Registry = registryAddress(value), true
+		case "git":
+			p.Source, p.Revision = address.Repository(value), after(value, "#")
+		case "url":
+			p.Source, p.Revision = address.Download(value)
+		case "path":
+			p.Path = value
+		case "editable", "virtual", "directory":
+			p.Path, p.Unlisted = value, true
+		}
+	}
+	return p
+}
+
+// addWithDownloads adds a package and, since uv fetches the URLs in its lock
+// without asking the registry, each other place that they lead to.
+func (f *File) addWithDownloads(p Package, downloads []*document.Node) {
+	seen := map[string]bool{p.Source: true}
+	for _, download := range downloads {
+		url := download.Get("url").Text()
+		place, _, _ := strings.Cut(address.Of(url), "?")
+		if hash := download.Get("hash").Text(); hash != "" && p.Path == "" {
+			p.Hashes = append(p.Hashes, pythonHash(path.Base(place), hash))
+		}
+		if url == "" {
+			continue
+		}
+		other := Package{Name: p.Name, Version: p.Version, Role: Locked, Line: download.Line}
+		other.Source, other.Revision = address.Download(url)
+		if match := distributionName.FindStringSubmatch(path.Base(place)); p.Registry && match != nil &&
+			Fold(PyPI, match[1]) == p.Name && !versions.Differ(PyPI, match[2], p.Version) {
+			// On a host that many share, only the registry's own folder is the registry.
+			if strings.HasPrefix(place, strings.TrimSuffix(p.Source, "/simple")+"/") {
+				continue
+			}
+			other.Source, other.Registry = registryAddress(hostOf(place)), true
+		}
+		if !seen[other.Source] {
+			seen[other.Source] = true
+			f.addUnlisted(other)
+		}
+	}
+	f.add(p)
+}
+
+func hostOf(place string) string {
+	secure := strings.TrimPrefix(place, address.Insecure)
+	host, _, _ := strings.Cut(secure, "/")
+	return strings.TrimSuffix(place, secure) + host
+}

@@ -1,0 +1,254 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"exitcheck/allowlist/internal/address"
+)
+
+var (
+	// pip ends a line wherever Python does.
+	pythonLineEnd = regexp.MustCompile(`\r\n|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	pipComment    = regexp.MustCompile(`(^|\s)#.*`)
+	pipCoding     = regexp.MustCompile(`^#.*coding[:=]\s*([-\w.]+)`)
+	plainCoding   = regexp.MustCompile(`(?i)^(utf-?8|ascii|latin-?1|iso-8859-\d+|cp125\d)$`)
+	pipOptions    = regexp.MustCompile(`(^|\s)-`)
+	pipVia        = regexp.MustCompile(`#\s+via\b(.*)|^\s+#\s{2,}(\S.*)`)
+	requirement   = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:@\s*(\S+?)(?:;?\s.*|;)?|\(?\s*([<>=!~][^;)]*)?\)?\s*(?:;.*)?)$`)
+	pythonExact   = regexp.MustCompile(`^===?(\d[\w.!+-]*)$`)
+	pythonArchive = regexp.MustCompile(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
+	pythonVCS     = regexp.MustCompile(`^(git|hg|svn|bzr)[+:]`)
+	eggName       = regexp.MustCompile(`[#&]egg=([A-Za-z0-9][\w.-]*)`)
+	projectRoot   = regexp.MustCompile(`^file:(//)?(/?\$\{PROJECT_ROOT\}/)?|^\{root:uri\}/`)
+)
+
+// pythonRequirement reads a requirement as PEP 508 gives it, or a bare path or URL.
+func pythonRequirement(text string, line int) (Package, bool) {
+	text = strings.TrimSpace(text)
+	match := requirement.FindStringSubmatch(text)
+	if match != nil && (match[2] != "" || !pythonArchive.MatchString(match[1])) {
+		p := Package{Name: Fold(PyPI, match[1]), Line: line}
+		if match[2] != "" {
+			return pythonLocation(p, match[2]), true
+		}
+		return pythonVersion(p, match[3]), true
+	}
+	location, _, _ := strings.Cut(text, "; ")
+	location = strings.TrimSpace(location)
+	if !strings.HasPrefix(location, ".") && !strings.Contains(location, "/") && !strings.HasPrefix(location, "file:") && !pythonArchive.MatchString(location) {
+		return Package{}, false
+	}
+	p := pythonLocation(Package{Line: line, Unlisted: true}, location)
+	if egg := eggName.FindStringSubmatch(location); egg != nil {
+		p.Name = Fold(PyPI, egg[1])
+	} else if file := path.Base(cmp.Or(p.Source, p.Path)); strings.HasSuffix(file, ".whl") {
+		name, _, _ := strings.Cut(file, "-")
+		p.Name = Fold(PyPI, name)
+	} else {
+		p.Name = p.Source
+	}
+	return p, true
+}
+
+func pythonVersion(p Package, specifier string) Package {
+	p.Version, p.Range = strings.Join(strings.Fields(specifier), ""), true
+	if exact := pythonExact.FindStringSubmatch(p.Version); exact != nil {
+		p.Version, p.Range = exact[1], false
+	}
+	return p
+}
+
+func pythonLocation(p Package, location string) Package {
+	p.Written = location
+	location, fragment, _ := strings.Cut(location, "#")
+	switch {
+	case pythonVCS.MatchString(location):
+		// The revision follows the last @, unless that one ends the credentials.
+		if at := strings.LastIndex(location, "@"); at >= 0 && strings.Count(location[:at], "/") > 2 {
+			location, p.Revision = location[:at], location[at+1:]
+		}
+		p.Source = address.Repository(strings.TrimPrefix(location, "git+"))
+	case address.IsURL(location) && !strings.HasPrefix(location, "file:"):
+		p.Source, p.Revision = address.Download(location)
+		if algorithm, value, _ := strings.Cut(fragment, "="); strings.HasPrefix(algorithm, "sha") {
+			p.Hashes = []Hash{{algorithm, value}}
+		}
+	default:
+		location, _, _ = strings.Cut(projectRoot.ReplaceAllString(location, ""), "[")
+		p.Path = cmp.Or(location, ".")
+	}
+	return p
+}
+
+func readRequirements(text []byte) (*File, error) {
+	file := &File{OpenHashes: true}
+	via := map[int][]string{}
+	lines := pythonLineEnd.Split(string(text), -1)
+	for i := 0; i < len(lines); i++ {
+		number := i + 1
+		if coding := pipCoding.FindStringSubmatch(lines[i]); i < 2 && coding != nil && !plainCoding.MatchString(coding[1]) {
+			return nil, fmt.Errorf("line %d: the coding %s is not read; save the file as UTF-8", number, coding[1])
+		}
+		var joined strings.Builder
+		for ; strings.HasSuffix(lines[i], `\`) && !isComment(lines[i]) && i+1 < len(lines); i++ {
+			joined.WriteString(strings.Trim(lines[i], `\`))
+		}
+		if isComment(lines[i]) {
+			joined.WriteString(" ")
+		}
+		joined.WriteString(strings.TrimSuffix(lines[i], `\`))
+		line := joined.String()
+		if err := file.readRequirementLine(strings.TrimSpace(pipComment.ReplaceAllString(line, "")), number); err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		if last := len(file.Packages) - 1; last >= 0 {
+			if match := pipVia.FindStringSubmatch(line); match != nil && (match[2] == "" || via[last] != nil) {
+				via[last] = append(via[last], strings.Split(match[1]+match[2], ",")...)
+			}
+		}
+	}
+	file.linkCompiled(via)
+	return file, nil
+}
+
+func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
+
+// linkCompiled turns the "# via" comments of pip-compile and uv into a lock's edges.
+func (f *File) linkCompiled(via map[int][]string) {
+	index := map[string]int{}
+	for i, p := range f.Packages {
+		index[p.Name] = i
+	}
+	for i := range f.Packages {
+		pulled, asked := false, false
+		for _, parent := range via[i] {
+			parent = strings.TrimSpace(parent)
+			if j, ok := index[Fold(PyPI, parent)]; ok {
+				f.Packages[j].Needs = append(f.Packages[j].Needs, f.Packages[i].Name)
+				pulled = true
+			} else if parent != "" && !strings.HasPrefix(parent, "-c ") {
+				asked = true
+			}
+		}
+		if pulled && !asked {
+			f.Packages[i].Role = Locked
+		}
+	}
+}
+
+func (f *File) readRequirementLine(line string, number int) error {
+	start := len(line)
+	if options := pipOptions.FindStringIndex(line); options != nil {
+		start = options[0]
+	}
+	if start > 0 {
+		if err := f.addRequirement(line[:start], number); err != nil {
+			return err
+		}
+	}
+	words := strings.Fields(line[start:])
+	for len(words) > 0 {
+		var option, value string
+		option, value, words = nextOption(words)
+		switch option {
+		case "-r", "--requirement", "-c", "--constraint":
+			if address.IsURL(value) {
+				f.notRead(option+" "+value, number)
+			} else {
+				f.Includes = append(f.Includes, Include{value, option == "-c" || option == "--constraint", number})
+			}
+		case "-e", "--editable":
+			if len(words) > 0 && words[0] == "@" {
+				value, words = value+" "+strings.Join(words, " "), nil
+			} else if !strings.ContainsAny(value, "/:") && !strings.HasPrefix(value, ".") {
+				value = "./" + value
+			}
+			if err := f.addRequirement(value, number); err != nil {
+				return err
+			}
+		case "-i", "--index-url", "--pypi-url", "--extra-index-url", "-f", "--find-links":
+			f.addRegistry("", value, number)
+		case "--hash":
+			if start > 0 {
+				p := &f.Packages[len(f.Packages)-1]
+				p.Hashes = append(p.Hashes, pythonHash("", value))
+			}
+		case "--pre", "--no-index", "--prefer-binary", "--require-hashes", "--no-binary", "--only-binary", "--use-feature",
+			"--trusted-host", "-C", "--config-settings", "--global-option", "--install-option":
+		default:
+			// pip accepts any unambiguous start of an option's name.
+			f.notRead(option+" "+value, number)
+		}
+	}
+	return nil
+}
+
+// nextOption takes "-rX", "-r X", "--name=X", "--name X" or "--name" from words.
+func nextOption(words []string) (option, value string, rest []string) {
+	option, rest = words[0], words[1:]
+	if strings.HasPrefix(option, "--") {
+		option, value, _ = strings.Cut(option, "=")
+	} else if len(option) > 2 {
+		option, value = option[:2], option[2:]
+	}
+	if value == "" && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
+		value, rest = rest[0], rest[1:]
+	}
+	return option, strings.Trim(value, `"'`), rest
+}
+
+func (f *File) addRequirement(text string, line int) error {
+	p, ok := pythonRequirement(text, line)
+	if !ok {
+		return fmt.Errorf("%s is not a requirement such as name==1.0", address.Redact(text))
+	}
+	f.add(p)
+	return nil
+}
+
+func pythonHash(file, hash string) Hash {
+	algorithm, value, _ := strings.Cut(hash, ":")
+	return Hash{algorithm + " " + file, strings.ToLower(value)}
+}
+
+var (
+	pythonSetting = regexp.MustCompile(`^([\w.-]+)\s*[=:]\s*(.*)`)
+	indexSetting  = regexp.MustCompile(`(?i)^((extra[-_])?index[-_]url|find[-_]links)$`)
+	needsSetting  = regexp.MustCompile(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement)$`)
+)
+
+// readPythonSettings reads the indexes in pip.conf and setup.cfg. What setup.cfg
+// says of dependencies is only noted, so that its other settings can change freely.
+func readPythonSettings(text []byte) (*File, error) {
+	file := &File{}
+	section, key, keyIndent := "", "", 0
+	for i, line := range splitLines(text) {
+		value := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		if value == "" || value[0] == '#' || value[0] == ';' {
+			continue
+		}
+		if key == "" || indent <= keyIndent {
+			if match := pythonSetting.FindStringSubmatch(value); match != nil {
+				key, keyIndent, value = match[1], indent, match[2]
+			} else if value[0] == '[' {
+				section, key = value, ""
+				continue
+			}
+		}
+		switch {
+		case value == "" || key == "python_requires":
+		case indexSetting.MatchString(key):
+			for url := range strings.FieldsSeq(value) {
+				file.addRegistry("", url, i+1)
+			}
+		case needsSetting.MatchString(key) || strings.Contains(section, "extras_require"):
+			file.notRead(value, i+1)
+		}
+	}
+	return file, nil
+}
