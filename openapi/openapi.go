@@ -1,21 +1,37 @@
-// Package openapi compares two descriptions of an HTTP API.
+// Package openapi tells whether two descriptions of an HTTP API differ on the
+// wire, and whether the differences can break a client.
+//
+//	changes, err := openapi.Compare(ctx,
+//		openapi.Description{FS: baseTree, Path: "api/openapi.yaml"},
+//		openapi.Description{FS: headTree, Path: "api/openapi.yaml"})
+//
+// It reads Swagger 2.0 and OpenAPI 3.0 to 3.2, as JSON or YAML, in one file or
+// many. The rules:
+//
+//   - Prose, examples, order, layout, the names of components and the spelling
+//     of one version or another are no change. All else is, known or not.
+//   - A change is breaking unless a rule shows that it is compatible.
+//   - A reference is followed only within the given tree, and only when the
+//     wire depends on it. One that cannot be followed is an error.
+//   - The result depends on the two descriptions alone. Limits count bytes and
+//     steps, never time.
+//
+// Each side is built into a graph of what goes over the wire, apart from the
+// routes whose text did not change. Elements that are alike get one class, a
+// walk finds each difference between the others, and a table of rules, or
+// oasdiff, judges each difference by itself.
 package openapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"net/url"
 	"slices"
-
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/oasdiff/oasdiff/checker"
-	"github.com/oasdiff/oasdiff/diff"
-	"github.com/oasdiff/oasdiff/load"
 )
 
 // A Description is a root file and the tree that its references resolve in.
+// The tree is never listed, and each file is read once.
 type Description struct {
 	FS   fs.FS
 	Path string
@@ -23,15 +39,22 @@ type Description struct {
 
 // A Change is one difference on the wire.
 type Change struct {
+	// Operation is like "POST /payments" or "webhook POST newPayment", or is
+	// "the API" for the servers that operations inherit.
 	Operation string `json:"operation"`
-	Rule      string `json:"rule"`
-	Message   string `json:"message"`
-	Breaking  bool   `json:"breaking"`
-	Path      string `json:"path,omitempty"`
-	Line      int    `json:"line,omitempty"`
+	// Rule is the kind of change, such as "response-status-added".
+	Rule string `json:"rule"`
+	// Message continues the operation: "adds the response status `422`". Text
+	// from the description is in backticks, and holds none.
+	Message  string `json:"message"`
+	Breaking bool   `json:"breaking"`
+	// Path and Line are in the head: the change, or what held a part now removed.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
-// A ReadError says which side of a comparison cannot be read.
+// A ReadError says which side of a comparison cannot be read: the head, if both
+// cannot. It matches [fs.ErrNotExist] only when that side's root file is absent.
 type ReadError struct {
 	Base bool
 	Err  error
@@ -41,63 +64,82 @@ func (e *ReadError) Error() string { return e.Err.Error() }
 
 func (e *ReadError) Unwrap() error { return e.Err }
 
-// ErrTooComplex is wrapped when a comparison is past its budget.
+// ErrTooComplex is wrapped by [Compare] when both sides can be read, but to
+// compare them is past the limits.
 var ErrTooComplex = errors.New("the descriptions are too complex to compare")
 
-// Operations lists the operations under paths, sorted.
-func Operations(_ context.Context, d Description) ([]string, error) {
-	doc, err := read(d)
-	if err != nil {
-		return nil, err
+// Operations lists the operations under paths, such as "POST /payments", sorted.
+// It fails wherever [Compare] could not read the description.
+func Operations(ctx context.Context, d Description) ([]string, error) {
+	s, name, err := readSource(ctx, d)
+	if err == nil {
+		err = s.open(name)
 	}
-	var names []string
-	for path, item := range doc.Paths.Map() {
-		for method := range item.Operations() {
-			names = append(names, method+" "+path)
-		}
+	var w wire
+	if err == nil {
+		w, err = s.build(s.routes())
+	}
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	names := []string{}
+	for _, operation := range w.api.in(slotOperation) {
+		names = append(names, subject(operation.label))
 	}
 	slices.Sort(names)
 	return names, nil
 }
 
-// Compare lists the changes from base to head.
-func Compare(_ context.Context, base, head Description) ([]Change, error) {
-	after, err := read(head)
-	if err != nil {
-		return nil, &ReadError{Err: err}
-	}
-	before := &openapi3.T{Info: after.Info, Paths: openapi3.NewPaths()}
-	if base.FS != nil {
-		if before, err = read(base); err != nil {
-			return nil, &ReadError{Base: true, Err: err}
-		}
-	}
-	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), &load.SpecInfo{Spec: before}, &load.SpecInfo{Spec: after})
-	if err != nil {
+// Compare lists the changes from base to head, sorted by operation, rule and
+// message. There are none exactly when the wire is the same. A base without an
+// FS means that there was no description, so every operation is added.
+//
+// An error is a [*ReadError], wraps [ErrTooComplex], or is that of the context.
+func Compare(ctx context.Context, base, head Description) ([]Change, error) {
+	changes, err := compare(ctx, base, head, true)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
-	}
-	var changes []Change
-	for _, c := range checker.CheckBackwardCompatibilityUntilLevel(checker.NewConfig(checker.GetAllChecks()), report, sources, checker.INFO) {
-		changes = append(changes, Change{
-			Operation: c.GetOperation() + " " + c.GetPath(), Rule: c.GetId(), Breaking: c.IsBreaking(), Path: head.Path,
-			Message: c.GetUncolorizedText(checker.NewDefaultLocalizer()),
-		})
 	}
 	return changes, nil
 }
 
-func read(d Description) (*openapi3.T, error) {
-	data, err := fs.ReadFile(d.FS, d.Path)
+// compare builds and compares every route, unless it may skip those that are unchanged.
+func compare(ctx context.Context, base, head Description, skipUnchanged bool) ([]Change, error) {
+	is, headName, err := readSource(ctx, head)
+	if err == nil {
+		err = is.open(headName)
+	}
 	if err != nil {
-		return nil, err
+		return nil, &ReadError{Err: err}
 	}
-	loader := openapi3.NewLoader()
-	loader.ReadFromURIFunc = func(_ *openapi3.Loader, u *url.URL) ([]byte, error) {
-		data, err := fs.ReadFile(d.FS, u.Path)
-		if err != nil || u.Host != "" {
-			return nil, fmt.Errorf("%s is not a file of the repository", u.Path)
+	headRoutes := is.routes()
+
+	var was *source
+	var baseRoutes map[route]node
+	var baseErr error
+	if base.FS != nil {
+		var baseName string
+		if was, baseName, baseErr = readSource(ctx, base); baseErr == nil {
+			was.twin = is
+			baseErr = was.open(baseName)
 		}
-		return data, nil
+		if baseErr == nil {
+			if baseRoutes = was.routes(); skipUnchanged {
+				dropUnchanged(was, is, baseRoutes, headRoutes)
+			}
+		}
 	}
-	return loader.LoadFromDataWithPath(data, &url.URL{Path: d.Path})
+
+	after, err := is.build(headRoutes)
+	if err != nil {
+		return nil, &ReadError{Err: err}
+	}
+	before := wire{api: &element{}, servers: &element{}}
+	if was != nil && baseErr == nil {
+		before, baseErr = was.build(baseRoutes)
+	}
+	if baseErr != nil {
+		return nil, &ReadError{Base: true, Err: baseErr}
+	}
+	return diffWires(comparingBudget(ctx), before, after)
 }

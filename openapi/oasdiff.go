@@ -1,0 +1,177 @@
+package openapi
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/oasdiff/oasdiff/checker"
+	"github.com/oasdiff/oasdiff/diff"
+	"github.com/oasdiff/oasdiff/load"
+)
+
+// An advisor asks oasdiff whether one difference breaks clients.
+//
+// Each question is a pair of descriptions a few lines long that differ in that
+// one thing. So oasdiff, which cannot be cancelled, never meets a cycle, a large
+// input or a sunset date (for which it reads the clock), and its silence on one
+// difference is never covered by its answer on another.
+type advisor struct {
+	*budget
+	answers map[question]answer
+}
+
+// A question is the JSON of one operation, before and after.
+type question struct{ before, after string }
+
+type answer int
+
+const (
+	noRule answer = iota
+	compatible
+	breaking
+)
+
+// advised are the keywords on which oasdiff is heard. It calls any change to a
+// discriminator harmless, for one, so the list is closed.
+var advised = []string{
+	"type", "format", "nullable", "default", "pattern", "multipleOf", "uniqueItems",
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength",
+	"minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains",
+}
+
+// memberBreaks judges a property, parameter, header or body that came or went.
+func (a *advisor) memberBreaks(s stance, p pair) bool {
+	side := func(f field) string {
+		if f.value == nil {
+			return inBody(s.received, "", false)
+		}
+		return inBody(s.received, `{"type":"string"}`, f.value.isRequired())
+	}
+	// A client that is sent a body may count on it, though the body is not marked required.
+	if p.removed() && p.before.slot == slotBody {
+		return true
+	}
+	return a.ask(question{side(p.before), side(p.after)}) != compatible
+}
+
+// keywordBreaks judges a change to one keyword of a schema.
+func (a *advisor) keywordBreaks(c comparison, p pair) bool {
+	keyword := p.field().name
+	if keyword == "readOnly" || keyword == "writeOnly" {
+		return a.directionBreaks(c.stance, p)
+	}
+	if !slices.Contains(advised, keyword) {
+		return true
+	}
+	before, after := excerpt(c, c.before, p.before, keyword), excerpt(c, c.after, p.after, keyword)
+	questions := []question{{inBody(c.received, before, false), inBody(c.received, after, false)}}
+	if c.parameter && !c.received {
+		questions = slices.Insert(questions, 0, question{inQuery(before), inQuery(after)})
+	}
+	// oasdiff has few rules for what is harmless in a response. A change is
+	// harmless one way exactly when its reverse is harmless the other way.
+	questions = append(questions, question{inBody(!c.received, after, false), inBody(!c.received, before, false)})
+	for _, q := range questions {
+		if got := a.ask(q); got != noRule {
+			return got == breaking
+		}
+	}
+	return true
+}
+
+// directionBreaks judges readOnly and writeOnly: in one direction the property
+// comes or goes, and in the other nothing happens.
+func (a *advisor) directionBreaks(s stance, p pair) bool {
+	if (p.field().name == "writeOnly") != s.response {
+		return false
+	}
+	with, without := inBody(s.received, `{"type":"string"}`, s.required), inBody(s.received, "", false)
+	if p.after.text == "true" {
+		return a.ask(question{with, without}) != compatible
+	}
+	return a.ask(question{without, with}) != compatible
+}
+
+// excerpt writes a schema with one keyword, and the type that gives it meaning.
+func excerpt(c comparison, schema *element, f field, keyword string) string {
+	fields := []field{c.after.find(slotKeyword, "type"), f}
+	switch keyword {
+	case "type":
+		fields = []field{f, schema.find(slotKeyword, "format")}
+	case "format":
+		fields[0] = schema.find(slotKeyword, "type")
+	case "nullable":
+		if f.slot == "" {
+			return `{"type":"string"}`
+		}
+		return `{"type":["string","null"]}`
+	}
+	var entries []string
+	for _, f := range fields {
+		if f.slot != "" {
+			entries = append(entries, `"`+f.name+`":`+f.text)
+		}
+	}
+	return "{" + strings.Join(entries, ",") + "}"
+}
+
+// inBody writes an operation whose body has a property of the schema, if there is one.
+func inBody(received bool, schema string, required bool) string {
+	object := `"type":"object"`
+	if schema != "" {
+		object += `,"properties":{"p":` + schema + `}`
+	}
+	if required {
+		object += `,"required":["p"]`
+	}
+	content := `{"content":{"application/json":{"schema":{` + object + `}}}}`
+	if received {
+		return `{"responses":{"200":` + content + `}}`
+	}
+	return `{"requestBody":` + content + `,"responses":{}}`
+}
+
+func inQuery(schema string) string {
+	return `{"parameters":[{"in":"query","name":"p","schema":` + schema + `}],"responses":{}}`
+}
+
+func (a *advisor) ask(q question) answer {
+	got, known := a.answers[q]
+	if !known && a.spend(stepsPerQuestion+len(q.before)+len(q.after)) {
+		if a.answers == nil {
+			a.answers = map[question]answer{}
+		}
+		got = askOasdiff(q)
+		a.answers[q] = got
+	}
+	return got
+}
+
+var oasdiffChecks = sync.OnceValue(func() *checker.Config { return checker.NewConfig(checker.GetAllChecks()) })
+
+// askOasdiff has no rule for what kin-openapi cannot load, such as a bound that is no number.
+func askOasdiff(q question) answer {
+	var sides [2]*load.SpecInfo
+	for i, operation := range []string{q.before, q.after} {
+		sides[i] = &load.SpecInfo{Spec: &openapi3.T{}}
+		description := fmt.Appendf(nil, `{"openapi":"3.1.0","info":{},"paths":{"/":{"post":%s}}}`, operation)
+		if sides[i].Spec.UnmarshalJSON(description) != nil {
+			return noRule
+		}
+	}
+	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), sides[0], sides[1])
+	if err != nil {
+		return noRule
+	}
+	got := noRule
+	for _, change := range checker.CheckBackwardCompatibilityUntilLevel(oasdiffChecks(), report, sources, checker.INFO) {
+		if change.IsBreaking() {
+			return breaking
+		}
+		got = compatible
+	}
+	return got
+}

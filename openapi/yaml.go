@@ -1,0 +1,220 @@
+package openapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+)
+
+// yamlToJSON writes a YAML document as JSON in which every value keeps its line.
+func yamlToJSON(ctx context.Context, name, text string) (string, error) {
+	if mostYAMLValues(text) > maxValues {
+		return "", tooManyValues(name)
+	}
+	decoder := yaml.NewDecoder(cancellable{ctx, strings.NewReader(text)})
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			return "", fmt.Errorf("%s: the file is empty", name)
+		case errors.Is(err, io.EOF):
+			w := jsonWriter{name: name, line: 1, out: make([]byte, 0, len(text))}
+			err := w.value(root, 0)
+			return string(w.out), err
+		case err != nil:
+			return "", fmt.Errorf("%s: not valid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		case document.Content[0].ShortTag() == "!!null":
+		case root != nil:
+			return "", fmt.Errorf("%s:%d: a second YAML document begins; keep one in each file", name, document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+// mostYAMLValues bounds the size of the tree before the library builds it,
+// which nothing can stop: each mark brings at most a key and a value.
+func mostYAMLValues(text string) int {
+	marks := 0
+	for _, mark := range []string{":", ",", "[", "{", "?"} {
+		marks += strings.Count(text, mark)
+	}
+	dashes := 0
+	for _, after, found := strings.Cut(text, "-"); found; _, after, found = strings.Cut(after, "-") {
+		if after == "" || after[0] <= ' ' || after[0] > '~' {
+			dashes++
+		}
+	}
+	return 2*marks + dashes
+}
+
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r cancellable) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+type jsonWriter struct {
+	name    string
+	out     []byte
+	line    int
+	aliases int // how many aliases are being written out
+	aliased int // how many values they have added
+}
+
+// enter moves to the node's line and holds the limits.
+func (w *jsonWriter) enter(n *yaml.Node, depth int) error {
+	for ; w.line < n.Line; w.line++ {
+		w.out = append(w.out, '\n')
+	}
+	if w.aliases > 0 {
+		w.aliased++
+	}
+	switch {
+	case depth > maxDepth:
+		return tooDeep(w.name, w.line)
+	case w.aliased > maxAliased, w.aliases > 0 && len(w.out) > maxBytes:
+		return fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d values or %d MiB; use $ref instead", w.name, w.line, maxAliased, maxBytes>>20)
+	}
+	return nil
+}
+
+func (w *jsonWriter) value(n *yaml.Node, depth int) error {
+	// A block begins on the line of its key, which is where a reader looks for it.
+	switch n.Kind {
+	case yaml.MappingNode:
+		w.out = append(w.out, '{')
+		defer w.end('}')
+		return w.entries(n, depth)
+	case yaml.SequenceNode:
+		w.out = append(w.out, '[')
+		defer w.end(']')
+	}
+	if err := w.enter(n, depth); err != nil {
+		return err
+	}
+	switch n.Kind {
+	case yaml.AliasNode:
+		w.aliases++
+		defer func() { w.aliases-- }()
+		return w.value(n.Alias, depth)
+	case yaml.ScalarNode:
+		w.scalar(n)
+	}
+	for _, item := range n.Content {
+		if err := w.enter(item, depth+1); err != nil {
+			return err
+		}
+		if err := w.value(item, depth+1); err != nil {
+			return err
+		}
+		w.out = append(w.out, ',')
+	}
+	return nil
+}
+
+// end closes an object or array, in place of the comma after its last value.
+func (w *jsonWriter) end(bracket byte) {
+	last := len(w.out) - 1
+	for w.out[last] == '\n' {
+		last--
+	}
+	if w.out[last] == ',' {
+		w.out[last] = ' '
+	}
+	w.out = append(w.out, bracket)
+}
+
+// entries writes a mapping's entries, the merged ones first so that its own count.
+func (w *jsonWriter) entries(n *yaml.Node, depth int) error {
+	if err := w.enter(n, depth); err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		if pair[0].Tag == "!!merge" {
+			if err := w.merge(pair[1], depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := pair[0]
+		if key.Tag == "!!merge" {
+			continue
+		}
+		if err := w.enter(key, depth); err != nil {
+			return err
+		}
+		if key.Kind != yaml.ScalarNode {
+			return fmt.Errorf("%s:%d: a key must be plain text; put it in quotes", w.name, key.Line)
+		}
+		w.quote(key.Value)
+		w.out = append(w.out, ':')
+		if err := w.value(pair[1], depth+1); err != nil {
+			return err
+		}
+		w.out = append(w.out, ',')
+	}
+	return nil
+}
+
+func (w *jsonWriter) merge(n *yaml.Node, depth int) error {
+	if err := w.enter(n, depth); err != nil {
+		return err
+	}
+	switch n.Kind {
+	case yaml.MappingNode:
+		return w.entries(n, depth)
+	case yaml.AliasNode:
+		w.aliases++
+		defer func() { w.aliases-- }()
+		return w.merge(n.Alias, depth)
+	case yaml.SequenceNode:
+		for _, item := range slices.Backward(n.Content) {
+			if err := w.merge(item, depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("%s:%d: << merges only mappings", w.name, n.Line)
+}
+
+func (w *jsonWriter) scalar(n *yaml.Node) {
+	var number float64
+	switch tag := n.ShortTag(); {
+	case tag == "!!null":
+		w.out = append(w.out, "null"...)
+	case tag == "!!bool":
+		w.out = strconv.AppendBool(w.out, strings.EqualFold(n.Value, "true"))
+	case tag != "!!int" && tag != "!!float":
+		w.quote(n.Value)
+	case jsontext.Value(n.Value).Kind() == '0' && jsontext.Value(n.Value).IsValid():
+		w.out = append(w.out, n.Value...)
+	case n.Decode(&number) == nil && math.Abs(number) < 1<<53:
+		w.out = strconv.AppendFloat(w.out, number, 'g', -1, 64)
+	default:
+		w.quote(n.Value)
+	}
+}
+
+func (w *jsonWriter) quote(text string) {
+	// The only error is invalid UTF-8, which the YAML library has refused.
+	w.out, _ = jsontext.AppendQuote(w.out, text)
+}
