@@ -74,8 +74,10 @@ func TestFiles(t *testing.T) {
 		succeeds(t, err)
 		equal(t, file, File{Data: []byte("hello"), BlobID: "b1"})
 	}
-	entries, err := script(t, folder).repo.Folder(t.Context(), "")
+	root := script(t, folder)
+	entries, err := root.repo.Folder(t.Context(), "")
 	succeeds(t, err)
+	equal(t, root.lines(), []string{"GET /repos/acme/pay/contents/"})
 	equal(t, entries, []Entry{{Name: "exitcheck.yml", BlobID: "b1"}, {Name: "tasks", BlobID: "t1", Folder: true}})
 
 	fails(t, errorOf(script(t, large).repo.File(t.Context(), "a", 4)), nil, `"a" in acme/pay: larger than the limit of 4 B`)

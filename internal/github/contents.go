@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
@@ -44,9 +45,19 @@ func (c *contents) UnmarshalJSON(data []byte) error {
 func (r *Repo) contents(ctx context.Context, path string) (*contents, error) {
 	where := r.route.to("contents")
 	if path = strings.Trim(path, "/"); path != "" && path != "." {
-		where = where.to(strings.Split(path, "/")...)
+		return get[contents](ctx, r.client, where.to(strings.Split(path, "/")...), nil)
 	}
-	return get[contents](ctx, r.client, where, nil)
+	// The root is the one route that ends in an empty name.
+	var root contents
+	req, err := r.client.request(ctx, http.MethodGet, where, nil, nil)
+	if err == nil {
+		req.URL = req.URL.JoinPath("/")
+		_, err = r.client.do(req, &root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("GET /%s/: %w", where, err)
+	}
+	return &root, nil
 }
 
 // File reads a file from the default branch. One that is absent is [ErrNotFound],
