@@ -1,0 +1,97 @@
+package artifacts
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gowebpki/jcs"
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+)
+
+const (
+	payloadType   = "application/vnd.in-toto+json"
+	statementType = "https://in-toto.io/Statement/v1"
+)
+
+type statement[P any] struct {
+	Type          string    `json:"_type"`
+	Subject       []subject `json:"subject"`
+	PredicateType string    `json:"predicateType"`
+	Predicate     P         `json:"predicate"`
+}
+
+type subject struct {
+	Name   string `json:"name,omitempty"`
+	Digest struct {
+		GitCommit string `json:"gitCommit"`
+	} `json:"digest"`
+}
+
+// seal signs a statement about one commit.
+func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit string, predicate P) ([]byte, error) {
+	about := subject{Name: repository}
+	about.Digest.GitCommit = commit
+	payload, err := json.Marshal(statement[P]{statementType, []subject{about}, predicateType, predicate})
+	if err != nil {
+		return nil, err
+	}
+	if payload, err = jcs.Transform(payload); err != nil {
+		return nil, err
+	}
+	envelope, err := json.Marshal(dsse.Envelope{
+		PayloadType: payloadType,
+		Payload:     base64.StdEncoding.EncodeToString(payload),
+		Signatures: []dsse.Signature{{
+			KeyID: KeyID(key.Public().(ed25519.PublicKey)),
+			Sig:   base64.StdEncoding.EncodeToString(ed25519.Sign(key, dsse.PAE(payloadType, payload))),
+		}},
+	})
+	return append(envelope, '\n'), err
+}
+
+// unseal reverses seal. Given no keys, it takes the one that signer finds in the predicate.
+func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, signer func(P) string) (predicate P, commit string, err error) {
+	var envelope dsse.Envelope
+	if err := json.Unmarshal(data, &envelope); err != nil {
+		return predicate, "", fmt.Errorf("this is not a DSSE envelope: %w", err)
+	}
+	if envelope.PayloadType != payloadType {
+		return predicate, "", fmt.Errorf("the payload's type is %q, not that of an in-toto statement", envelope.PayloadType)
+	}
+	payload, err := envelope.DecodeB64Payload()
+	if err != nil {
+		return predicate, "", fmt.Errorf("the payload is damaged: %w", err)
+	}
+
+	// The strict reader refuses a repeated key, which two readers could take in two ways.
+	var s statement[P]
+	if _, err = jcs.Transform(payload); err == nil {
+		err = json.Unmarshal(payload, &s)
+	}
+	switch {
+	case s.PredicateType != "" && s.PredicateType != predicateType:
+		return predicate, "", fmt.Errorf("the predicate's type is %q, and this needs %q; a newer release of Exitcheck may read it", s.PredicateType, predicateType)
+	case err != nil:
+		return predicate, "", fmt.Errorf("the payload is damaged: %w", err)
+	case s.Type != statementType || s.PredicateType == "" || len(s.Subject) != 1:
+		return predicate, "", errors.New("the payload is not an in-toto statement about one commit")
+	}
+
+	if len(keys) == 0 {
+		if keys, err = ParsePublicKeys([]byte(signer(s.Predicate))); err != nil {
+			return predicate, "", fmt.Errorf("the key in the artifact: %w", err)
+		}
+	}
+	message := dsse.PAE(payloadType, payload)
+	for _, signature := range envelope.Signatures {
+		sig, err := base64.StdEncoding.DecodeString(signature.Sig)
+		if err == nil && slices.ContainsFunc(keys, func(key ed25519.PublicKey) bool { return ed25519.Verify(key, message, sig) }) {
+			return s.Predicate, s.Subject[0].Digest.GitCommit, nil
+		}
+	}
+	return predicate, "", errors.New("the signature does not hold: the artifact was altered, or signed with another key")
+}

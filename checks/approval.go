@@ -1,0 +1,60 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// approval asks people to approve every change, or a share of them.
+type approval struct {
+	quorum
+	Sample *share `key:"sample"`
+}
+
+// A share is a number from 0 to 1, or a percentage.
+type share float64
+
+func (s *share) UnmarshalText(text []byte) error {
+	number, percent := strings.CutSuffix(string(text), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		value /= 100
+	}
+	if inRange := value >= 0 && value <= 1; err != nil || !inRange {
+		return fmt.Errorf("%.80q is not a share from 0 to 1; write 0.1 for one pull request in ten", text)
+	}
+	*s = share(value)
+	return nil
+}
+
+func (a *approval) prepare(d *declaration) error {
+	d.people = a.By
+	for _, person := range a.By {
+		if _, _, isTeam := person.Team(); isTeam {
+			return nil
+		}
+	}
+	if len(a.By) > 0 && a.Count > len(a.By) {
+		return d.Faultf("count", `%d approvals cannot come from %d people; lower "count", or add to "by"`, a.Count, len(a.By))
+	}
+	return nil
+}
+
+func (*approval) project(context.Context, *reader) (struct{}, error) { return struct{}{}, nil }
+
+func (a *approval) decide(_ struct{}, sc scene) judgement {
+	message := "is needed from " + plural(max(a.Count, 1), "person", "people")
+	if a.Sample != nil {
+		if sc.Draw >= float64(*a.Sample) {
+			return judgement{summary: "not in the sample"}
+		}
+		message += fmt.Sprintf(" for a sample of %.4g%% of pull requests", float64(*a.Sample)*100)
+	}
+	return judgement{
+		findings:       []Finding{{Status: Escalated, Subject: "approval", Message: message}},
+		quorum:         a.quorum,
+		circumstantial: true,
+	}
+}

@@ -1,0 +1,197 @@
+// Package checks judges a change by a contract, in three steps:
+//
+//	conditions, err := checks.Compile(layers...)       // settings are checked
+//	projection, err := conditions.Project(ctx, source) // git and evidence are read
+//	verdict := conditions.Decide(projection, situation) // no clock, network or disk
+//
+// A [Projection] and a [Situation] are plain values that survive JSON, so anyone
+// who holds them and the layers can decide again and get the same [Verdict].
+//
+// Each kind of condition has one file, with its settings, the facts that it
+// projects, its decision, and its share of the projection digest.
+//
+// In messages, text that came from a repository or a report stands between
+// backticks, and holds none itself.
+package checks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"exitcheck/contract"
+)
+
+// Rules is the version of the rules that Decide applies. It rises with any
+// release that would decide a recorded projection differently.
+const Rules = 1
+
+// Conditions are the compiled conditions of a contract.
+type Conditions struct {
+	layers []contract.Layer // from the top
+	list   []condition      // in the order of the layers and their files; controls last
+}
+
+type condition struct {
+	contract.Condition
+	level  contract.Level
+	rule   rule[json.RawMessage]
+	needs  []Need
+	people []contract.Person
+}
+
+// A rule is one kind of condition with its settings. F is the facts that it needs.
+type rule[F any] interface {
+	project(context.Context, *reader) (F, error)
+	decide(F, scene) judgement
+}
+
+// A scene is what a rule may know besides its own facts.
+type scene struct {
+	Projection
+	Situation
+}
+
+// A judgement is what a rule makes of its facts, before on_fail, mode and people have their say.
+type judgement struct {
+	summary  string // in a few words, what holds
+	findings []Finding
+	notes    []string
+	skipped  bool     // there was nothing to judge, as the summary says
+	share    []string // what equivalent changes have in common, besides findings
+	quorum   quorum   // whose approval it asks for, if not that of one of the layer's approvers
+
+	// circumstantial findings are about the pull request and not its change, so they are no part of the digest.
+	circumstantial bool
+}
+
+var kinds = map[string]struct {
+	name    string
+	compile func(*declaration) (rule[json.RawMessage], error)
+}{
+	"acceptance":   {"Acceptance tests", compiler[acceptance, acceptanceFacts]},
+	"api":          {"API", compiler[api, apiFacts]},
+	"approval":     {"Approval", compiler[approval, struct{}]},
+	"ci":           {"CI", compiler[ci, ciFacts]},
+	"content":      {"Content", compiler[content, contentFacts]},
+	"dependencies": {"Dependencies", compiler[dependencies, dependencyFacts]},
+	"protected":    {"Protected files", compiler[protected, protectedFacts]},
+	"regression":   {"Regression tests", compiler[regression, regressionFacts]},
+	"sast":         {"Static analysis", compiler[staticAnalysis, sastFacts]},
+	"scope":        {"Scope", compiler[scope, scopeFacts]},
+	"shortcuts":    {"Shortcuts", compiler[shortcutSignals, shortcutFacts]},
+}
+
+var levels = []contract.Level{contract.Organisation, contract.Repository, contract.Task}
+
+// Compile checks the settings of every condition in the layers, of which there
+// is at most one for each level. A broken contract gives a [contract.Faults].
+func Compile(layers ...contract.Layer) (*Conditions, error) {
+	c := &Conditions{layers: slices.SortedFunc(slices.Values(layers), func(a, b contract.Layer) int {
+		return slices.Index(levels, a.Level) - slices.Index(levels, b.Level)
+	})}
+	var faults contract.Faults
+	evidence := map[string]contract.Evidence{}
+	for i, layer := range c.layers {
+		if !slices.Contains(levels, layer.Level) || i > 0 && c.layers[i-1].Level == layer.Level {
+			return nil, errors.New("checks: a contract has at most one layer for each level")
+		}
+		maps.Copy(evidence, layer.Evidence)
+		for _, declared := range layer.Conditions {
+			kind := kinds[declared.Kind]
+			d := &declaration{Condition: declared, layer: layer, evidence: evidence}
+			rule, err := kind.compile(d)
+			faults = append(faults, faultsIn(err)...)
+			declared.Name = cmp.Or(declared.Name, kind.name)
+			c.list = append(c.list, condition{declared, layer.Level, rule, d.needs, d.people})
+		}
+	}
+	if len(faults) > 0 {
+		return nil, faults
+	}
+	c.list = append(c.list, condition{
+		Condition: contract.Condition{Kind: "controls", Name: "Controls", OnFail: "escalate"},
+		level:     contract.Repository,
+		rule:      stored[controlsFacts]{controls{}},
+	})
+	if task := c.layer(contract.Task).Task; task.Requirement != "" {
+		c.list = append(c.list, condition{
+			Condition: contract.Condition{Kind: "requirement", Name: "Requirement", OnFail: "reject"},
+			level:     contract.Task,
+			rule:      stored[requirementFacts]{requirement{task.Requirement}},
+		})
+	}
+	return c, nil
+}
+
+// layer returns the layer at a level, or the zero Layer.
+func (c *Conditions) layer(level contract.Level) contract.Layer {
+	if at := slices.IndexFunc(c.layers, func(l contract.Layer) bool { return l.Level == level }); at >= 0 {
+		return c.layers[at]
+	}
+	return contract.Layer{}
+}
+
+// settings returns the settings that govern the conditions at a level. Where a
+// repository has no layer, its built-in conditions and tasks take the organisation's.
+func (c *Conditions) settings(level contract.Level) contract.Settings {
+	return c.layer(c.governing(level)).Settings
+}
+
+// A declaration is a condition as written, with what its names can refer to.
+type declaration struct {
+	contract.Condition
+	layer    contract.Layer
+	evidence map[string]contract.Evidence
+	needs    []Need            // the evidence that it has named
+	people   []contract.Person // and the people
+}
+
+// compiler decodes the settings R of a kind, and lets them check themselves.
+func compiler[R, F any, P interface {
+	*R
+	rule[F]
+	prepare(*declaration) error
+}](d *declaration) (rule[json.RawMessage], error) {
+	settings := new(R)
+	if err := contract.Decode(d.Condition, settings); err != nil {
+		return nil, err
+	}
+	return stored[F]{P(settings)}, P(settings).prepare(d)
+}
+
+// faultsIn flattens what contract.Decode and Condition.Faultf return, joined or not.
+func faultsIn(err error) contract.Faults {
+	var faults contract.Faults
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			faults = append(faults, faultsIn(each)...)
+		}
+	} else {
+		errors.As(err, &faults)
+	}
+	return faults
+}
+
+// stored passes a rule's facts through JSON, so that the first decision and
+// every replay see exactly the same.
+type stored[F any] struct{ rule rule[F] }
+
+func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
+	facts, err := s.rule.project(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(facts)
+}
+
+func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {
+	var facts *F
+	if err := json.Unmarshal(raw, &facts); err != nil || facts == nil {
+		return judgement{findings: []Finding{{Status: Escalated, Subject: "projection", Message: "holds no facts for this condition"}}}
+	}
+	return s.rule.decide(*facts, sc)
+}

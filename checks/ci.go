@@ -1,0 +1,65 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+)
+
+// ci requires other apps' check runs to succeed.
+type ci struct {
+	Checks []struct {
+		Name string `key:"name"`
+		App  string `key:"app"`
+	} `key:"checks"`
+}
+
+type ciFacts struct {
+	Runs map[string]CheckRun `json:"runs"` // by app/name
+}
+
+func (c *ci) prepare(d *declaration) error {
+	if len(c.Checks) == 0 {
+		return d.Faultf("", `ci awaits nothing; give it "checks", as in [{name: build, app: github-actions}]`)
+	}
+	var faults []error
+	for i, check := range c.Checks {
+		c.Checks[i].App = cmp.Or(check.App, "github-actions")
+		if check.Name == "" {
+			faults = append(faults, d.Faultf(check.App, `a check needs its "name", as GitHub shows it`))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
+	facts := ciFacts{Runs: map[string]CheckRun{}}
+	for _, check := range c.Checks {
+		run := CheckRun{Pending: "is a check run, which only the App can see"}
+		if r.CheckRun != nil {
+			var err error
+			if run, err = r.CheckRun(ctx, check.Name, check.App); err != nil {
+				return facts, err
+			}
+		}
+		facts.Runs[check.App+"/"+check.Name] = run
+	}
+	return facts, nil
+}
+
+func (c *ci) decide(facts ciFacts, _ scene) judgement {
+	j := judgement{summary: fmt.Sprintf("%d of %[1]d succeeded", len(c.Checks))}
+	for _, check := range c.Checks {
+		switch run := facts.Runs[check.App+"/"+check.Name]; {
+		case run.Pending != "":
+			j.findings = append(j.findings, Finding{Status: Waiting, Subject: check.Name, Message: run.Pending})
+		case run.Conclusion != "success":
+			j.findings = append(j.findings, Finding{
+				Subject: check.Name, Message: "ended as " + code(run.Conclusion) + ", not as a success",
+				Fix: "make the check " + code(check.Name) + " of " + code(check.App) + " run and succeed.",
+			})
+		}
+	}
+	return j
+}

@@ -1,0 +1,85 @@
+package checks
+
+import (
+	"exitcheck/contract"
+)
+
+// circumstances rules on what no contract has to ask for. Each appears among the
+// results only when it has something to say.
+func (c *Conditions) circumstances(sc scene) []*ruling {
+	var rulings []*ruling
+	add := func(kind, name string, level contract.Level, enforced, final bool, j judgement) {
+		if len(j.findings)+len(j.notes) == 0 {
+			return
+		}
+		j.circumstantial = true
+		r := c.weigh(condition{Condition: contract.Condition{Kind: kind, Name: name}, level: level}, j, enforced, sc.Situation)
+		r.final = final
+		rulings = append(rulings, r)
+	}
+
+	add("contract", "Contract", contract.Repository, true, true, breaksContract(sc.Faults))
+	add("queue", "Merge queue", contract.Repository, true, true, behind(sc.Ahead))
+	if c.excuseOfAll(sc.Target) != "" {
+		return rulings
+	}
+	enforced := c.anyEnforces(sc.Target)
+	add("merge", "Merge", contract.Repository, enforced, true, conflicts(sc.Conflicts))
+	add("escalation", "The agent's request", contract.Repository, enforced, false, asked(sc.Asked))
+	add("task", "Task", contract.Task, enforced, false, naming(sc.Task, c.layer(contract.Task).TaskID()))
+	if c.excuse(contract.Task, sc.Target) == "" {
+		add("task", "Task's bounds", contract.Task, c.enforces(contract.Task, sc.Target), false, bounds(c.layer(contract.Task), sc.Situation))
+		add("trace", "Model", contract.Task, c.enforces(contract.Task, sc.Target), false, otherModel(c.layer(contract.Task).Task, sc.Trace))
+	}
+	for _, layer := range c.layers {
+		if layer.RequireTask && c.excuse(layer.Level, sc.Target) == "" {
+			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc.Task))
+		}
+		if layer.RequireTrace && c.excuse(layer.Level, sc.Target) == "" {
+			add("trace", "Trace required", layer.Level, c.enforces(layer.Level, sc.Target), false, traceRequired(sc.Situation))
+		}
+	}
+	return rulings
+}
+
+func breaksContract(faults contract.Faults) (j judgement) {
+	for _, fault := range faults {
+		j.findings = append(j.findings, Finding{
+			Subject: fault.Path, Path: fault.Path, Line: fault.Line,
+			Message: "would break the contract: " + code(fault.Message),
+			Fix:     "mend the contract: " + code(fault.Message),
+		})
+	}
+	return j
+}
+
+func behind(ahead Outcome) (j judgement) {
+	switch ahead {
+	case "", Accept:
+	case Wait:
+		j.findings = []Finding{{Status: Waiting, Subject: "merge queue", Message: "has an entry ahead of this one that is not judged yet"}}
+	default:
+		j.findings = []Finding{{
+			Subject: "merge queue", Message: "has an entry ahead of this one that is not accepted",
+			Fix: "nothing in this pull request: GitHub builds the group again without that entry.",
+		}}
+	}
+	return j
+}
+
+func conflicts(paths []string) (j judgement) {
+	for _, path := range paths {
+		j.findings = append(j.findings, Finding{
+			Status: Waiting, Subject: path, Path: path,
+			Message: "has a merge conflict with the base", Fix: "merge the base into this branch, and resolve the conflict.",
+		})
+	}
+	return j
+}
+
+func asked(reason string) (j judgement) {
+	if reason != "" {
+		j.findings = []Finding{{Status: Escalated, Subject: "Escalate", Message: "is asked for: " + code(reason)}}
+	}
+	return j
+}

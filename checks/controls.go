@@ -1,0 +1,70 @@
+package checks
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+)
+
+// controls calls a person when a change touches the gate's own inputs.
+type controls struct{}
+
+// controlsFacts record the patterns, so that a replay uses those of its day.
+type controlsFacts struct {
+	Paths    contract.Patterns `json:"paths"`    // in either letter case
+	Anywhere contract.Patterns `json:"anywhere"` // as spelled: a page called docs/agents.md instructs nobody
+	Linked   map[string]string `json:"linked,omitempty"`
+}
+
+var (
+	controlPaths = patterns(`
+		.github/exitcheck.yml .github/exitcheck.yaml .github/exitcheck
+		.github/workflows .github/actions .gitmodules
+		CODEOWNERS .github/CODEOWNERS docs/CODEOWNERS
+		AGENTS.md CLAUDE.md GEMINI.md .claude .claude.json .mcp.json .codex .gemini .cursor .cursorrules .agents
+		.github/copilot .github/copilot-instructions.md .github/instructions .github/agents .github/prompts .github/skills .github/hooks
+		.vscode/settings.json .vscode/mcp.json .vscode/tasks.json .devcontainer .devcontainer.json .husky .ripgreprc
+		.openhands .devin .amazonq .kiro .aider.conf.yml .windsurf .windsurfrules .clinerules .junie`)
+	controlsAnywhere = patterns(`
+		**/AGENTS.md **/AGENTS.override.md **/CLAUDE.md **/CLAUDE.local.md **/GEMINI.md
+		**/.claude **/.codex **/.gemini **/.cursor **/.cursorrules **/.agents
+		**/action.yml **/action.yaml`)
+	organisationLayer = patterns(`exitcheck.yml exitcheck.yaml`)
+)
+
+func patterns(texts string) contract.Patterns {
+	var list contract.Patterns
+	for _, text := range strings.Fields(texts) {
+		var p contract.Pattern
+		if err := p.UnmarshalText([]byte(text)); err != nil {
+			panic(err)
+		}
+		list = append(list, p)
+	}
+	return list
+}
+
+func (controls) project(ctx context.Context, r *reader) (facts controlsFacts, err error) {
+	facts = controlsFacts{Paths: controlPaths, Anywhere: controlsAnywhere}
+	if strings.HasSuffix(r.Target.Repository, "/.github") {
+		facts.Paths = slices.Concat(controlPaths, organisationLayer)
+	}
+	facts.Linked, err = r.linked(ctx, facts.Paths)
+	return facts, err
+}
+
+func (controls) decide(facts controlsFacts, sc scene) judgement {
+	j := judgement{summary: "the gate's own inputs are untouched"}
+	guarded := guard(facts.Paths)
+	for _, f := range sc.Changes {
+		if link := facts.Linked[change.Quote(f.Path)]; link != "" {
+			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents: "+code(link)+" is a link to it", restore(f)))
+		} else if guarded(f) || facts.Anywhere.Match(f.Path) {
+			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents, and this change "+verb(f), restore(f)))
+		}
+	}
+	return j
+}

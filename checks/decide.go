@@ -1,0 +1,145 @@
+package checks
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"exitcheck/contract"
+)
+
+// Decide gives the verdict on a projection. It depends on its arguments alone.
+func (c *Conditions) Decide(p Projection, s Situation) Verdict {
+	sc := scene{p, s}
+	rulings := c.rulings(sc)
+	verdict := Verdict{Excused: c.excuseOfAll(p.Target), ProjectionDigest: digestOf(shares(rulings))}
+	for _, r := range rulings {
+		verdict.Conditions = append(verdict.Conditions, r.Result)
+	}
+
+	panel := c.convene(sc, verdict.Shown())
+	for i, r := range rulings {
+		verdict.Conditions[i] = panel.settle(r)
+	}
+	verdict.Uncounted = panel.uncounted()
+	verdict.Outcome = outcomeOf(verdict.Conditions)
+	return verdict
+}
+
+// Digested returns, in order, the facts that the projection digest covers.
+func (c *Conditions) Digested(p Projection, s Situation) []string {
+	return shares(c.rulings(scene{p, s}))
+}
+
+func shares(rulings []*ruling) []string {
+	var lines []string
+	for _, r := range rulings {
+		lines = append(lines, r.share...)
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+func (c *Conditions) rulings(sc scene) []*ruling {
+	var rulings []*ruling
+	for i, condition := range c.list {
+		var facts json.RawMessage
+		if i < len(sc.Facts) {
+			facts = sc.Facts[i]
+		}
+		j := judgement{summary: c.leftOut(condition, sc.Projection), skipped: true}
+		if j.summary == "" {
+			j = condition.rule.decide(facts, sc)
+		}
+		enforced := c.enforces(condition.level, sc.Target) || condition.Kind == "controls" && c.anyEnforces(sc.Target)
+		rulings = append(rulings, c.weigh(condition, j, enforced, sc.Situation))
+	}
+	return append(rulings, c.circumstances(sc)...)
+}
+
+// A ruling is a result before people have had their say.
+type ruling struct {
+	Result
+	share    []string
+	settings contract.Settings
+	quorum   quorum // whose approval settles it
+	final    bool   // nobody can approve or waive it
+}
+
+// weigh applies the deadline, on_fail and the layer's mode to a judgement.
+func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Situation) *ruling {
+	_, declared := kinds[condition.Kind]
+	r := &ruling{
+		Result: Result{
+			Kind: condition.Kind, Name: condition.Name, Layer: condition.level, BuiltIn: !declared,
+			Status: Passed, Summary: j.summary, Notes: j.notes, Findings: append([]Finding{}, j.findings...),
+		},
+		settings: c.settings(condition.level),
+		quorum:   j.quorum,
+	}
+	if j.skipped {
+		r.Status = Skipped
+	}
+	if len(r.quorum.By) == 0 {
+		r.quorum.By = r.settings.Approvers
+	}
+	for _, line := range j.share {
+		r.share = append(r.share, condition.Kind+": "+line)
+	}
+
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Status = cmp.Or(f.Status, Failed)
+		if f.Status == Waiting && s.late() {
+			f.Status, f.Message = Failed, f.Message+"; the time to wait is over"
+			f.Fix = cmp.Or(f.Fix, "get CI to report on this commit. It still counts when it does.")
+		}
+		switch {
+		case condition.OnFail == "warn" && f.Status != Waiting:
+			f.Status = Warned
+		case condition.OnFail == "escalate" && f.Status == Failed:
+			f.Status = Escalated
+		}
+		if f.Status != Warned && !j.circumstantial {
+			r.share = append(r.share, fmt.Sprintf("%s: finding %q", condition.Kind, f.Subject))
+		}
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(slices.Index(bySeverity, a.Status)-slices.Index(bySeverity, b.Status),
+			cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message))
+	})
+
+	if len(r.Findings) > 0 {
+		r.Status = r.Findings[0].Status
+		if r.Status != Waiting {
+			r.Hint = condition.Hint
+		}
+		if !enforced && r.Status != Warned {
+			r.Status, r.Would = Warned, r.Status
+		}
+	}
+	return r
+}
+
+func outcomeOf(results []Result) Outcome {
+	for _, row := range []struct {
+		Status
+		Outcome
+	}{{Failed, Reject}, {Waiting, Wait}, {Escalated, Escalate}} {
+		if slices.ContainsFunc(results, func(r Result) bool { return r.Status == row.Status }) {
+			return row.Outcome
+		}
+	}
+	return Accept
+}
+
+// digestOf hashes a set of lines: their order and repetition do not count.
+func digestOf(lines []string) string {
+	hash := sha256.New()
+	for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
+		fmt.Fprintf(hash, "%d:%s\n", len(line), line)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}

@@ -1,0 +1,70 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"exitcheck/allowlist"
+	"exitcheck/change"
+)
+
+// dependencies holds new dependencies, and changed sources, to an allowlist.
+type dependencies struct {
+	Allow      map[string][]string `key:"allow"`
+	Transitive string              `key:"transitive" oneof:"check allow"`
+
+	list allowlist.List
+}
+
+type dependencyFacts struct {
+	Changes []allowlist.Change `json:"changes,omitempty"`
+}
+
+func (s *dependencies) prepare(d *declaration) error {
+	var faults []error
+	for _, ecosystem := range slices.Sorted(maps.Keys(s.Allow)) {
+		if err := new(allowlist.List).Add(ecosystem, "*"); err != nil {
+			faults = append(faults, d.Faultf(ecosystem, "%v", err))
+			continue
+		}
+		for _, entry := range s.Allow[ecosystem] {
+			if err := s.list.Add(ecosystem, entry); err != nil {
+				faults = append(faults, d.Faultf(entry, "%v", err))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (s *dependencies) project(ctx context.Context, r *reader) (dependencyFacts, error) {
+	var entries []change.Entry
+	for _, path := range allowlist.Reads(r.changes) {
+		entries = append(entries, r.byPath[path].Before, r.byPath[path].After)
+	}
+	r.load(ctx, entries...)
+	changes, err := allowlist.Changes(ctx, r.tree(ctx, r.Base), r.tree(ctx, r.Merged), r.changes)
+	return dependencyFacts{changes}, err
+}
+
+func (s *dependencies) decide(facts dependencyFacts, sc scene) judgement {
+	j := judgement{summary: "unchanged"}
+	for _, c := range facts.Changes {
+		j.share = append(j.share, c.Key())
+	}
+	if n := len(slices.Compact(slices.Sorted(slices.Values(j.share)))); n > 0 {
+		j.summary = count(n, "change") + ", within the allowlist"
+	}
+	for _, o := range s.list.Judge(facts.Changes, s.Transitive == "allow") {
+		f := Finding{Subject: o.Subject, Message: o.Message, Fix: o.Fix, Path: o.Path, Line: o.Line}
+		switch {
+		case slices.Contains(sc.Conflicts, o.Path):
+			f = Finding{Status: Waiting, Subject: o.Subject, Message: "is judged once the merge conflict is resolved"}
+		case o.Unjudged:
+			f.Status = Escalated
+		}
+		j.findings = append(j.findings, f)
+	}
+	return j
+}

@@ -1,0 +1,146 @@
+package checks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+)
+
+// need looks up the evidence that a condition names, in its layer and then above it.
+func (d *declaration) need(names []string, format Format, baseline bool) ([]Need, error) {
+	if len(names) == 0 {
+		return nil, d.Faultf("", `%s needs "evidence": the name of an entry under the top-level "evidence"`, d.Kind)
+	}
+	var faults []error
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		switch source, ok := d.evidence[name]; {
+		case !ok && len(d.evidence) == 0:
+			faults = append(faults, d.Faultf(name, `evidence %q is not declared; add it under the top-level "evidence"`, name))
+		case !ok:
+			faults = append(faults, d.Faultf(name, "evidence %q is not declared; %s", name, contract.Suggest(name, slices.Collect(maps.Keys(d.evidence)))))
+		case source.CodeScanning != "" && format != Scans:
+			faults = append(faults, d.Faultf(name, "evidence %q comes from code scanning, which only sast can read", name))
+		default:
+			d.needs = append(d.needs, Need{Name: name, Format: format, Evidence: source, Baseline: baseline})
+		}
+	}
+	return d.needs, errors.Join(faults...)
+}
+
+// gathered is head evidence that was read, with its baseline.
+type gathered struct {
+	name           string
+	head, baseline Evidence
+}
+
+func (g gathered) hasBaseline() bool { return g.baseline.Pending == "" && g.baseline.Missing == "" }
+
+// gaps are the facts about evidence that could not be read, each by name with the reason.
+type gaps struct {
+	Due             int               `json:"due"`
+	Pending         map[string]string `json:"pending,omitempty"`
+	Missing         map[string]string `json:"missing,omitempty"`
+	BaselinePending map[string]string `json:"baseline_pending,omitempty"`
+	BaselineMissing map[string]string `json:"baseline_missing,omitempty"`
+}
+
+// gather returns the evidence that is due and ready, and the gaps.
+func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, error) {
+	var ready []gathered
+	g := gaps{Pending: map[string]string{}, Missing: map[string]string{}, BaselinePending: map[string]string{}, BaselineMissing: map[string]string{}}
+	for _, need := range needs {
+		if len(need.When) > 0 && !slices.ContainsFunc(r.changes, func(f change.File) bool { return need.When.Match(f.Path) }) {
+			continue
+		}
+		g.Due++
+		found, err := r.find(ctx, need)
+		switch {
+		case err != nil:
+			return nil, g, err
+		case found.head.Pending != "":
+			g.Pending[need.Name] = found.head.Pending
+			continue
+		case found.head.Missing != "":
+			g.Missing[need.Name] = found.head.Missing
+			continue
+		case need.Baseline && found.baseline.Pending != "":
+			g.BaselinePending[need.Name] = found.baseline.Pending
+		case need.Baseline && found.baseline.Missing != "":
+			g.BaselineMissing[need.Name] = found.baseline.Missing
+		}
+		ready = append(ready, found)
+	}
+	return ready, g, nil
+}
+
+func (r *reader) find(ctx context.Context, need Need) (gathered, error) {
+	key, err := json.Marshal(need)
+	if found, ok := r.gathered[string(key)]; ok || err != nil {
+		return found, err
+	}
+	found := gathered{name: need.Name, head: Evidence{Pending: "was not given"}}
+	if r.Evidence != nil {
+		if found.head, found.baseline, err = r.Evidence(ctx, need); err != nil {
+			return found, err
+		}
+	}
+	if need.Format == TestReports {
+		found.head, found.baseline = withTests(found.head), withTests(found.baseline)
+	}
+	r.gathered[string(key)] = found
+
+	if len(found.head.Origin.Files) > 0 {
+		receipt := Receipt{Name: need.Name, Head: found.head.Origin, Baseline: found.baseline.Origin}
+		same := func(other Receipt) bool {
+			return other.Name == receipt.Name && maps.Equal(other.Head.Files, receipt.Head.Files)
+		}
+		if at := slices.IndexFunc(r.receipts, same); at < 0 {
+			r.receipts = append(r.receipts, receipt)
+		} else if need.Baseline {
+			r.receipts[at] = receipt
+		}
+	}
+	return found, nil
+}
+
+// whole reports whether all the head's evidence was read.
+func (g gaps) whole() bool { return len(g.Pending)+len(g.Missing) == 0 }
+
+// judge starts a judgement with what the gaps in the head's evidence mean.
+func (g gaps) judge() judgement {
+	if g.Due == 0 {
+		return judgement{skipped: true, summary: "its evidence is not due for these paths"}
+	}
+	var j judgement
+	for name, why := range g.Pending {
+		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
+	}
+	for name, why := range g.Missing {
+		j.findings = append(j.findings, Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + code(name) + ", whole. It " + why + "."})
+	}
+	return j
+}
+
+// awaitBaseline waits for baselines that are still running, while there is time; it notes those that are missing.
+func (g gaps) awaitBaseline(j *judgement, sc scene, matters bool) {
+	for _, name := range slices.Sorted(maps.Keys(g.BaselinePending)) {
+		if why := g.BaselinePending[name]; !sc.late() && matters {
+			j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: "has a baseline that " + why})
+		} else if matters {
+			j.notes = append(j.notes, "No baseline for "+code(name)+": it "+why+".")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.BaselineMissing)) {
+		j.notes = append(j.notes, "No baseline for "+code(name)+": it "+g.BaselineMissing[name]+".")
+	}
+}
+
+// awaitsBaseline reports whether the baseline of that evidence can still come.
+func (g gaps) awaitsBaseline(name string, sc scene) bool {
+	return g.BaselinePending[name] != "" && !sc.late()
+}

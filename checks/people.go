@@ -1,0 +1,190 @@
+package checks
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/contract"
+)
+
+// A Review is a person's approval, with what they were looking at.
+type Review struct {
+	By       Account   `json:"by"`
+	At       time.Time `json:"at"`
+	CanWrite bool      `json:"can_write"`        // now, not at the time
+	Pushed   bool      `json:"pushed,omitempty"` // they pushed the head that they approved
+	Button   bool      `json:"button,omitempty"` // given with the Approve button, not as a review
+	Waiver   string    `json:"waiver,omitempty"` // the reason on its "Waive:" line
+	Void     string    `json:"void,omitempty"`   // why it cannot count whatever it is bound to, such as a dismissal
+
+	// It is bound to the change digest, the contract's digest, and Verdict.Shown as they were.
+	Change   string   `json:"change_digest,omitempty"`
+	Contract string   `json:"contract_digest,omitempty"`
+	Shown    []string `json:"shown,omitempty"`
+}
+
+// Digest identifies the contract: the text of each of its layers.
+func (c *Conditions) Digest() string {
+	var lines []string
+	for _, layer := range c.layers {
+		lines = append(lines, string(layer.Level)+" "+layer.TaskID()+"\n"+layer.Text)
+	}
+	return digestOf(lines)
+}
+
+// Teams lists the teams that the contract names. Their members are what a [Situation] must tell.
+func (c *Conditions) Teams() []contract.Person {
+	var people []contract.Person
+	for _, layer := range c.layers {
+		people = slices.Concat(people, layer.Approvers, layer.Waivers, layer.Task.Assignees)
+	}
+	for _, condition := range c.list {
+		people = append(people, condition.people...)
+	}
+	slices.Sort(people)
+	return slices.DeleteFunc(slices.Compact(people), func(p contract.Person) bool {
+		_, _, isTeam := p.Team()
+		return !isTeam
+	})
+}
+
+// A quorum is how many of which people must approve.
+type quorum struct {
+	By    []contract.Person `key:"by"`
+	Count int               `key:"count" min:"1"`
+}
+
+// A panel holds the reviews that are bound to this very verdict, and keeps the reason for each one that does not count.
+type panel struct {
+	Situation
+	bound   []Review
+	reasons map[string]string // by login
+	counted map[string]bool
+	needed  bool // something is still stopped
+}
+
+func (c *Conditions) convene(sc scene, shown []string) *panel {
+	p := &panel{Situation: sc.Situation, reasons: map[string]string{}, counted: map[string]bool{}}
+	if len(sc.Reviews) == 0 {
+		return p
+	}
+	changeDigest, contractDigest := ChangeDigest(sc.Changes), c.Digest()
+	for _, review := range sc.Reviews {
+		seen := slices.Sorted(slices.Values(review.Shown))
+		unseen := func(key string) bool { _, found := slices.BinarySearch(seen, key); return !found }
+		var reason string
+		switch {
+		case review.By.Bot:
+			reason = "is a bot"
+		case review.Void != "":
+			reason = review.Void
+		case !review.CanWrite:
+			reason = "has no write access to this repository"
+		case review.Change != changeDigest:
+			reason = "approved other code than this"
+		case review.Contract != contractDigest:
+			reason = "approved under a contract that has changed since"
+		case slices.ContainsFunc(shown, unseen):
+			reason = "approved before the check showed all of these findings"
+		default:
+			p.bound = append(p.bound, review)
+			continue
+		}
+		p.reasons[review.By.Login] = reason
+	}
+	return p
+}
+
+// settle lets people decide a ruling that stops the change.
+func (p *panel) settle(r *ruling) Result {
+	result := r.Result
+	switch {
+	case r.final:
+	case result.Status == Escalated:
+		p.approve(r, &result)
+	case result.Status == Failed:
+		p.waive(r, &result)
+	}
+	p.needed = p.needed || !r.final && (result.Status == Failed || result.Status == Escalated)
+	return result
+}
+
+func (p *panel) approve(r *ruling, result *Result) {
+	decision := &Decision{Deciders: r.quorum.By, Needed: max(r.quorum.Count, 1), SelfApproval: p.Personal}
+	if r.settings.SelfApproval != nil {
+		decision.SelfApproval = *r.settings.SelfApproval
+	}
+	for _, review := range p.bound {
+		var reason string
+		switch {
+		case review.Button && !decision.SelfApproval:
+			reason = "used the Approve button, which the " + string(r.Layer) + "'s layer does not allow"
+		case !review.Button && p.ownWork(review) != "":
+			reason = p.ownWork(review)
+		case len(decision.Deciders) > 0 && !review.By.among(decision.Deciders):
+			reason = "is not among those who decide: " + listed(decision.Deciders)
+		}
+		if p.admit(review, reason) && !slices.Contains(decision.By, review.By.Login) {
+			decision.By = append(decision.By, review.By.Login)
+		}
+	}
+	slices.Sort(decision.By)
+
+	result.Decision = decision
+	switch {
+	case len(decision.By) >= decision.Needed:
+		result.Status = Approved
+	case !p.DecideBy.IsZero() && !p.Now.Before(p.DecideBy):
+		result.Status, decision.Overdue = Failed, true
+	}
+}
+
+func (p *panel) waive(r *ruling, result *Result) {
+	for _, review := range p.bound {
+		reason := p.ownWork(review)
+		switch {
+		case review.Waiver == "" || review.Button:
+			reason = "approved, but an approval never lifts a rejection"
+		case !review.By.among(r.settings.Waivers):
+			reason = "is not among the " + string(r.Layer) + "'s `waivers`"
+		}
+		if p.admit(review, reason) {
+			result.Status = Waived
+			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: review.Waiver}
+			return
+		}
+	}
+}
+
+func (p *panel) ownWork(review Review) string {
+	switch {
+	case strings.EqualFold(review.By.Login, p.Author.Login):
+		return "is the author of this pull request"
+	case review.Pushed:
+		return "pushed the commit that they approved"
+	}
+	return ""
+}
+
+func (p *panel) admit(review Review, reason string) bool {
+	login := review.By.Login
+	if reason == "" {
+		p.counted[login] = true
+	} else {
+		p.reasons[login] = reason
+	}
+	return reason == ""
+}
+
+// uncounted explains the approvals that settled nothing, while there is something to settle.
+func (p *panel) uncounted() []Finding {
+	var found []Finding
+	for _, login := range slices.Sorted(maps.Keys(p.reasons)) {
+		if p.needed && !p.counted[login] {
+			found = append(found, Finding{Subject: login, Message: p.reasons[login]})
+		}
+	}
+	return found
+}

@@ -1,0 +1,141 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+)
+
+// A Projection holds the facts about a change that matter to a contract.
+type Projection struct {
+	Target    Target        `json:"target"`
+	Changes   []change.File `json:"changes"`
+	Conflicts []string      `json:"conflicts,omitempty"` // quoted paths
+	Evidence  []Receipt     `json:"evidence,omitempty"`
+
+	// Facts has one entry for each condition, in the form that its kind defines;
+	// null for one that does not apply.
+	Facts []json.RawMessage `json:"facts"`
+}
+
+// A Receipt records a piece of evidence that was read.
+type Receipt struct {
+	Name     string `json:"name"`
+	Head     Origin `json:"head"`
+	Baseline Origin `json:"baseline,omitzero"`
+}
+
+// Project reads what the conditions need to know. An error is a fault in reading
+// the source, never a property of the change: those are facts.
+func (c *Conditions) Project(ctx context.Context, source Source) (Projection, error) {
+	changes, err := source.Git.Changes(ctx, source.Base, source.Merged)
+	if err != nil {
+		return Projection{}, err
+	}
+	p := Projection{Target: source.Target, Changes: append([]change.File{}, changes...), Facts: make([]json.RawMessage, len(c.list))}
+	for _, path := range source.Conflicts {
+		p.Conflicts = append(p.Conflicts, change.Quote(path))
+	}
+
+	r := newReader(source, changes)
+	for i, condition := range c.list {
+		if c.leftOut(condition, p) != "" {
+			continue
+		}
+		p.Facts[i], err = condition.rule.project(ctx, r)
+		if err = cmp.Or(r.err(), err); err != nil {
+			return Projection{}, fmt.Errorf("%s: %w", condition.Kind, err)
+		}
+	}
+	p.Evidence = r.receipts
+	return p, nil
+}
+
+// Reproject projects again what git alone determines, and takes the rest from a recorded projection.
+func (c *Conditions) Reproject(ctx context.Context, source Source, recorded Projection) (Projection, error) {
+	source.Target, source.Evidence, source.CheckRun = recorded.Target, nil, nil
+	p, err := c.Project(ctx, source)
+	if err != nil {
+		return p, err
+	}
+	p.Evidence = recorded.Evidence
+	for i, condition := range c.list[:min(len(c.list), len(recorded.Facts))] {
+		if len(condition.needs) > 0 || condition.Kind == "ci" {
+			p.Facts[i] = recorded.Facts[i]
+		}
+	}
+	return p, nil
+}
+
+// ChangeDigest identifies the code of a change: its paths, modes and blobs, before and after.
+func ChangeDigest(changes []change.File) string {
+	lines := make([]string, len(changes))
+	for i, f := range changes {
+		lines[i] = strings.Join([]string{string(f.Before.Mode), f.Before.ID, string(f.After.Mode), f.After.ID, f.Path}, " ")
+	}
+	return digestOf(lines)
+}
+
+// Needs lists all the evidence that the conditions could ask for.
+func (c *Conditions) Needs() []Need {
+	var needs []Need
+	for _, condition := range c.list {
+		needs = append(needs, condition.needs...)
+	}
+	return needs
+}
+
+// leftOut says why a condition does not apply, or nothing if it does.
+func (c *Conditions) leftOut(condition condition, p Projection) string {
+	target := p.Target
+	switch excuse := c.excuse(condition.level, target); {
+	case condition.Kind == "controls":
+		return c.excuseOfAll(target)
+	case excuse != "":
+		return excuse
+	case len(condition.Repositories) > 0 && target.Repository != "" && !condition.Repositories.MatchRepository(target.Repository):
+		return "not for this repository"
+	case len(condition.Branches) > 0 && target.Branch != "" && !condition.Branches.MatchName(target.Branch):
+		return "not for the branch " + code(target.Branch)
+	case len(condition.When) > 0 && !slices.ContainsFunc(p.Changes, guard(condition.When)):
+		return "nothing changed in " + listed(condition.When)
+	}
+	return ""
+}
+
+// governing returns the level whose settings govern the given one.
+func (c *Conditions) governing(level contract.Level) contract.Level {
+	if level != contract.Organisation && c.layer(contract.Repository).Level != "" {
+		return contract.Repository
+	}
+	return contract.Organisation
+}
+
+func (c *Conditions) excuse(level contract.Level, target Target) string {
+	return target.Excused[c.governing(level)]
+}
+
+// excuseOfAll says why no layer applies, or nothing if one does.
+func (c *Conditions) excuseOfAll(target Target) string {
+	if c.excuse(contract.Organisation, target) == "" && c.layer(contract.Organisation).Level != "" {
+		return ""
+	}
+	return c.excuse(contract.Repository, target)
+}
+
+// enforces reports whether the conditions at a level apply, and can stop a change.
+func (c *Conditions) enforces(level contract.Level, target Target) bool {
+	settings := c.settings(level)
+	rolledOut := settings.EnforceIn == nil || target.Repository == "" || settings.EnforceIn.MatchRepository(target.Repository)
+	return c.excuse(level, target) == "" && settings.Mode != "observe" && rolledOut
+}
+
+func (c *Conditions) anyEnforces(target Target) bool {
+	return slices.ContainsFunc(c.layers, func(l contract.Layer) bool { return c.enforces(l.Level, target) })
+}

@@ -1,0 +1,133 @@
+package checks
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+)
+
+// guard returns a test of whether a change touches what the patterns forbid. A link
+// or a submodule in place of a folder above them does: it supplies all beneath it.
+func guard(patterns contract.Patterns) func(change.File) bool {
+	roots := patterns.Roots()
+	return func(f change.File) bool {
+		above := func(root string) bool { return strings.HasPrefix(fold(root), fold(f.Path)+"/") }
+		return patterns.Guard(f.Path) || (leadsElsewhere(f.Before) || leadsElsewhere(f.After)) && slices.ContainsFunc(roots, above)
+	}
+}
+
+func leadsElsewhere(e change.Entry) bool {
+	return e.Mode == change.Symlink || e.Mode == change.Submodule
+}
+
+// fold gives one spelling to all the names that macOS or Windows takes for the same.
+func fold(name string) string { return cases.Fold().String(norm.NFC.String(name)) }
+
+// linked finds the changed files that a guarded path of the base leads to by
+// symbolic links. It maps each, quoted, to that guarded path.
+func (r *reader) linked(ctx context.Context, patterns contract.Patterns) (map[string]string, error) {
+	base, roots := r.tree(ctx, r.Base), patterns.Roots()
+	var starts, folders []string
+	for _, root := range roots {
+		switch entry, aliases, _ := base.resolve(root); {
+		case len(aliases) > 1:
+			starts = append(starts, root)
+		case entry.Mode == change.Folder:
+			folders = append(folders, root)
+		}
+	}
+	if len(folders) > 0 {
+		entries, err := r.Git.List(ctx, r.Base, folders, true)
+		if err != nil {
+			return nil, err
+		}
+		maps.DeleteFunc(entries, func(_ string, e change.Entry) bool { return e.Mode != change.Symlink })
+		r.load(ctx, slices.Collect(maps.Values(entries))...)
+		starts = append(starts, slices.Sorted(maps.Keys(entries))...)
+	}
+
+	targets := map[string]string{}
+	for _, start := range starts {
+		_, aliases, _ := base.resolve(start)
+		for _, target := range aliases[1:] {
+			targets[target] = start
+		}
+	}
+	found := map[string]string{}
+	for _, f := range r.changes {
+		for at := f.Path; at != "." && len(targets) > 0; at = path.Dir(at) {
+			if start, ok := targets[at]; ok && patterns.Guard(start+f.Path[len(at):]) {
+				found[change.Quote(f.Path)] = change.Quote(start + f.Path[len(at):])
+			}
+		}
+	}
+	return found, nil
+}
+
+// twins finds the added files that overwrite a guarded file of the base where
+// letter case is ignored. It maps each, quoted, to that guarded file.
+func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (map[string]string, error) {
+	parents := map[string]bool{}
+	for _, f := range r.changes {
+		for at := path.Dir(f.Path); f.Added() && !parents[at+"/"]; at = path.Dir(at) {
+			parents[at+"/"] = true
+		}
+	}
+	if len(parents) == 0 {
+		return nil, nil
+	}
+	delete(parents, "./")
+	neighbours := maps.Clone(r.folder(ctx, r.Base))
+	if len(parents) > 0 && r.err() == nil {
+		below, err := r.Git.List(ctx, r.Base, slices.Sorted(maps.Keys(parents)), false)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(neighbours, below)
+	}
+	spellings := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(neighbours)) {
+		spellings[fold(name)] = append(spellings[fold(name)], name)
+	}
+
+	found := map[string]string{}
+	for _, f := range r.changes {
+		for at := f.Path; f.Added() && at != "."; at = path.Dir(at) {
+			for _, spelling := range spellings[fold(at)] {
+				if spelling == at {
+					continue
+				}
+				if twin := r.existing(ctx, spelling, f.Path[len(at):]); twin != "" && patterns.Match(twin) {
+					found[change.Quote(f.Path)] = change.Quote(twin)
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+// existing returns the base's own spelling of start+rest, or nothing if it has no such path in any letter case.
+func (r *reader) existing(ctx context.Context, start, rest string) string {
+	entry, _, _ := r.tree(ctx, r.Base).walk(start)
+	for _, segment := range strings.Split(rest, "/")[1:] {
+		if entry.Mode != change.Folder {
+			return ""
+		}
+		children := r.folder(ctx, entry.ID)
+		names := slices.Sorted(maps.Keys(children))
+		at := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(segment) })
+		if at < 0 {
+			return ""
+		}
+		entry, start = children[names[at]], start+"/"+names[at]
+	}
+	return start
+}

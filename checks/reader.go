@@ -1,0 +1,156 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"exitcheck/change"
+)
+
+// maxRead bounds the bytes of a repository's files that one projection holds.
+const maxRead = 512 << 20
+
+// A reader is a Source during one projection. It reads nothing twice.
+type reader struct {
+	Source
+	changes  []change.File
+	byPath   map[string]change.File
+	gathered map[string]gathered
+	receipts []Receipt
+
+	// A format's package may read its two sides at once.
+	mu      sync.Mutex
+	folders map[string]map[string]change.Entry
+	blobs   map[string][]byte
+	held    int64
+
+	// fault is the first failure of git. Such a failure reaches a format's package
+	// as a file that cannot be read; this keeps it from becoming a verdict.
+	fault error
+}
+
+func newReader(source Source, changes []change.File) *reader {
+	r := &reader{
+		Source: source, changes: changes, byPath: make(map[string]change.File, len(changes)),
+		gathered: map[string]gathered{}, folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
+	}
+	for _, f := range changes {
+		r.byPath[f.Path] = f
+	}
+	return r
+}
+
+// changedEntry returns what a tree holds at a path, if the list of changes tells.
+func (r *reader) changedEntry(tree, path string) change.Entry {
+	switch tree {
+	case r.Base:
+		return r.byPath[path].Before
+	case r.Merged:
+		return r.byPath[path].After
+	}
+	return change.Entry{}
+}
+
+func (r *reader) folder(ctx context.Context, id string) map[string]change.Entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, ok := r.folders[id]; !ok && r.fault == nil {
+		r.folders[id], r.fault = r.Git.List(ctx, id, nil, false)
+	}
+	return r.folders[id]
+}
+
+// load reads the blobs of entries in one batch.
+func (r *reader) load(ctx context.Context, entries ...change.Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	wanted := map[string]bool{}
+	for _, entry := range entries {
+		if _, tried := r.blobs[entry.ID]; !tried && (entry.IsFile() || entry.Mode == change.Symlink) {
+			wanted[entry.ID] = true
+		}
+	}
+	if len(wanted) == 0 || r.fault != nil {
+		return
+	}
+	var blobs map[string][]byte
+	blobs, r.fault = r.Git.Read(ctx, slices.Sorted(maps.Keys(wanted)), maxRead-r.held)
+	for id := range wanted {
+		data, ok := blobs[id]
+		if ok && data == nil {
+			data = []byte{}
+		}
+		r.blobs[id], r.held = data, r.held+int64(len(data))
+	}
+}
+
+// blob returns nil for a blob past the limit.
+func (r *reader) blob(ctx context.Context, id string) []byte {
+	r.load(ctx, change.Entry{Mode: change.Regular, ID: id})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.blobs[id]
+}
+
+func (r *reader) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fault = cmp.Or(r.fault, err)
+}
+
+func (r *reader) err() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.fault
+}
+
+// An edited file has both its sides in memory, unless it is too large.
+type edited struct {
+	change.Edit
+	old, new []byte
+	tooLarge bool
+}
+
+// contents reads both sides of the edits.
+func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
+	var entries []change.Entry
+	for _, edit := range edits {
+		entries = append(entries, edit.Before, edit.After)
+	}
+	r.load(ctx, entries...)
+	files := make([]edited, len(edits))
+	for i, edit := range edits {
+		f := edited{Edit: edit, old: r.blobs[edit.Before.ID], new: r.blobs[edit.After.ID]}
+		f.tooLarge = edit.Before.IsFile() && f.old == nil || edit.After.IsFile() && f.new == nil
+		files[i] = f
+	}
+	return files
+}
+
+// paths lists every file of a tree, when first called.
+func (r *reader) paths(ctx context.Context, tree string) func() ([]string, error) {
+	return sync.OnceValues(func() ([]string, error) {
+		entries, err := r.Git.List(ctx, tree, nil, true)
+		return slices.Sorted(maps.Keys(entries)), err
+	})
+}
+
+// files reads many files of a tree in one batch. It leaves out those that are absent or past the limit.
+func (r *reader) files(ctx context.Context, tree string, paths []string) (map[string][]byte, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	entries, err := r.Git.List(ctx, tree, paths, false)
+	r.fail(err)
+	r.load(ctx, slices.Collect(maps.Values(entries))...)
+	files := map[string][]byte{}
+	for path, entry := range entries {
+		if data := r.blobs[entry.ID]; data != nil {
+			files[path] = data
+		}
+	}
+	return files, r.err()
+}

@@ -1,0 +1,163 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"exitcheck/change"
+	"exitcheck/sast"
+)
+
+// staticAnalysis requires that scanners find nothing new.
+type staticAnalysis struct {
+	Evidence    []string `key:"evidence"`
+	MinSeverity string   `key:"min_severity" oneof:"medium low high critical"`
+
+	needs []Need
+}
+
+type sastFacts struct {
+	gaps
+	Old int       `json:"old"` // findings at or above the severity that the baseline has too
+	New []sighted `json:"new,omitempty"`
+}
+
+// A sighted finding is one that the baseline does not account for.
+type sighted struct {
+	Evidence   string        `json:"evidence"`
+	Tool       string        `json:"tool"`
+	Rule       string        `json:"rule"`
+	Severity   sast.Severity `json:"severity"`
+	Path       string        `json:"path,omitempty"`
+	Line       int           `json:"line,omitempty"`
+	Message    string        `json:"message,omitempty"`
+	Suppressed bool          `json:"suppressed,omitempty"`
+	Unsure     bool          `json:"unsure,omitempty"` // there is no baseline from this tool
+}
+
+func (s *staticAnalysis) prepare(d *declaration) (err error) {
+	s.needs, err = d.need(s.Evidence, Scans, true)
+	return err
+}
+
+func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, error) {
+	ready, gaps, err := r.gather(ctx, s.needs)
+	facts := sastFacts{gaps: gaps}
+	for _, evidence := range ready {
+		head, baseline := s.combine(evidence.head.Scans), s.combine(evidence.baseline.Scans)
+		if !evidence.hasBaseline() {
+			baseline = sast.Report{}
+		}
+		if head.Incomplete != "" {
+			facts.Missing[evidence.name] = "comes from a scan that did not finish: " + code(head.Incomplete)
+		}
+		for _, tool := range baseline.Tools {
+			if !hasTool(head, tool) {
+				facts.Missing[evidence.name] = "has no scan by " + code(tool) + ", which the baseline has"
+			}
+		}
+
+		fresh, err := r.newFindings(ctx, baseline, head, evidence.baseline.Origin.Commit)
+		if err != nil {
+			return facts, err
+		}
+		facts.Old += max(0, len(head.Findings)-len(fresh))
+		for _, f := range fresh {
+			unsure := !hasTool(baseline, f.Tool)
+			if _, changed := r.byPath[f.Path]; unsure && f.Suppressed && !changed {
+				continue // the change cannot have put a suppression in a file that it leaves alone
+			}
+			facts.New = append(facts.New, sighted{
+				Evidence: evidence.name, Tool: f.Tool, Rule: f.Rule, Severity: f.Severity,
+				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: unsure,
+			})
+		}
+	}
+	return facts, err
+}
+
+// combine makes one report of many, with the findings that are grave enough to count.
+// Matrix jobs scan the same code, so a finding counts as often as one report has it.
+func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
+	type place struct {
+		tool, rule, path, message string
+		line                      int
+	}
+	var all sast.Report
+	most := map[place]int{}
+	for _, report := range reports {
+		all.Tools, all.Incomplete = append(all.Tools, report.Tools...), max(all.Incomplete, report.Incomplete)
+		here := map[place]int{}
+		for _, f := range report.Findings {
+			if !f.Severity.AtLeast(sast.Severity(s.MinSeverity)) {
+				continue
+			}
+			if len(reports) > 1 {
+				at := place{f.Tool, f.Rule, f.Path, f.Message, f.Line}
+				if here[at]++; here[at] <= most[at] {
+					continue
+				}
+				most[at]++
+			}
+			all.Findings = append(all.Findings, f)
+		}
+	}
+	slices.Sort(all.Tools)
+	return all
+}
+
+func hasTool(report sast.Report, tool string) bool {
+	return slices.ContainsFunc(report.Tools, func(other string) bool { return strings.EqualFold(other, tool) })
+}
+
+// newFindings follows findings through the diff from the baseline's commit, or the base if it names none.
+func (r *reader) newFindings(ctx context.Context, baseline, head sast.Report, from string) ([]sast.Finding, error) {
+	if len(head.Findings) == 0 {
+		return nil, nil
+	}
+	if from == "" {
+		from = r.Base
+	}
+	edits, err := r.Git.Edits(ctx, from, r.Merged, nil)
+	if err != nil {
+		return nil, err
+	}
+	side := func(report sast.Report, tree string) sast.Side {
+		return sast.Side{Findings: report.Findings, Files: r.paths(ctx, tree), Contents: func(paths []string) (map[string][]byte, error) {
+			return r.files(ctx, tree, paths)
+		}}
+	}
+	return sast.New(side(baseline, from), side(head, r.Merged), edits)
+}
+
+func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
+	j := facts.judge()
+	if j.skipped {
+		return j
+	}
+	facts.awaitBaseline(&j, sc, len(facts.New) > 0)
+	for _, found := range facts.New {
+		if !found.Severity.AtLeast(sast.Severity(s.MinSeverity)) || facts.awaitsBaseline(found.Evidence, sc) {
+			continue
+		}
+		f := Finding{
+			Subject: found.Rule, Path: found.Path, Line: found.Line,
+			Message: fmt.Sprintf("is a new %s finding of %s", found.Severity, code(found.Tool)),
+			Fix:     fmt.Sprintf("mend what %s reports as %s: %s", code(found.Tool), code(found.Rule), code(found.Message)),
+		}
+		switch {
+		case found.Unsure:
+			f.Status, f.Message = Escalated, fmt.Sprintf("is a %s finding of %s, and no baseline shows whether it is new", found.Severity, code(found.Tool))
+		case found.Suppressed:
+			f.Message += ", and suppressing it does not hide it"
+		}
+		j.findings = append(j.findings, f)
+	}
+	j.summary = "no new finding of " + s.MinSeverity + " or above"
+	if facts.Old > 0 {
+		j.summary += fmt.Sprintf("; %d in the baseline too", facts.Old)
+	}
+	return j
+}

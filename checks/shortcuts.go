@@ -1,0 +1,84 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"exitcheck/change"
+	"exitcheck/checks/internal/shortcuts"
+	"exitcheck/contract"
+)
+
+// shortcutSignals calls a person when a change weakens what checks it.
+type shortcutSignals struct {
+	Paths   contract.Patterns `key:"paths"`
+	Signals map[string]string `key:"signals" oneof:"escalate warn off"`
+}
+
+// shortcutFacts hold each hit with the level that its signal had by default, for a replay to use.
+type shortcutFacts struct {
+	Hits     []shortcuts.Hit `json:"hits,omitempty"`
+	TooLarge []string        `json:"too_large,omitempty"`
+}
+
+func (s *shortcutSignals) prepare(d *declaration) error {
+	var faults []error
+	for name := range s.Signals {
+		if !slices.Contains(shortcuts.Names(), name) {
+			faults = append(faults, d.Faultf(name, "unknown signal %q; %s", name, contract.Suggest(name, shortcuts.Names())))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts, error) {
+	var facts shortcutFacts
+	edits, err := r.Git.Edits(ctx, r.Base, r.Merged, nil)
+	var files []shortcuts.File
+	var wanted []change.Edit
+	for _, edit := range edits {
+		if shortcuts.Wants(edit.From) || shortcuts.Wants(edit.To) || edit.After.Mode == change.Symlink {
+			wanted = append(wanted, edit)
+		} else {
+			files = append(files, shortcuts.File{Edit: edit})
+		}
+	}
+	for _, f := range r.contents(ctx, wanted) {
+		if f.tooLarge {
+			facts.TooLarge = append(facts.TooLarge, change.Quote(max(f.From, f.To)))
+		} else {
+			files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
+		}
+	}
+
+	// The whole change is scanned, so that code moved in from elsewhere is not taken for new.
+	watched := func(path string) bool { return len(s.Paths) == 0 || s.Paths.Guard(path) }
+	movedOut := map[string]bool{}
+	for _, edit := range edits {
+		movedOut[edit.To] = edit.From != "" && watched(edit.From)
+	}
+	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files), func(hit shortcuts.Hit) bool {
+		path := change.Unquote(hit.Path)
+		return !watched(path) && !movedOut[path]
+	})
+	return facts, err
+}
+
+func (s *shortcutSignals) decide(facts shortcutFacts, _ scene) judgement {
+	j := judgement{summary: "none seen", findings: tooLarge(facts.TooLarge)}
+	for _, hit := range facts.Hits {
+		level, set := s.Signals[hit.Signal]
+		if !set {
+			level = string(hit.Level)
+		}
+		f := Finding{Status: Escalated, Subject: hit.Signal, Message: hit.Message, Path: hit.Path, Line: hit.Line, Fix: shortcuts.Fix(hit.Signal)}
+		if level == "warn" {
+			f.Status = Warned
+		}
+		if level != "off" {
+			j.findings = append(j.findings, f)
+		}
+	}
+	return j
+}

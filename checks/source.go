@@ -1,0 +1,94 @@
+package checks
+
+import (
+	"context"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+	"exitcheck/openapi"
+	"exitcheck/sast"
+	"exitcheck/testreport"
+)
+
+// A Source is where Project finds a change and its evidence.
+type Source struct {
+	Git       Git
+	Base      string   // the commit at the tip of the target branch
+	Merged    string   // the tree that merging the head would give
+	Contract  string   // the commit that the repository's layer and tasks are read from
+	Conflicts []string // the paths at which that merge conflicts
+	Target    Target
+
+	// Evidence finds the reports for a need. An error is a fault that may pass,
+	// and stops the projection; what is known to be absent belongs in the result.
+	Evidence func(context.Context, Need) (head, baseline Evidence, err error)
+
+	// CheckRun finds the newest check run of that name, from that app, on the head.
+	CheckRun func(ctx context.Context, name, app string) (CheckRun, error)
+}
+
+// Git reads trees and blobs. A tree is named by its own id or by a commit's.
+type Git interface {
+	// Changes lists the paths that differ, without following renames.
+	Changes(ctx context.Context, from, to string) ([]change.File, error)
+	// Edits follows renames and lines among the changed paths that keep accepts, or all if it is nil.
+	Edits(ctx context.Context, from, to string, keep func(path string) bool) ([]change.Edit, error)
+	// List returns entries by path, as git ls-tree does.
+	List(ctx context.Context, tree string, paths []string, recursive bool) (map[string]change.Entry, error)
+	// Read returns blobs by id, at most limit bytes in all. It leaves out the largest of those that do not fit.
+	Read(ctx context.Context, ids []string, limit int64) (map[string][]byte, error)
+}
+
+// A Target is where a change would land.
+type Target struct {
+	Repository string `json:"repository,omitempty"` // owner/name; unknown, it passes every filter
+	Branch     string `json:"branch,omitempty"`     // likewise
+
+	// Excused holds the layers that do not apply, each with the reason. A task follows the repository.
+	Excused map[contract.Level]string `json:"excused,omitempty"`
+}
+
+// A Format is a kind of report.
+type Format string
+
+// The formats of evidence.
+const (
+	TestReports    Format = "tests"
+	Scans          Format = "sarif"
+	APIDescription Format = "openapi"
+)
+
+// A Need is one named piece of evidence, as a condition reads it.
+type Need struct {
+	Name   string
+	Format Format
+	contract.Evidence
+	Baseline bool // whether the condition compares it with the baseline
+}
+
+// Evidence is what CI reported on one commit. If Pending or Missing is set, it
+// continues the evidence's name to say why there is nothing to read.
+type Evidence struct {
+	Pending string // it may still come
+	Missing string // it will not come, or cannot be read
+
+	Origin      Origin
+	Tests       [][]testreport.Test // one list for each report
+	Scans       []sast.Report
+	Description openapi.Description
+}
+
+// An Origin says where evidence came from.
+type Origin struct {
+	Commit  string            `json:"commit,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Run     int64             `json:"run,omitempty"`
+	Attempt int               `json:"attempt,omitempty"`
+	Files   map[string]string `json:"files,omitempty"` // the digest of each report, by name
+}
+
+// A CheckRun is what another app says of the head.
+type CheckRun struct {
+	Pending    string `json:"pending,omitempty"` // why there is no conclusion yet, continuing its name
+	Conclusion string `json:"conclusion,omitempty"`
+}

@@ -1,0 +1,133 @@
+package checks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/change"
+	"exitcheck/contract"
+)
+
+// A Naming is what a pull request says of its task, and what is known of that task's past.
+type Naming struct {
+	Named   []string `json:"named,omitempty"`   // the tasks that it names and that exist
+	Unknown []string `json:"unknown,omitempty"` // those that do not exist
+	First   string   `json:"first,omitempty"`   // the task that it named first
+
+	Opened   time.Time `json:"opened,omitzero"`    // when the pull request was opened
+	Written  time.Time `json:"written,omitzero"`   // when the task's file last changed
+	Finished []string  `json:"finished,omitempty"` // those in task.after that are checkpoints
+	Rejected int       `json:"rejected,omitempty"` // how many other heads were rejected under it
+}
+
+const moment = "2006-01-02 15:04 UTC"
+
+// naming holds a pull request to one task, fixed before the work began.
+func naming(n Naming, judgedBy string) (j judgement) {
+	doubt := func(id, message string) {
+		j.findings = append(j.findings, Finding{Status: Escalated, Subject: id, Message: message})
+	}
+	for _, id := range n.Unknown {
+		j.findings = append(j.findings, Finding{
+			Subject: id, Message: "is not a task: there is no " + code(".github/exitcheck/tasks/"+id+".yml") + " on the default branch",
+			Fix: "name a task that exists, or ask for " + code(id) + " to be written. A task whose file was deleted is revoked.",
+		})
+	}
+	isFirst := func(id string) bool { return strings.EqualFold(id, n.First) }
+	switch {
+	case len(n.Named) > 1:
+		doubt(judgedBy, "is one of several tasks named: "+listed(n.Named)+". Only its conditions were applied")
+	case n.First == "" || slices.ContainsFunc(slices.Concat(n.Named, n.Unknown), isFirst):
+	case judgedBy == "":
+		doubt(n.First, "was this pull request's task, and is no longer named")
+	default:
+		doubt(n.First, "was this pull request's task, and now "+code(judgedBy)+" is")
+	}
+	if judgedBy != "" && !n.Opened.IsZero() && n.Written.After(n.Opened) {
+		doubt(judgedBy, "was written or edited after this pull request was opened, so its conditions were not fixed before the work")
+	}
+	return j
+}
+
+func required(n Naming) (j judgement) {
+	if len(n.Named)+len(n.Unknown) == 0 {
+		j.findings = []Finding{{
+			Subject: "task", Message: "is required, and none is named",
+			Fix: "add a line `Task: ID` to the description, for a task in `.github/exitcheck/tasks/`.",
+		}}
+	}
+	return j
+}
+
+// bounds holds a pull request to who may do the task, until when, after what and how often.
+func bounds(layer contract.Layer, s Situation) (j judgement) {
+	task, id := layer.Task, layer.TaskID()
+	object := func(status Status, message, fix string) {
+		j.findings = append(j.findings, Finding{Status: status, Subject: id, Message: message, Fix: fix})
+	}
+	if !task.Expires.IsZero() && !s.Now.Before(task.Expires) {
+		object(Failed, "expired at "+task.Expires.Format(moment), "ask for the task to be renewed.")
+	}
+	if s.Author.Login == "" {
+		if len(task.Assignees)+len(task.After)+task.MaxAttempts > 0 {
+			j.summary = "checked on the pull request"
+			j.notes = []string{"`assignees`, `after` and `max_attempts` need a pull request, so only the App checks them."}
+		}
+		return j
+	}
+	if len(task.Assignees) > 0 && !s.Author.among(task.Assignees) {
+		object(Failed, fmt.Sprintf("is assigned to %s, not to %s", listed(task.Assignees), code(s.Author.Login)), "leave the task to its assignees.")
+	}
+	for _, earlier := range task.After {
+		if !slices.Contains(s.Task.Finished, earlier) {
+			object(Failed, "comes after "+code(earlier)+", which is not a checkpoint yet", "wait until "+code(earlier)+" is accepted and merged.")
+		}
+	}
+	if task.MaxAttempts > 0 && s.Task.Rejected >= task.MaxAttempts {
+		object(Escalated, "has used up its "+count(task.MaxAttempts, "attempt"), "")
+	}
+	return j
+}
+
+// requirement records, and protects, the document that says what a task is for.
+type requirement struct{ path string }
+
+type requirementFacts struct {
+	Path       string `json:"path"`
+	Digest     string `json:"digest,omitempty"`
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+func (q requirement) project(ctx context.Context, r *reader) (requirementFacts, error) {
+	text, err := fs.ReadFile(r.tree(ctx, r.Contract), q.path)
+	if err != nil {
+		return requirementFacts{Path: q.path, Unreadable: err.Error()}, r.err()
+	}
+	return requirementFacts{Path: q.path, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text))}, nil
+}
+
+func (q requirement) decide(facts requirementFacts, sc scene) judgement {
+	j := judgement{summary: code(q.path) + " is unchanged"}
+	if facts.Unreadable != "" {
+		j.findings = append(j.findings, Finding{Status: Escalated, Subject: q.path, Message: "is the task's requirement, and cannot be read: " + code(facts.Unreadable)})
+	}
+	for _, f := range sc.Changes {
+		if strings.EqualFold(f.Path, q.path) {
+			j.findings = append(j.findings, about(f.Path, "is the task's requirement", restore(f)))
+		}
+	}
+	return j
+}
+
+// restore is the fix for a change that must not be made.
+func restore(f change.File) string {
+	if f.Added() {
+		return "remove this file."
+	}
+	return "restore this file as the base has it."
+}

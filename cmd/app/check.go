@@ -1,0 +1,236 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/evidence"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+	"exitcheck/internal/report"
+)
+
+type checkCommand struct {
+	Repo           string   `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
+	Base           string   `placeholder:"REF" help:"What the change would be merged into (default: the default branch)."`
+	Head           string   `placeholder:"REF" help:"The change (default: the working tree, untracked files included)."`
+	Task           string   `placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
+	ContractFrom   string   `placeholder:"REF" help:"Where .github/exitcheck.yml and the tasks are read (default: the default branch)."`
+	OrgContract    string   `placeholder:"FILE" help:"The organisation's layer."`
+	Evidence       []string `placeholder:"NAME=PATH" sep:"none" help:"The head's reports for the evidence NAME: a file, a folder or a zip. May be repeated."`
+	Baseline       []string `placeholder:"NAME=PATH" sep:"none" help:"The same for the base."`
+	Format         string   `enum:"text,json,markdown,github" default:"text" help:"One of: ${enum}."`
+	Artifact       string   `placeholder:"FILE" help:"Write the signed run artifact here."`
+	SigningKeyFile string   `placeholder:"FILE" help:"An Ed25519 private key in PEM (default: a key made for this run)."`
+}
+
+func (checkCommand) Help() string {
+	return `It judges what merging the head into the base would do, as the App does. The contract is read from a commit, never from the working tree.
+
+Exit status: 0 accept, 1 reject, 3 escalate (a person must decide), 4 wait (evidence was not given), 2 cannot judge.
+
+Examples:
+
+	exitcheck check
+	exitcheck check --task REQ-142 --evidence unit=head.json --baseline unit=base.json
+	exitcheck check --contract-from HEAD    # try a contract that is not merged yet`
+}
+
+var exitStatuses = map[checks.Outcome]exitStatus{checks.Accept: 0, checks.Reject: 1, checks.Escalate: 3, checks.Wait: 4}
+
+func (c checkCommand) Run(ctx context.Context, out io.Writer) error {
+	key, err := c.signingKey()
+	if err != nil {
+		return err
+	}
+	repo, err := git.Open(ctx, c.Repo)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	run, err := c.judge(ctx, repo)
+	if err != nil {
+		return err
+	}
+
+	var link report.Link
+	if c.Artifact != "" {
+		signed, err := run.Sign(key)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(c.Artifact, signed, 0o644); err != nil {
+			return fmt.Errorf("--artifact: %w", err)
+		}
+		link.Digest = artifacts.Digest(signed)
+	}
+	switch summary := report.Summarise(run); c.Format {
+	case "json":
+		err = printJSON(out, run.Verdict)
+	case "markdown":
+		_, err = fmt.Fprintf(out, "### %s\n\n%s", summary.Title, summary.Markdown(link))
+	case "github":
+		_, err = io.WriteString(out, summary.Actions(link))
+	default:
+		_, err = io.WriteString(out, summary.Terminal(link))
+	}
+	return cmp.Or(err, error(exitStatuses[run.Outcome]))
+}
+
+func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Run, error) {
+	var given evidence.Local
+	var err, errBaseline error
+	given.Head, err = namedPaths("--evidence", c.Evidence)
+	given.Baseline, errBaseline = namedPaths("--baseline", c.Baseline)
+	if err = errors.Join(err, errBaseline); err != nil {
+		return nil, err
+	}
+	base, from, head, err := c.refs(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	organisation, err := organisationFile(c.OrgContract)
+	if err != nil {
+		return nil, err
+	}
+	found, err := gate.Load(ctx, &repo.Repo, from.Commit, organisation)
+	if err != nil {
+		return nil, err
+	}
+
+	claims := gate.Claims{Branch: head.Branch}
+	if claims.Commits, err = repo.Commits(ctx, base.Commit, head.Commit); err != nil {
+		return nil, err
+	}
+	naming := claims.Naming(found.Tasks())
+	if c.Task != "" {
+		naming = checks.Naming{Unknown: []string{c.Task}}
+		if id := gate.Find(found.Tasks(), c.Task); id != "" {
+			naming = checks.Naming{Named: []string{id}}
+		}
+	}
+
+	run, err := gate.Judge(ctx, gate.Case{
+		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given.Evidence,
+		Input: artifacts.Input{
+			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: gate.Chosen(naming),
+		},
+		Situation: func(_ context.Context, conditions *checks.Conditions, _ checks.Projection) (checks.Situation, error) {
+			warnOfUnused(given, conditions)
+			return checks.Situation{Now: time.Now().UTC().Truncate(time.Second), Asked: claims.Asked(), Task: naming}, nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range claims.Commits {
+		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
+	}
+	return run, nil
+}
+
+// refs resolves the base, the contract's commit and the head.
+func (c checkCommand) refs(ctx context.Context, repo *git.Local) (base, from, head git.Ref, err error) {
+	resolve := func(flag, rev string) (git.Ref, error) {
+		if rev == "" {
+			ref, err := repo.DefaultBranch(ctx)
+			if err != nil {
+				return ref, fmt.Errorf("%w; name it with %s", err, flag)
+			}
+			return ref, nil
+		}
+		ref, err := repo.Resolve(ctx, rev)
+		if err != nil {
+			return ref, fmt.Errorf("%s: %w", flag, err)
+		}
+		return ref, nil
+	}
+	if base, err = resolve("--base", c.Base); err != nil {
+		return base, from, head, err
+	}
+	if from = base; c.ContractFrom != c.Base {
+		if from, err = resolve("--contract-from", c.ContractFrom); err != nil {
+			return base, from, head, err
+		}
+	}
+	if head, err = resolve("--head", cmp.Or(c.Head, "HEAD")); err == nil && c.Head == "" {
+		head.Commit, err = repo.Snapshot(ctx)
+	}
+	return base, from, head, err
+}
+
+func namedPaths(flag string, values []string) (map[string][]string, error) {
+	paths := map[string][]string{}
+	for _, value := range values {
+		name, path, _ := strings.Cut(value, "=")
+		if name == "" || path == "" {
+			return nil, fmt.Errorf("%s takes NAME=PATH, with a name from the contract's \"evidence\", not %q", flag, value)
+		}
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("%s %s: %w", flag, name, err)
+		}
+		paths[name] = append(paths[name], path)
+	}
+	return paths, nil
+}
+
+// warnOfUnused points out a mistyped name. It is no error: one command line can serve pull requests with and without a task.
+func warnOfUnused(given evidence.Local, conditions *checks.Conditions) {
+	var used []string
+	for _, need := range conditions.Needs() {
+		used = append(used, need.Name)
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(given.Head)), slices.Collect(maps.Keys(given.Baseline)))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if !slices.Contains(used, name) {
+			fmt.Fprintf(os.Stderr, "exitcheck: no condition reads the evidence %q; %s\n", name, contract.Suggest(name, used))
+		}
+	}
+}
+
+func organisationFile(name string) (*gate.File, error) {
+	if name == "" {
+		return nil, nil
+	}
+	data, err := readFile(name, contract.MaxSize)
+	if err != nil {
+		return nil, fmt.Errorf("--org-contract: %w", err)
+	}
+	return &gate.File{Path: name, Data: data}, nil
+}
+
+func (c checkCommand) signingKey() (ed25519.PrivateKey, error) {
+	if c.SigningKeyFile == "" {
+		_, key, err := ed25519.GenerateKey(nil)
+		return key, err
+	}
+	data, err := readFile(c.SigningKeyFile, maxKeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("--signing-key-file: %w", err)
+	}
+	key, err := artifacts.ParsePrivateKey(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.SigningKeyFile, err)
+	}
+	return key, nil
+}
+
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"exitcheck/allowlist"
+	"exitcheck/internal/report"
+	"exitcheck/openapi"
+	"exitcheck/sast"
+	"exitcheck/testreport"
+)
+
+type inspectCommand struct {
+	File   string `arg:"" help:"A test report, a SARIF file, a manifest or an API description."`
+	Format string `enum:"text,json" default:"text" help:"One of: ${enum}."`
+}
+
+func (inspectCommand) Help() string {
+	return `Use it to find the test ids, rule ids and dependency names for a contract's patterns, and to learn why a file cannot be read. A manifest is known by its name, and any other file by its content.`
+}
+
+// An inspection has one of the lists.
+type inspection struct {
+	Kind         string                 `json:"kind"`
+	Findings     []inspectedFinding     `json:"findings,omitzero"`
+	Incomplete   string                 `json:"incomplete,omitempty"`
+	Tests        []testreport.Test      `json:"tests,omitzero"`
+	Dependencies []allowlist.Dependency `json:"dependencies,omitzero"`
+	Operations   []string               `json:"operations,omitzero"`
+}
+
+type inspectedFinding struct {
+	Tool       string        `json:"tool"`
+	Rule       string        `json:"rule"`
+	Severity   sast.Severity `json:"severity"`
+	Path       string        `json:"path"`
+	Line       int           `json:"line"`
+	Suppressed bool          `json:"suppressed"`
+	Message    string        `json:"message"`
+}
+
+func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
+	found, err := inspect(ctx, c.File)
+	switch {
+	case err != nil && strings.Contains(err.Error(), filepath.Base(c.File)):
+		return err
+	case err != nil:
+		return fmt.Errorf("%s: %w", c.File, err)
+	case c.Format == "json":
+		return printJSON(out, found)
+	}
+	return found.print(out)
+}
+
+// signs tell the formats apart. The one that comes first in a file decides, since a
+// test's output or a finding's snippet may quote any of the others.
+var signs = regexp.MustCompile(`(?m)(?P<tests>\A\s*<|"Action"\s*:)|(?P<sarif>"runs"\s*:|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"paths"\s*:|^(?:paths|components|info):)`)
+
+func kindOf(file *os.File) (string, error) {
+	const lookAhead = 1 << 20
+	start, err := io.ReadAll(transform.NewReader(io.NewSectionReader(file, 0, lookAhead), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return "", err
+	}
+	for i, sign := range signs.FindSubmatch(start) {
+		if i > 0 && sign != nil {
+			return signs.SubexpNames()[i], nil
+		}
+	}
+	switch strings.ToLower(filepath.Ext(file.Name())) {
+	case ".sarif":
+		return "sarif", nil
+	case ".xml", ".jsonl":
+		return "tests", nil
+	case ".yaml", ".yml":
+		return "openapi", nil
+	}
+	if rest, _ := file.Seek(0, io.SeekEnd); rest > lookAhead {
+		return "openapi", nil // only a description can be this long before it says what it is
+	}
+	return "", fmt.Errorf("this is not SARIF, JUnit XML, go test -json or OpenAPI, and no manifest has its name")
+}
+
+func inspect(ctx context.Context, name string) (inspection, error) {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return inspection{}, err
+	}
+	// A manifest's name may need its folder, as in requirements/dev.txt.
+	if short := filepath.Base(filepath.Dir(absolute)) + "/" + filepath.Base(absolute); allowlist.Recognises(short) {
+		data, err := readFile(name, maxManifest)
+		if err != nil {
+			return inspection{}, err
+		}
+		dependencies, err := allowlist.Read(short, data)
+		return inspection{Kind: "manifest", Dependencies: append([]allowlist.Dependency{}, dependencies...)}, err
+	}
+
+	file, err := os.Open(name)
+	if err != nil {
+		return inspection{}, err
+	}
+	defer file.Close()
+	found := inspection{}
+	if found.Kind, err = kindOf(file); err != nil {
+		return found, err
+	}
+	switch found.Kind {
+	case "tests":
+		tests, err := testreport.Read(file)
+		found.Tests = append([]testreport.Test{}, tests...)
+		return found, err
+	case "sarif":
+		scan, err := sast.Read(file)
+		found.Findings, found.Incomplete = []inspectedFinding{}, scan.Incomplete
+		for _, f := range scan.Findings {
+			found.Findings = append(found.Findings, inspectedFinding{f.Tool, f.Rule, f.Severity, f.Path, f.Line, f.Suppressed, f.Message})
+		}
+		return found, err
+	}
+	root := repositoryOf(absolute)
+	within, err := filepath.Rel(root, absolute)
+	if err != nil {
+		return found, err
+	}
+	operations, err := openapi.Operations(ctx, openapi.Description{FS: os.DirFS(root), Path: filepath.ToSlash(within)})
+	found.Operations = append([]string{}, operations...)
+	return found, err
+}
+
+// repositoryOf returns the folder that a file's references may not leave: the root of its repository, or else of its disk.
+func repositoryOf(path string) string {
+	for {
+		folder := filepath.Dir(path)
+		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil || folder == path {
+			return folder
+		}
+		path = folder
+	}
+}
+
+func (found inspection) print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	rows := 0
+	row := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = report.Text(report.Code(cell)).Plain()
+		}
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		rows++
+	}
+	for _, f := range found.Findings {
+		at := f.Path
+		if f.Line > 0 {
+			at += fmt.Sprintf(":%d", f.Line)
+		}
+		row(string(f.Severity), f.Rule, at, map[bool]string{true: "suppressed"}[f.Suppressed])
+	}
+	for _, test := range found.Tests {
+		row(string(test.Outcome), test.ID, map[bool]string{true: "did not build or end"}[test.Broken]+map[bool]string{true: "on a retry"}[test.Flaky])
+	}
+	for _, d := range found.Dependencies {
+		row(d.Ecosystem, d.Name, d.Version)
+	}
+	for _, operation := range found.Operations {
+		row(operation)
+	}
+	nouns := map[string]string{"sarif": "findings", "tests": "tests", "manifest": "dependencies", "openapi": "operations"}
+	fmt.Fprintf(table, "%s: %d\n", nouns[found.Kind], rows)
+	if found.Incomplete != "" {
+		fmt.Fprintln(table, "The scan did not finish, so it cannot count as clean:", report.Visible(found.Incomplete))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,91 @@
+// Package evidence finds, vets and reads the reports of CI.
+//
+// [Local] reads what a user names on the command line. [Collector] finds it on
+// GitHub, where evidence is trusted for its origin alone.
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"exitcheck/checks"
+	"exitcheck/internal/report"
+)
+
+// Local is evidence on a disk: files, folders and zips, by the name of the evidence.
+type Local struct {
+	Head, Baseline map[string][]string
+}
+
+// Evidence reads what was given for a need.
+func (l Local) Evidence(_ context.Context, need checks.Need) (head, baseline checks.Evidence, err error) {
+	if len(l.Head[need.Name]) == 0 {
+		return checks.Evidence{Pending: "was not given: pass " + report.Code("--evidence "+need.Name+"=PATH")}, baseline, nil
+	}
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		head, err = readPaths(need, l.Head[need.Name])
+		return err
+	})
+	baseline.Missing = "was not given with " + report.Code("--baseline")
+	if paths := l.Baseline[need.Name]; need.Baseline && len(paths) > 0 {
+		both.Go(func() (err error) {
+			baseline, err = readPaths(need, paths)
+			return err
+		})
+	}
+	return head, baseline, both.Wait()
+}
+
+func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
+	var found []artifact
+	seen := map[string]bool{}
+	for _, given := range paths {
+		for _, at := range artifactsAt(need, given) {
+			// The same path twice is still one shard.
+			absolute, err := filepath.Abs(at)
+			if err != nil {
+				return checks.Evidence{}, err
+			} else if seen[absolute] {
+				continue
+			}
+			seen[absolute] = true
+
+			a, err := openArtifact(filepath.Base(absolute), at)
+			defer a.close()
+			if err != nil {
+				return checks.Evidence{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(a.name), report.Code(err.Error()))}, nil
+			}
+			found = append(found, a)
+		}
+	}
+	reports := parse(need, found, nil)
+	if len(found) < need.Expect {
+		reports.Missing += ". Repeat the flag for each, or give a folder that holds them under their names"
+	}
+	return reports.evidence(checks.Origin{}), nil
+}
+
+// artifactsAt returns the entries of a folder that are named like the need's
+// artifacts, as "gh run download" leaves them. Any other path is one artifact.
+func artifactsAt(need checks.Need, at string) []string {
+	var paths []string
+	entries, _ := os.ReadDir(at) // what is not a folder has none
+	for _, entry := range entries {
+		name := entry.Name()
+		archive := entry.IsDir() || strings.EqualFold(filepath.Ext(name), ".zip")
+		shard := need.Expect > 1 && (need.Files.Match(name) || len(need.Files) == 0 && file{name: name}.endsIn(extensions[need.Format]))
+		if (archive || shard) && (need.Artifact.MatchName(name) || need.Artifact.MatchName(strings.TrimSuffix(name, filepath.Ext(name)))) {
+			paths = append(paths, filepath.Join(at, name))
+		}
+	}
+	if len(paths) == 0 {
+		return []string{at}
+	}
+	return paths
+}

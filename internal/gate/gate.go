@@ -1,0 +1,133 @@
+// Package gate takes a repository and evidence in, and gives a run out. It is
+// the one path to a verdict, for the server and the commands alike, and knows
+// neither GitHub nor the database.
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"exitcheck/artifacts"
+	"exitcheck/change"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/git"
+)
+
+// A Case is one change to judge.
+type Case struct {
+	Git      *git.Repo
+	Contract *Contract
+	Release  string
+
+	// Input names the commits, the branch and the task. Judge fills in the rest.
+	Input   artifacts.Input
+	Excused map[contract.Level]string
+
+	Evidence func(context.Context, checks.Need) (head, baseline checks.Evidence, err error)
+	CheckRun func(ctx context.Context, name, app string) (checks.CheckRun, error)
+
+	// Situation is called once the change is projected, with the conditions that will decide.
+	Situation func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error)
+}
+
+// Judge judges what merging the head would do. A broken contract is a [contract.Faults].
+func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
+	merge, err := c.Git.Merge(ctx, c.Input.Base, c.Input.Head)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := c.Git.Changes(ctx, c.Input.Base, merge.Tree)
+	if err != nil {
+		return nil, err
+	}
+	amendment, err := c.Contract.amend(ctx, c.Input.Repository, merge, changes)
+	if err != nil {
+		return nil, err
+	}
+
+	layers, conditions, err := c.Contract.Compile(ctx, c.Input.Task)
+	var faults contract.Faults
+	if errors.As(err, &faults) && amendment.mends(ctx, c.Input.Task) {
+		c.Input.Task, c.Excused = "", nil
+		layers, conditions, err = c.Contract.salvage()
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	projection, err := conditions.Project(ctx, checks.Source{
+		Git: compared{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts,
+		Contract: c.Contract.Commit, Evidence: c.Evidence, CheckRun: c.CheckRun,
+		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Excused},
+	})
+	if err != nil {
+		return nil, err
+	}
+	situation, err := c.Situation(ctx, conditions, projection)
+	if err != nil {
+		return nil, err
+	}
+	situation.Faults = amendment.faults
+
+	run := &artifacts.Run{
+		Verdict: conditions.Decide(projection, situation), Rules: checks.Rules, Release: c.Release,
+		Input: c.Input, Projection: projection, Situation: situation,
+	}
+	run.Input.Merged, run.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
+	run.Input.ContractCommit, run.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
+	for _, layer := range layers {
+		run.Contract = append(run.Contract, artifacts.Layer{Level: layer.Level, Path: layer.Path, Text: layer.Text})
+	}
+	return run, nil
+}
+
+// compared is a repository that has already compared the base with the merge.
+type compared struct {
+	*git.Repo
+	base, merged string
+	changes      []change.File
+}
+
+func (c compared) Changes(ctx context.Context, from, to string) ([]change.File, error) {
+	if from == c.base && to == c.merged {
+		return c.changes, nil
+	}
+	return c.Repo.Changes(ctx, from, to)
+}
+
+// Recheck holds a run against a repository: its merge, its contract, and all the facts that git alone
+// determines. It returns how they differ, if they do, apart from any failure to look.
+func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, err error) {
+	merge, err := repo.Merge(ctx, run.Input.Base, run.Input.Head)
+	if err != nil {
+		return nil, err
+	}
+	if len(merge.Conflicts) == 0 && merge.Tree != run.Input.Merged {
+		return errors.New("merging the recorded head into the recorded base gives another tree than the recorded one"), nil
+	}
+
+	// The organisation's layer lives in another repository.
+	var organisation *File
+	if at := slices.IndexFunc(run.Contract, func(l artifacts.Layer) bool { return l.Level == contract.Organisation }); at >= 0 {
+		organisation = &File{Path: run.Contract[at].Path, Data: []byte(run.Contract[at].Text)}
+	}
+	found, err := Load(ctx, repo, run.Input.ContractCommit, organisation)
+	if err != nil {
+		return nil, err
+	}
+	_, conditions, err := found.Compile(ctx, run.Input.Task)
+	if faults := (contract.Faults{}); errors.As(err, &faults) {
+		_, conditions, err = found.salvage()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if conditions.Digest() != run.Input.ContractDigest {
+		return errors.New("the repository's contract at the recorded commit is not the recorded one"), nil
+	}
+	return run.Reproject(ctx, checks.Source{
+		Git: repo, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
+	})
+}

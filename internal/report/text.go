@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// maxSpan bounds the bytes of outside text that are shown in one place.
+const maxSpan = 700
+
+// Text is a message in which outside text stands between backticks.
+type Text string
+
+// Code marks outside text for a message. Credentials in a URL are left out.
+func Code(text string) string {
+	return "`" + strings.ReplaceAll(clip(redact(text), maxSpan), "`", "'") + "`"
+}
+
+// A Span is a stretch of a Text, safe to show once escaped for its medium.
+type Span struct {
+	Text string
+	Code bool
+}
+
+// Spans splits the text, and makes every invisible character visible.
+func (t Text) Spans() []Span {
+	var spans []Span
+	for i, part := range strings.Split(string(t), "`") {
+		if part != "" {
+			spans = append(spans, Span{Text: Visible(clip(redact(part), 2*maxSpan)), Code: i%2 == 1})
+		}
+	}
+	return spans
+}
+
+// Plain returns the text without marks, on one line.
+func (t Text) Plain() string {
+	var b strings.Builder
+	for _, span := range t.Spans() {
+		b.WriteString(span.Text)
+	}
+	return b.String()
+}
+
+var (
+	credentials = regexp.MustCompile(`(://)[^/\s]*@`)
+	lineBreaks  = regexp.MustCompile(`[ \t]*[\r\n\t][ \t\r\n]*`)
+)
+
+func redact(text string) string { return credentials.ReplaceAllString(text, "${1}") }
+
+// Visible returns text on one line, with escapes for what could steer a terminal or mislead a reader.
+func Visible(text string) string {
+	var b strings.Builder
+	for _, r := range lineBreaks.ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), " ") {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+	}
+	return b.String()
+}
+
+// clip cuts text to at most limit bytes.
+func clip(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+func short(id string) string { return id[:min(len(id), 7)] }
