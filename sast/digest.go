@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 )
 
-// digest is never 0 for text, in practice, and is always 0 for none.
+// digest is 0 for no text. It is the same in every process, since findings are cached.
 func digest(text []byte) uint64 {
 	if len(text) == 0 {
 		return 0

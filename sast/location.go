@@ -11,7 +11,8 @@ import (
 
 const (
 	maxBaseChain = 16
-	maxPath      = 8192
+	maxPath      = 8192 // bytes
+	maxFolders   = 256
 )
 
 // An artifact names a file: by a URI from a base, or by its index in the run's list.
@@ -107,6 +108,9 @@ func (r *run) pathOf(a artifact) string {
 			break
 		}
 		whole, a = cmp.Or(uriPath(base.uri), ".")+"/"+whole, base
+	}
+	if strings.Count(whole, "/") > maxFolders {
+		r.fail(fmt.Errorf("the path %.80q is deeper than the limit of %d folders", whole, maxFolders))
 	}
 	if strings.Contains(whole, "://") {
 		return whole

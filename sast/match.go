@@ -103,11 +103,14 @@ type queues struct {
 }
 
 func newQueues(sites []*site, describe func(*site) (likeness, bool)) *queues {
-	q := &queues{sites: sites, first: map[uint64]int32{}, next: make([]int32, len(sites))}
+	q := &queues{sites: sites, next: make([]int32, len(sites))}
 	for i, s := range slices.Backward(sites) {
 		like, ok := describe(s)
 		if !ok {
 			continue
+		}
+		if q.first == nil {
+			q.first = make(map[uint64]int32, i+1)
 		}
 		q.ranks[s.Severity.rank()] = true
 		id := q.digest(key{s.Tool, s.Rule, s.Severity.rank(), like})

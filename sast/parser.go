@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"strconv"
 	"strings"
@@ -17,7 +18,7 @@ const (
 	maxValue    = 64 << 20   // bytes in a string, or in one member of a result or rule
 	maxFindings = 2_000_000  // over all runs
 	maxEntries  = 10_000_000 // in the lists that are read: results, locations, rules, artifacts
-	maxKept     = 512 << 20  // bytes of distinct paths and messages, which templates can multiply
+	maxKept     = 512 << 20  // bytes of names, paths and messages, over all findings
 )
 
 // A parser walks JSON without building it. After its first error it reads
@@ -31,12 +32,13 @@ type parser struct {
 	read     int64
 	entries  int
 	kept     int
-	interned map[string]string
+	seed     maphash.Seed
+	interned [4096]string
 	unquoted []byte
 }
 
 func newParser(source io.Reader) *parser {
-	p := &parser{source: source, interned: map[string]string{}}
+	p := &parser{source: source, seed: maphash.MakeSeed()}
 	p.decoder = jsontext.NewDecoder(p, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return p
 }
@@ -155,29 +157,30 @@ func (p *parser) scalar() []byte {
 	case bytes.IndexByte(value, '\\') < 0:
 		return value[1 : len(value)-1]
 	}
-	// The only fault left is half a surrogate pair, which becomes U+FFFD.
+	// The only faults left are of encoding, and each becomes U+FFFD.
 	p.unquoted, _ = jsontext.AppendUnquote(p.unquoted[:0], value)
 	return p.unquoted
 }
 
 func (p *parser) text() string { return p.intern(p.scalar()) }
 
-// intern shares the strings that results repeat.
+// intern returns a text as valid UTF-8, and shares the strings that results
+// repeat. It remembers one for each slot: a table of every distinct message
+// would cost more than it saves.
 func (p *parser) intern(text []byte) string {
-	if known, ok := p.interned[string(text)]; ok {
-		return known
+	slot := &p.interned[maphash.Bytes(p.seed, text)%uint64(len(p.interned))]
+	if *slot != string(text) {
+		*slot = strings.ToValidUTF8(string(text), "\uFFFD")
 	}
-	if p.kept += len(text); p.kept > maxKept {
-		p.fail(fmt.Errorf("the report's paths and messages pass the limit of %d MiB: split it", maxKept>>20))
+	return *slot
+}
+
+// keep counts text that a finding holds. Rules, templates and bases let a
+// small report stand for a great deal of it.
+func (p *parser) keep(size int) {
+	if p.kept += size; p.kept > maxKept {
+		p.fail(fmt.Errorf("the findings' names, paths and messages pass the limit of %d MiB: split the report", maxKept>>20))
 	}
-	fresh := string(text)
-	// What repeats shows early, and a table of every distinct message would double their cost.
-	const maxInterned = 1 << 16
-	if len(p.interned) == maxInterned {
-		clear(p.interned)
-	}
-	p.interned[fresh] = fresh
-	return fresh
 }
 
 // none is the index of nothing, in SARIF too.
@@ -185,7 +188,8 @@ const none = -1
 
 // number returns none for a value that is not a count.
 func (p *parser) number() int32 {
-	n, err := strconv.ParseInt(string(p.scalar()), 10, 32)
+	whole := bytes.TrimSuffix(p.scalar(), []byte(".0")) // as a tool that holds numbers as floats writes it
+	n, err := strconv.ParseInt(string(whole), 10, 32)
 	if err != nil || n < 0 {
 		return none
 	}

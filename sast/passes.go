@@ -115,6 +115,8 @@ func (m *matcher) edited(old, fresh *site) bool {
 func shareMostWords(a, b []byte) bool {
 	apart := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	few, many := bytes.FieldsFunc(a, apart), bytes.FieldsFunc(b, apart)
+	const maxWords = 32
+	few, many = few[:min(len(few), maxWords)], many[:min(len(many), maxWords)]
 	if len(few) > len(many) {
 		few, many = many, few
 	}

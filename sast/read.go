@@ -1,6 +1,7 @@
 package sast
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -14,7 +15,7 @@ import (
 
 // Read returns the findings of one SARIF file, in its order.
 func Read(r io.Reader) (Report, error) {
-	p := newParser(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	p := newParser(transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop)))
 	var report Report
 	named := map[string]bool{}
 	versioned := false

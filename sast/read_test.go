@@ -189,6 +189,7 @@ func TestMessages(t *testing.T) {
 		"rules":[{"id":"r","messageStrings":{"own":{"text":"{1} in {0} {{sic}} {2}"}}}]}}`
 	for message, want := range map[string]string{
 		`"text":"plain {0}","markdown":"*rich*"`:      "plain {0}",
+		"\"text\":\"caf\xe9\"":                        "caf\uFFFD",
 		`"markdown":"*rich*"`:                         "*rich*",
 		`"text":"in {0}","arguments":["main"]`:        "in main",
 		`"id":"own","arguments":["main","leak"]`:      "leak in main {sic} {2}",
@@ -244,6 +245,7 @@ func TestReadsTheSameHoweverSaved(t *testing.T) {
 		"UTF-16":  utf16,
 		"CRLF":    strings.ReplaceAll(twoRuns, "\n", "\r\n"),
 		"escaped": strings.NewReplacer("é", `\u00e9`, "results", `\u0072esults`).Replace(twoRuns),
+		"floats":  strings.Replace(twoRuns, ": 3,", ": 3.0,", 1),
 		"summary": twoRuns + "\n1 issues:\n* errcheck: 1\n",
 	} {
 		got, err := Read(iotest.OneByteReader(strings.NewReader(saved)))
@@ -291,6 +293,8 @@ func TestRefusals(t *testing.T) {
 		"failing source":    {io.MultiReader(text(clean), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
 		"deep nesting":      {text(`{"x":` + strings.Repeat("[", 20_000)), "limit of 10000"},
 		"long path":         {text(sarif(`"artifacts":[{"location":{"uri":"` + strings.Repeat("a/", maxPath) + `"}}]`)), "limit of 8192"},
+		"deep path":         {text(sarif(`"results":[{"locations":[{"physicalLocation":{"artifactLocation":{"uri":"` + strings.Repeat("a/", 300) + `"}}}]}]`)), "limit of 256 folders"},
+		"name multiplied":   {text(sarif(`"tool":{"driver":{"name":"` + strings.Repeat("x", 1<<20) + `"}},"results":[{}` + strings.Repeat(",{}", 600) + `]`)), "limit of 512 MiB"},
 		"endless value":     {io.MultiReader(text(`{"x":"`), endless{}), "limit of 64 MiB"},
 		"endless summary":   {io.MultiReader(text(clean), endless{}), "limit of 64 MiB"},
 	} {
@@ -314,7 +318,6 @@ func TestLimitsOfAWholeReport(t *testing.T) {
 	for want, approach := range map[string]func(*run){
 		"limit of 1 GiB":             func(r *run) { r.read = maxBytes + 1 },
 		"limit of 10000000 entries":  func(r *run) { r.entries = maxEntries },
-		"limit of 512 MiB":           func(r *run) { r.kept = maxKept },
 		"limit of 2000000 findings:": func(r *run) { r.earlier = maxFindings },
 	} {
 		r := &run{parser: newParser(strings.NewReader(`[{"ruleId":"r"}]`))}

@@ -70,10 +70,11 @@ func (r *run) appendFindings(findings []Finding) []Finding {
 	paths := map[artifact]string{}
 	placeOf := func(at location) Place {
 		path, known := paths[at.artifact]
-		if !known {
+		if !known && r.err == nil {
 			path = r.intern([]byte(r.pathOf(at.artifact)))
 			paths[at.artifact] = path
 		}
+		r.keep(len(path))
 		return Place{Path: path, Line: int(at.line), Snippet: at.snippet}
 	}
 
@@ -95,6 +96,7 @@ func (r *run) appendFindings(findings []Finding) []Finding {
 				finding.Also = append(finding.Also, place)
 			}
 		}
+		r.keep(max(len(d.locations), 1) * (len(finding.Tool) + len(finding.Rule) + len(finding.Message)))
 		findings = append(findings, finding)
 	}
 	return findings

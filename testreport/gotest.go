@@ -33,6 +33,7 @@ type goPackage struct {
 type goTest struct {
 	log   goLog
 	since int // the line of its first event
+	runs  int // packages p and p_test may each run a test of this name, in parallel
 }
 
 // A goStream follows the packages of a report, whose events interleave.
@@ -152,11 +153,7 @@ func (s *goStream) apply(e event) {
 		}
 		s.packageOf(e)
 	case "run":
-		p := s.packageOf(e)
-		if p.running[e.Test] != nil {
-			s.neverEnded(p, e.Test)
-		}
-		s.testOf(p, e.Test)
+		s.testOf(s.packageOf(e), e.Test).runs++
 	case "output":
 		if p := s.packageOf(e); p.running[e.Test] != nil {
 			p.running[e.Test].log.write(e.Output)
@@ -191,16 +188,13 @@ func (s *goStream) testOf(p *goPackage, name string) *goTest {
 	return p.running[name]
 }
 
-// take returns a test's log, and forgets the test.
-func (s *goStream) take(p *goPackage, name string) *goLog {
-	log := &s.testOf(p, name).log
-	delete(p.running, name)
-	s.open--
-	return log
-}
-
 func (s *goStream) endTest(p *goPackage, e event) {
-	log := s.take(p, e.Test)
+	running := s.testOf(p, e.Test)
+	if running.runs--; running.runs <= 0 {
+		delete(p.running, e.Test)
+		s.open--
+	}
+	log := &running.log
 	test := Test{ID: joinID(p.name, e.Test), Suite: p.name, Outcome: Passed}
 	switch e.Action {
 	case "skip":
@@ -214,7 +208,7 @@ func (s *goStream) endTest(p *goPackage, e event) {
 }
 
 func (s *goStream) neverEnded(p *goPackage, name string) {
-	log := s.take(p, name)
+	log := &p.running[name].log
 	if strings.HasPrefix(name, "Benchmark") && !log.panicked {
 		return // one that succeeds gets no result
 	}
@@ -232,7 +226,7 @@ func (s *goStream) closePackage(p *goPackage) {
 		s.neverEnded(p, name)
 	}
 	delete(s.packages, p.name)
-	s.open--
+	s.open -= 1 + len(p.running)
 }
 
 func (s *goStream) endPackage(p *goPackage, e event) {

@@ -36,6 +36,8 @@ func TestGoEvents(t *testing.T) {
 		"subtests interleave":    {events("run p TestA", "run p TestA/x", "pause p TestA/x", "run q TestA", "cont p TestA/x", "skip q TestA", "fail p TestA/x", "fail p TestA", "pass q", "fail p"), "q.TestA skipped; p.TestA/x failed; p.TestA failed"},
 		"rerun":                  {events("fail p TestA", "fail p", "pass p TestA", "pass p"), "p.TestA failed; p.TestA passed"},
 		"rerun fails by itself":  {events("fail p TestA", "fail p", "pass p TestA", "fail p"), "p.TestA failed; p.TestA passed; p broken"},
+		"namesakes in parallel":  {events("run p TestA", "run p TestA", "pass p TestA", "pass p TestA", "pass p"), "p.TestA passed; p.TestA passed"},
+		"a namesake never ends":  {events("run p TestA", "run p TestA", "pass p TestA", "fail p"), "p.TestA passed; p.TestA broken"},
 		"never ended":            {events("run p TestB", "run p TestA", "fail p"), "p.TestB broken; p.TestA broken"},
 		"never ended, yet ok":    {events("run p TestA", "pass p"), "p.TestA broken"},
 		"killed":                 {events("start p", "run p TestA", "pass p TestA"), "p.TestA passed; p broken"},

@@ -108,6 +108,9 @@ func (r *junitReader) suite(element xml.StartElement, outer string) error {
 	if element.Name.Local == "testsuite" {
 		name = cmp.Or(attribute(element, "name"), outer)
 	}
+	if len(name) > maxSuite {
+		return fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
+	}
 	before := len(r.found.tests)
 	own := testcase{suite: name}
 	err := r.children(nil, func(child xml.StartElement) error {
@@ -183,7 +186,8 @@ func (c *testcase) test() Test {
 	class := cmp.Or(c.class, c.suite)
 	test := Test{ID: joinID(class, c.name), Suite: class, Outcome: c.outcome()}
 	// Jest and Mocha put the test's own title into classname, and node --test one word for all.
-	if c.suite != "" && (class == nodeClass || c.name == class || strings.HasSuffix(c.name, " "+class)) {
+	isTitle := c.name == class && strings.Contains(class, " ") || strings.HasSuffix(c.name, " "+class)
+	if c.suite != "" && (isTitle || class == nodeClass) {
 		test.Suite = c.suite
 	}
 	switch {

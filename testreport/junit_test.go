@@ -84,11 +84,13 @@ func TestJUnitDetails(t *testing.T) {
 			<failure message="wrong sum"><![CDATA[a < b`+strings.Repeat("\n\tat f", 90)+`]]></failure>
 		</testcase>
 		<testcase classname="is empty" name="cart is empty"><skipped message="later"/></testcase>
+		<testcase classname="test_tax" name="test_tax"/>
 	</testsuite>`)
 	want := []Test{
 		{ID: "Cart.adds", Suite: "Cart", Outcome: Failed, Message: "AssertionError: 1 != 2", Path: "cart_test.py", Line: 12},
 		{ID: "cart sums.cart sums", Suite: "cart", Outcome: Failed, Message: "wrong sum\na < b" + strings.Repeat("\nat f", 5)},
 		{ID: "is empty.cart is empty", Suite: "cart", Outcome: Skipped},
+		{ID: "test_tax.test_tax", Suite: "test_tax", Outcome: Passed},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -29,6 +29,7 @@ const (
 	maxBytes = 1 << 30   // of text
 	maxPiece = 64 << 20  // bytes in a line of JSON, an XML tag or the text between two tags
 	maxDepth = 200       // XML elements within each other
+	maxSuite = 64 << 10  // bytes in the name of a suite, which is looked at for each of its cases
 	maxTests = 2_000_000 // attempts
 	maxKept  = 512 << 20 // bytes of ids and messages, which repeat a suite's name
 )
@@ -133,7 +134,7 @@ type results struct {
 
 func (r *results) add(test Test) {
 	r.tests = append(r.tests, test)
-	r.kept += len(test.ID) + len(test.Message) + len(test.Path)
+	r.kept += len(test.ID) + len(test.Suite) + len(test.Message) + len(test.Path)
 }
 
 // checkLimits counts, beside the tests gathered, those that are still open.

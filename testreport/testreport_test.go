@@ -158,6 +158,7 @@ func TestRefusals(t *testing.T) {
 		"failing source":   {io.MultiReader(text(events("pass p TestA", "pass p")), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
 		"deep nesting":     {thenEndless("<testsuites>", "<testsuite>"), "limit of 200"},
 		"deep failure":     {thenEndless("<testsuite><testcase><failure>", "<b>"), "limit of 200"},
+		"long suite name":  {text(`<testsuite name="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
 		"endless text":     {thenEndless("<testsuite>", "x"), "limit of 64 MiB"},
 		"endless line":     {thenEndless(`{"Action":"output","Output":"`, "x"), "limit of 64 MiB"},
 	} {
