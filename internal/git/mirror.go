@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 )
@@ -104,7 +103,7 @@ func (m *Mirror) absentCommits(ctx context.Context, commits []string) (absent []
 func (m *Mirror) inQuarantine(work func(workspace) error) error {
 	w := m.mirrors.newWorkspace(m.store)
 	defer os.RemoveAll(w.dir)
-	if err := errors.Join(w.create(), diskError(os.MkdirAll(filepath.Join(w.dir, "objects", "pack"), 0o700))); err != nil {
+	if err := w.create(); err != nil {
 		return err
 	}
 	return work(w)

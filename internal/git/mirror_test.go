@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -73,10 +74,9 @@ func TestFetch(t *testing.T) {
 
 func countPacked(t *testing.T, s *store) int {
 	t.Helper()
-	var ids strings.Builder
+	var ids bytes.Buffer
 	for name := range s.view().Packs {
-		cmd := command{args: []string{"show-index"}, dir: s.dir, stdin: must(os.Open(s.packPath(name + ".idx")))(t)}
-		ids.WriteString(must(cmd.output(t.Context()))(t))
+		ok(t, appendIndexed(&ids, s.packPath(name+".idx")))
 	}
 	return strings.Count(ids.String(), "\n")
 }

@@ -71,7 +71,7 @@ func NewMirrors(dir string, budget int64) (*Mirrors, error) {
 func (m *Mirrors) workDir() string { return filepath.Join(m.dir, "unfinished") }
 
 func (m *Mirrors) newWorkspace(s *store) workspace {
-	return workspace{dir: filepath.Join(m.workDir(), rand.Text()), borrowed: s.dir, format: formatSHA1, tethered: true}
+	return workspace{dir: filepath.Join(m.workDir(), rand.Text()), borrowed: s.dir, format: formatSHA1, inMirror: true}
 }
 
 // Open returns the mirror of a repository, without calling the remote. The
@@ -139,6 +139,7 @@ func (m *Mirrors) evict(tooMuch func(total int64) bool) (freed bool) {
 	for _, use := range oldestFirst {
 		if size := use.store.size.Load(); use.users == 0 && size > 0 && tooMuch(total) {
 			use.store.discard(use.store.view())
+			os.RemoveAll(use.store.dir)
 			total, freed = total-size, true
 		}
 	}

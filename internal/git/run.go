@@ -62,7 +62,7 @@ type command struct {
 	settings  []setting // outrank fixedSettings
 	stdin     io.Reader
 	secrets   []string // kept out of errors
-	tethered  bool     // git and its children die with this process
+	inMirror  bool     // git and its children die with this process, and an error that git works around is a failure
 	asUser    bool     // the user's settings count in place of the fixed ones, so as to read them
 }
 
@@ -105,7 +105,7 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 	cmd := exec.CommandContext(running, "git", c.args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = c.dir, c.environment(), c.stdin, &stderr
 	cmd.WaitDelay = 5 * time.Second
-	if c.tethered {
+	if c.inMirror {
 		release, err := tether(cmd)
 		if err != nil {
 			return fmt.Errorf("starting git: %w", err)
@@ -129,12 +129,13 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 		stop()
 	}
 	waitErr := cmd.Wait()
+	failed := waitErr != nil || c.inMirror && errorLine.Match(stderr.kept)
 	switch {
-	case readErr == nil && waitErr == nil:
+	case readErr == nil && !failed:
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("git %s: %w", c.args[0], ctx.Err())
-	case waitErr == nil || readErr != nil && !cutShort:
+	case !failed || readErr != nil && !cutShort:
 		return readErr
 	}
 	return &failure{c.args[0], cmd.ProcessState.ExitCode(), printable(string(stderr.kept), c.secrets)}
@@ -163,11 +164,13 @@ func (f *failure) Is(target error) bool {
 	return target == ErrDiskFull && diskFullWords.MatchString(f.message)
 }
 
+var errorLine = regexp.MustCompile(`(?m)^error: `)
+
 // saidNo reports whether git answered a question with a plain no. It also exits
 // with 1 on some objects that it cannot read, but then it complains.
 func saidNo(err error) bool {
 	f, ok := errors.AsType[*failure](err)
-	return ok && f.status == 1 && !strings.Contains(f.message, "error: ")
+	return ok && f.status == 1 && !errorLine.MatchString(f.message)
 }
 
 // complaint returns the words with which git failed, if it did.

@@ -57,9 +57,10 @@ func (s *stage) readSettings(ctx context.Context) error {
 		return err
 	}
 	// The file system is asked about letter case: a wrong setting would hide a twin.
-	_, err = os.Lstat(s.onDisk(".GIT"))
+	lower, lowerErr := os.Lstat(s.onDisk(".git"))
+	upper, upperErr := os.Lstat(s.onDisk(".GIT"))
 	s.settings = []setting{
-		{"core.ignoreCase", fmt.Sprint(err == nil)},
+		{"core.ignoreCase", fmt.Sprint(lowerErr == nil && upperErr == nil && os.SameFile(lower, upper))},
 		{"core.attributesFile", userAttributesFile()},
 		{"core.safeCRLF", "false"},
 		{"core.splitIndex", "false"},

@@ -73,8 +73,7 @@ func (s *store) set(c contents) {
 	}
 	s.size.Store(size)
 	if len(c.Packs) == 0 {
-		os.RemoveAll(s.dir)
-		return
+		os.Remove(s.listPath())
 	}
 	entries, _ := os.ReadDir(s.packPath(""))
 	for _, entry := range entries {

@@ -22,14 +22,18 @@ type workspace struct {
 	dir      string
 	borrowed string // a folder of objects
 	format   objectFormat
-	tethered bool
+	inMirror bool
 }
 
 // create lays the repository out, or puts back what it has lost. That takes a
 // fraction of the time of git init, and no template can add to it.
 func (w workspace) create() error {
-	for _, folder := range []string{"objects", "refs"} {
-		if err := os.MkdirAll(filepath.Join(w.dir, folder), 0o700); err != nil {
+	folders := []string{filepath.Join(w.dir, "objects", "pack"), filepath.Join(w.dir, "refs")}
+	if w.inMirror {
+		folders = append(folders, w.borrowed) // an empty store has none yet
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return diskError(err)
 		}
 	}
@@ -43,7 +47,7 @@ func (w workspace) create() error {
 var quoteForGit = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (w workspace) git(args ...string) command {
-	return command{args: args, dir: w.dir, tethered: w.tethered, variables: []string{
+	return command{args: args, dir: w.dir, inMirror: w.inMirror, variables: []string{
 		"GIT_DIR=" + w.dir,
 		`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + quoteForGit.Replace(w.borrowed) + `"`,
 	}}
