@@ -44,7 +44,7 @@ func (s *Server) getContents(q *request) reply {
 	case folder:
 		names := r.store.namesIn(found.id)
 		return jsonReply(http.StatusOK, objects(names[:min(len(names), maxFolderEntries)], func(child string) object {
-			return r.contentJSON(name+"/"+child, r.store.tree(found.id)[child])
+			return r.contentJSON(path.Join(name, child), r.store.tree(found.id)[child])
 		}))
 	}
 	content := []byte(r.store.read(found.id))

@@ -149,18 +149,18 @@ func TestPayloadsHaveEveryFieldOfRealOnes(t *testing.T) {
 	w.everyEvent()
 	compared := 0
 	for _, example := range examples {
-		real := decoded[map[string]any](ok(os.ReadFile(example)))
+		sample := decoded[map[string]any](ok(os.ReadFile(example)))
 		event, _, _ := strings.Cut(filepath.Base(example), ".")
 		if !slices.Contains(w.manifest.Events, event) && !strings.HasPrefix(event, "installation") {
 			continue
 		}
-		action, _ := real["action"].(string)
+		action, _ := sample["action"].(string)
 		heard := filter(w.Deliveries(), func(d Delivery) bool { return d.Event == event && d.Action == action })
 		if len(heard) == 0 {
 			t.Fatalf("no delivery is like %s", filepath.Base(example))
 		}
 		want, have := map[string]reflect.Kind{}, map[string]reflect.Kind{}
-		shape(want, "", real)
+		shape(want, "", sample)
 		shape(have, "", decoded[any](heard[0].Body))
 		for path, kind := range want {
 			if problem := mismatch(path, kind, have); problem != "" {

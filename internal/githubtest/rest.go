@@ -112,6 +112,11 @@ func conditional(q *request, answer reply) reply {
 	if q.token != nil {
 		hash.Write([]byte(q.token.text))
 	}
+	if q.server.options.PageSize < maxPageSize {
+		// A client looks past a full page that has not changed, but it cannot
+		// tell that a page smaller than it asked for is full.
+		hash.Write([]byte(answer.header.Get("Link")))
+	}
 	tag := fmt.Sprintf(`"%x"`, hash.Sum(nil))
 	answer.header.Set("ETag", "W/"+tag)
 	answer.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")

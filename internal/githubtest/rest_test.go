@@ -100,6 +100,16 @@ func TestListsComeInPages(t *testing.T) {
 	equal(t, string(w.get(repoPath+"/pulls?page=9").body), "[]")
 }
 
+func TestATinyPageChangesWhenAnotherFollowsIt(t *testing.T) {
+	w := newWorld(t, Options{PageSize: 1})
+	const reviews = repoPath + "/pulls/1/reviews"
+	pr := w.open("a")
+	pr.Approve("first", "")
+	tag := w.get(reviews).header.Get("ETag")
+	pr.Approve("second", "")
+	contains(t, w.get(reviews, "If-None-Match", tag).header.Get("Link"), "page=2")
+}
+
 func TestA304CostsNoRateLimit(t *testing.T) {
 	w := newWorld(t, Options{RateLimit: 3})
 	const branch = repoPath + "/branches/main"
@@ -133,6 +143,8 @@ func TestContents(t *testing.T) {
 	}
 	_, folder := read("d")
 	equal(t, len(folder), 4)
+	_, root := read("")
+	equal(t, each(root, (*github.RepositoryContent).GetPath), []string{"README.md", "d", "large", "src"})
 	file, _ := read("large")
 	equal(t, file.GetEncoding(), "none")
 	equal(t, string(w.get(repoPath+"/contents/large", "Accept", "application/vnd.github.raw+json").body) == large, true)

@@ -74,6 +74,7 @@ var (
 	slashedParameter = regexp.MustCompile(`\{(path|ref|branch)\}`)
 	plainParameter   = regexp.MustCompile(`\{(\w+)\}`)
 	repoByID         = regexp.MustCompile(`^/repositories/(\d+)`)
+	rootContents     = regexp.MustCompile(`^(/repos/[^/]+/[^/]+/contents)/?$`)
 	// Operations beneath a commit that would otherwise be taken for part of a ref.
 	beneathCommit = regexp.MustCompile(`^/repos/[^/]+/[^/]+/commits/.+/(status|statuses|check-suites|comments|branches-where-head)$`)
 )
@@ -93,6 +94,7 @@ func (r *route) openToAll() bool {
 // routeOf finds the route of a call and fills in its parameters.
 func (s *Server) routeOf(q *request) *route {
 	path := s.withRepoName(strings.TrimPrefix(q.URL.EscapedPath(), apiPrefix))
+	path = rootContents.ReplaceAllString(path, "$1/%2F")
 	if beneathCommit.MatchString(path) {
 		return nil
 	}

@@ -20,7 +20,7 @@ func (e entry) subtree() string {
 // lookup returns the entry at a path, or the zero entry.
 func (s *store) lookup(treeID, path string) entry {
 	found := entry{folder, treeID}
-	for name := range strings.SplitSeq(path, "/") {
+	for name := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '/' }) {
 		found = s.tree(found.subtree())[name]
 	}
 	return found
