@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 )
 
@@ -96,7 +97,8 @@ func (c *classifier) classOf(e *element) int32 {
 			c.signature = append(c.signature, member...)
 		}
 	}
-	c.spend(1 + len(e.fields) + len(c.signature)/bytesPerStep)
+	const hashedPerStep = 64
+	c.spend(1 + len(e.fields) + len(c.signature)/hashedPerStep)
 	class, known := c.classes[string(c.signature)]
 	if !known {
 		class = int32(len(c.classes) + 1)
@@ -121,7 +123,7 @@ func (f field) class() int32 {
 }
 
 // sets yields the runs of sorted fields that share a slot and name.
-func sets(fields []field) func(yield func([]field) bool) {
+func sets(fields []field) iter.Seq[[]field] {
 	return func(yield func([]field) bool) {
 		for len(fields) > 0 {
 			var set []field

@@ -14,6 +14,7 @@ type stance struct {
 	parameter bool // it is written as text in a URL or header
 	required  bool // it is the schema of a required property
 	unsent    bool // it is readOnly in a request, or writeOnly in a response
+	orNull    bool // it is an alternative of a choice that allows null already
 	opaque    bool // it is under a keyword such as not, where wider may mean narrower
 }
 
@@ -74,7 +75,7 @@ func diffWires(b *budget, before, after wire) ([]Change, error) {
 	if movedServers {
 		d.walk(apiSubject, comparison{before: before.servers, after: after.servers})
 	}
-	for _, p := range differing(before.api.fields, after.api.fields) {
+	for p := range differing(before.api.fields, after.api.fields) {
 		name := p.field().label
 		if p.added() || p.removed() {
 			d.report(name, difference{p, p.removed(), cmp.Or(p.after.at, after.api.at)}, stance{}, nil)
@@ -173,8 +174,8 @@ func (d *differ) workOut(o *outcome) {
 	if !d.spend(stepsPerPair + weight(before) + weight(after)) {
 		return
 	}
-	for _, p := range differing(before, after) {
-		if !d.spend(stepsPerPair) {
+	for p := range differing(before, after) {
+		if !d.spend(2 * stepsPerPair) {
 			return
 		}
 		if p.before.value != nil && p.after.value != nil {
@@ -219,15 +220,29 @@ func aligned(before, after *element) (was, is []field) {
 	return was, is
 }
 
-// asAlternative returns the fields of e. If the other side is nothing but a
-// choice among schemas, e is seen as a choice of one.
+// asAlternative returns the fields of e. If the other side is a choice among
+// schemas, with at most a type beside it, e is seen as a choice of one.
 func asAlternative(e, other *element) []field {
-	for _, s := range []slot{slotOneOf, slotAnyOf} {
-		if n := len(other.in(s)); n > 0 && n == len(other.fields) && len(e.fields) > 0 && len(e.in(slotOneOf))+len(e.in(slotAnyOf)) == 0 {
-			return []field{{slot: s, value: e, at: e.at}}
-		}
+	isNullable := func(f field) bool { return f.slot == slotKeyword && f.name == "nullable" }
+	isType := func(f field) bool { return f.slot == slotKeyword && f.name == "type" }
+	s := slotOneOf
+	if len(other.in(s)) == 0 {
+		s = slotAnyOf
 	}
-	return e.fields
+	if len(other.in(s)) == 0 || len(e.in(slotOneOf))+len(e.in(slotAnyOf)) > 0 ||
+		slices.ContainsFunc(other.fields, func(f field) bool { return f.slot != s && !isNullable(f) && !isType(f) }) ||
+		len(e.fields) == 0 {
+		return e.fields
+	}
+	choice := e
+	if slices.ContainsFunc(e.fields, isNullable) {
+		choice = &element{at: e.at, fields: slices.DeleteFunc(slices.Clone(e.fields), isNullable)}
+	}
+	typed := slices.ContainsFunc(other.fields, isType)
+	fields := slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return !isNullable(f) && (!typed || !isType(f)) })
+	fields = append(fields, field{slot: s, value: choice, at: e.at})
+	slices.SortStableFunc(fields, compareFields)
+	return fields
 }
 
 // asConstraint folds the choices in a slot into one constraint if the other

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -22,31 +23,63 @@ func (b *builder) discriminator(e *element, c conjunction, part object) {
 		e.add(field{slot: slotSubschema, name: "defaultMapping", value: b.schema(b.mapped(fallback)), at: fallback})
 	}
 
-	var choices []entry
-	mapped := map[node]bool{}
-	for _, mapping := range b.entries(e, o, "mapping") {
-		target := b.mapped(mapping.value)
-		if !target.exists() {
-			e.set("mapping "+mapping.key, b.literal(mapping.value), mapping.value)
-			continue
-		}
-		choices = append(choices, entry{mapping.key, target})
-		mapped[b.dereference(target)] = true
-	}
-	for _, named := range b.selectable(part) {
-		if !mapped[b.dereference(named.value)] {
-			choices = append(choices, named)
-		}
-	}
-
+	all := b.choicesOf(part, o)
 	// A schema that extends one of the choices can only be that choice or its heirs.
-	extended := slices.DeleteFunc(slices.Clone(choices), func(choice entry) bool { return !c.seen[choice.value] })
-	b.spend(len(choices) * len(extended))
-	for _, choice := range choices {
-		if !slices.ContainsFunc(extended, func(x entry) bool { return x.value != part.at && !b.lineage(choice.value)[x.value] }) {
-			e.add(field{slot: slotMapping, name: choice.key, value: b.schema(choice.value), at: choice.value})
+	possible := all.entries
+	for _, other := range c.parts {
+		if narrower := all.extending[other.at]; other.at != part.at && len(narrower) > 0 && len(narrower) < len(possible) {
+			possible = narrower
 		}
 	}
+	if !b.spend(stepsPerField * (len(possible) + len(all.unresolved.fields))) {
+		return
+	}
+	e.fields = append(e.fields, all.unresolved.fields...)
+	for _, choice := range possible {
+		e.add(field{slot: slotMapping, name: choice.key, value: b.schema(choice.value), at: choice.value})
+	}
+}
+
+// choices are what one discriminator selects. They are worked out once, since
+// each of a thousand heirs may inherit the discriminator.
+type choices struct {
+	entries    []entry
+	extending  map[node][]entry // for each choice, itself and those that extend it
+	unresolved element          // settings for the mappings that point at nothing
+}
+
+func (b *builder) choicesOf(part, discriminator object) choices {
+	all, known := b.choices[part.at]
+	if known {
+		return all
+	}
+	all.extending = map[node][]entry{}
+	add := func(value string, schema node) {
+		all.entries = append(all.entries, entry{value, schema})
+		all.extending[schema] = []entry{}
+	}
+	for _, mapping := range b.entries(&all.unresolved, discriminator, "mapping") {
+		if target := b.dereference(b.mapped(mapping.value)); target.exists() {
+			add(mapping.key, target)
+		} else {
+			all.unresolved.set("mapping "+mapping.key, b.literal(mapping.value), mapping.value)
+		}
+	}
+	mapped := maps.Clone(all.extending)
+	for _, named := range b.selectable(part) {
+		if target := b.dereference(named.value); mapped[target] == nil {
+			add(named.key, target)
+		}
+	}
+	for _, choice := range all.entries {
+		for ancestor := range b.lineage(choice.value) {
+			if all.extending[ancestor] != nil {
+				all.extending[ancestor] = append(all.extending[ancestor], choice)
+			}
+		}
+	}
+	b.choices[part.at] = all
+	return all
 }
 
 // mapped follows a value of a mapping: a reference, or the name of a component.
@@ -111,6 +144,9 @@ func (b *builder) heirsOf(parent node) []entry {
 func (b *builder) lineage(schema node) map[node]bool {
 	if b.lineages[schema] == nil {
 		b.lineages[schema] = b.conjunction(schema).seen
+	}
+	if !b.spend(len(b.lineages[schema])) {
+		return nil
 	}
 	return b.lineages[schema]
 }

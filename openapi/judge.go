@@ -7,9 +7,9 @@ import (
 )
 
 // enter returns the stance inside a pair of parts.
-func (s stance) enter(p pair) stance {
-	inner := s
-	inner.required = false
+func (c comparison) enter(p pair) stance {
+	s, inner := c.stance, c.stance
+	inner.required, inner.orNull = false, false
 	switch f := p.after; f.slot {
 	case slotStatus:
 		inner.received, inner.response = !s.received, true
@@ -22,6 +22,8 @@ func (s stance) enter(p pair) stance {
 	case slotProperty:
 		inner.unsent = s.unsent || s.leavesOut(p.before) && s.leavesOut(p.after)
 		inner.required = p.before.value.isRequired() || p.after.value.isRequired()
+	case slotOneOf, slotAnyOf:
+		inner.orNull = c.before.find(slotKeyword, "nullable").slot != "" && c.after.find(slotKeyword, "nullable").slot != ""
 	case slotSchema:
 		inner.required = s.required
 	case slotSubschema:
@@ -75,6 +77,9 @@ func (d *differ) breaks(c comparison, p pair) bool {
 	case slotSubschema:
 		return !slices.Contains(narrowing, f.name) || c.narrowingBreaks(p.added())
 	case slotKeyword:
+		if f.name == "nullable" && c.orNull {
+			return false
+		}
 		if f.name == "x-extensible-enum" {
 			return p.removed() && !c.received
 		}
@@ -151,7 +156,7 @@ func (d *differ) securityBreaks(c comparison, p pair) bool {
 		if !d.spend(stepsPerPair + weight(held) + weight(other.value.fields)) {
 			break
 		}
-		if !slices.ContainsFunc(differing(held, other.value.fields), func(p pair) bool { return !p.removed() }) {
+		if !slices.ContainsFunc(slices.Collect(differing(held, other.value.fields)), func(p pair) bool { return !p.removed() }) {
 			return false
 		}
 	}

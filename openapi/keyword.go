@@ -49,7 +49,7 @@ func (b *builder) keywords(e *element, c conjunction) {
 			if entry.key != "default" {
 				b.referredBy(e, entry.value)
 			}
-			if name, text := respell(entry.key, b.literal(entry.value)); name != "" {
+			if name, text := respell(entry.key, b.literal(entry.value)); name != "" && b.spend(stepsPerField) {
 				add(name, text, entry.value)
 			}
 		}
@@ -178,6 +178,9 @@ func typeLiteral(types []string) string {
 func (b *builder) enum(e *element, c conjunction) {
 	var allowed map[string]node
 	restrict := func(values []node) {
+		if !b.spend(2 * stepsPerField * len(values)) {
+			return
+		}
 		both := map[string]node{}
 		for _, value := range values {
 			if text := b.literal(value); allowed == nil || allowed[text].exists() {

@@ -7,12 +7,12 @@ import (
 
 // Limits on one description. Past one, the description cannot be read.
 const (
-	maxBytes     = 64 << 20  // all files together, and again with YAML aliases written out
-	maxFiles     = 10_000    // the root and all that it refers to
-	maxValues    = 8_000_000 // keys and values in all files
-	maxDepth     = 200       // nested values, and references or allOf in a row
-	maxAliased   = 2_000_000 // keys and values that YAML aliases add to one file
-	maxExpansion = 8_000_000 // steps to follow every $ref and merge every allOf
+	maxBytes     = 64 << 20   // all files together, and again with YAML aliases written out
+	maxFiles     = 10_000     // the root and all that it refers to
+	maxValues    = 6_000_000  // keys and values in all files
+	maxDepth     = 200        // nested values, and references or allOf in a row
+	maxAliased   = 2_000_000  // keys and values that YAML aliases add to one file
+	maxExpansion = 40_000_000 // steps to follow every $ref and merge every allOf
 )
 
 // Limits on one comparison. Past one, it ends with [ErrTooComplex].
@@ -24,8 +24,9 @@ const (
 // What costs more than one step. The weights keep a step near the same time
 // and memory whatever it is spent on.
 const (
-	bytesPerStep     = 16
-	stepsPerElement  = 3
+	bytesPerStep     = 4
+	stepsPerElement  = 8
+	stepsPerField    = 16
 	stepsPerPair     = 50
 	stepsPerPlace    = 20
 	stepsPerQuestion = 5_000

@@ -31,7 +31,7 @@ func TestLimitsOnOneDescription(t *testing.T) {
 		"size":         {huge, "limit of 64 MiB"},
 		"unknown size": {Description{recorder{huge.FS, map[string]int{}}, huge.Path}, "limit of 64 MiB"},
 		"files":        {describe(returning("{$ref: 0.json}"), files...), "limit of 10000 files"},
-		"values":       {describe("a: [" + strings.Repeat("a,", maxValues/2) + "]"), "limit of 8000000 keys and values"},
+		"values":       {describe("a: [" + strings.Repeat("a,", maxValues/2) + "]"), "limit of 6000000 keys and values"},
 		"JSON nesting": {describe(returning("{$ref: a.json}"), "api/a.json", strings.Repeat(`{"a":`, 20_000)), "limit of 200 levels"},
 		"YAML nesting": {describe(strings.Repeat("- ", 300) + "a"), "limit of 200 levels"},
 		"own alias":    {describe("a: &a {b: *a}"), "limit of 200 levels"},
@@ -39,8 +39,8 @@ func TestLimitsOnOneDescription(t *testing.T) {
 		"aliases":      {describe("a0: &a0 []\n" + repeat(40, "aNEXT: &aNEXT [*aTHIS, *aTHIS]")), "YAML aliases expand past the limit"},
 		"merges":       {describe("a0: &a0 {}\n" + repeat(40, "aNEXT: &aNEXT {<<: [*aTHIS, *aTHIS]}")), "YAML aliases expand past the limit"},
 		"allOf":        {describe(returning("{$ref: '#/a0'}") + repeat(300, "aTHIS: {allOf: [$ref: '#/aNEXT']}")), "limit of 200 levels"},
-		"expansion": {describe("openapi: 3.1.0\nx-a: {get: {a: " + strings.Repeat("a", 1<<20) + "}}\npaths:\n" + repeat(200, "  /THIS: {$ref: '#/x-a'}")),
-			"limit of 8000000 steps"},
+		"expansion": {describe("openapi: 3.1.0\nx-a: {get: {? " + strings.Repeat("a", 1<<20) + " : 1}}\npaths:\n" + repeat(200, "  /THIS: {$ref: '#/x-a'}")),
+			"limit of 40000000 steps"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Compare(t.Context(), Description{}, c.d)

@@ -71,10 +71,7 @@ var ErrTooComplex = errors.New("the descriptions are too complex to compare")
 // Operations lists the operations under paths, such as "POST /payments", sorted.
 // It fails wherever [Compare] could not read the description.
 func Operations(ctx context.Context, d Description) ([]string, error) {
-	s, name, err := readSource(ctx, d)
-	if err == nil {
-		err = s.open(name)
-	}
+	s, err := open(ctx, d, nil)
 	var w wire
 	if err == nil {
 		w, err = s.build(s.routes())
@@ -105,10 +102,7 @@ func Compare(ctx context.Context, base, head Description) ([]Change, error) {
 
 // compare builds and compares every route, unless it may skip those that are unchanged.
 func compare(ctx context.Context, base, head Description, skipUnchanged bool) ([]Change, error) {
-	is, headName, err := readSource(ctx, head)
-	if err == nil {
-		err = is.open(headName)
-	}
+	is, err := open(ctx, head, nil)
 	if err != nil {
 		return nil, &ReadError{Err: err}
 	}
@@ -118,12 +112,7 @@ func compare(ctx context.Context, base, head Description, skipUnchanged bool) ([
 	var baseRoutes map[route]node
 	var baseErr error
 	if base.FS != nil {
-		var baseName string
-		if was, baseName, baseErr = readSource(ctx, base); baseErr == nil {
-			was.twin = is
-			baseErr = was.open(baseName)
-		}
-		if baseErr == nil {
+		if was, baseErr = open(ctx, base, is); baseErr == nil {
 			if baseRoutes = was.routes(); skipUnchanged {
 				dropUnchanged(was, is, baseRoutes, headRoutes)
 			}
@@ -135,7 +124,10 @@ func compare(ctx context.Context, base, head Description, skipUnchanged bool) ([
 		return nil, &ReadError{Err: err}
 	}
 	before := wire{api: &element{}, servers: &element{}}
-	if was != nil && baseErr == nil {
+	if was != nil {
+		if skipUnchanged && was.hasFilesOf(is) {
+			return nil, nil
+		}
 		before, baseErr = was.build(baseRoutes)
 	}
 	if baseErr != nil {

@@ -48,7 +48,7 @@ type wire struct {
 func (s *source) build(routes map[route]node) (wire, error) {
 	b := &builder{
 		source: s, schemas: map[schemaKey]*element{}, callbacks: map[[2]node]*element{},
-		flows: map[node]*element{}, lineages: map[node]map[node]bool{},
+		choices: map[node]choices{}, flows: map[node]*element{}, lineages: map[node]map[node]bool{},
 	}
 	w := wire{api: b.element(cmp.Or(s.root.get("paths"), s.root.at)), servers: b.element(cmp.Or(s.root.get("servers"), s.root.at))}
 	b.servers = b.serversOf(s.root)
@@ -59,7 +59,9 @@ func (s *source) build(routes map[route]node) (wire, error) {
 	}) {
 		item := b.object(routes[r])
 		for _, method := range b.methods(item) {
-			b.spend(len(r.key) / bytesPerStep)
+			if !b.spend(stepsPerField + len(r.key)) {
+				break
+			}
 			f := field{slot: slotOperation, label: method.key + " " + r.key, value: b.element(method.value), at: method.value}
 			f.name = pathVariable.ReplaceAllLiteralString(f.label, "{}")
 			if r.isWebhook() {
@@ -152,8 +154,9 @@ func (b *builder) operation(f field, item object) {
 	if o.has("security") {
 		security = b.securityOf(o)
 	}
-	b.spend(len(servers) + len(security))
-	e.fields = slices.Concat(e.fields, servers, security)
+	if b.spend(stepsPerField * (len(servers) + len(security))) {
+		e.fields = slices.Concat(e.fields, servers, security)
+	}
 }
 
 // callback adds the operations of one callback, whose name is not on the wire.
@@ -164,7 +167,9 @@ func (b *builder) callback(e *element, callback object) {
 		}
 		item := b.object(expression.value)
 		for _, method := range b.methods(item) {
-			b.spend(len(expression.key) / bytesPerStep)
+			if !b.spend(stepsPerField + len(expression.key)) {
+				return
+			}
 			key := [2]node{expression.value, method.value}
 			f := field{slot: slotCallback, name: method.key + " " + expression.key, value: b.callbacks[key], at: method.value}
 			if f.value == nil {

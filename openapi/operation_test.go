@@ -140,6 +140,20 @@ func TestChangesToOperations(t *testing.T) {
 	})
 }
 
+func TestAnHeirIsNotItsSiblings(t *testing.T) {
+	expectOfEdits(t, returning(ref("Cat"))+`components:
+  schemas:
+    Pet: {discriminator: {propertyName: kind, mapping: {gone: "#/components/schemas/Gone"}}}
+    Cat: {allOf: [`+ref("Pet")+`]}
+    Kitten: {allOf: [`+ref("Cat")+`], maxProperties: 1}
+    Dog: {allOf: [`+ref("Pet")+`], maxProperties: 2}
+`, []edit{
+		{"its heir", breaks, []string{"maxProperties: 1", "maxProperties: 9"}},
+		{"its sibling", same, []string{"maxProperties: 2", "maxProperties: 9"}},
+		{"a mapping to nothing", breaks, []string{"Gone", "Lost"}},
+	})
+}
+
 func TestPathsThatDifferOnlyInTheirVariables(t *testing.T) {
 	expectOfEdits(t, `openapi: 3.0.3
 paths:

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,23 +23,28 @@ func (p pair) field() field {
 }
 
 // differing pairs the fields of two elements, and leaves out those that are the same.
-func differing(before, after []field) []pair {
-	var pairs []pair
-	for len(before)+len(after) > 0 {
-		var next field
-		if len(before) == 0 || len(after) > 0 && compareFields(after[0], before[0]) < 0 {
-			next = after[0]
-		} else {
-			next = before[0]
-		}
-		var was, is []field
-		was, before = cutSet(before, next)
-		is, after = cutSet(after, next)
-		if len(was) != 1 || len(is) != 1 || was[0].text != is[0].text || was[0].class() != is[0].class() {
-			pairs = append(pairs, matchSet(was, is)...)
+func differing(before, after []field) iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for len(before)+len(after) > 0 {
+			var next field
+			if len(before) == 0 || len(after) > 0 && compareFields(after[0], before[0]) < 0 {
+				next = after[0]
+			} else {
+				next = before[0]
+			}
+			var was, is []field
+			was, before = cutSet(before, next)
+			is, after = cutSet(after, next)
+			if len(was) == 1 && len(is) == 1 && was[0].text == is[0].text && was[0].class() == is[0].class() {
+				continue
+			}
+			for _, p := range matchSet(was, is) {
+				if !yield(p) {
+					return
+				}
+			}
 		}
 	}
-	return pairs
 }
 
 // matchSet pairs the members of a set. After the equal ones, it tries ever

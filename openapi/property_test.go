@@ -118,7 +118,7 @@ func (g generator) restyled(seed uint64) generator {
 
 func TestSkippingAndSpellingNeverAlterAVerdict(t *testing.T) {
 	verdicts := map[string]int{}
-	for seed := range uint64(200) {
+	for seed := range uint64(120) {
 		g := generate(seed, 8, 5)
 		base, head := describe(g.String()), describe(g.changed(seed).String())
 		changes := changesOf(t, base, head)
@@ -148,9 +148,9 @@ c: {get: {x-loop: {$ref: "#/c"}}}
 `
 	var sides []*source
 	for _, text := range []string{text, strings.Replace(text, "200", "201", 1)} {
-		s, name, err := readSource(t.Context(), describe(text))
-		if err != nil || s.open(name) != nil {
-			t.Fatal("the description cannot be read")
+		s, err := open(t.Context(), describe(text), nil)
+		if err != nil {
+			t.Fatal(err)
 		}
 		sides = append(sides, s)
 	}

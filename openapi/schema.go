@@ -124,6 +124,9 @@ func (b *builder) applicator(e *element, c conjunction, part object, keyword str
 			in = slotAnyOf
 		}
 		for _, n := range alternatives {
+			if !b.spend(stepsPerField) {
+				return
+			}
 			e.add(field{slot: in, label: b.alternativeName(n), value: b.schema(n), at: n})
 		}
 	case "discriminator":
@@ -141,7 +144,7 @@ func (b *builder) applicator(e *element, c conjunction, part object, keyword str
 func (b *builder) positions(e *element, part object) {
 	tuple := b.items(e, part, "prefixItems")
 	if part.get("items").isArray() {
-		tuple = append(tuple, b.list(part.get("items"))...)
+		tuple = append(tuple, b.items(e, part, "items")...)
 	}
 	for i, n := range tuple {
 		e.add(field{slot: slotSubschema, name: "prefixItems " + strconv.Itoa(i), value: b.schema(n), at: n})
@@ -162,7 +165,9 @@ func (b *builder) properties(e *element, c conjunction) {
 				e.set("dependentRequired "+dependent.key, b.literal(dependent.value), dependent.value)
 			}
 			for _, name := range b.list(dependent.value) {
-				b.spend(len(dependent.key) / bytesPerStep)
+				if !b.spend(stepsPerField + len(dependent.key)/bytesPerStep) {
+					return
+				}
 				e.add(field{slot: slotKeyword, name: "dependentRequired", text: dependent.key + ": " + b.word(name), at: name})
 			}
 		}
@@ -175,6 +180,9 @@ func (b *builder) properties(e *element, c conjunction) {
 		}
 	}
 	for _, name := range names {
+		if !b.spend(2 * stepsPerField) {
+			return
+		}
 		at, schemas := required[name], declared[name]
 		schema := field{slot: slotSchema}
 		if len(schemas) > 0 {
@@ -215,7 +223,7 @@ func (b *builder) shutOut(e *element, c conjunction, names []string) {
 				}
 			}
 			for _, name := range names {
-				if !own[name] && b.spend(len(name)/bytesPerStep) {
+				if !own[name] && b.spend(stepsPerField+len(name)/bytesPerStep) {
 					e.add(field{slot: slotSubschema, name: keyword + " for " + name, value: b.schema(rest), at: rest})
 				}
 			}

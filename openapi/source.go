@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,7 @@ type source struct {
 
 	files         map[string]*file
 	texts         map[string]string
+	order         []string // the files in the order they were read, the root first
 	bytes, values int
 
 	targets map[reference]node
@@ -27,41 +29,37 @@ type source struct {
 	names   map[*file]schemaNames
 }
 
-// readSource reads the text of the root file.
-func readSource(ctx context.Context, d Description) (*source, string, error) {
+// open reads the root file and checks that it is a description.
+func open(ctx context.Context, d Description, twin *source) (*source, error) {
 	name := path.Clean(d.Path)
 	if d.FS == nil || !fs.ValidPath(name) {
-		return nil, "", fmt.Errorf("%s: not a path inside the repository", d.Path)
+		return nil, fmt.Errorf("%s: not a path inside the repository", d.Path)
 	}
 	s := &source{
-		budget: readingBudget(ctx, name), tree: d.FS,
+		budget: readingBudget(ctx, name), tree: d.FS, twin: twin,
 		files: map[string]*file{}, texts: map[string]string{},
 		targets: map[reference]node{}, indexed: map[node]object{}, names: map[*file]schemaNames{},
 	}
-	_, err := s.text(name)
-	return s, name, err
-}
-
-// open parses the root file and checks that it is a description.
-func (s *source) open(name string) error {
 	f, err := s.file(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.root = object{f.root(), s.object(f.root()).entries}
-	if s.err != nil {
-		return s.err
-	}
 	switch swagger, openapi := s.root.get("swagger"), s.root.get("openapi"); {
 	case openapi.isSet() && swagger.isSet():
-		return swagger.errorf("the description has both a swagger and an openapi version; remove one")
+		s.fail(swagger.errorf("the description has both a swagger and an openapi version; remove one"))
 	case openapi.isSet():
-		return checkVersion(openapi, "3")
+		s.fail(checkVersion(openapi, "3"))
 	case swagger.isSet():
 		s.swagger = true
-		return checkVersion(swagger, "2")
+		s.fail(checkVersion(swagger, "2"))
+	default:
+		s.fail(fmt.Errorf("%s: not an API description: it has no openapi or swagger version", name))
 	}
-	return fmt.Errorf("%s: not an API description: it has no openapi or swagger version", name)
+	if s.err != nil {
+		return nil, s.err
+	}
+	return s, nil
 }
 
 func checkVersion(version node, want string) error {
@@ -123,6 +121,7 @@ func (s *source) text(name string) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	s.texts[name] = text
+	s.order = append(s.order, name)
 	return text, nil
 }
 
@@ -131,15 +130,16 @@ func (s *source) plain(n node) object {
 	if s.err != nil {
 		return object{at: n}
 	}
-	o := n.object()
 	steps := 1
 	if n.isObject() {
 		for key := n.index + 1; key < n.token().next; key = n.file.tokens[key+1].next {
 			steps += 1 + len(node{n.file, key}.raw())/bytesPerStep
 		}
 	}
-	s.spend(steps)
-	return o
+	if !s.spend(steps) {
+		return object{at: n}
+	}
+	return n.object()
 }
 
 // object reads an object through its $ref. Tools disagree on keys beside a
@@ -176,11 +176,10 @@ func (s *source) list(n node) []node {
 	if !n.isArray() || s.err != nil {
 		return nil
 	}
-	var items []node
-	for item := range n.children() {
-		items = append(items, item)
+	items := slices.Collect(n.children())
+	if !s.spend(len(items)) {
+		return nil
 	}
-	s.spend(len(items))
 	return items
 }
 
@@ -192,7 +191,11 @@ func (s *source) oneOrMore(n node) []node {
 	if n.isSet() && !n.isArray() {
 		return []node{n}
 	}
-	return s.list(n)
+	items := s.list(n)
+	if !s.spend(stepsPerField * len(items)) {
+		return nil
+	}
+	return items
 }
 
 // literal is [node.literal] at its cost.

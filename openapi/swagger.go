@@ -133,7 +133,9 @@ func (b *builder) swaggerServers(level object) []field {
 	}
 	var servers []field
 	for _, scheme := range b.oneOrMore(level.get("schemes")) {
-		b.spend(len(address) / bytesPerStep)
+		if !b.spend(len(address)) {
+			break
+		}
 		servers = append(servers, b.server(b.word(scheme)+":"+address, at))
 	}
 	if len(servers) == 0 {

@@ -13,7 +13,7 @@ func dropUnchanged(base, head *source, before, after map[route]node) {
 	if base.swagger != head.swagger || !base.hasPlainPointers() || !head.hasPlainPointers() {
 		return
 	}
-	s := scan{base: base, head: head, parts: map[[2]node]*part{}, left: 2 * maxValues}
+	s := scan{base: base, head: head, parts: map[[2]node]*part{}, left: 2 * maxBytes}
 	var settings []*part
 	for _, pointer := range inherited {
 		settings = append(settings, s.part(base.plainTarget(pointer), head.plainTarget(pointer)))
@@ -34,6 +34,15 @@ func dropUnchanged(base, head *source, before, after map[route]node) {
 			delete(after, r)
 		}
 	}
+}
+
+// hasFilesOf reports whether every file that the head needed is the same in the
+// base. In the head's order, each is one that the base needs too.
+func (s *source) hasFilesOf(head *source) bool {
+	return s.order[0] == head.order[0] && !slices.ContainsFunc(head.order, func(name string) bool {
+		text, err := s.text(name)
+		return err != nil || text != head.texts[name]
+	})
 }
 
 // inherited points at all that an operation depends on without referring to it.
@@ -72,7 +81,7 @@ type scan struct {
 	base, head *source
 	parts      map[[2]node]*part
 	queue      []*part
-	left       int // tokens that may still be read: targets can lie inside each other
+	left       int // bytes that may still be read: targets can lie inside each other
 }
 
 func (s *scan) part(before, after node) *part {
@@ -105,7 +114,7 @@ func (s *scan) run() {
 // understands reports whether a part's own text is unchanged and all its
 // references are plain, and queues what they point at.
 func (s *scan) understands(p *part) bool {
-	s.left -= len(p.after.raw()) / bytesPerStep
+	s.left -= len(p.after.raw())
 	if p.before.raw() != p.after.raw() {
 		return false
 	}
@@ -116,7 +125,6 @@ func (s *scan) understands(p *part) bool {
 	if f != s.head.root.at.file || p.before.file != s.base.root.at.file {
 		return false
 	}
-	s.left -= int(p.after.token().next - p.after.index)
 	for i := p.after.index; i < p.after.token().next; i++ {
 		n := node{f, i}
 		switch key := n.shortText(); {

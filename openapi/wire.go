@@ -111,6 +111,7 @@ type builder struct {
 	callbacks map[[2]node]*element
 	flows     map[node]*element
 	lineages  map[node]map[node]bool
+	choices   map[node]choices
 	heirs     map[node][]entry
 
 	servers, security []field // what an operation inherits
@@ -138,7 +139,7 @@ func (b *builder) finish() {
 func (b *builder) settings(e *element, o object, read ...string) {
 	b.spend(len(o.entries))
 	for _, entry := range o.entries {
-		if entry.value.isSet() && !entry.value.isFalse() && !isProse(entry.key) && !slices.Contains(read, entry.key) {
+		if entry.value.isSet() && !entry.value.isFalse() && !isProse(entry.key) && !slices.Contains(read, entry.key) && b.spend(stepsPerField) {
 			e.set(entry.key, b.literal(entry.value), entry.value)
 			b.referredBy(e, entry.value)
 		}
@@ -169,6 +170,9 @@ func (b *builder) entries(e *element, o object, key string) []entry {
 	if named.at.isSet() && !named.at.isObject() && named.at.raw() != "[]" {
 		e.set(key, b.literal(named.at), named.at)
 	}
+	if !b.spend(stepsPerField * len(named.entries)) {
+		return nil
+	}
 	return named.entries
 }
 
@@ -182,5 +186,9 @@ func (b *builder) items(e *element, o object, key string) []node {
 		e.set(key, b.literal(n), n)
 		return nil
 	}
-	return b.list(n)
+	items := b.list(n)
+	if !b.spend(stepsPerField * len(items)) {
+		return nil
+	}
+	return items
 }
