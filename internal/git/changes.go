@@ -1,10 +1,10 @@
 package git
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"context"
-	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"exitcheck/change"
@@ -16,52 +16,88 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]change.File, err
 	return attempt(ctx, r, []string{from, to}, func() ([]change.File, error) { return r.changes(ctx, from, to) })
 }
 
+// changes walks the trees itself. Git diff-tree collects every path before it
+// prints one, so it runs out of memory before any limit could stop it.
 func (r *Repo) changes(ctx context.Context, from, to string) ([]change.File, error) {
-	// Given a blob, diff-tree complains but succeeds. Asking for trees makes it fail.
-	return rawDiff(ctx, r.git("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from+"^{tree}", to+"^{tree}", "--"))
-}
-
-// rawDiff reads records of the form ":MODE MODE ID ID STATUS", NUL, PATH, NUL.
-func rawDiff(ctx context.Context, cmd command) ([]change.File, error) {
-	var files []change.File
-	pathBytes := 0
-	err := cmd.stream(ctx, func(stdout *bufio.Reader) error {
-		for {
-			label, err := stdout.ReadString(0)
-			if err == io.EOF && label == "" {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			path, err := stdout.ReadString(0)
-			if err != nil {
-				return err
-			}
-			fields := strings.Fields(label[1:])
-			if len(fields) != 5 {
-				return fmt.Errorf("git %s printed %q", cmd.args[0], label)
-			}
-			if pathBytes += len(path); len(files) == MaxPaths || pathBytes > maxPathBytes {
-				return errTooManyPaths
-			}
-			files = append(files, change.File{
-				Path:   path[:len(path)-1],
-				Before: entryOf(fields[0], fields[2]),
-				After:  entryOf(fields[1], fields[3]),
-			})
-		}
-	})
-	if err != nil {
+	c := comparison{format: r.format, limit: r.maxPaths, next: []folderPair{{"", from + "^{tree}", to + "^{tree}"}}}
+	if err := r.catalogue(ctx, c.walk); err != nil {
 		return nil, err
 	}
-	return files, nil
+	slices.SortFunc(c.files, func(a, b change.File) int { return strings.Compare(a.Path, b.Path) })
+	return c.files, nil
 }
 
-func entryOf(mode, id string) change.Entry {
-	if mode == "000000" {
-		return change.Entry{}
+// A folderPair is the two trees of a folder that differs. An absent one is the empty tree.
+type folderPair struct{ prefix, before, after string }
+
+type comparison struct {
+	format           objectFormat
+	limit            pathLimit
+	files            []change.File
+	next             []folderPair
+	paths, pathBytes int
+}
+
+// walk reads the folders one depth at a time.
+func (c *comparison) walk(trees *catalogue) error {
+	for len(c.next) > 0 {
+		level := c.next
+		c.next = nil
+		var ids []string
+		for _, pair := range level {
+			ids = append(ids, pair.before, pair.after)
+		}
+		var before []treeEntry
+		err := trees.contents(ids, func(i int, tree []byte) error {
+			entries, err := c.format.parseTree(tree)
+			if err != nil || i%2 == 0 {
+				before = entries
+				return err
+			}
+			return c.compare(level[i/2].prefix, before, entries)
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return change.Entry{Mode: change.Mode(mode), ID: id}
+	return nil
+}
+
+func (c *comparison) compare(prefix string, before, after []treeEntry) error {
+	for len(before)+len(after) > 0 {
+		var was, is treeEntry
+		switch {
+		case len(after) == 0 || len(before) > 0 && before[0].compare(after[0]) < 0:
+			was, before = before[0], before[1:]
+		case len(before) == 0 || before[0].compare(after[0]) > 0:
+			is, after = after[0], after[1:]
+		default:
+			was, is, before, after = before[0], after[0], before[1:], after[1:]
+		}
+		if was.mode != is.mode || !bytes.Equal(was.id, is.id) {
+			if err := c.note(prefix, was, is); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// note takes a name whose entries differ. Those that exist are both folders, or neither is.
+func (c *comparison) note(prefix string, was, is treeEntry) error {
+	present := is
+	if is.mode == "" {
+		present = was
+	}
+	path := prefix + string(present.name)
+	if present.mode == change.Folder {
+		empty := c.format.emptyTree()
+		c.next = append(c.next, folderPair{path + "/", cmp.Or(was.entry().ID, empty), cmp.Or(is.entry().ID, empty)})
+	} else {
+		c.files = append(c.files, change.File{Path: path, Before: was.entry(), After: is.entry()})
+	}
+	c.paths, c.pathBytes = c.paths+1, c.pathBytes+len(path)
+	return c.limit.check(c.paths, c.pathBytes)
 }
 
 func hasBlob(e change.Entry) bool { return e.IsFile() || e.Mode == change.Symlink }

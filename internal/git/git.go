@@ -23,6 +23,8 @@ package git
 
 import (
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,13 +45,23 @@ var (
 // small trees that name each other can stand for billions.
 const MaxPaths = 2_000_000
 
-var errTooManyPaths = fmt.Errorf("%w: more than %d paths", ErrTooLarge, MaxPaths)
+// A pathLimit bounds the number of paths, and their total length with it.
+type pathLimit int
+
+func (limit pathLimit) check(paths, bytes int) error {
+	const bytesPerPath = 256
+	if paths > int(limit) || bytes > bytesPerPath*int(limit) {
+		return fmt.Errorf("%w: more than %d paths, or %d bytes of them", ErrTooLarge, limit, bytesPerPath*limit)
+	}
+	return nil
+}
 
 // A Repo merges, compares and reads commits. It is safe for concurrent use.
 type Repo struct {
 	workspace
-	shallow bool
-	source  source
+	shallow  bool
+	maxPaths pathLimit
+	source   source
 }
 
 // A source is where a Repo's objects come from.
@@ -89,6 +101,16 @@ func (f objectFormat) size() int {
 		return 32
 	}
 	return 20
+}
+
+// emptyTree is the id of the tree that git knows without storing it.
+func (f objectFormat) emptyTree() string { return f.id([]byte("tree 0\x00")) }
+
+func (f objectFormat) id(object []byte) string {
+	if f == formatSHA256 {
+		return fmt.Sprintf("%x", sha256.Sum256(object))
+	}
+	return fmt.Sprintf("%x", sha1.Sum(object))
 }
 
 func (f objectFormat) isID(text string) bool {

@@ -1,11 +1,7 @@
 package git
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
-	"errors"
-	"strconv"
 	"strings"
 
 	"exitcheck/change"
@@ -20,7 +16,7 @@ func (r *Repo) List(ctx context.Context, tree string, paths []string, recursive 
 	// The trees are walked here because ls-tree takes paths only as arguments,
 	// which limits their number and bytes, and tries each on every entry.
 	return attempt(ctx, r, []string{tree}, func() (map[string]change.Entry, error) {
-		l := listing{format: r.format, recursive: recursive, found: map[string]change.Entry{}}
+		l := listing{format: r.format, limit: r.maxPaths, recursive: recursive, found: map[string]change.Entry{}}
 		l.next = []folder{{id: tree + "^{tree}", wanted: selectPaths(paths)}}
 		return l.found, r.catalogue(ctx, l.walk)
 	})
@@ -66,15 +62,13 @@ type folder struct {
 
 type listing struct {
 	format    objectFormat
+	limit     pathLimit
 	recursive bool
 	found     map[string]change.Entry
 	next      []folder
 	pathBytes int
 	folders   int
 }
-
-// maxPathBytes bounds the memory of a listing whose paths are few but very long.
-const maxPathBytes = 256 * MaxPaths
 
 // walk reads the folders one depth at a time.
 func (l *listing) walk(c *catalogue) error {
@@ -92,29 +86,21 @@ func (l *listing) walk(c *catalogue) error {
 	return nil
 }
 
-var errMalformedTree = errors.New("a tree is malformed: run git fsck")
-
 func (l *listing) read(f folder, tree []byte) error {
-	for len(tree) > 0 {
-		label, rest, _ := bytes.Cut(tree, []byte{0})
-		digits, name, ok := bytes.Cut(label, []byte{' '})
-		if !ok || len(rest) < l.format.size() {
-			return errMalformedTree
-		}
-		id := rest[:l.format.size()]
-		tree = rest[len(id):]
-		named := f.wanted.named[string(name)]
+	entries, err := l.format.parseTree(tree)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		named := f.wanted.named[string(e.name)]
 		if named == nil && !f.wanted.children {
 			continue
 		}
-		bits, err := strconv.ParseUint(string(digits), 8, 32)
-		if err != nil {
-			return errMalformedTree
-		}
-		path := f.prefix + string(name)
-		l.take(path, change.Entry{Mode: modeOf(bits), ID: hex.EncodeToString(id)}, f.wanted.children, named)
-		if l.pathBytes += len(path); len(l.found)+l.folders > MaxPaths || l.pathBytes > maxPathBytes {
-			return errTooManyPaths
+		path := f.prefix + string(e.name)
+		l.take(path, e.entry(), f.wanted.children, named)
+		l.pathBytes += len(path)
+		if err := l.limit.check(len(l.found)+l.folders, l.pathBytes); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -132,19 +118,4 @@ func (l *listing) take(path string, entry change.Entry, withSiblings bool, named
 		l.next = append(l.next, folder{path + "/", entry.ID, named})
 		l.folders++
 	}
-}
-
-// modeOf reads a mode as git does. Old trees hold others, such as 100664.
-func modeOf(bits uint64) change.Mode {
-	switch kind := bits & 0o170000; {
-	case kind == 0o100000 && bits&0o100 != 0:
-		return change.Executable
-	case kind == 0o100000:
-		return change.Regular
-	case kind == 0o120000:
-		return change.Symlink
-	case kind == 0o040000:
-		return change.Folder
-	}
-	return change.Submodule
 }

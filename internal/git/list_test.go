@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -57,9 +58,10 @@ func TestTreesThatStandForTooManyPathsAreRefused(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
 	local := open(t, repo.Dir)
+	local.maxPaths = 1000
 	empty := must(local.writeTree(change.Regular, nil))(t)
 	tree, mode := blob(repo, ""), change.Regular
-	for range 3 {
+	for range 2 {
 		entries := map[string]string{}
 		for i := range 130 {
 			entries[fmt.Sprint(i)] = tree
@@ -67,9 +69,36 @@ func TestTreesThatStandForTooManyPathsAreRefused(t *testing.T) {
 		tree, mode = must(local.writeTree(mode, entries))(t), change.Folder
 	}
 	_, err := local.Changes(t.Context(), empty, tree)
-	fails(t, err, ErrTooLarge, "2000000 paths")
+	fails(t, err, ErrTooLarge, "1000 paths")
+	base := must(local.commit(empty, nil, 0))(t)
+	_, err = local.Merge(t.Context(), base, must(local.commit(tree, []string{base}, 0))(t))
+	fails(t, err, ErrTooLarge, "1000 paths")
 	_, err = local.List(t.Context(), tree, nil, true)
-	fails(t, err, ErrTooLarge, "2000000 paths")
+	fails(t, err, ErrTooLarge, "1000 paths")
+}
+
+func TestChangesEqualGitsOwn(t *testing.T) {
+	t.Parallel()
+	random, repo := rand.New(rand.NewPCG(1, 0)), gittest.New(t)
+	local, names := open(t, repo.Dir), []string{"a", "a.b", "a0", "A", "\xff"}
+	from := repo.Import("main", nil)
+	for range 25 {
+		step := files{}
+		for range 8 {
+			var parts []string
+			for range 1 + random.IntN(3) {
+				parts = append(parts, names[random.IntN(len(names))])
+			}
+			step[strings.Join(parts, "/")] = []string{"1", "2", removed}[random.IntN(3)]
+		}
+		to := repo.Import("main", step, from)
+		var want []string
+		for record := range slices.Chunk(records(repo.Git("diff-tree", "-r", "-z", "--name-status", from, to)), 2) {
+			want = append(want, map[string]string{"A": "+", "D": "-", "M": "~"}[record[0]]+record[1])
+		}
+		equal(t, "changes", summary(t, &local.Repo, from, to), want)
+		from = to
+	}
 }
 
 func TestRead(t *testing.T) {

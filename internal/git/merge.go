@@ -23,6 +23,10 @@ type Merge struct {
 // Merge merges head into base, or returns [ErrUnrelated].
 func (r *Repo) Merge(ctx context.Context, base, head string) (Merge, error) {
 	return attempt(ctx, r, []string{base, head}, func() (Merge, error) {
+		// Git sets no limit on the paths that it expands, so they are counted first.
+		if _, err := r.changes(ctx, base, head); err != nil {
+			return Merge{}, err
+		}
 		merge, err := r.merge(ctx, base, head)
 		if err == nil {
 			r.source.merged(base, head)

@@ -80,7 +80,7 @@ func (l *Local) workingTree(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	touched, err := rawDiff(ctx, s.git("diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=dirty"))
+	touched, err := s.touched(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -110,6 +110,31 @@ func (s *stage) update(ctx context.Context, input []string, options ...string) e
 	return cmd.run(ctx)
 }
 
+// touched returns the tracked files that may differ from the index. Git prints
+// each as ":MODE MODE ID ID STATUS" and its path.
+func (s *stage) touched(ctx context.Context) ([]change.File, error) {
+	output, err := s.git("diff-files", "-z", "--raw", "--no-renames", "--ignore-submodules=dirty").output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var files []change.File
+	for record := range slices.Chunk(records(output), 2) {
+		fields := strings.Fields(strings.TrimPrefix(record[0], ":"))
+		if len(record) != 2 || len(fields) != 5 {
+			return nil, fmt.Errorf("git diff-files printed %q", record)
+		}
+		files = append(files, change.File{Path: record[1], Before: entryOf(fields[0], fields[2]), After: entryOf(fields[1], fields[3])})
+	}
+	return files, nil
+}
+
+func entryOf(mode, id string) change.Entry {
+	if mode == "000000" {
+		return change.Entry{}
+	}
+	return change.Entry{Mode: change.Mode(mode), ID: id}
+}
+
 // maxPointerBytes is the limit that Git LFS sets on a pointer.
 const maxPointerBytes = 1024
 

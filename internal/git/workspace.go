@@ -3,8 +3,6 @@ package git
 import (
 	"bytes"
 	"compress/zlib"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -56,10 +54,7 @@ func (w workspace) git(args ...string) command {
 // writeObject stores a loose object and returns its id, without the cost of a process.
 func (w workspace) writeObject(kind string, body []byte) (string, error) {
 	object := append(fmt.Appendf(nil, "%s %d\x00", kind, len(body)), body...)
-	id := fmt.Sprintf("%x", sha1.Sum(object))
-	if w.format == formatSHA256 {
-		id = fmt.Sprintf("%x", sha256.Sum256(object))
-	}
+	id := w.format.id(object)
 	var stored bytes.Buffer
 	writer, err := zlib.NewWriterLevel(&stored, zlib.NoCompression)
 	if err != nil {
