@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"exitcheck/change"
 )
@@ -56,12 +57,15 @@ func (c Change) Key() string {
 	return fmt.Sprintf("%s %q", c.Kind, []string{c.Ecosystem, c.Name, c.Version, c.Source, c.Revision})
 }
 
-// inOrder makes changes fit to store, sorts them, and keeps one of each key in each file.
+// inOrder makes changes fit to store, sorts them, and keeps one of each key in each file,
+// so a file that is not read is reported once.
 func inOrder(changes []Change) []Change {
 	for i := range changes {
 		c := &changes[i]
 		c.Path = change.Quote(c.Path)
-		for _, text := range []*string{&c.Name, &c.Version, &c.Previous, &c.Source, &c.Usual, &c.Revision, &c.Detail} {
+		// An address has no credentials left, and must stay the one that was compared.
+		c.Source, c.Usual = strings.ToValidUTF8(c.Source, "\uFFFD"), strings.ToValidUTF8(c.Usual, "\uFFFD")
+		for _, text := range []*string{&c.Name, &c.Version, &c.Previous, &c.Revision, &c.Detail} {
 			*text = storable(*text)
 		}
 	}

@@ -30,6 +30,7 @@ type comparison struct {
 
 	pairs    []pair
 	paired   map[string]bool
+	required map[string]bool // constraints files that are also compared as requirements
 	followed int
 	moved    map[string]*stock // by ecosystem: what left a changed manifest
 	arrived  map[string]*stock // and what came into one
@@ -69,7 +70,8 @@ func Reads(changed []change.File) []string {
 func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Change, error) {
 	c := &comparison{
 		base: newTree(ctx, base), head: newTree(ctx, head), changed: map[string]change.File{},
-		paired: map[string]bool{}, stocks: map[string]*stock{}, imported: map[string]map[string][]string{},
+		paired: map[string]bool{}, required: map[string]bool{},
+		stocks: map[string]*stock{}, imported: map[string]map[string][]string{},
 	}
 	for _, file := range changed {
 		c.changed[file.Path] = file
@@ -183,6 +185,11 @@ func (c *comparison) followIncludes(p pair, reach func(name string, builtBefore 
 		}
 		if !c.head.has(name) || !mayBeIncluded(name) {
 			c.unread(p.after.path, include.Line, "it includes "+include.Path+", which is not a .txt, .in or .pip file in the repository")
+		}
+		if !include.Pins && c.head.onlyConstrains(c.head.parse(name)) && !c.required[name] {
+			// The files around it take it for constraints, but this one installs it.
+			c.required[name] = true
+			c.pairs = append(c.pairs, pair{c.base.resolve(name), c.head.resolveAs(name, false)})
 		}
 		format, _ := manifest.FormatOf(name)
 		reach(name, format.Readable() && !inFixture(name) || c.base.builds(name))

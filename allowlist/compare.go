@@ -1,14 +1,13 @@
 package allowlist
 
 import (
-	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/manifest"
-	"exitcheck/allowlist/internal/versions"
 	"exitcheck/change"
 )
 
@@ -18,10 +17,14 @@ const maxMentions = 2000
 // compare records the changes in one manifest.
 func (c *comparison) compare(p pair) {
 	before, after := p.before, p.after
-	for name, mentions := range after.stockOf().packages {
-		if len(mentions) > maxMentions && name != "" {
+	for _, mentions := range after.stockOf().packages {
+		if len(mentions) > maxMentions {
 			after.err = fmt.Errorf("one package is mentioned more than the limit of %d times", maxMentions)
 		}
+	}
+	if name := path.Base(after.path); after.err != nil && after.Ecosystem == manifest.PyPI && mayBeIncluded(name) && !strings.Contains(name, "requirements") {
+		c.unread(after.path, 0, reason(after.err)) // a folder named requirements may hold prose
+		return
 	}
 	if after.err != nil {
 		c.changes = append(c.changes, Change{Kind: Unreadable, Ecosystem: after.Ecosystem, Path: after.path, Detail: reason(after.err)})
@@ -63,6 +66,8 @@ func (c *comparison) compare(p pair) {
 }
 
 func installs(p manifest.Package) bool { return p.Role.Installs() }
+
+func byName(p manifest.Package) bool { return p.Registry || p.Source == "" }
 
 func (s *sheet) change(kind Kind, p manifest.Package) Change {
 	return Change{
@@ -121,6 +126,7 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 	// A package that the project used to build itself is new when it comes from elsewhere.
 	present := slices.ContainsFunc(known, func(old manifest.Package) bool { return installs(old) && !c.base.isLocal(old) })
+	present = present || c.memberDeclared(p.after, now)
 	if !present && now.Source == "" && c.isOwn(c.head, p.after, now) {
 		return
 	}
@@ -129,6 +135,10 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 
 	found := p.after.change(VersionChanged, now)
+	// Dropping the registry that a manifest chose for a name hands the name to the public one.
+	if now.Source == "" && !p.after.Generated && isDeclared(now) && len(here) > 0 && !slices.ContainsFunc(here, func(old manifest.Package) bool { return !old.Registry }) {
+		now.Source, now.Registry = manifest.DefaultRegistry[p.after.Ecosystem], true
+	}
 	if !c.isUsualSource(p, now, known) {
 		found.Kind, found.Source = SourceChanged, now.Source
 	}
@@ -200,14 +210,17 @@ func (c *comparison) compareHashes(s *sheet, now manifest.Package, known []manif
 	}
 	had, kinds := map[manifest.Hash]bool{}, map[string]bool{}
 	for _, old := range known {
-		// Another source is a change in its own right, and may pack the same version differently.
-		if old.Version == now.Version && old.Revision == now.Revision && (old.Source == now.Source || old.Source == "" || now.Source == "") {
+		// A version is the same bytes in every registry. Elsewhere it is only a label.
+		if old.Version == now.Version && old.Revision == now.Revision && (old.Source == now.Source || byName(old) && byName(now)) {
 			for _, hash := range old.Hashes {
 				had[hash], kinds[hash.Kind] = true, true
 			}
 		}
 	}
-	if !slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return kinds[h.Kind] && !had[h] }) {
+	differs := slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return kinds[h.Kind] && !had[h] })
+	// Trading the strongest hash for one that cannot be compared with it is a change too.
+	weakened := kinds["sha512"] && !slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return had[h] || strings.HasPrefix(h.Kind, "yarn") })
+	if !differs && !weakened {
 		return
 	}
 	if s.OpenHashes {
@@ -219,50 +232,4 @@ func (c *comparison) compareHashes(s *sheet, now manifest.Package, known []manif
 		}
 	}
 	c.changes = append(c.changes, s.change(HashChanged, now))
-}
-
-// inherits reports whether a manifest above declares the package, and is judged for it.
-func (t *tree) inherits(s *sheet, p manifest.Package) bool {
-	name := s.fold(p.Name)
-	for _, other := range t.above(s.place()) {
-		if slices.ContainsFunc(other.Packages, func(o manifest.Package) bool {
-			return o.Shared && s.fold(cmp.Or(o.Alias, o.Name)) == name
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
-// lockedAs returns what the nearest lock installs for a requirement.
-func (t *tree) lockedAs(s *sheet, p manifest.Package) []manifest.Package {
-	for _, other := range t.above(s.place()) {
-		if other.Generated && !s.Generated && t.governs(other, s) {
-			return slices.DeleteFunc(slices.Clone(other.stockOf().named(s.fold(p.Name))), func(locked manifest.Package) bool {
-				return !versions.Satisfies(s.Ecosystem, p.Version, locked.Version)
-			})
-		}
-	}
-	return nil
-}
-
-func (t *tree) locks(s *sheet, p manifest.Package) bool { return len(t.lockedAs(s, p)) > 0 }
-
-// sourceOf returns where a package comes from, as far as the files say.
-func (t *tree) sourceOf(s *sheet, p manifest.Package) string {
-	source := p.Source
-	for _, locked := range t.lockedAs(s, p) {
-		source = cmp.Or(source, locked.Source)
-	}
-	scope, _, _ := strings.Cut(p.Name, "/")
-	for _, name := range []string{scope, ""} {
-		for _, other := range t.above(s.place()) {
-			for _, registry := range other.Registries {
-				if registry.Name == name {
-					source = cmp.Or(source, registry.Address)
-				}
-			}
-		}
-	}
-	return cmp.Or(source, manifest.DefaultRegistry[s.Ecosystem])
 }

@@ -1,21 +1,26 @@
 package allowlist
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/allowlist/internal/versions"
 )
 
 // resolve reads a manifest and fills in what it leaves to the files around it.
 func (t *tree) resolve(name string) *sheet {
-	if s, ok := t.resolved[name]; ok {
-		return s
+	if _, ok := t.resolved[name]; !ok {
+		t.resolved[name] = t.resolveAs(name, t.onlyConstrains(t.parse(name)))
 	}
+	return t.resolved[name]
+}
+
+func (t *tree) resolveAs(name string, pins bool) *sheet {
 	s := *t.parse(name)
 	s.Packages, s.stock = slices.Clone(s.Packages), nil
-	pins := t.onlyConstrains(&s)
 	for i := range s.Packages {
 		p := &s.Packages[i]
 		if p.Path != "" {
@@ -28,7 +33,6 @@ func (t *tree) resolve(name string) *sheet {
 			p.Role = manifest.Pin
 		}
 	}
-	t.resolved[name] = &s
 	return &s
 }
 
@@ -70,9 +74,13 @@ func (t *tree) onlyConstrains(s *sheet) bool {
 	constrains := strings.Contains(name, "constraints")
 	for _, other := range t.above(s.place()) {
 		for _, include := range other.Includes {
-			if other.locate(include.Path) == s.path && !include.Pins {
+			if other.locate(include.Path) != s.path {
+				continue
+			}
+			if !include.Pins {
 				return false
 			}
+			constrains = true
 		}
 	}
 	return constrains
@@ -81,4 +89,50 @@ func (t *tree) onlyConstrains(s *sheet) bool {
 // mayBeIncluded reports whether a file has a name that requirements files are given.
 func mayBeIncluded(name string) bool {
 	return slices.Contains([]string{".txt", ".in", ".pip"}, path.Ext(name)) && path.Base(name) != "CMakeLists.txt"
+}
+
+// inherits reports whether a manifest above declares the package, and is judged for it.
+func (t *tree) inherits(s *sheet, p manifest.Package) bool {
+	name := s.fold(p.Name)
+	for _, other := range t.above(s.place()) {
+		if slices.ContainsFunc(other.Packages, func(o manifest.Package) bool {
+			return o.Shared && s.fold(cmp.Or(o.Alias, o.Name)) == name
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// lockedAs returns what the nearest lock installs for a requirement.
+func (t *tree) lockedAs(s *sheet, p manifest.Package) []manifest.Package {
+	for _, other := range t.above(s.place()) {
+		if other.Generated && !s.Generated && t.governs(other, s) {
+			return slices.DeleteFunc(slices.Clone(other.stockOf().named(s.fold(p.Name))), func(locked manifest.Package) bool {
+				return !versions.Satisfies(s.Ecosystem, p.Version, locked.Version)
+			})
+		}
+	}
+	return nil
+}
+
+func (t *tree) locks(s *sheet, p manifest.Package) bool { return len(t.lockedAs(s, p)) > 0 }
+
+// sourceOf returns where a package comes from, as far as the files say.
+func (t *tree) sourceOf(s *sheet, p manifest.Package) string {
+	source := p.Source
+	for _, locked := range t.lockedAs(s, p) {
+		source = cmp.Or(source, locked.Source)
+	}
+	scope, _, _ := strings.Cut(p.Name, "/")
+	for _, name := range []string{scope, ""} {
+		for _, other := range t.above(s.place()) {
+			for _, registry := range other.Registries {
+				if registry.Name == name {
+					source = cmp.Or(source, registry.Address)
+				}
+			}
+		}
+	}
+	return cmp.Or(source, manifest.DefaultRegistry[s.Ecosystem])
 }

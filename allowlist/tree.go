@@ -89,6 +89,8 @@ func (t *tree) list(folder string) []fs.DirEntry {
 			t.fault = fmt.Errorf("list %s: %w", change.Quote(folder), err)
 		}
 	}
+	// Git's own order puts a folder where its name and a slash would go.
+	entries = slices.SortedFunc(slices.Values(entries), func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	t.folders[folder] = entries
 	return entries
 }

@@ -51,10 +51,13 @@ func (c *comparison) vendored(name string) (Change, bool) {
 				return Change{}, true
 			}
 			return Change{Kind: Unread, Path: folder, Detail: "installed packages are committed here"}, true
-		case c.head.has(list) || c.base.has(list):
-			return c.vendoredGo(list, name, rest), true
 		case c.head.has(checksums) || c.base.has(checksums):
 			return c.vendoredCrate(path.Join(folder, crate), name), true
+		case c.head.has(list) || c.base.has(list):
+			// Go vendors nothing whose first element lacks a dot, so that is another language's.
+			if strings.Contains(crate, ".") && crate != rest || path.Ext(name) == ".go" {
+				return c.vendoredGo(list, name, rest), true
+			}
 		case path.Ext(name) == ".gem" && !file.Added() && !file.Removed():
 			return Change{Kind: VendorEdited, Ecosystem: manifest.Gem, Name: strings.TrimSuffix(path.Base(name), ".gem"), Path: name}, true
 		case path.Ext(name) == ".go" && !file.Removed() && c.head.has(path.Join(path.Dir(folder), "go.mod")):
@@ -84,6 +87,8 @@ func (c *comparison) vendoredGo(list, name, rest string) Change {
 	switch {
 	case file.Removed() && (!isListed || path.Base(name) == "go.mod" || path.Base(name) == "go.sum"):
 		honest = true
+	case (file.Added() || file.Removed()) && strings.HasPrefix(path.Base(name), "."):
+		honest = true // Go builds no such file, and .gitignore often decides whether it is here
 	case !has:
 		edit.Name = folder
 	case now.Path != "":

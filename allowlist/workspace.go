@@ -27,18 +27,20 @@ func (t *tree) isLocal(p manifest.Package) bool {
 // compareLocal judges a package that is built from the repository. It is the
 // project's own unless it takes the place of one from elsewhere.
 func (c *comparison) compareLocal(p pair, now manifest.Package, known []manifest.Package) {
-	if slices.ContainsFunc(known, c.base.isLocal) {
+	if slices.ContainsFunc(known, func(old manifest.Package) bool {
+		return c.base.isLocal(old) && (installs(old) || !installs(now) || p.after.Ecosystem != manifest.Go)
+	}) {
 		return
 	}
 	found := p.after.change(SourceChanged, now)
 	found.Source = now.Source
 	if p.after.Ecosystem == manifest.Go {
-		project := c.base.goModuleFor(p.after, c.head)
+		project := c.goModuleFor(p.after)
 		if sharedElements(project, now.Name) >= min(3, strings.Count(project, "/")+1, strings.Count(now.Name, "/")+1) {
 			return
 		}
 		// A Go module's name says whose it is, so a copy of another's is still a dependency.
-		if len(known) == 0 && installs(now) && !sameOwner(project, now.Name) {
+		if !slices.ContainsFunc(known, installs) && installs(now) && !sameOwner(project, now.Name) {
 			found.Kind = Added
 			c.changes = append(c.changes, found)
 			return
@@ -75,8 +77,8 @@ func (c *comparison) requiredByMembers(work *sheet, name string) []manifest.Pack
 
 // goModuleFor returns the name of the module nearest to a file. The base's word
 // comes first, since the change could claim any name.
-func (t *tree) goModuleFor(s *sheet, head *tree) string {
-	for _, other := range slices.Concat(t.above(s.place()), head.above(s.place())) {
+func (c *comparison) goModuleFor(s *sheet) string {
+	for _, other := range slices.Concat(c.base.above(s.place()), c.head.above(s.place())) {
 		if other.Name != "" {
 			return other.Name
 		}
@@ -109,6 +111,9 @@ func (c *comparison) isOwn(t *tree, s *sheet, p manifest.Package) bool {
 	if s.Ecosystem == manifest.Cargo || s.Generated || s.Ecosystem == manifest.PyPI && path.Base(s.path) != file {
 		return false
 	}
+	if s.Ecosystem == manifest.Go && !sameOwner(c.goModuleFor(s), p.Name) {
+		return false
+	}
 	if s.Ecosystem == manifest.Maven && c.inOwnGroup(s, p) {
 		return true
 	}
@@ -120,6 +125,28 @@ func (c *comparison) isOwn(t *tree, s *sheet, p manifest.Package) bool {
 			member := t.parse(path.Join(folder, file))
 			if s.fold(member.Name) == s.fold(p.Name) && (s.Ecosystem == manifest.Go || s.Ecosystem == manifest.PyPI ||
 				versions.Satisfies(s.Ecosystem, p.Version, member.Version)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// memberDeclared reports whether a lock only catches up with what a member of
+// the workspace already asked for in the base.
+func (c *comparison) memberDeclared(lock *sheet, p manifest.Package) bool {
+	name := lock.fold(p.Name)
+	if !slices.Contains(lock.Roots, p.Name) || slices.ContainsFunc(c.arrived[lock.Ecosystem].named(name), isDeclared) {
+		return false
+	}
+	for _, root := range c.base.above(lock.place()) {
+		if root.place() != lock.place() {
+			break
+		}
+		folders := c.base.memberFolders(root)
+		for _, folder := range folders[:min(len(folders), maxMemberReads)] {
+			member := c.base.resolve(path.Join(folder, manifest.Describes[lock.Ecosystem]))
+			if slices.ContainsFunc(member.stockOf().named(name), func(old manifest.Package) bool { return isDeclared(old) && byName(old) }) {
 				return true
 			}
 		}

@@ -77,6 +77,7 @@ func (r tomlReader) walk(n *Node, keyed *unstable.Node, depth int) (*Node, int) 
 func (r tomlReader) set(in *Node, pair *unstable.Node, depth int) {
 	n, depth := r.walk(in, pair, depth)
 	if n.shape != null {
+		n.Line = r.line(pair.Value().Next())
 		n.Fail(n.Key + " is given twice")
 	}
 	r.fill(n, pair.Value(), depth)

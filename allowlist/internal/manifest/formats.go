@@ -49,7 +49,8 @@ var byName = map[string]Format{
 	".cargo/config.toml": {Ecosystem: Cargo, read: readCargoSettings},
 	".cargo/config":      {Ecosystem: Cargo, read: readCargoSettings},
 
-	"pom.xml": {Ecosystem: Maven, inherit: readPom},
+	"pom.xml":             {Ecosystem: Maven, inherit: readPom},
+	".mvn/extensions.xml": {Ecosystem: Maven, read: readMavenExtensions},
 
 	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
 	"gems.rb":        {Ecosystem: Gem, read: readGemfile},
@@ -63,7 +64,7 @@ var requirementsName = regexp.MustCompile(`^requirements/[^/]+\.(txt|in|pip)$|/(
 // unread matches the end of the path of a manifest that has no reader.
 var unread = regexp.MustCompile(`(?s)(^|/)(` + strings.Join([]string{
 	`[^/]+\.gradle(\.kts)?`, `[^/]*gradle\.lockfile`, `[^/]+\.versions\.toml`, `[^/]+\.sbt`, `ivy\.xml`,
-	`deps\.edn`, `project\.clj`, `\.mvn/(extensions|settings)\.xml`,
+	`deps\.edn`, `project\.clj`, `\.mvn/settings\.xml`,
 	`[^/]+\.(cs|fs|vb)proj`, `packages\.(config|lock\.json)`, `Directory\.(Packages|Build)\.props`,
 	`(?i:nuget\.config)`, `paket\.(dependencies|lock)`,
 	`composer\.(json|lock)`,

@@ -13,6 +13,7 @@ import (
 
 // Limits on what a POM inherits and on what its properties expand to.
 const (
+	maxPomSize   = 4 << 20 // it is read again for each profile and each module
 	maxParents   = 16
 	maxExpansion = 4096 // bytes in one value
 	maxLookups   = 64   // properties in one value
@@ -28,6 +29,9 @@ type pom struct {
 }
 
 func readPom(text []byte, open Opener) (*File, error) {
+	if len(text) > maxPomSize {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a POM", maxPomSize>>20)
+	}
 	project, err := document.XML(text)
 	if err != nil {
 		return nil, err
@@ -56,6 +60,18 @@ func readPom(text []byte, open Opener) (*File, error) {
 	return &p.File, project.Err()
 }
 
+func readMavenExtensions(text []byte) (*File, error) {
+	extensions, err := document.XML(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &pom{}
+	for _, extension := range extensions.Items() {
+		p.add(p.artifact(extension, ""))
+	}
+	return &p.File, nil
+}
+
 // localParents returns the chain of parents that Maven finds in the repository.
 func localParents(project *document.Node, open Opener) []*document.Node {
 	var parents []*document.Node
@@ -71,7 +87,7 @@ func localParents(project *document.Node, open Opener) []*document.Node {
 		// Changes are watched only in files named pom.xml, so a parent by another name counts as external.
 		folder = path.Join(folder, strings.TrimSuffix(relative, "pom.xml"))
 		text, err := decode(open(path.Join(folder, "pom.xml")))
-		if err != nil {
+		if err != nil || len(text) > maxPomSize {
 			break
 		}
 		if project, err = document.XML(text); err != nil {
@@ -158,15 +174,15 @@ func (p *pom) readProfileValues(project *document.Node, parents []*document.Node
 	var plain *pom
 	profiles := 0
 	for _, profile := range project.Get("profiles").Items() {
-		if profile.Get("properties") == nil {
+		if plain == nil {
+			plain = read(nil)
+		}
+		if !slices.ContainsFunc(profile.Get("properties").Fields(), func(property *document.Node) bool { return plain.used[property.Key] }) {
 			continue
 		}
 		if profiles++; profiles > maxProfiles {
 			profile.Fail(fmt.Sprintf("more than the limit of %d profiles set properties", maxProfiles))
 			return
-		}
-		if plain == nil {
-			plain = read(nil)
 		}
 		p.addDifferences(&plain.File, &read(profile).File)
 	}
@@ -180,8 +196,12 @@ func (p *pom) addDifferences(plain, variant *File) {
 			p.addUnlisted(now)
 		}
 	}
+	had := map[Registry]bool{}
+	for _, old := range plain.Registries {
+		had[old] = true
+	}
 	for _, now := range variant.Registries {
-		if !slices.Contains(plain.Registries, now) {
+		if !had[now] {
 			now.Line = 0
 			p.Registries = append(p.Registries, now)
 		}
@@ -249,10 +269,8 @@ func (p *pom) artifact(element *document.Node, group string) Package {
 	artifact := Package{
 		Name:    p.expand(cmp.Or(element.Get("groupId").Text(), group) + ":" + element.Get("artifactId").Text()),
 		Version: p.expand(element.Get("version").Text()),
+		Path:    p.expand(element.Get("systemPath").Text()),
 		Line:    element.Line,
-	}
-	if jar := p.expand(element.Get("systemPath").Text()); jar != "" {
-		artifact.Path = jar
 	}
 	if artifact.Version == "" {
 		artifact.Role = Inherited

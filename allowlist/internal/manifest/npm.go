@@ -17,6 +17,8 @@ var (
 	npmForgeURL = regexp.MustCompile(`^https?://([^/]*@)?(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+/?$`)
 	npmArchive  = regexp.MustCompile(`(?i)\.(tgz|tar\.gz|tar)$`)
 	npmExact    = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	// After "npm:", Yarn also takes a range where the others take only a name.
+	yarnRange = regexp.MustCompile(`^(([~^<>=*][^@]*|\d+(\.[\dxX*]+)*( [^@]*)?|\d+\.\d+\.\d+[-+][^@]*|latest)?)$`)
 	// npmSelected finds the package that an override's key ends with: a>b@1, **/a/@s/b.
 	npmSelected = regexp.MustCompile(`(?:^|[^ @|]>|/)((?:@[^/@>]+/)?[^/@>]+)(?:@(?:[^>]|[ |]>)*|@>[^/]*)?$`)
 	npmrcSource = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?(?:(@[^:\s]+):)?registry(?:\[\])?["']?\s*[=\s]\s*["']?([^"'\s]+)`)
@@ -35,7 +37,6 @@ func npmPackage(name, spec string, line int) Package {
 	spec = strings.TrimSpace(spec)
 	p := Package{Name: name, Line: line}
 	if protocol, rest, _ := strings.Cut(spec, ":"); protocol == "patch" {
-		// The patch itself is a file in the repository, and is seen there.
 		inner, _, _ := strings.Cut(rest, "#")
 		if decoded, err := url.PathUnescape(inner); err == nil {
 			spec = "npm:" + decoded
@@ -44,7 +45,7 @@ func npmPackage(name, spec string, line int) Package {
 	if target, ok := strings.CutPrefix(spec, "npm:"); ok {
 		actual, rest := splitAt(target)
 		spec = target
-		if rest != "" || target != "" && !strings.ContainsAny(target[:1], "0123456789^~<>=*") && target != "latest" {
+		if !yarnRange.MatchString(target) {
 			p.Name, spec = actual, strings.TrimPrefix(rest, "npm:")
 		}
 		if p.Name != name {
@@ -68,6 +69,8 @@ func npmPackage(name, spec string, line int) Package {
 		p.Source, p.Revision = address.Download(location)
 	case address.IsURL(location):
 		p.Source, p.Revision = address.Repository(location), revision
+	case hasProtocol && (protocol == "jsr" || protocol == "runtime") && !strings.ContainsAny(rest, "@/"):
+		p.Source, p.Version, p.Range = protocol+":", rest, !npmExact.MatchString(rest)
 	case hasProtocol:
 		p.Source = protocol + ":" + address.Of(rest)
 	case strings.HasPrefix(spec, ".") || strings.HasPrefix(spec, "/") || strings.HasPrefix(spec, "~/") || npmArchive.MatchString(spec):
@@ -98,6 +101,7 @@ func readPackageJSON(text []byte) (*File, error) {
 				p.Role = Pin
 			}
 			file.add(p)
+			file.notePatch(field)
 		}
 	}
 	workspaces := root.Get("workspaces")
@@ -146,11 +150,19 @@ func (f *File) readOverrides(overrides *document.Node, parent string) {
 		if spec := field.Text(); spec == "-" || strings.HasPrefix(spec, "$") || strings.HasPrefix(name, "//") {
 			continue
 		}
+		f.notePatch(field)
 		if p := npmPackage(name, field.Text(), field.Line); p.Alias != "" {
 			f.addUnlisted(p)
 		} else if p.Role != Inherited {
 			f.pin(p)
 		}
+	}
+}
+
+// notePatch reports a spec that applies a patch, since what the patch does is not read.
+func (f *File) notePatch(spec *document.Node) {
+	if strings.HasPrefix(spec.Text(), "patch:") {
+		f.notRead(spec.Text(), spec.Line)
 	}
 }
 
@@ -185,6 +197,9 @@ func (f *File) readNodeSettings(settings *document.Node) {
 		for _, field := range slices.Concat(extension.Get("dependencies").Fields(), extension.Get("optionalDependencies").Fields()) {
 			f.addUnlisted(npmPackage(field.Key, field.Text(), field.Line))
 		}
+	}
+	for _, patch := range settings.Get("patchedDependencies").Fields() {
+		f.notRead("a patch to "+patch.Key, patch.Line)
 	}
 	for _, field := range settings.Get("configDependencies").Fields() {
 		version, integrity, _ := strings.Cut(field.Text(), "+")

@@ -85,13 +85,16 @@ func pnpmKey(key string, line int) Package {
 
 func pnpmPackage(entry *document.Node) Package {
 	p := pnpmKey(entry.Key, entry.Line)
+	resolution := entry.Get("resolution")
 	if name := entry.Get("name").Text(); name != "" {
+		if name != p.Name && p.Version != "" && resolution.Get("tarball") == nil && resolution.Get("type") == nil {
+			entry.Fail("the entry's key and its name field name different packages")
+		}
 		p.Name = name
 	}
 	if version := entry.Get("version").Text(); version != "" {
 		p.Version, p.Written = version, ""
 	}
-	resolution := entry.Get("resolution")
 	if repository := resolution.Get("repo").Text(); repository != "" {
 		p.Source, p.Registry, p.Revision = address.Repository(repository), false, resolution.Get("commit").Text()
 	}

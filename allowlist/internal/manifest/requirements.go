@@ -39,7 +39,7 @@ func pythonRequirement(text string, line int) (Package, bool) {
 	}
 	location, _, _ := strings.Cut(text, "; ")
 	location = strings.TrimSpace(location)
-	if !strings.HasPrefix(location, ".") && !strings.Contains(location, "/") && !strings.HasPrefix(location, "file:") && !pythonArchive.MatchString(location) {
+	if strings.ContainsAny(location, " \t") || !strings.HasPrefix(location, ".") && !strings.Contains(location, "/") && !strings.HasPrefix(location, "file:") && !pythonArchive.MatchString(location) {
 		return Package{}, false
 	}
 	p := pythonLocation(Package{Line: line, Unlisted: true}, location)

@@ -113,7 +113,7 @@ func (f *File) addBerryEntry(entry *document.Node, cacheKey string) {
 	}
 	var needs []string
 	for _, field := range entry.Get("dependencies").Fields() {
-		needs = append(needs, npmPackage(field.Key, field.Text(), 0).Name)
+		needs = append(needs, field.Key, npmPackage(field.Key, field.Text(), 0).Name)
 	}
 	if folder, ok := strings.CutPrefix(reference, "workspace:"); ok {
 		f.Roots = append(f.Roots, needs...)
