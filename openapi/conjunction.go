@@ -60,10 +60,11 @@ func (b *builder) gatherObject(c *conjunction, o object, depth int) nullability 
 		inner = append(inner, b.list(o.get("allOf"))...)
 		o = o.without("allOf")
 	}
-	orNull := false
+	orNull, oneOfNull := false, false
 	for _, keyword := range []string{"oneOf", "anyOf"} {
 		alternatives, null := b.alternatives(o, keyword)
 		orNull = orNull || null
+		oneOfNull = oneOfNull || null && keyword == "oneOf"
 		if len(alternatives) == 1 && !o.has("discriminator") {
 			inner = append(inner, alternatives[0])
 			o = o.without(keyword)
@@ -83,6 +84,8 @@ func (b *builder) gatherObject(c *conjunction, o object, depth int) nullability 
 		return nullAllowed
 	case len(types) > 0 && !slices.Contains(types, "null"):
 		return nullRefused
+	case oneOfNull && null == nullAllowed && len(types) == 0:
+		return nullRefused // a oneOf refuses a value that two alternatives allow
 	case orNull, null == nullDeclared, len(types) > 0 && null != nullRefused:
 		return nullAllowed
 	}

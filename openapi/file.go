@@ -50,18 +50,21 @@ func decode(data []byte) (string, error) {
 }
 
 func parse(ctx context.Context, name, text string) (*file, error) {
+	extension := strings.ToLower(path.Ext(name))
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		f, err := parseJSON(ctx, name, text)
 		// YAML in flow style begins like JSON.
-		if extension := strings.ToLower(path.Ext(name)); err == nil || extension != ".yaml" && extension != ".yml" {
+		if f, err := parseJSON(ctx, name, text); err == nil || extension != ".yaml" && extension != ".yml" {
 			return f, err
 		}
 	}
-	text, err := yamlToJSON(ctx, name, text)
-	if err != nil {
-		return nil, err
+	converted, err := yamlToJSON(ctx, name, text)
+	switch {
+	case err == nil:
+		return parseJSON(ctx, name, converted)
+	case extension == ".json":
+		return parseJSON(ctx, name, text) // for the error in the terms of JSON
 	}
-	return parseJSON(ctx, name, text)
+	return nil, err
 }
 
 func parseJSON(ctx context.Context, name, text string) (*file, error) {

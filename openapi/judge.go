@@ -86,6 +86,9 @@ func (d *differ) breaks(c comparison, p pair) bool {
 		if !changed && slices.Contains(narrowing, f.name) {
 			return c.narrowingBreaks(p.added())
 		}
+		if narrows, nested := nestedTypes(p); nested {
+			return c.narrowingBreaks(narrows)
+		}
 		if narrows, shifted := shiftedBound(c, f.name); shifted {
 			return c.narrowingBreaks(narrows)
 		}
@@ -110,6 +113,23 @@ var narrowing = []string{
 	"schema", "enum", "oneOf", "anyOf", "allOf", "not", "contains", "then", "else",
 	"items", "additionalItems", "unevaluatedItems", "itemSchema", "contentSchema",
 	"additionalProperties", "unevaluatedProperties", "propertyNames", "dependentRequired",
+}
+
+// nestedTypes reports whether one list of types holds the other, and whether the new one is the smaller.
+func nestedTypes(p pair) (narrows, nested bool) {
+	if p.before.name != "type" || p.after.name != "type" {
+		return false, false
+	}
+	holds := func(outer, inner string) bool {
+		types := strings.Split(strings.Trim(outer, "[]"), ",")
+		slices.Sort(types)
+		return !slices.ContainsFunc(strings.Split(strings.Trim(inner, "[]"), ","), func(t string) bool {
+			_, found := slices.BinarySearch(types, t)
+			return !found
+		})
+	}
+	narrows = holds(p.before.text, p.after.text)
+	return narrows, narrows || holds(p.after.text, p.before.text)
 }
 
 // shiftedBound reports whether a bound went from inclusive to exclusive or

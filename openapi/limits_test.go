@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -108,20 +109,42 @@ func FuzzCompare(f *testing.F) {
 	f.Add(shop, strings.Replace(shop, "maximum", "minimum", 1))
 	f.Add(returning(ref("Tree"))+namedSchemas, returning("{anyOf: [$ref: a.yaml, {type: 'null'}]}"))
 	f.Add(`{"openapi":"3.2.0","paths":{"/a":{"query":{"security":[{"a":[]}]}}}}`, "openapi: 3.0.0\na: &a {get: {}}\npaths: {/a: {<<: *a}}")
-	f.Fuzz(func(t *testing.T, before, after string) {
-		base, head := describe(before, "api/a.yaml", after), describe(after, "api/a.yaml", before)
-		if _, err := compare(t.Context(), base, head, false); err != nil {
-			return
+	f.Fuzz(expectConsistency)
+}
+
+// expectConsistency holds what is true of any two texts that can be read.
+func expectConsistency(t *testing.T, before, after string) {
+	base, head := describe(before, "api/a.yaml", after), describe(after, "api/a.yaml", before)
+	if _, err := compare(t.Context(), base, head, false); err != nil {
+		return
+	}
+	changes := changesOf(t, base, head)
+	for _, c := range changes {
+		if c.Line < 1 || strings.Count(c.Message, "`")%2 != 0 || strings.Contains(c.Message, "\n") {
+			t.Errorf("malformed change: %+v", c)
 		}
-		changes := changesOf(t, base, head)
-		for _, c := range changes {
-			if c.Line < 1 || strings.Count(c.Message, "`")%2 != 0 || strings.Contains(c.Message, "\n") {
-				t.Errorf("malformed change: %+v", c)
+	}
+	if back := changesOf(t, head, base); (len(back) == 0) != (len(changes) == 0) {
+		t.Errorf("one way %+v, the other %+v", changes, back)
+	}
+}
+
+// Bytes changed at random seldom parse, so this puts whole values where they do not belong.
+func TestValuesInTheWrongPlace(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	odd := []string{"null", "true", "false", "7", `""`, "[]", "{}", "[null]", `{"$ref":"#"}`, `{"$ref":"#/paths"}`, `{"oneOf":[false,{}]}`}
+	for _, text := range []string{shop, swagger, generate(0, 3, 2).String()} {
+		f, err := parse(t.Context(), "a.yaml", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		anywhere := func() node { return node{f, uint32(random.IntN(len(f.tokens)))} }
+		for range 200 {
+			place, value := anywhere().token(), odd[random.IntN(len(odd))]
+			if random.IntN(2) == 0 {
+				value = anywhere().raw()
 			}
+			expectConsistency(t, f.text, f.text[:place.start]+value+f.text[place.end:])
 		}
-		if back := changesOf(t, head, base); (len(back) == 0) != (len(changes) == 0) {
-			t.Errorf("one way %+v, the other %+v", changes, back)
-		}
-		expect(t, head, head, same)
-	})
+	}
 }

@@ -153,7 +153,13 @@ func (a *advisor) ask(q question) answer {
 var oasdiffChecks = sync.OnceValue(func() *checker.Config { return checker.NewConfig(checker.GetAllChecks()) })
 
 // askOasdiff has no rule for what kin-openapi cannot load, such as a bound that is no number.
-func askOasdiff(q question) answer {
+func askOasdiff(q question) (got answer) {
+	// The question holds a pull request's values, and no value may end the process.
+	defer func() {
+		if recover() != nil {
+			got = breaking
+		}
+	}()
 	var sides [2]*load.SpecInfo
 	for i, operation := range []string{q.before, q.after} {
 		sides[i] = &load.SpecInfo{Spec: &openapi3.T{}}
@@ -166,7 +172,6 @@ func askOasdiff(q question) answer {
 	if err != nil {
 		return noRule
 	}
-	got := noRule
 	for _, change := range checker.CheckBackwardCompatibilityUntilLevel(oasdiffChecks(), report, sources, checker.INFO) {
 		if change.IsBreaking() {
 			return breaking

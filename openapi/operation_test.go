@@ -98,6 +98,7 @@ func TestChangesToOperations(t *testing.T) {
 		{"case of a query parameter", breaks, []string{"fields", "Fields"}},
 		{"moved parameter", breaks, []string{"in: query", "in: cookie"}},
 		{"parameter that takes any text", fits, []string{"type: integer", "type: string"}},
+		{"parameter of more types", fits, []string{"X-Trace, in: header, schema: {type: string}", "X-Trace, in: header, schema: {type: [string, integer]}"}},
 		{"style", breaks, []string{"in: query,", "in: query, style: pipeDelimited,"}},
 		{"explode", breaks, []string{"in: query,", "in: query, explode: false,"}},
 		{"empty value", fits, []string{"in: query,", "in: query, allowEmptyValue: true,"}},

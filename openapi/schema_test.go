@@ -83,6 +83,7 @@ func TestNarrowingBreaksSendersAndWideningBreaksReceivers(t *testing.T) {
 		{"{type: integer, format: int64}", "{type: integer, format: int32}"},
 		{"{type: string}", "{type: string, format: uuid}"},
 		{"{type: string, nullable: true}", "{type: string}"},
+		{`{oneOf: [{type: "null"}, {type: string}]}`, `{oneOf: [{type: "null"}, {type: [string, "null"]}]}`},
 		{"{type: string}", "{type: string, pattern: ^a}"},
 		{"{type: string}", "{type: string, maxLength: 5}"},
 		{"{type: string}", "{type: string, minLength: 5}"},
