@@ -1,0 +1,84 @@
+package hook
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"exitcheck/checks"
+)
+
+const redacted = "[redacted]"
+
+// secretName matches the name of a setting, a flag or a variable that holds a secret.
+const secretName = `[\w.-]*(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|private|signing|account|secret)[_ -]?key(?:[_-]?(?:id|base))?|[_-]key|[_-]pass)`
+
+// In each pattern, all is secret but the first group. They are compiled on first
+// use, which most runs of the hook never reach.
+var secretPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, pattern := range []string{
+		`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)`,
+		`()(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|\bnpm_|\bpypi-|\bhf_|whsec_|\b[sr]k_(?:live|test)_|\bsk-|\bAIza|\bya29\.|\bSG\.)[\w.-]{16,}`,
+		`()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
+		`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
+		`(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+`,
+		`(?i)(\b(?:authorization|cookie)["']?[ \t]*[:=][ \t]*["']?)[^\r\n"']+`,
+		`(?i)(\bbearer[ \t]+)[\w.~+/=-]{16,}`,
+		`(?i)(\b` + secretName + `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*)(?:"[^"\n]*"|'[^'\n]*'|\S+)`,
+		`(?i)(--` + secretName + `[ \t]+)[^\s-]\S*`,
+		`(?i)(\b(?:password|passphrase|secret|token|api key) is[ \t]+)(?:"[^"\n]*"|'[^'\n]*'|\S*\d\S*)`,
+		`((?:^|\s)(?:-u|--user)[ \t=]+["']?[^\s:]+:)\S+`,
+	} {
+		patterns = append(patterns, regexp.MustCompile(pattern))
+	}
+	return patterns
+})
+
+var longRun = regexp.MustCompile(`[A-Za-z0-9+/_-]{32,}={0,2}`)
+
+// redact replaces what looks like a secret: by its vendor's prefix, by the name
+// in front of it, or by being long and random.
+func redact(text string) string {
+	text = checks.Redact(text)
+	for _, pattern := range secretPatterns() {
+		text = pattern.ReplaceAllString(text, "${1}"+redacted)
+	}
+	return longRun.ReplaceAllStringFunc(text, func(run string) string {
+		if looksRandom(run) {
+			return redacted
+		}
+		return run
+	})
+}
+
+// looksRandom tells base64 from long names and paths, whose letters change case
+// only between words. Hexadecimal, as in a commit's id, has one case and is kept.
+func looksRandom(run string) bool {
+	changes := 0
+	for i := 1; i < len(run); i++ {
+		before, now := rune(run[i-1]), rune(run[i])
+		if unicode.IsLower(before) && unicode.IsUpper(now) || unicode.IsDigit(before) && unicode.IsLetter(now) {
+			changes++
+		}
+	}
+	hasAll := strings.ContainsFunc(run, unicode.IsLower) && strings.ContainsFunc(run, unicode.IsUpper) && strings.ContainsFunc(run, unicode.IsDigit)
+	return hasAll && changes*5 >= len(run)
+}
+
+// tidy makes text fit to keep: without secrets or control characters, and at most limit bytes long.
+func tidy(text string, limit int) string {
+	// Secrets go before the cut, which could leave too little of one to know it by.
+	const lookAhead = 4 << 10
+	whole := len(text) <= limit+lookAhead
+	text = redact(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text[:min(len(text), limit+lookAhead)]))
+	if whole && len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:min(len(text), limit-len("…"))], "") + "…"
+}
