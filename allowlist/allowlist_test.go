@@ -47,6 +47,9 @@ func TestFilesReadTheSameHoweverSaved(t *testing.T) {
 			}
 		}
 	}
+	if got, err := allowlist.Read("yarn.lock", []byte(swap("# note\n"+berryLock, "\n", "\r"))); err != nil || len(got) != 1 {
+		t.Errorf("carriage returns alone: got %v, %v", got, err)
+	}
 	latin := `<?xml version="1.0" encoding="ISO-8859-1"?>` + pom("a", needs("org", "caf\xe9", "1"))
 	if got, err := allowlist.Read("pom.xml", []byte(latin)); err != nil || got[0].Name != "org:café" {
 		t.Errorf("Latin-1: got %v, %v", got, err)
@@ -70,6 +73,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"pnpm-lock.yaml", laughs, "aliases stand for more than the limit"},
 		{"pnpm-lock.yaml", "a: &a [*a]", "limit of 200 levels"},
 		{"yarn.lock", yarnLock + "<<<<<<< HEAD\n", "line 6"},
+		{"yarn.lock", swap(berryLock, "__metadata", "other"), "line 6: only a lock with __metadata"},
 		{"Gemfile.lock", gemfileLock + "=======\n", "line 11"},
 		{"Cargo.toml", "a = 1\nb = \n", "line 2"},
 		{"Cargo.toml", "a = 1\na = 2\n", "line 2: a is given twice"},

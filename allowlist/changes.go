@@ -110,7 +110,7 @@ func (c *comparison) choose(paths []string) {
 			c.pair(name, c.base.builds(name))
 		}
 	}
-	for i := 0; i < len(c.pairs); i++ {
+	for i := 0; i < len(c.pairs); i++ { //nolint:intrange // following a pair adds more
 		c.follow(c.pairs[i])
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	berryMark = regexp.MustCompile(`(?m)^"?__metadata"?:`)
+	berryMark = regexp.MustCompile(`(^|[\r\n{])\s*["']?__metadata["']?\s*:`)
 	yarnField = regexp.MustCompile(`^("[^"\\]*"|[^\s":]+)(?::$|:?\s+("[^"\\]*"|[^"\\]+)$)`)
 )
 
@@ -38,6 +38,9 @@ func readYarnLock(text []byte) (*File, error) {
 			return nil, fmt.Errorf("line %d: expected an entry of a Yarn lock, or one of its fields", i+1)
 		}
 		key, value := strings.Trim(match[1], `"`), strings.Trim(match[2], `"`)
+		if indent == 2 && key == "resolution" {
+			return nil, fmt.Errorf("line %d: only a lock with __metadata has resolutions", i+1)
+		}
 		if indent == 2 {
 			section, entry.fields[key] = key, value
 		} else if section == "dependencies" || section == "optionalDependencies" {
