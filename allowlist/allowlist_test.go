@@ -203,6 +203,10 @@ func TestFaultsAreErrors(t *testing.T) {
 	if _, err := allowlist.Changes(t.Context(), fstest.MapFS{}, watched{head.tree(), map[string]bool{}, fault}, changedFiles(nil, head)); !errors.Is(err, fault) {
 		t.Errorf("got %v, want %v", err, fault)
 	}
+	refused, err := allowlist.Changes(t.Context(), fstest.MapFS{}, watched{head.tree(), map[string]bool{}, fs.ErrInvalid}, changedFiles(nil, head))
+	if err != nil || len(refused) != 1 || refused[0].Kind != allowlist.Unreadable {
+		t.Errorf("a file that the tree refuses: got %+v, %v", refused, err)
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := allowlist.Changes(ctx, fstest.MapFS{}, head.tree(), changedFiles(nil, head)); !errors.Is(err, context.Canceled) {

@@ -66,7 +66,8 @@ func Reads(changed []change.File) []string {
 
 // Changes returns what the changed files do to the dependencies, in a fixed
 // order. A manifest that cannot be read is a Change; the error is for a tree
-// that cannot be read, or a context that ends.
+// that cannot be read, or a context that ends. A tree refuses one file, such as
+// a huge one, with an error that wraps [fs.ErrInvalid].
 func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Change, error) {
 	c := &comparison{
 		base: newTree(ctx, base), head: newTree(ctx, head), changed: map[string]change.File{},

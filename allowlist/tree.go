@@ -18,8 +18,9 @@ var errLink = errors.New("it is a symbolic link that leads to no file in the rep
 
 // A tree is one side of the change. It lists and reads nothing twice.
 //
-// It opens only what a folder's listing shows to be there, so any error but one
-// from a link is a fault of the machine. The first is kept, and ends all reading.
+// It opens only what a folder's listing shows to be there, so an error is a
+// fault of the machine unless it comes from a link or is [fs.ErrInvalid]. The
+// first fault is kept, and ends all reading.
 type tree struct {
 	ctx   context.Context
 	files fs.FS
@@ -121,7 +122,7 @@ func (t *tree) read(name string) ([]byte, error) {
 	}
 	data, err := readAtMost(t.files, name)
 	switch {
-	case err == nil || errors.Is(err, manifest.ErrTooLarge):
+	case err == nil || errors.Is(err, manifest.ErrTooLarge) || errors.Is(err, fs.ErrInvalid):
 		return data, err
 	case t.entry(name).Type() == fs.ModeSymlink:
 		return nil, errLink
