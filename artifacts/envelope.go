@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"slices"
 
+	strictjson "github.com/go-json-experiment/json"
 	"github.com/gowebpki/jcs"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -56,7 +59,8 @@ func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit strin
 // unseal reverses seal. Given no keys, it takes the one that signer finds in the predicate.
 func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, signer func(P) string) (predicate P, commit string, err error) {
 	var envelope dsse.Envelope
-	if err := json.Unmarshal(data, &envelope); err != nil {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	if err := strictjson.Unmarshal(data, &envelope); err != nil {
 		return predicate, "", fmt.Errorf("this is not a DSSE envelope: %w", err)
 	}
 	if envelope.PayloadType != payloadType {
@@ -67,11 +71,10 @@ func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, 
 		return predicate, "", fmt.Errorf("the payload is damaged: %w", err)
 	}
 
-	// The strict reader refuses a repeated key, which two readers could take in two ways.
+	// The strict reader refuses a repeated key and does not take "Verdict" for "verdict",
+	// so what it finds is what any other reader of the statement finds.
 	var s statement[P]
-	if _, err = jcs.Transform(payload); err == nil {
-		err = json.Unmarshal(payload, &s)
-	}
+	err = strictjson.Unmarshal(payload, &s)
 	switch {
 	case s.PredicateType != "" && s.PredicateType != predicateType:
 		return predicate, "", fmt.Errorf("the predicate's type is %q, and this needs %q; a newer release of Exitcheck may read it", s.PredicateType, predicateType)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"exitcheck/change"
 	"exitcheck/checks"
 	"exitcheck/contract"
 )
@@ -53,12 +55,23 @@ func (r *Run) replay(conditions *checks.Conditions, projection checks.Projection
 		return errors.New("the changed files do not have the recorded change digest")
 	case projection.Target.Repository != r.Input.Repository || projection.Target.Branch != r.Input.Branch:
 		return errors.New("the facts are about another repository or branch than the recorded one")
+	case !strings.EqualFold(r.Input.Task, r.taskOfContract()):
+		return errors.New("the recorded contract is not that of the recorded task")
 	}
 	err := difference(r.Verdict, conditions.Decide(projection, r.Situation))
 	if err != nil && r.Rules != checks.Rules {
 		return fmt.Errorf("%w. It was decided by version %d of the rules and this is version %d, so that may be a correction and not tampering", err, r.Rules, checks.Rules)
 	}
 	return err
+}
+
+func (r *Run) taskOfContract() string {
+	for _, layer := range r.Contract {
+		if id := (contract.Layer{Level: layer.Level, Path: change.Unquote(layer.Path)}).TaskID(); id != "" {
+			return id
+		}
+	}
+	return ""
 }
 
 // difference leaves wording aside: the signature covers it, and releases improve it.

@@ -14,6 +14,8 @@ package artifacts
 import (
 	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -88,10 +90,24 @@ type Attempt struct {
 	At               time.Time      `json:"at"`
 }
 
-// Sign returns the run artifact.
+// Sign returns the run artifact. Credentials in URLs are left out of it.
 func (r Run) Sign(key ed25519.PrivateKey) ([]byte, error) {
+	// The contract, the facts and the verdict are made without them.
+	if err := errors.Join(redact(&r.Input), redact(&r.Claimed), redact(&r.Situation), redact(&r.Projection.Evidence)); err != nil {
+		return nil, err
+	}
 	r.Signer = string(MarshalPublicKey(key.Public().(ed25519.PublicKey)))
 	return seal(key, runType, r.Input.Repository, r.Input.Head, r)
+}
+
+// redact replaces a value by a copy without credentials.
+func redact[T any](value *T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	*value = *new(T) // or the copy would be written into the caller's lists
+	return json.Unmarshal([]byte(checks.Redact(string(data))), value)
 }
 
 // Open checks a run artifact's signature against the keys, and returns its run.

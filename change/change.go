@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	strictjson "github.com/go-json-experiment/json"
 )
 
 // A Mode is the kind of a tree entry, as git prints it.
@@ -62,7 +64,7 @@ func (f File) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reverses MarshalJSON.
 func (f *File) UnmarshalJSON(data []byte) error {
 	var stored storedFile
-	if err := json.Unmarshal(data, &stored); err != nil {
+	if err := strictjson.Unmarshal(data, &stored); err != nil {
 		return err
 	}
 	*f = File{Unquote(stored.Path), stored.Before, stored.After}

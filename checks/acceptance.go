@@ -45,12 +45,16 @@ func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, e
 
 	required, suites := map[string]bool{}, map[string]bool{}
 	for _, pattern := range a.Tests {
-		facts.Matched[pattern.text] = 0
+		matched := 0
 		for id, test := range tests {
 			if pattern.match(id) {
-				facts.Matched[pattern.text]++
+				matched++
 				required[id], suites[test.Suite] = true, true
 			}
+		}
+		// Patterns that differ only in credentials are recorded as one, which holds if all do.
+		if earlier, ok := facts.Matched[Redact(pattern.text)]; !ok || matched < earlier {
+			facts.Matched[Redact(pattern.text)] = matched
 		}
 	}
 	// A package that did not build is the likely reason for a pattern without a test.
@@ -80,8 +84,8 @@ func (a *acceptance) decide(facts acceptanceFacts, _ scene) judgement {
 		}
 	}
 	for _, pattern := range a.Tests {
-		if facts.Matched[pattern.text] > 0 {
-			j.share = append(j.share, "ran "+pattern.text)
+		if text := Redact(pattern.text); facts.Matched[text] > 0 {
+			j.share = append(j.share, "ran "+text)
 		} else if facts.whole() {
 			j.findings = append(j.findings, Finding{
 				Subject: pattern.text, Message: "matches no test that ran",

@@ -101,7 +101,7 @@ func (a *api) decide(facts apiFacts, sc scene) judgement {
 	for _, c := range facts.Comparisons {
 		switch {
 		case c.Unreadable != "" && a.Spec != "" && len(sc.Conflicts) > 0:
-			j.findings = append(j.findings, Finding{Status: Waiting, Subject: c.Of, Message: "is read once the merge conflict is resolved"})
+			j.findings = append(j.findings, untilResolved(c.Of))
 		case c.Unreadable != "":
 			j.findings = append(j.findings, Finding{Subject: c.Of, Path: a.Spec, Message: c.Unreadable, Fix: "provide a valid API description. This one " + c.Unreadable + "."})
 		case c.Unjudged != "" && !facts.awaitsBaseline(c.Of, sc):

@@ -22,12 +22,17 @@ import (
 	"maps"
 	"slices"
 
+	strictjson "github.com/go-json-experiment/json"
+
 	"exitcheck/contract"
 )
 
 // Rules is the version of the rules that Decide applies. It rises with any
 // release that would decide a recorded projection differently.
 const Rules = 1
+
+// maxFaults bounds the report on a broken contract, and the search for each fault's line and mend.
+const maxFaults = 50
 
 // Conditions are the compiled conditions of a contract.
 type Conditions struct {
@@ -104,8 +109,10 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 			kind := kinds[declared.Kind]
 			d := &declaration{Condition: declared, layer: layer, evidence: evidence}
 			rule, err := kind.compile(d)
-			faults = append(faults, faultsIn(err)...)
-			declared.Name = cmp.Or(declared.Name, kind.name)
+			if faults = append(faults, faultsIn(err)...); len(faults) >= maxFaults {
+				return nil, faults[:maxFaults]
+			}
+			declared.Name, declared.Hint = Redact(cmp.Or(declared.Name, kind.name)), Redact(declared.Hint)
 			c.list = append(c.list, condition{declared, layer.Level, rule, d.needs, d.people})
 		}
 	}
@@ -150,6 +157,19 @@ type declaration struct {
 	people   []contract.Person // and the people
 }
 
+// faultsAmong checks items in order, until they have more faults than anyone will read.
+func faultsAmong[T any](items []T, check func(T) error) error {
+	var faults []error
+	for _, item := range items {
+		if err := check(item); err != nil {
+			if faults = append(faults, err); len(faults) == maxFaults {
+				break
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
 // compiler decodes the settings R of a kind, and lets them check themselves.
 func compiler[R, F any, P interface {
 	*R
@@ -177,7 +197,7 @@ func faultsIn(err error) contract.Faults {
 }
 
 // stored passes a rule's facts through JSON, so that the first decision and
-// every replay see exactly the same.
+// every replay see exactly the same. Credentials in URLs are dropped on the way.
 type stored[F any] struct{ rule rule[F] }
 
 func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
@@ -185,12 +205,13 @@ func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, err
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(facts)
+	raw, err := json.Marshal(facts)
+	return json.RawMessage(Redact(string(raw))), err
 }
 
 func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {
 	var facts *F
-	if err := json.Unmarshal(raw, &facts); err != nil || facts == nil {
+	if err := strictjson.Unmarshal(raw, &facts); err != nil || facts == nil {
 		return judgement{findings: []Finding{{Status: Escalated, Subject: "projection", Message: "holds no facts for this condition"}}}
 	}
 	return s.rule.decide(*facts, sc)

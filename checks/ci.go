@@ -3,7 +3,6 @@ package checks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 )
 
@@ -23,14 +22,13 @@ func (c *ci) prepare(d *declaration) error {
 	if len(c.Checks) == 0 {
 		return d.Faultf("", `ci awaits nothing; give it "checks", as in [{name: build, app: github-actions}]`)
 	}
-	var faults []error
 	for i, check := range c.Checks {
 		c.Checks[i].App = cmp.Or(check.App, "github-actions")
 		if check.Name == "" {
-			faults = append(faults, d.Faultf(check.App, `a check needs its "name", as GitHub shows it`))
+			return d.Faultf(check.App, `a check needs its "name", as GitHub shows it`)
 		}
 	}
-	return errors.Join(faults...)
+	return nil
 }
 
 func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
@@ -51,7 +49,7 @@ func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
 func (c *ci) decide(facts ciFacts, _ scene) judgement {
 	j := judgement{summary: fmt.Sprintf("%d of %[1]d succeeded", len(c.Checks))}
 	for _, check := range c.Checks {
-		switch run := facts.Runs[check.App+"/"+check.Name]; {
+		switch run := facts.Runs[Redact(check.App+"/"+check.Name)]; {
 		case run.Pending != "":
 			j.findings = append(j.findings, Finding{Status: Waiting, Subject: check.Name, Message: run.Pending})
 		case run.Conclusion != "success":

@@ -77,6 +77,19 @@ func conflicts(paths []string) (j judgement) {
 	return j
 }
 
+// conflicted returns the quoted paths whose merged contents are not known yet.
+func (sc scene) conflicted() map[string]bool {
+	paths := map[string]bool{}
+	for _, path := range sc.Conflicts {
+		paths[path] = true
+	}
+	return paths
+}
+
+func untilResolved(subject string) Finding {
+	return Finding{Status: Waiting, Subject: subject, Message: "is judged once the merge conflict is resolved"}
+}
+
 func asked(reason string) (j judgement) {
 	if reason != "" {
 		j.findings = []Finding{{Status: Escalated, Subject: "Escalate", Message: "is asked for: " + code(reason)}}

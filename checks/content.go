@@ -3,6 +3,8 @@ package checks
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 
@@ -12,6 +14,9 @@ import (
 	"exitcheck/change"
 	"exitcheck/contract"
 )
+
+// maxMatches is how many matches are listed. After that, only the first of each file is.
+const maxMatches = 1000
 
 // content forbids certain text in added lines.
 type content struct {
@@ -23,6 +28,7 @@ type content struct {
 type contentFacts struct {
 	Lines    int         `json:"lines"`
 	Matches  []lineMatch `json:"matches,omitempty"`
+	Unlisted int         `json:"unlisted,omitempty"`
 	TooLarge []string    `json:"too_large,omitempty"`
 }
 
@@ -41,64 +47,88 @@ func (c *content) prepare(d *declaration) error {
 
 func (c *content) project(ctx context.Context, r *reader) (contentFacts, error) {
 	var facts contentFacts
-	// A file moved in from elsewhere is not paired with its source, so all its lines are new here.
-	edits, err := r.Git.Edits(ctx, r.Base, r.Merged, func(path string) bool { return len(c.Paths) == 0 || c.Paths.Guard(path) })
-	edits = slices.DeleteFunc(edits, func(e change.Edit) bool { return e.To == "" || e.Before.ID == e.After.ID })
+	edits, err := c.edits(ctx, r)
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return e.To == "" || e.Before.ID == e.After.ID })
 	for _, f := range r.contents(ctx, edits) {
 		if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(f.To))
 			continue
 		}
-		for _, line := range addedLines(f.old, f.new) {
+		here := 0
+		for number, text := range addedLines(f.old, f.new) {
 			facts.Lines++
 			for _, expression := range c.Forbid {
-				if expression.Match(line.text) {
-					facts.Matches = append(facts.Matches, lineMatch{change.Quote(f.To), line.number, expression.String()})
+				switch {
+				case !expression.Match(text):
+				case here > 0 && len(facts.Matches) >= maxMatches:
+					facts.Unlisted++
+				default:
+					here++
+					facts.Matches = append(facts.Matches, lineMatch{change.Quote(f.To), number, expression.String()})
 				}
 			}
+		}
+		if ctx.Err() != nil {
+			return facts, ctx.Err()
 		}
 	}
 	return facts, err
 }
 
-func (c *content) decide(facts contentFacts, _ scene) judgement {
+func (c *content) edits(ctx context.Context, r *reader) ([]change.Edit, error) {
+	if len(c.Paths) == 0 {
+		return r.editsFrom(ctx, r.Base)
+	}
+	// A file moved in from elsewhere is not paired with its source, so all its lines are new here.
+	return r.Git.Edits(ctx, r.Base, r.Merged, c.Paths.Guard)
+}
+
+func (c *content) decide(facts contentFacts, sc scene) judgement {
 	j := judgement{summary: count(facts.Lines, "added line") + ", none forbidden", findings: tooLarge(facts.TooLarge)}
+	conflicted := sc.conflicted()
 	for _, match := range facts.Matches {
-		j.findings = append(j.findings, Finding{
+		f := Finding{
 			Subject: match.Path, Path: match.Path, Line: match.Line,
 			Message: "adds a line that matches " + code(match.Expression),
 			Fix:     "remove what matches " + code(match.Expression) + ".",
-		})
+		}
+		if conflicted[match.Path] { // the line may be one of git's markers
+			f = untilResolved(match.Path)
+		}
+		j.findings = append(j.findings, f)
+	}
+	if facts.Unlisted > 0 {
+		j.notes = []string{fmt.Sprintf("The files that are named have %s, of %d in all.", plural(facts.Unlisted, "more match", "more matches"), len(facts.Matches)+facts.Unlisted)}
 	}
 	return j
 }
 
-type line struct {
-	number int
-	text   []byte
-}
-
-// addedLines returns the lines that a file has more often than it had. Unlike
-// git's diff, it sees through NUL bytes, UTF-16 and a change of line endings.
-func addedLines(before, after []byte) []line {
-	had := map[string]int{}
-	for _, l := range linesOf(before) {
-		had[string(l.text)]++
-	}
-	return slices.DeleteFunc(linesOf(after), func(l line) bool {
-		if had[string(l.text)] == 0 {
-			return false
+// addedLines yields, by number, the lines that a file has more often than it had.
+// Unlike git's diff, it sees through NUL bytes, UTF-16 and a change of line endings.
+func addedLines(before, after []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		had := map[string]int{}
+		for _, text := range linesOf(before) {
+			had[string(text)]++
 		}
-		had[string(l.text)]--
-		return true
-	})
+		for number, text := range linesOf(after) {
+			if had[string(text)] > 0 {
+				had[string(text)]--
+			} else if !yield(number, text) {
+				return
+			}
+		}
+	}
 }
 
-func linesOf(data []byte) []line {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-	var lines []line
-	for text := range bytes.Lines(data) {
-		lines = append(lines, line{len(lines) + 1, bytes.TrimRight(text, "\r\n")})
+func linesOf(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+		number := 0
+		for text := range bytes.Lines(decoded) {
+			if number++; !yield(number, bytes.TrimRight(text, "\r\n")) {
+				return
+			}
+		}
 	}
-	return lines
 }

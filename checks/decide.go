@@ -91,7 +91,7 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Status = cmp.Or(f.Status, Failed)
+		f.Status, f.Subject, f.Message = cmp.Or(f.Status, Failed), Redact(f.Subject), Redact(f.Message)
 		if f.Status == Waiting && s.late() {
 			f.Status, f.Message = Failed, f.Message+"; the time to wait is over"
 			f.Fix = cmp.Or(f.Fix, "get CI to report on this commit. It still counts when it does.")
@@ -112,7 +112,7 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 	})
 
 	if len(r.Findings) > 0 {
-		r.Status = r.Findings[0].Status
+		r.Status, r.Summary = r.Findings[0].Status, ""
 		if r.Status != Waiting {
 			r.Hint = condition.Hint
 		}

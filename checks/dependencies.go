@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -23,19 +22,17 @@ type dependencyFacts struct {
 }
 
 func (s *dependencies) prepare(d *declaration) error {
-	var faults []error
-	for _, ecosystem := range slices.Sorted(maps.Keys(s.Allow)) {
+	return faultsAmong(slices.Sorted(maps.Keys(s.Allow)), func(ecosystem string) error {
 		if err := new(allowlist.List).Add(ecosystem, "*"); err != nil {
-			faults = append(faults, d.Faultf(ecosystem, "%v", err))
-			continue
+			return d.Faultf(ecosystem, "%v", err)
 		}
-		for _, entry := range s.Allow[ecosystem] {
+		return faultsAmong(s.Allow[ecosystem], func(entry string) error {
 			if err := s.list.Add(ecosystem, entry); err != nil {
-				faults = append(faults, d.Faultf(entry, "%v", err))
+				return d.Faultf(entry, "%v", err)
 			}
-		}
-	}
-	return errors.Join(faults...)
+			return nil
+		})
+	})
 }
 
 func (s *dependencies) project(ctx context.Context, r *reader) (dependencyFacts, error) {
@@ -56,11 +53,12 @@ func (s *dependencies) decide(facts dependencyFacts, sc scene) judgement {
 	if n := len(slices.Compact(slices.Sorted(slices.Values(j.share)))); n > 0 {
 		j.summary = count(n, "change") + ", within the allowlist"
 	}
+	conflicted := sc.conflicted()
 	for _, o := range s.list.Judge(facts.Changes, s.Transitive == "allow") {
 		f := Finding{Subject: o.Subject, Message: o.Message, Fix: o.Fix, Path: o.Path, Line: o.Line}
 		switch {
-		case slices.Contains(sc.Conflicts, o.Path):
-			f = Finding{Status: Waiting, Subject: o.Subject, Message: "is judged once the merge conflict is resolved"}
+		case conflicted[o.Path]:
+			f = untilResolved(o.Subject)
 		case o.Unjudged:
 			f.Status = Escalated
 		}

@@ -3,7 +3,6 @@ package checks
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
@@ -16,26 +15,27 @@ func (d *declaration) need(names []string, format Format, baseline bool) ([]Need
 	if len(names) == 0 {
 		return nil, d.Faultf("", `%s needs "evidence": the name of an entry under the top-level "evidence"`, d.Kind)
 	}
-	var faults []error
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		switch source, ok := d.evidence[name]; {
+	err := faultsAmong(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) error {
+		source, ok := d.evidence[name]
+		switch {
 		case !ok && len(d.evidence) == 0:
-			faults = append(faults, d.Faultf(name, `evidence %q is not declared; add it under the top-level "evidence"`, name))
+			return d.Faultf(name, `evidence %q is not declared; add it under the top-level "evidence"`, name)
 		case !ok:
-			faults = append(faults, d.Faultf(name, "evidence %q is not declared; %s", name, contract.Suggest(name, slices.Collect(maps.Keys(d.evidence)))))
+			return d.Faultf(name, "evidence %q is not declared; %s", name, contract.Suggest(name, slices.Collect(maps.Keys(d.evidence))))
 		case source.CodeScanning != "" && format != Scans:
-			faults = append(faults, d.Faultf(name, "evidence %q comes from code scanning, which only sast can read", name))
-		default:
-			d.needs = append(d.needs, Need{Name: name, Format: format, Evidence: source, Baseline: baseline})
+			return d.Faultf(name, "evidence %q comes from code scanning, which only sast can read", name)
 		}
-	}
-	return d.needs, errors.Join(faults...)
+		d.needs = append(d.needs, Need{Name: name, Format: format, Evidence: source, Baseline: baseline})
+		return nil
+	})
+	return d.needs, err
 }
 
 // gathered is head evidence that was read, with its baseline.
 type gathered struct {
 	name           string
 	head, baseline Evidence
+	compared       bool // the baseline was asked for
 }
 
 func (g gathered) hasBaseline() bool { return g.baseline.Pending == "" && g.baseline.Missing == "" }
@@ -79,11 +79,12 @@ func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, er
 }
 
 func (r *reader) find(ctx context.Context, need Need) (gathered, error) {
-	key, err := json.Marshal(need)
-	if found, ok := r.gathered[string(key)]; ok || err != nil {
+	// What was read with its baseline also serves a condition that needs none.
+	key, err := json.Marshal(Need{Name: need.Name, Format: need.Format, Evidence: need.Evidence})
+	if found, ok := r.gathered[string(key)]; ok && (found.compared || !need.Baseline) || err != nil {
 		return found, err
 	}
-	found := gathered{name: need.Name, head: Evidence{Pending: "was not given"}}
+	found := gathered{name: need.Name, compared: need.Baseline, head: Evidence{Pending: "was not given"}}
 	if r.Evidence != nil {
 		if found.head, found.baseline, err = r.Evidence(ctx, need); err != nil {
 			return found, err

@@ -126,7 +126,8 @@ func (p *panel) approve(r *ruling, result *Result) {
 		case len(decision.Deciders) > 0 && !review.By.among(decision.Deciders):
 			reason = "is not among those who decide: " + listed(decision.Deciders)
 		}
-		if p.admit(review, reason) && !slices.Contains(decision.By, review.By.Login) {
+		again := func(login string) bool { return strings.EqualFold(login, review.By.Login) }
+		if p.admit(review, reason) && !slices.ContainsFunc(decision.By, again) {
 			decision.By = append(decision.By, review.By.Login)
 		}
 	}
@@ -152,7 +153,11 @@ func (p *panel) waive(r *ruling, result *Result) {
 		}
 		if p.admit(review, reason) {
 			result.Status = Waived
-			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: review.Waiver}
+			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: Redact(review.Waiver)}
+			// A waiver covers what was shown, and not what evidence that is still to come may show.
+			if slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Status == Waiting }) {
+				result.Status = Waiting
+			}
 			return
 		}
 	}

@@ -132,6 +132,9 @@ func (c *Conditions) excuseOfAll(target Target) string {
 // enforces reports whether the conditions at a level apply, and can stop a change.
 func (c *Conditions) enforces(level contract.Level, target Target) bool {
 	settings := c.settings(level)
+	if level == contract.Task {
+		settings = c.layer(contract.Repository).Settings // an organisation that only observes does not loosen a task
+	}
 	rolledOut := settings.EnforceIn == nil || target.Repository == "" || settings.EnforceIn.MatchRepository(target.Repository)
 	return c.excuse(level, target) == "" && settings.Mode != "observe" && rolledOut
 }

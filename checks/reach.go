@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -29,7 +30,12 @@ func leadsElsewhere(e change.Entry) bool {
 }
 
 // fold gives one spelling to all the names that macOS or Windows takes for the same.
-func fold(name string) string { return cases.Fold().String(norm.NFC.String(name)) }
+func fold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(name)
+	}
+	return cases.Fold().String(norm.NFC.String(name))
+}
 
 // linked finds the changed files that a guarded path of the base leads to by
 // symbolic links. It maps each, quoted, to that guarded path.
@@ -93,19 +99,16 @@ func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (map[str
 		}
 		maps.Copy(neighbours, below)
 	}
-	spellings := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(neighbours)) {
-		spellings[fold(name)] = append(spellings[fold(name)], name)
-	}
+	spellings := bySpelling(neighbours)
 
-	found := map[string]string{}
+	found, base := map[string]string{}, caseBlind{r.tree(ctx, r.Base), map[string]map[string][]string{}}
 	for _, f := range r.changes {
 		for at := f.Path; f.Added() && at != "."; at = path.Dir(at) {
 			for _, spelling := range spellings[fold(at)] {
 				if spelling == at {
 					continue
 				}
-				if twin := r.existing(ctx, spelling, f.Path[len(at):]); twin != "" && patterns.Match(twin) {
+				if twin := base.existing(spelling, f.Path[len(at):]); twin != "" && patterns.Match(twin) {
 					found[change.Quote(f.Path)] = change.Quote(twin)
 				}
 			}
@@ -114,20 +117,37 @@ func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (map[str
 	return found, nil
 }
 
-// existing returns the base's own spelling of start+rest, or nothing if it has no such path in any letter case.
-func (r *reader) existing(ctx context.Context, start, rest string) string {
-	entry, _, _ := r.tree(ctx, r.Base).walk(start)
+// bySpelling lists names, in order, under their folded form.
+func bySpelling(entries map[string]change.Entry) map[string][]string {
+	spellings := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		spellings[fold(name)] = append(spellings[fold(name)], name)
+	}
+	return spellings
+}
+
+// A caseBlind tree finds names in any letter case.
+type caseBlind struct {
+	tree
+	spellings map[string]map[string][]string // by folder id
+}
+
+// existing returns the tree's own spelling of start+rest, or nothing if it has no such path.
+func (t caseBlind) existing(start, rest string) string {
+	entry, _, _ := t.walk(start)
 	for _, segment := range strings.Split(rest, "/")[1:] {
 		if entry.Mode != change.Folder {
 			return ""
 		}
-		children := r.folder(ctx, entry.ID)
-		names := slices.Sorted(maps.Keys(children))
-		at := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(segment) })
-		if at < 0 {
+		children := t.r.folder(t.ctx, entry.ID)
+		if t.spellings[entry.ID] == nil {
+			t.spellings[entry.ID] = bySpelling(children)
+		}
+		names := t.spellings[entry.ID][fold(segment)]
+		if len(names) == 0 {
 			return ""
 		}
-		entry, start = children[names[at]], start+"/"+names[at]
+		entry, start = children[names[0]], start+"/"+names[0]
 	}
 	return start
 }

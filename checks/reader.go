@@ -20,6 +20,7 @@ type reader struct {
 	byPath   map[string]change.File
 	gathered map[string]gathered
 	receipts []Receipt
+	edits    map[string][]change.Edit // to the merged tree, by where they start
 
 	// A format's package may read its two sides at once.
 	mu      sync.Mutex
@@ -35,7 +36,8 @@ type reader struct {
 func newReader(source Source, changes []change.File) *reader {
 	r := &reader{
 		Source: source, changes: changes, byPath: make(map[string]change.File, len(changes)),
-		gathered: map[string]gathered{}, folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
+		gathered: map[string]gathered{}, edits: map[string][]change.Edit{},
+		folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
 	}
 	for _, f := range changes {
 		r.byPath[f.Path] = f
@@ -107,6 +109,18 @@ func (r *reader) err() error {
 	return r.fault
 }
 
+// editsFrom returns all the edits from a commit to the merged tree. The list is shared.
+func (r *reader) editsFrom(ctx context.Context, commit string) ([]change.Edit, error) {
+	if edits, ok := r.edits[commit]; ok {
+		return edits, nil
+	}
+	edits, err := r.Git.Edits(ctx, commit, r.Merged, nil)
+	if err == nil {
+		r.edits[commit] = edits
+	}
+	return edits, err
+}
+
 // An edited file has both its sides in memory, unless it is too large.
 type edited struct {
 	change.Edit
@@ -121,10 +135,16 @@ func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
 		entries = append(entries, edit.Before, edit.After)
 	}
 	r.load(ctx, entries...)
-	files := make([]edited, len(edits))
+	files, left := make([]edited, len(edits)), maxRead
 	for i, edit := range edits {
 		f := edited{Edit: edit, old: r.blobs[edit.Before.ID], new: r.blobs[edit.After.ID]}
 		f.tooLarge = edit.Before.IsFile() && f.old == nil || edit.After.IsFile() && f.new == nil
+		// One blob at many paths is held once, but would be searched at each.
+		if size := len(f.old) + len(f.new); size > left {
+			f = edited{Edit: edit, tooLarge: true}
+		} else {
+			left -= size
+		}
 		files[i] = f
 	}
 	return files

@@ -34,7 +34,7 @@ type sighted struct {
 	Line       int           `json:"line,omitempty"`
 	Message    string        `json:"message,omitempty"`
 	Suppressed bool          `json:"suppressed,omitempty"`
-	Unsure     bool          `json:"unsure,omitempty"` // there is no baseline from this tool
+	Unsure     bool          `json:"unsure,omitempty"` // there is no whole baseline from this tool
 }
 
 func (s *staticAnalysis) prepare(d *declaration) (err error) {
@@ -65,7 +65,7 @@ func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, err
 		}
 		facts.Old += max(0, len(head.Findings)-len(fresh))
 		for _, f := range fresh {
-			unsure := !hasTool(baseline, f.Tool)
+			unsure := !hasTool(baseline, f.Tool) || baseline.Incomplete != ""
 			if _, changed := r.byPath[f.Path]; unsure && f.Suppressed && !changed {
 				continue // the change cannot have put a suppression in a file that it leaves alone
 			}
@@ -83,7 +83,9 @@ func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, err
 func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 	type place struct {
 		tool, rule, path, message string
-		line                      int
+		severity                  sast.Severity
+		line, others              int
+		suppressed                bool
 	}
 	var all sast.Report
 	most := map[place]int{}
@@ -95,7 +97,7 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 				continue
 			}
 			if len(reports) > 1 {
-				at := place{f.Tool, f.Rule, f.Path, f.Message, f.Line}
+				at := place{f.Tool, f.Rule, f.Path, f.Message, f.Severity, f.Line, len(f.Also), f.Suppressed}
 				if here[at]++; here[at] <= most[at] {
 					continue
 				}
@@ -120,7 +122,7 @@ func (r *reader) newFindings(ctx context.Context, baseline, head sast.Report, fr
 	if from == "" {
 		from = r.Base
 	}
-	edits, err := r.Git.Edits(ctx, from, r.Merged, nil)
+	edits, err := r.editsFrom(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (s *scope) project(ctx context.Context, r *reader) (scopeFacts, error) {
 	if s.MaxLines == nil && (s.MaxFiles == nil || len(r.changes) <= *s.MaxFiles) {
 		return scopeFacts{}, nil
 	}
-	edits, err := r.Git.Edits(ctx, r.Base, r.Merged, nil)
+	edits, err := r.editsFrom(ctx, r.Base)
 	facts := scopeFacts{Files: len(edits)}
 	if err != nil || s.MaxLines == nil {
 		return facts, err
@@ -56,10 +56,23 @@ func (s *scope) project(ctx context.Context, r *reader) (scopeFacts, error) {
 		if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(f.To))
 		} else if utf8.Valid(f.new) {
-			facts.Lines += len(addedLines(f.old, f.new)) + len(addedLines(f.new, f.old))
+			added := 0
+			for range addedLines(f.old, f.new) {
+				added++
+			}
+			removed := lineCount(f.old) - (lineCount(f.new) - added)
+			facts.Lines += added + max(removed, 0)
 		}
 	}
 	return facts, nil
+}
+
+func lineCount(data []byte) int {
+	n := 0
+	for range linesOf(data) {
+		n++
+	}
+	return n
 }
 
 func (s *scope) decide(facts scopeFacts, sc scene) judgement {

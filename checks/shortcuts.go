@@ -2,7 +2,7 @@ package checks
 
 import (
 	"context"
-	"errors"
+	"maps"
 	"slices"
 
 	"exitcheck/change"
@@ -23,18 +23,17 @@ type shortcutFacts struct {
 }
 
 func (s *shortcutSignals) prepare(d *declaration) error {
-	var faults []error
-	for name := range s.Signals {
-		if !slices.Contains(shortcuts.Names(), name) {
-			faults = append(faults, d.Faultf(name, "unknown signal %q; %s", name, contract.Suggest(name, shortcuts.Names())))
+	return faultsAmong(slices.Sorted(maps.Keys(s.Signals)), func(name string) error {
+		if slices.Contains(shortcuts.Names(), name) {
+			return nil
 		}
-	}
-	return errors.Join(faults...)
+		return d.Faultf(name, "unknown signal %q; %s", name, contract.Suggest(name, shortcuts.Names()))
+	})
 }
 
 func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts, error) {
 	var facts shortcutFacts
-	edits, err := r.Git.Edits(ctx, r.Base, r.Merged, nil)
+	edits, err := r.editsFrom(ctx, r.Base)
 	var files []shortcuts.File
 	var wanted []change.Edit
 	for _, edit := range edits {

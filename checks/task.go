@@ -84,7 +84,7 @@ func bounds(layer contract.Layer, s Situation) (j judgement) {
 		object(Failed, fmt.Sprintf("is assigned to %s, not to %s", listed(task.Assignees), code(s.Author.Login)), "leave the task to its assignees.")
 	}
 	for _, earlier := range task.After {
-		if !slices.Contains(s.Task.Finished, earlier) {
+		if !slices.ContainsFunc(s.Task.Finished, func(id string) bool { return strings.EqualFold(id, earlier) }) {
 			object(Failed, "comes after "+code(earlier)+", which is not a checkpoint yet", "wait until "+code(earlier)+" is accepted and merged.")
 		}
 	}
@@ -99,6 +99,7 @@ type requirement struct{ path string }
 
 type requirementFacts struct {
 	Path       string `json:"path"`
+	Target     string `json:"target,omitempty"` // quoted; where the path leads, if by a link
 	Digest     string `json:"digest,omitempty"`
 	Unreadable string `json:"unreadable,omitempty"`
 }
@@ -108,7 +109,11 @@ func (q requirement) project(ctx context.Context, r *reader) (requirementFacts, 
 	if err != nil {
 		return requirementFacts{Path: q.path, Unreadable: err.Error()}, r.err()
 	}
-	return requirementFacts{Path: q.path, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text))}, nil
+	facts := requirementFacts{Path: q.path, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(text))}
+	if _, aliases, _ := r.tree(ctx, r.Contract).resolve(q.path); len(aliases) > 1 {
+		facts.Target = change.Quote(aliases[len(aliases)-1])
+	}
+	return facts, nil
 }
 
 func (q requirement) decide(facts requirementFacts, sc scene) judgement {
@@ -116,8 +121,12 @@ func (q requirement) decide(facts requirementFacts, sc scene) judgement {
 	if facts.Unreadable != "" {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: q.path, Message: "is the task's requirement, and cannot be read: " + code(facts.Unreadable)})
 	}
+	paths := []string{fold(q.path), fold(change.Unquote(facts.Target))}
 	for _, f := range sc.Changes {
-		if strings.EqualFold(f.Path, q.path) {
+		changed := fold(f.Path)
+		if slices.ContainsFunc(paths, func(path string) bool {
+			return path == changed || leadsElsewhere(f.Before) && strings.HasPrefix(path, changed+"/")
+		}) {
 			j.findings = append(j.findings, about(f.Path, "is the task's requirement", restore(f)))
 		}
 	}

@@ -63,7 +63,7 @@ func worse(a, b testreport.Test) testreport.Test {
 		}
 		return slices.Index([]testreport.Outcome{testreport.Skipped, testreport.Passed, testreport.Failed}, t.Outcome)
 	}
-	if cmp.Or(rank(a)-rank(b), cmp.Compare(a.Message, b.Message)) >= 0 {
+	if cmp.Or(rank(a)-rank(b), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Suite, b.Suite)) >= 0 {
 		return a
 	}
 	return b

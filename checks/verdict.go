@@ -55,7 +55,7 @@ type Result struct {
 	Layer    contract.Level `json:"layer"`
 	Status   Status         `json:"status"`
 	Would    Status         `json:"would,omitempty"` // in an observing layer, the status that it would have had
-	Summary  string         `json:"summary,omitempty"`
+	Summary  string         `json:"summary,omitempty"` // what holds, if there is no finding
 	Findings []Finding      `json:"findings"`
 	Notes    []string       `json:"notes,omitempty"`
 	Hint     string         `json:"hint,omitempty"`

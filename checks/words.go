@@ -14,7 +14,7 @@ const (
 
 // code marks outside text in a message.
 func code(text string) string {
-	if len(text) > maxQuoted {
+	if text = Redact(text); len(text) > maxQuoted {
 		text = strings.ToValidUTF8(text[:maxQuoted], "") + "…"
 	}
 	return "`" + strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "`", "'") + "`"

@@ -17,6 +17,7 @@
 package contract
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"path"
@@ -45,7 +46,7 @@ const (
 type Layer struct {
 	Level Level
 	Path  string
-	Text  string // the file as UTF-8; parsing it gives the same Layer
+	Text  string // the file as UTF-8, without credentials in URLs; parsing it gives the same conditions
 
 	Version int `key:"version"`
 	Settings
@@ -109,13 +110,11 @@ type Evidence struct {
 // The error, if any, is a [Faults].
 func Parse(level Level, name string, data []byte) (Layer, error) {
 	d := &decoder{path: name}
-	if len(data) > MaxSize {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data[:min(len(data), MaxSize)]) // these decoders replace, and never fail
+	text = bytes.TrimLeft(text, "\uFEFF")
+	recorded := withoutCredentials(string(text))
+	if max(len(data), len(recorded)) > MaxSize {
 		d.faultAt(1, "the file is larger than the limit of 1 MiB; move conditions to tasks or use wider patterns")
-		return Layer{}, d.err()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		d.faultAt(1, "%v; save the file as UTF-8", err)
 		return Layer{}, d.err()
 	}
 	root := d.document(text)
@@ -123,7 +122,7 @@ func Parse(level Level, name string, data []byte) (Layer, error) {
 		return Layer{}, d.err()
 	}
 
-	layer := Layer{Level: level, Path: name, Text: string(text)}
+	layer := Layer{Level: level, Path: name, Text: recorded}
 	d.decode(root, reflect.ValueOf(&layer).Elem(), "the contract", "")
 	settings := keysOf(reflect.TypeFor[Settings]())
 	for key, value := range d.pairs(root) {

@@ -36,7 +36,7 @@ func (d *decoder) fault(at *yaml.Node, format string, args ...any) {
 }
 
 func (d *decoder) faultAt(line int, format string, args ...any) {
-	fault := Fault{Path: d.path, Line: max(line, 1), Message: fmt.Sprintf(format, args...)}
+	fault := Fault{Path: d.path, Line: max(line, 1), Message: withoutCredentials(fmt.Sprintf(format, args...))}
 	if len(d.faults) < maxFaults && !slices.Contains(d.faults, fault) {
 		d.faults = append(d.faults, fault)
 	}
@@ -51,17 +51,19 @@ func (d *decoder) err() error {
 }
 
 // Suggest returns the mend for a word that is not among the known ones: the
-// nearest of them, and all of them where none is close.
+// nearest of them, and all of them where none is close and they are few.
 func Suggest(word string, known []string) string {
-	const longestWord = 64
+	const longestWord, few = 64, 40
 	known = slices.Sorted(slices.Values(known))
 	word = strings.ToLower(word[:min(len(word), longestWord)])
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(word, strings.ToLower(candidate)) }
+	distance := func(candidate string) int {
+		return levenshtein.ComputeDistance(word, strings.ToLower(candidate[:min(len(candidate), longestWord)]))
+	}
 	if len(known) == 0 {
 		return "there is none"
 	}
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(word)/3) || len(known) == 1 {
+	if distance(nearest) <= max(2, len(word)/3) || len(known) == 1 || len(known) > few {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fmt.Sprintf("the nearest is %q, of: %s", nearest, strings.Join(known, ", "))

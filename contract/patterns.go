@@ -61,7 +61,7 @@ func (p *Pattern) UnmarshalText(text []byte) error {
 		}
 		if !strings.ContainsAny(segment, wildcards) {
 			if len(segment) > len(p.needle) {
-				p.needle = strings.ToLower(segment)
+				p.needle = lower(segment)
 			}
 			segments[i] = eitherCase(segment)
 		}
@@ -78,6 +78,9 @@ func (p Pattern) String() string { return p.text }
 func literal(name string) Pattern {
 	return Pattern{text: name, glob: name, anyCase: name}
 }
+
+// lower goes by way of upper case, for letters such as sigma that have two small forms.
+func lower(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 
 func eitherCase(segment string) string {
 	var glob strings.Builder
@@ -126,9 +129,9 @@ func (ps Patterns) last(matches func(Pattern) bool) (Pattern, bool) {
 // Find returns the pattern that matches a path, or a folder that it is in.
 func (ps Patterns) Find(path string) (Pattern, bool) {
 	path = norm.NFC.String(path)
-	lower := strings.ToLower(path)
+	folded := lower(path)
 	return ps.last(func(p Pattern) bool {
-		return strings.Contains(lower, p.needle) && (p.matches(path, "") || p.matches(path, "/**"))
+		return strings.Contains(folded, p.needle) && (p.matches(path, "") || p.matches(path, "/**"))
 	})
 }
 
@@ -146,7 +149,7 @@ func (ps Patterns) Guard(path string) bool {
 		return true
 	}
 	path = norm.NFC.String(path)
-	folded := strings.ToLower(strings.ToUpper(path))
+	folded := lower(path)
 	_, ok := ps.last(func(p Pattern) bool {
 		return strings.Contains(folded, p.needle) && (p.matches(path, "") || p.matches(path, "/**") ||
 			doublestar.MatchUnvalidated(p.anyCase, path) || doublestar.MatchUnvalidated(p.anyCase+"/**", path))

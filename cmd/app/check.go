@@ -229,8 +229,14 @@ func (c checkCommand) signingKey() (ed25519.PrivateKey, error) {
 }
 
 func printJSON[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// A runner of Actions obeys "##[" anywhere in a job's log.
+	_, err := io.WriteString(out, strings.ReplaceAll(checks.Redact(text.String()), "##[", `##\u005b`))
+	return err
 }

@@ -64,7 +64,7 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 
 // signs tell the formats apart. The one that comes first in a file decides, since a
 // test's output or a finding's snippet may quote any of the others.
-var signs = regexp.MustCompile(`(?m)(?P<tests>\A\s*<|"Action"\s*:)|(?P<sarif>"runs"\s*:|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"paths"\s*:|^(?:paths|components|info):)`)
+var signs = regexp.MustCompile(`(?m)(?P<tests>\A\s*<|"Action"\s*:\s*")|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
 func kindOf(file *os.File) (string, error) {
 	const lookAhead = 1 << 20

@@ -58,6 +58,10 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	}),
 	// git ARG...: run git, which must succeed.
 	"git": plain(1, func(ts *testscript.TestScript, args []string) { runGit(ts, args...) }),
+	// keep NAME: set a variable to what was just printed.
+	"keep": plain(1, func(ts *testscript.TestScript, args []string) {
+		ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+	}),
 	// write FILE LINE...: write a file and its folders. Escapes such as \n and \xff work in the name and the lines.
 	"write": plain(1, func(ts *testscript.TestScript, args []string) { writeLines(ts, os.O_TRUNC, args) }),
 	// append FILE LINE...: the same, after what is there.
@@ -69,6 +73,16 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 		ts.Check(errors.Join(archive.AddFS(os.DirFS(ts.MkAbs(args[1]))), archive.Close()))
 		ts.Check(os.WriteFile(ts.MkAbs(args[0]), packed.Bytes(), 0o644))
 	}),
+	// junit FILE SUITE.NAME=pass|fail|skip|flaky...: write a test report.
+	"junit": plain(1, writeJUnit),
+	// sarif FILE TOOL [RULE:LEVEL:PATH:LINE[:suppressed]]...: write a scan.
+	"sarif": plain(2, writeSARIF),
+	// keypair NAME: write NAME.key and NAME.pub.
+	"keypair": plain(1, writeKeys),
+	// payload ARTIFACT: print a run artifact's statement.
+	"payload": plain(1, printPayload),
+	// forge ARTIFACT COPY KEY|- [OLD NEW]...: edit the statement, and sign it with KEY, or leave the signature.
+	"forge": plain(3, forge),
 	// exits STATUS PROGRAM ARG...: run a program, which must end with that exit status.
 	"exits": plain(2, func(ts *testscript.TestScript, args []string) {
 		status := 0

@@ -98,7 +98,7 @@ func recheck(ctx context.Context, dir string, run *artifacts.Run) (differs, err 
 			if snapshot, _ := repo.Snapshot(ctx); snapshot == commit {
 				continue
 			}
-			return fmt.Errorf("the repository has no commit %s; if it is the right one, fetch that commit first", commit), nil
+			return fmt.Errorf("the repository has no commit %s: fetch it, or if the run judged a working tree, put that back as it was", commit), nil
 		} else if err != nil {
 			return nil, err
 		}

@@ -73,14 +73,19 @@ func openArtifact(name, at string) (artifact, error) {
 
 func filesIn(folder string) ([]file, error) {
 	var files []file
-	root := os.DirFS(folder)
-	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+	// The separator makes the walk enter a folder that is itself a link.
+	err := filepath.WalkDir(folder+string(filepath.Separator), func(at string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		info, err := fs.Stat(root, name)
-		if err == nil && info.Mode().IsRegular() {
-			files = append(files, file{name: name, size: info.Size(), open: func() (io.ReadCloser, error) { return root.Open(name) }})
+		name, err := filepath.Rel(folder, at)
+		found := file{name: filepath.ToSlash(name), open: func() (io.ReadCloser, error) { return os.Open(at) }}
+		switch info, broken := os.Stat(at); {
+		case broken != nil: // a link to nothing matters only if it stands for a report
+			files = append(files, found)
+		case info.Mode().IsRegular():
+			found.size = info.Size()
+			files = append(files, found)
 		}
 		if len(files) > maxFiles {
 			return errTooManyFiles

@@ -39,7 +39,8 @@ func (l Local) Evidence(_ context.Context, need checks.Need) (head, baseline che
 			return err
 		})
 	}
-	return head, baseline, both.Wait()
+	err = both.Wait()
+	return head, baseline, err
 }
 
 func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {

@@ -13,6 +13,9 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"exitcheck/change"
 	"exitcheck/checks"
 	"exitcheck/internal/report"
@@ -172,9 +175,14 @@ func (p *parser) consume(a artifact, f file, read func(io.Reader) error) error {
 }
 
 var (
-	rootKey     = regexp.MustCompile(`(?m)(^|")(openapi|swagger)"?\s*:\s*["']?\d`)
+	rootKey     = regexp.MustCompile(`(?m)(^|["'])(openapi|swagger)["']?\s*:\s*["']?\d`)
 	outerSource = regexp.MustCompile(`\$ref["']?\s*:\s*["']?[^#"'\s]`)
 )
+
+func asText(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	return text
+}
 
 // describe reads an API description: one root file, and the others only if it refers to any.
 func (p *parser) describe(a artifact, chosen []file) error {
@@ -198,12 +206,12 @@ func (p *parser) describe(a artifact, chosen []file) error {
 	}
 	roots := slices.Sorted(maps.Keys(files))
 	if len(roots) > 1 {
-		roots = slices.DeleteFunc(roots, func(name string) bool { return !rootKey.Match(files[name]) })
+		roots = slices.DeleteFunc(roots, func(name string) bool { return !rootKey.Match(asText(files[name])) })
 	}
 	if len(roots) != 1 {
 		return fmt.Errorf("has %d API descriptions in %s; name the one to compare with `files`", len(roots), report.Code(a.name))
 	}
-	if outerSource.Match(files[roots[0]]) {
+	if outerSource.Match(asText(files[roots[0]])) {
 		if err := load(slices.DeleteFunc(slices.Clone(a.files), func(f file) bool { return !f.endsIn(extensions[p.Format]) })); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -15,6 +16,9 @@ import (
 // OrganisationFiles are the names that the organisation's layer may have, at the root of its .github repository.
 var OrganisationFiles = []string{"exitcheck.yml", "exitcheck.yaml"}
 
+// maxFaults is how many faults are enough to show that a change would break the contract.
+const maxFaults = 50
+
 // An amendment is what a change does to the contract.
 type amendment struct {
 	after  *Contract       // nil if it leaves the contract alone
@@ -26,10 +30,13 @@ func (c *Contract) amend(ctx context.Context, repository string, merge git.Merge
 	isOrganisation := func(name string) bool {
 		return strings.HasSuffix(repository, "/.github") && slices.Contains(OrganisationFiles, name)
 	}
-	var touched []string
+	touched, touchedTasks := map[string]bool{}, map[string]bool{}
+	above, ofOrganisation := false, false
 	for _, f := range changes {
 		if isLayer(f.Path) || isOrganisation(f.Path) {
-			touched = append(touched, f.Path)
+			task, isTask := strings.CutPrefix(stem(f.Path), tasksFolder)
+			touched[change.Quote(f.Path)], touchedTasks[task] = true, isTask
+			above, ofOrganisation = above || !isTask, ofOrganisation || isOrganisation(f.Path)
 		}
 	}
 	if len(touched) == 0 || len(merge.Conflicts) > 0 {
@@ -37,7 +44,7 @@ func (c *Contract) amend(ctx context.Context, repository string, merge git.Merge
 	}
 
 	organisation, err := c.organisation, error(nil)
-	if slices.ContainsFunc(touched, isOrganisation) {
+	if ofOrganisation {
 		if organisation, err = organisationIn(ctx, c.git, merge.Tree); err != nil {
 			return amendment{}, err
 		}
@@ -48,24 +55,30 @@ func (c *Contract) amend(ctx context.Context, repository string, merge git.Merge
 	}
 
 	// A change above the tasks can break any of them, by renaming the evidence that they use.
-	above := slices.ContainsFunc(touched, func(name string) bool { return !strings.HasPrefix(name, tasksFolder) })
-	tasks := slices.DeleteFunc(a.after.Tasks(), func(id string) bool {
-		return !above && !slices.ContainsFunc(touched, func(name string) bool { return stem(name) == tasksFolder+id })
-	})
-	for _, task := range append(tasks, "") {
+	tasks := slices.DeleteFunc(a.after.Tasks(), func(id string) bool { return !above && !touchedTasks[id] })
+	if err := a.after.readAhead(ctx, tasks); err != nil {
+		return a, err
+	}
+	for _, task := range append([]string{""}, tasks...) {
 		after, err := a.after.faultsOf(ctx, task)
-		if len(after) == 0 && err == nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return a, err
+		} else if len(after) == 0 {
 			continue
 		}
-		before, errBefore := c.faultsOf(ctx, task)
-		if err = errors.Join(err, errBefore); err != nil {
+		before, err := c.faultsOf(ctx, task)
+		if err != nil {
 			return a, err
 		}
 		for _, fault := range after {
-			old := !slices.Contains(touched, fault.Path) && (slices.Contains(before, fault) || c.Broken())
+			old := !touched[fault.Path] && (slices.Contains(before, fault) || c.Broken())
 			if !old && !slices.Contains(a.faults, fault) {
 				a.faults = append(a.faults, fault)
 			}
+		}
+		// A fault above the tasks would be found again for each of them.
+		if len(a.faults) >= maxFaults || task == "" && len(a.faults) > 0 {
+			break
 		}
 	}
 	return a, nil

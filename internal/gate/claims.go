@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"exitcheck/checks"
 	"exitcheck/internal/git"
@@ -18,22 +17,46 @@ type Claims struct {
 }
 
 var (
-	// Templates explain themselves in comments, and logs are pasted in fences.
-	unspoken = regexp.MustCompile("(?sm)<!--.*?-->|^ {0,3}```.*?^ {0,3}```|^ {0,3}~~~.*?^ {0,3}~~~")
-	keyLine  = regexp.MustCompile(`(?m)^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)$`)
-	taskID   = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,127}$`)
+	fence   = regexp.MustCompile("^ {0,3}(```|~~~)")
+	keyLine = regexp.MustCompile(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
+	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,127}$`)
+	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
 )
 
 // Lines returns the rest of each line of text that starts with the key and a colon,
-// in any letter case and with or without Markdown's emphasis.
+// in any letter case and with or without Markdown's emphasis. It leaves out comments,
+// in which templates explain themselves, and fences, in which logs are pasted.
 func Lines(text, key string) []string {
 	var values []string
-	for _, line := range keyLine.FindAllStringSubmatch(unspoken.ReplaceAllString(text, ""), -1) {
-		if strings.EqualFold(line[1], key) {
-			values = append(values, strings.TrimSpace(line[2]))
+	opened, spoken := "", 0 // the fence that is open, and how many values came before it
+	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(text, "\uFFFD"))) {
+		line = strings.TrimRight(line, " \t\r\n")
+		switch mark := strings.TrimSpace(fence.FindString(line)); {
+		case mark != "" && opened == "":
+			opened, spoken = mark, len(values)
+		case mark != "" && mark == opened: // only now, so that a fence which is never closed hides nothing
+			opened, values = "", values[:spoken]
+		case strings.Count(line, "`") == 2 && line[0] == '`' && line[len(line)-1] == '`':
+			line = strings.Trim(line, "`") // as the summary shows it
+		}
+		if parts := keyLine.FindStringSubmatch(line); parts != nil && strings.EqualFold(parts[1], key) {
+			values = append(values, checks.Redact(strings.TrimSpace(parts[2])))
 		}
 	}
 	return values
+}
+
+func withoutComments(text string) string {
+	var kept strings.Builder
+	for {
+		before, comment, _ := strings.Cut(text, "<!--")
+		_, after, closed := strings.Cut(comment, "-->")
+		if !closed {
+			return kept.String() + text
+		}
+		kept.WriteString(before)
+		text = after
+	}
 }
 
 func (c Claims) lines(key string) []string {
@@ -59,17 +82,24 @@ func (c Claims) Asked() string {
 // Naming finds the tasks that the claims name, among the given ones.
 func (c Claims) Naming(tasks []string) checks.Naming {
 	var n checks.Naming
+	byName := map[string]string{}
+	for _, id := range slices.Backward(tasks) {
+		byName[strings.ToLower(id)] = id
+	}
 	for _, value := range c.lines("Task") {
 		words := strings.Fields(strings.ReplaceAll(value, ",", " "))
+	list:
 		for i, word := range words {
 			word, _, _ = strings.Cut(word, "](") // the text of a link
 			word = strings.Trim(word, "`*_[]()'\".:;")
-			// "Task: fix the login" is prose, and "Task: REQ-9 and so on" is not.
-			meant := i == 0 && (len(words) == 1 || strings.ContainsFunc(word, unicode.IsDigit))
-			if id := Find(tasks, word); id != "" && (i == 0 || len(n.Named) > 0) {
+			switch id := byName[strings.ToLower(word)]; {
+			case id != "":
 				n.Named = append(n.Named, id)
-			} else if meant && taskID.MatchString(word) {
+			// "Task: fix the login" and "Task: 2FA for admins" are prose; "Task: REQ-9 and so on" is not.
+			case taskID.MatchString(word) && (len(words) == 1 || ticket.MatchString(word)):
 				n.Unknown = append(n.Unknown, word)
+			case i == 0 || word != "and" && word != "&":
+				break list
 			}
 		}
 	}

@@ -25,6 +25,7 @@ const (
 // The layers that Exitcheck supplies.
 const (
 	withoutContract = "version: 1\nmode: observe\nconditions:\n  - shortcuts: {}\n  - dependencies: {transitive: allow}\n"
+	withTasksAlone  = "version: 1\n"
 	whileBroken     = "version: 1\napplies_to: everyone\n"
 )
 
@@ -42,8 +43,10 @@ type Contract struct {
 	git          *git.Repo
 	organisation *File
 	files        map[string]change.Entry
-	layers       []contract.Layer // those of the organisation and the repository that parse
-	faults       contract.Faults  // of those that do not
+	byStem       map[string][]string // their names, in order, by stem in lower case
+	blobs        map[string][]byte   // those that were read ahead
+	layers       []contract.Layer    // those of the organisation and the repository that parse
+	faults       contract.Faults     // of those that do not
 }
 
 // Load finds the contract at a commit or in a tree. The organisation's layer may be nil.
@@ -53,7 +56,11 @@ func Load(ctx context.Context, repo *git.Repo, commit string, organisation *File
 		return nil, err
 	}
 	maps.DeleteFunc(files, func(name string, _ change.Entry) bool { return !isLayer(name) })
-	c := &Contract{Commit: commit, git: repo, organisation: organisation, files: files}
+	c := &Contract{Commit: commit, git: repo, organisation: organisation, files: files, byStem: map[string][]string{}}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		key := strings.ToLower(stem(name))
+		c.byStem[key] = append(c.byStem[key], name)
+	}
 
 	if organisation != nil && len(organisation.Faults) > 0 {
 		c.faults = slices.Clone(organisation.Faults)
@@ -66,6 +73,8 @@ func Load(ctx context.Context, repo *git.Repo, commit string, organisation *File
 		if !c.add(layer, err) {
 			return nil, err
 		}
+	case len(files) > 0: // a task is a layer too, and takes the default settings
+		c.add(contract.Parse(contract.Repository, "", []byte(withTasksAlone)))
 	case organisation == nil:
 		c.add(contract.Parse(contract.Repository, "", []byte(withoutContract)))
 	}
@@ -97,7 +106,22 @@ func isLayer(name string) bool {
 
 // named returns the files with that stem, in any letter case.
 func (c *Contract) named(want string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.files)), func(name string) bool { return !strings.EqualFold(stem(name), want) })
+	return slices.Clone(c.byStem[strings.ToLower(want)])
+}
+
+// readAhead reads the files of many tasks in one batch, as far as they fit.
+func (c *Contract) readAhead(ctx context.Context, tasks []string) (err error) {
+	const maxAhead = 64 << 20
+	var ids []string
+	for _, task := range tasks {
+		for _, name := range c.named(tasksFolder + task) {
+			if c.files[name].IsFile() {
+				ids = append(ids, c.files[name].ID)
+			}
+		}
+	}
+	c.blobs, err = c.git.Read(ctx, ids, maxAhead)
+	return err
 }
 
 func (c *Contract) read(ctx context.Context, level contract.Level, names []string) (contract.Layer, error) {
@@ -112,6 +136,9 @@ func (c *Contract) read(ctx context.Context, level contract.Level, names []strin
 		return fault("this is a link, a folder or a submodule; a layer must be an ordinary file")
 	case level == contract.Repository && stem(name) != repositoryLayer:
 		return fault("the name must be in lower case: %s.yml", repositoryLayer)
+	}
+	if data, ok := c.blobs[entry.ID]; ok {
+		return contract.Parse(level, name, data)
 	}
 	blobs, err := c.git.Read(ctx, []string{entry.ID}, contract.MaxSize)
 	data, fits := blobs[entry.ID]

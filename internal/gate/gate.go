@@ -50,11 +50,15 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 	layers, conditions, err := c.Contract.Compile(ctx, c.Input.Task)
 	var faults contract.Faults
 	if errors.As(err, &faults) && amendment.mends(ctx, c.Input.Task) {
-		c.Input.Task, c.Excused = "", nil
+		c.Excused = nil
 		layers, conditions, err = c.Contract.salvage()
 	}
 	if err != nil {
 		return nil, err
+	}
+
+	if !slices.ContainsFunc(layers, func(l contract.Layer) bool { return l.Level == contract.Task }) {
+		c.Input.Task = ""
 	}
 
 	projection, err := conditions.Project(ctx, checks.Source{
@@ -127,7 +131,18 @@ func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, 
 	if conditions.Digest() != run.Input.ContractDigest {
 		return errors.New("the repository's contract at the recorded commit is not the recorded one"), nil
 	}
+	changes, err := repo.Changes(ctx, run.Input.Base, merge.Tree)
+	if err != nil {
+		return nil, err
+	}
+	amendment, err := found.amend(ctx, run.Input.Repository, merge, changes)
+	if err != nil {
+		return nil, err
+	}
+	if len(amendment.faults) > 0 && len(run.Situation.Faults) == 0 {
+		return errors.New("the change would break the contract, and the record does not say so"), nil
+	}
 	return run.Reproject(ctx, checks.Source{
-		Git: repo, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
+		Git: compared{repo, run.Input.Base, merge.Tree, changes}, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
 	})
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -23,24 +24,33 @@ type Annotation struct {
 
 // Annotations marks the first findings that have a place, the gravest first, and says how many have one.
 func (s Summary) Annotations() (list []Annotation, total int) {
-	for _, row := range s.Rows {
-		for _, f := range row.Findings {
-			path := change.Unquote(f.Path)
-			if path == "" || path != f.Path || strings.HasPrefix(path, "/") || f.Status == checks.Waiting {
-				continue
+	for _, failure := range []bool{true, false} {
+		for _, row := range s.Rows {
+			for _, f := range row.Findings {
+				if failure != (row.Status == checks.Failed && f.Status == checks.Failed) || !inRepository(f.Path) || f.Status == checks.Waiting {
+					continue
+				}
+				if total++; total > maxAnnotations {
+					continue
+				}
+				message := sentence(f).Plain() + "."
+				if f.Fix != "" {
+					message += "\n" + Text(capital(f.Fix)).Plain()
+				}
+				list = append(list, Annotation{
+					Path: f.Path, Line: max(f.Line, 1), Failure: failure,
+					Title: clip(Text(row.Name).Plain(), 255), Message: clip(message, 4096),
+				})
 			}
-			message := sentence(f).Plain() + "."
-			if f.Fix != "" {
-				message += "\n" + Text(capital(f.Fix)).Plain()
-			}
-			list = append(list, Annotation{
-				Path: path, Line: max(f.Line, 1), Failure: row.Status == checks.Failed && f.Status == checks.Failed,
-				Title: clip(Text(row.Name).Plain(), 255), Message: clip(message, 4096),
-			})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b Annotation) int { return strings.Compare(a.level(), b.level()) })
-	return first(list, maxAnnotations), len(list)
+	return list, total
+}
+
+// inRepository reports whether a finding's path is one that GitHub can show. A scanner's may be any text.
+func inRepository(path string) bool {
+	const maxPath = 4096
+	return path != "." && len(path) <= maxPath && fs.ValidPath(path) && change.Unquote(path) == path
 }
 
 func (a Annotation) level() string {

@@ -33,7 +33,7 @@ func toPass(run *artifacts.Run) Section {
 	s := Section{Heading: "To pass", Ordered: true}
 	s.gather(run, func(r checks.Result, f checks.Finding) Text {
 		switch {
-		case !open(r) || f.Status != checks.Failed:
+		case r.Status != checks.Failed || f.Status != checks.Failed:
 			return ""
 		case f.Fix == "":
 			return located(f)
@@ -83,7 +83,7 @@ func toDecide(run *artifacts.Run) Section {
 	var order []Text
 	settles := map[Text]string{}
 	for _, r := range run.Conditions {
-		if r.Decision == nil || !open(r) {
+		if r.Decision == nil || !open(r) || r.Status == checks.Waiting {
 			continue
 		}
 		button, late = button || r.Decision.SelfApproval, late || r.Decision.Overdue
@@ -109,9 +109,9 @@ func toDecide(run *artifacts.Run) Section {
 	}
 	switch deadline := run.Situation.DecideBy; {
 	case late:
-		terms += " The time to decide ended at " + deadline.Format(moment) + ", but an approval still counts."
+		terms += " The time to decide ended at " + deadline.UTC().Format(moment) + ", but an approval still counts."
 	case !deadline.IsZero():
-		terms += " The check fails if nobody has decided by " + deadline.Format(moment) + "."
+		terms += " The check fails if nobody has decided by " + deadline.UTC().Format(moment) + "."
 	}
 	s.Closing = append(s.Closing, Text(terms))
 	return s
@@ -147,7 +147,7 @@ func awaited(run *artifacts.Run) Section {
 		return text
 	})
 	if deadline := run.Situation.WaitUntil; !deadline.IsZero() && run.Outcome == checks.Wait {
-		s.Closing = []Text{Text("The check fails if it is still waiting at " + deadline.Format(moment) + ". Evidence that arrives later still counts.")}
+		s.Closing = []Text{Text("The check fails if it is still waiting at " + deadline.UTC().Format(moment) + ". Evidence that arrives later still counts.")}
 	}
 	return s
 }

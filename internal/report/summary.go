@@ -87,7 +87,7 @@ func resultText(result checks.Result) Text {
 	switch {
 	case result.Status == checks.Approved:
 		return "Approved by " + Text(codes(result.Decision.By)) + ": " + text
-	case result.Status == checks.Waived:
+	case waived(result):
 		return Text("Waived by "+codes(result.Decision.By)+", because "+Code(result.Decision.Reason)+": ") + text
 	case result.Would != "":
 		return Text("Would "+wouldDo[result.Would]+": ") + text
@@ -119,6 +119,9 @@ func codes[S ~string](names []S) string {
 	}
 	return strings.Join(list, ", ")
 }
+
+// waived also holds for a result that still waits for other evidence.
+func waived(r checks.Result) bool { return r.Decision != nil && r.Decision.Reason != "" }
 
 func overdue(r checks.Result) bool { return r.Decision != nil && r.Decision.Overdue }
 
@@ -190,8 +193,9 @@ func lead(run *artifacts.Run) []Text {
 
 // Uncontracted reports whether a run was made in a repository with no contract in any layer.
 func Uncontracted(run *artifacts.Run) bool {
-	first := run.Contract[0]
-	return first.Level == contract.Repository && first.Path == "" && strings.Contains(first.Text, "mode: observe")
+	return slices.ContainsFunc(run.Contract, func(l artifacts.Layer) bool {
+		return l.Level == contract.Repository && l.Path == "" && strings.Contains(l.Text, "mode: observe")
+	})
 }
 
 func footer(run *artifacts.Run) []Text {

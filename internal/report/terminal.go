@@ -78,8 +78,8 @@ func (r Row) state() Text {
 		return Text(r.Summary)
 	case r.Status == checks.Approved:
 		return Text("by " + codes(r.Decision.By))
-	case r.Status == checks.Waived:
-		return Text("by " + codes(r.Decision.By) + ", because " + Code(r.Decision.Reason))
+	case waived(r.Result):
+		return Text("waived by " + codes(r.Decision.By) + ", because " + Code(r.Decision.Reason))
 	case r.Would != "":
 		return Text("only observing: would " + wouldDo[r.Would])
 	}

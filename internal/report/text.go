@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"exitcheck/checks"
 )
 
 // maxSpan bounds the bytes of outside text that are shown in one place.
@@ -15,7 +17,7 @@ type Text string
 
 // Code marks outside text for a message. Credentials in a URL are left out.
 func Code(text string) string {
-	return "`" + strings.ReplaceAll(clip(redact(text), maxSpan), "`", "'") + "`"
+	return "`" + strings.ReplaceAll(clip(checks.Redact(text), maxSpan), "`", "'") + "`"
 }
 
 // A Span is a stretch of a Text, safe to show once escaped for its medium.
@@ -29,7 +31,7 @@ func (t Text) Spans() []Span {
 	var spans []Span
 	for i, part := range strings.Split(string(t), "`") {
 		if part != "" {
-			spans = append(spans, Span{Text: Visible(clip(redact(part), 2*maxSpan)), Code: i%2 == 1})
+			spans = append(spans, Span{Text: Visible(clip(checks.Redact(part), 2*maxSpan)), Code: i%2 == 1})
 		}
 	}
 	return spans
@@ -44,24 +46,20 @@ func (t Text) Plain() string {
 	return b.String()
 }
 
-var (
-	credentials = regexp.MustCompile(`(://)[^/\s]*@`)
-	lineBreaks  = regexp.MustCompile(`[ \t]*[\r\n\t][ \t\r\n]*`)
-)
+var lineBreaks = regexp.MustCompile(`[ \t]*[\r\n\t][ \t\r\n]*`)
 
-func redact(text string) string { return credentials.ReplaceAllString(text, "${1}") }
-
-// Visible returns text on one line, with escapes for what could steer a terminal or mislead a reader.
+// Visible returns text on one line and without credentials, with escapes for what
+// could steer a terminal or a runner of Actions, or mislead a reader.
 func Visible(text string) string {
 	var b strings.Builder
-	for _, r := range lineBreaks.ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), " ") {
+	for _, r := range lineBreaks.ReplaceAllString(strings.ToValidUTF8(checks.Redact(text), "\uFFFD"), " ") {
 		if unicode.IsGraphic(r) {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, `\u%04x`, r)
 		}
 	}
-	return b.String()
+	return strings.ReplaceAll(b.String(), "##[", "## [")
 }
 
 // clip cuts text to at most limit bytes.
