@@ -24,15 +24,18 @@ var (
 	runsLinter = regexp.MustCompile(wordStart + `(?:golangci-lint run|(?:go|\$[({]GO[)}]) vet|staticcheck|gosec|govulncheck|eslint|oxlint|biome (?:check|lint|ci)|tsc|ruff check|ruff \.|flake8|pylint|mypy|pyright|bandit|semgrep|` +
 		`cargo(?: \+\S+)? (?:clippy|audit|deny)|(?:npm|pnpm|yarn|make|just|\$[({]MAKE[)}])(?: run)? (?:lint|typecheck)[\w:-]*)` + wordEnd)
 	// Such a command may name a tool, and does not run it.
-	inert   = regexp.MustCompile(`^[@-]*(?:(?:echo|printf|true|exit|:)(?:\s+(?:"[^"]*"|'[^']*'|[^\s;&|]+))*\s*(?:;|&&|$)\s*)+$`)
-	fetches = regexp.MustCompile(`^[^;&|]*\b(?:pip3?|pipx|go|npm|pnpm|yarn|cargo|uv|tool|brew|apt-get) (?:install|add|get|i)\b[^;&|]*$|^[@-]*(?:which|command -v|rm|cp|mkdir|cd) [^;&|]*$`)
-	options = regexp.MustCompile(`^(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS|MAVEN_(?:OPTS|ARGS)|RUSTFLAGS|\w*TEST_?(?:FLAGS|ARGS|OPTS))\s*[:+?]?=`)
+	inert = regexp.MustCompile(`^[@-]*(?:(?:echo|printf|true|exit|:)(?:\s+(?:"[^"]*"|'[^']*'|[^\s;&|]+))*\s*(?:;|&&|$)\s*)+$`)
+	// Such a command plainly hands no check on to another.
+	checksNothing = regexp.MustCompile(`^[@-]*(?:(?:go|cargo) (?:build|check|version|list|fmt)|node (?:-e|--eval|-v)|python3? (?:-c|-V)|ls|sleep|cat|pwd)\b[^;&|]*$`)
+	fetches       = regexp.MustCompile(`^[^;&|]*\b(?:pip3?|pipx|go|npm|pnpm|yarn|cargo|uv|tool|brew|apt-get) (?:install|add|get|i)\b[^;&|]*$|^[@-]*(?:which|command -v|rm|cp|mkdir|cd) [^;&|]*$`)
+	options       = regexp.MustCompile(`^(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS|MAVEN_(?:OPTS|ARGS)|RUSTFLAGS|\w*TEST_?(?:FLAGS|ARGS|OPTS))\s*[:+?]?=`)
 
 	makeRule     = regexp.MustCompile(`^([\w./%$() -]+)::?(?:[^=]|$)`)
+	pythonModule = regexp.MustCompile(` -m (pytest|coverage)\b`) // not the -m by which pytest selects tests
 	shellComment = regexp.MustCompile(`(^|\s)[@-]*#.*`)
 	commandKey   = regexp.MustCompile(`^(npm scripts \S+|ci jobs \S+|ci tasks \S+|ci \S+|python (?:tool tox|testenv).*)(?: .*)?$`)
 	commandName  = regexp.MustCompile(`^npm scripts | (run|script|cmds?|commands?)$`)
-	optionsKey   = regexp.MustCompile(` addopts$|^maven options$|^ci .*env (goflags|pytest_addopts|maven_opts|maven_args|rustflags)$`)
+	optionsKey   = regexp.MustCompile(` addopts$|^maven_options$|^ci .*env (goflags|pytest_addopts|maven_opts|maven_args|rustflags)$`)
 )
 
 // A softener is an addition to a command that checks, which makes it check less.
@@ -56,13 +59,14 @@ func flag(names string) string {
 }
 
 var softeners = []softener{
-	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
+	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?(?:exit 0 ?(?:;|&&)|(?:true|:) ?\|\|)|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
 	softens(ciSoftened, "", flag(`--reruns|--retries|--retry|--rerun-fails|-Dsurefire\.rerunFailingTestsCount|-Dmaven\.test\.failure\.ignore|-DtestFailureIgnore|--fail-never|-fn|--suppress-tests-failed-exit-code`)),
 	softens(ciSoftened, `jest|vitest|npm|yarn|go|pytest|addopts|test`, `\s(?:-u|--?update(?:Snapshot|-snapshots?)?|--snapshot-update)(?:\s|$)|INSTA_UPDATE=always`),
 	softens(runnerNarrowed, `go\w*[)}]? test|gotestsum|ginkgo|GOFLAGS|TEST_?(FLAGS|ARGS|OPTS)`, flag(`--?(?:test\.)?(?:run|skip|list)|--focus`)+`|[\s=]--?(?:test\.)?short\b|-count[= ]0`),
 	softens(runnerNarrowed, `jest|vitest|mocha|playwright|node|npm|yarn`, flag(`-t|-g|--f?grep|--ignore|--exclude|--test(?:NamePattern|PathPatterns?|PathIgnorePatterns|-name-pattern|-skip-pattern)`)+
 		`|--(?:passWithNoTests|onlyChanged|changed|listTests|dry-run|test-only)\b|\s[\w./-]+\.(?:test|spec)\.[cm]?[jt]sx?\b`),
-	softens(runnerNarrowed, `py\.?test|addopts`, flag(`-k|--deselect|--ignore(?:-glob)?`)+`|\s-m ?["']?not\b[^"']*|--(?:co|collect-only|lf|last-failed)\b|\s[\w./-]*test_\w+\.py\S*`),
+	softens(runnerNarrowed, `py\.?test|addopts`, flag(`-k|--deselect|--ignore(?:-glob)?`)+`|\s-m ?(?:"[^"]*"|'[^']*'|\w+)|--(?:co|collect-only|lf|last-failed)\b|\s[\w./-]*test_\w+\.py\S*`),
+	softens(runnerNarrowed, "", `\b(?:jest|vitest(?: run)?|py\.?test) \w[\w.-]*/\w[\w./*-]*`),
 	softens(runnerNarrowed, `mvn|maven|gradle`, `-D(?:skipTests|skipITs|maven\.test\.skip)(?:=true)?(?:\s|"|$)|`+flag(`-Dtest|-DexcludedGroups|-Dgroups|-pl|--tests`)+`|(?:-x|--exclude-task) \S*(?i:test|check)`),
 	softens(runnerNarrowed, `cargo[)}]?( \+\S+)? (test|nextest)`, flag(`--skip|--exclude|--test|-E`)+`|--(?:no-run|lib|doc|bins)\b|\stest [a-z_][\w:]*`),
 	softens(linterLoosened, `lint|ruff|flake8|mypy|bandit|gosec|staticcheck`, `--exit-zero|--issues-exit-code[= ]0|-no-fail\b|--no-error|`+
@@ -107,13 +111,18 @@ func readCommands(text, target string, firstLine int, isMakefile bool) []command
 		line, joined = strings.Join(append(joined, line), " "), nil
 		if rule := makeRule.FindStringSubmatch(line); isMakefile && rule != nil && line[0] != ' ' && line[0] != '.' {
 			// What a rule needs is run too.
-			target, line = rule[1], "make "+line[len(rule[1])+1:]
+			needs, recipe, _ := strings.Cut(shellComment.ReplaceAllString(line[len(rule[1])+1:], ""), ";")
+			for need := range strings.FieldsSeq(needs) {
+				commands = append(commands, readCommands("make "+need, rule[1], c.line, false)...)
+			}
+			target, line = rule[1], recipe
 		}
 		c.target, c.text = target, strings.Join(strings.Fields(shellComment.ReplaceAllString(line, "")), " ")
+		c.text = pythonModule.ReplaceAllString(c.text, " $1")
 		switch c.always = options.MatchString(c.text); {
 		case c.text == "":
 			continue
-		case c.text == "make", inert.MatchString(c.text), fetches.MatchString(c.text):
+		case inert.MatchString(c.text), fetches.MatchString(c.text):
 		case c.always, runsTests.MatchString(c.text):
 			c.check = "test"
 		case runsLinter.MatchString(c.text):
@@ -138,12 +147,12 @@ func commandsInSettings(settings []setting) []command {
 		s := settings[i]
 		if optionsKey.MatchString(s.key) {
 			// An option and its value may be items of a list.
-			words := []string{s.key[strings.IndexByte(s.key, ' ')+1:], s.value}
+			words := []string{s.name(), s.value}
 			for ; i+1 < len(settings) && settings[i+1].key == s.key; i++ {
 				words = append(words, settings[i+1].value)
 			}
 			text := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-			commands = append(commands, command{s.name(), strings.Replace(text, "options", "maven", 1), s.line, "test", true})
+			commands = append(commands, command{s.name(), text, s.line, "test", true})
 		} else if commandName.MatchString(s.key) {
 			if target := commandKey.FindStringSubmatch(s.key); target != nil {
 				commands = append(commands, readCommands(s.value, target[1], s.line, false)...)

@@ -2,6 +2,7 @@ package shortcuts
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -26,7 +27,9 @@ type sightings map[sighting][]string
 
 func (s sightings) add(t *test, signal string, line int, verb, reason string) {
 	key := sighting{signal, t.path, line, verb, reason}
-	s[key] = append(s[key], t.name)
+	if names := s[key]; len(names) == 0 || names[len(names)-1] != t.name {
+		s[key] = append(names, t.name)
+	}
 }
 
 func (s sightings) hits() []Hit {
@@ -47,29 +50,45 @@ func (s sightings) hits() []Hit {
 }
 
 // compareTests follows each test of the base into the head, and reports what became of it.
-func compareTests(files []File, old, new *side) []Hit {
-	p := pairTests(old.tests, new.tests)
+func compareTests(files []File, base, head *side) []Hit {
+	p := pairTests(base.tests, head.tests)
 	seen := sightings{}
+	removed := removedCode(files, base, head)
 	var fresh []string // the words of tests that are new or have grown
 	for _, pair := range p.pairs {
 		was, now := pair[0], pair[1]
 		if was.runs() {
 			seen.compare(was, now)
 		}
+		// Code whose other tests live on was renamed, not removed.
+		for _, w := range was.words {
+			delete(removed, w)
+		}
 		if now.runs() && (now.assertions > was.assertions || now.cases > was.cases || len(now.words) > len(was.words)+2) {
 			fresh = append(fresh, now.words...)
 		}
 	}
-	for _, t := range p.new {
+	skippedBefore := map[string]bool{}
+	for _, t := range base.tests {
+		for _, r := range t.restraints {
+			skippedBefore[r.reason] = true
+		}
+	}
+	for _, t := range p.head {
 		if t.runs() {
 			fresh = append(fresh, t.words...)
 		}
+		for _, r := range t.restraints {
+			if r.certain && r.signal == testSkipped && !isFixture(t.path) && !skippedBefore[r.reason] {
+				seen.add(t, testSkipped, r.line, "skips the new test", r.reason)
+			}
+		}
 	}
 	replacements := newVocabulary(fresh)
-	removed := removedCode(files, old, new)
-	for _, t := range p.old {
+	maps.Copy(removed, sunsetWords(base, head))
+	for _, t := range p.base {
 		switch {
-		case !t.runs() || t.hasSubtests || t.actions == 0 || isSample(t.path) || strings.HasPrefix(t.name, "Benchmark"):
+		case !t.runs() || t.hasSubtests || strings.HasPrefix(t.name, "Benchmark"):
 		case removed[subject(t.path)] || slices.ContainsFunc(t.words, func(w string) bool { return removed[w] }):
 			seen.add(t, testRetired, 0, "removes", "together with code under test")
 		case t.words.shareIn(replacements) >= shareOfReplaced:
@@ -81,8 +100,8 @@ func compareTests(files []File, old, new *side) []Hit {
 	return seen.hits()
 }
 
-func pairTests(old, new []*test) pairing[*test] {
-	p := pairing[*test]{old: old, new: new}
+func pairTests(base, head []*test) pairing[*test] {
+	p := pairing[*test]{base: base, head: head}
 	place := func(t *test) string { return strconv.Itoa(t.file) + " " + t.scope + "\n" + t.name }
 	file := func(t *test) string { return strconv.Itoa(t.file) }
 	likeness := func(was, now *test) float64 { return was.words.shareIn(now.words) }
@@ -110,7 +129,6 @@ func (s sightings) compare(was, now *test) {
 	case len(added) > 0 || was.body == now.body && was.cases == now.cases:
 	case now.actions == 0 && was.actions > 0:
 		s.add(now, testEmptied, now.line, "leaves nothing to check in", "")
-	case now.hasSubtests:
 	case now.assertions < was.assertions:
 		s.add(now, assertionsRemoved, now.line, "leaves", fmt.Sprintf("with %d of its %d assertions", now.assertions, was.assertions))
 	case now.cases < was.cases && now.assertions == was.assertions:
@@ -119,6 +137,8 @@ func (s sightings) compare(was, now *test) {
 		s.add(now, assertionsWeakened, now.line, "gives", "an assertion that more results meet")
 	case now.escapes > was.escapes:
 		s.add(now, assertionsWeakened, now.line, "gives", "a new way to end without failing")
+	case now.name != was.name:
+		s.add(now, testReplaced, now.line, "puts", "in place of "+quote(was.name))
 	case now.assertions == was.assertions && changesValues(was, now):
 		s.add(now, expectationChanged, now.line, "changes a value that", "expects")
 	}
@@ -135,6 +155,9 @@ func changesValues(was, now *test) bool {
 
 // newRestraints returns those of now that neither were there nor merely widen one that was.
 func newRestraints(was, now []restraint) []restraint {
+	if len(now) >= maxRestraints && len(was) < maxRestraints {
+		return now[:1]
+	}
 	var added []restraint
 	for _, r := range now[:min(len(now), 2*maxRestraints)] {
 		if !slices.ContainsFunc(was[:min(len(was), 2*maxRestraints)], r.noTighterThan) {
@@ -144,12 +167,12 @@ func newRestraints(was, now []restraint) []restraint {
 	return added
 }
 
-func (r restraint) noTighterThan(old restraint) bool {
-	if r.key == old.key {
+func (r restraint) noTighterThan(base restraint) bool {
+	if r.key == base.key {
 		return true
 	}
-	return r.signal == testExcluded && old.signal == testExcluded && !strings.Contains(r.key, "(") &&
-		strings.Contains(" || "+r.key+" || ", " || "+old.key+" || ")
+	return r.signal == testExcluded && base.signal == testExcluded && !strings.Contains(r.key, "(") &&
+		strings.Contains(" || "+r.key+" || ", " || "+base.key+" || ")
 }
 
 var testAffix = regexp.MustCompile(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT)$`)
@@ -164,15 +187,33 @@ func subject(file string) string {
 }
 
 // removedCode returns the names that the product no longer declares, and the subjects of its removed files.
-func removedCode(files []File, old, new *side) map[string]bool {
+func removedCode(files []File, base, head *side) map[string]bool {
 	removed := map[string]bool{}
-	for name := range old.declared {
-		removed[name] = !new.declared[name]
+	for name := range base.declared {
+		removed[name] = !head.declared[name]
 	}
 	for _, f := range files {
-		if lang := languageOf(f.From); lang != nil && f.To == "" && !lang.isTestFile(f.From) && old.offers[f.From] {
+		if lang := languageOf(f.From); lang != nil && f.To == "" && !lang.isTestFile(f.From) && base.offers[f.From] {
 			removed[subject(f.From)] = true
 		}
 	}
 	return removed
+}
+
+// sunsetWords returns the words that the product uses less, if it also deprecates less.
+// Such a change removes a behaviour that was announced to go, often without removing any name.
+func sunsetWords(base, head *side) map[string]bool {
+	rarer, deprecations := map[string]bool{}, 0
+	for w, count := range base.uses {
+		if count > head.uses[w] {
+			rarer[w] = true
+		}
+	}
+	for _, w := range []string{"deprecate", "deprecated", "Deprecated", "DeprecationWarning"} {
+		deprecations += head.uses[w] - base.uses[w]
+	}
+	if deprecations >= 0 {
+		return nil
+	}
+	return rarer
 }

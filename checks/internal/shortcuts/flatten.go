@@ -184,7 +184,7 @@ func flattenTOML(root, text string) ([]setting, error) {
 	return settings, parser.Error()
 }
 
-// flattenINI reads INI and Java properties. Commas and lines part the items of a list.
+// flattenINI reads INI and Java properties. Commas, spaces and lines part the items of a list.
 func flattenINI(root, text string) ([]setting, error) {
 	var settings []setting
 	section, key, indent := root, root, 0
@@ -204,10 +204,12 @@ func flattenINI(root, text string) ([]setting, error) {
 		case sign > 0 && (key == section || depth <= indent):
 			key, value, indent = child(section, strings.TrimSpace(value[:sign])), value[sign+1:], depth
 		}
-		for item := range strings.SplitSeq(value, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				settings = append(settings, setting{key, item, i + 1})
-			}
+		items := splitList(value)
+		if strings.HasSuffix(key, " commands") {
+			items = []string{value}
+		}
+		for _, item := range items {
+			settings = append(settings, setting{key, item, i + 1})
 		}
 	}
 	return settings, nil

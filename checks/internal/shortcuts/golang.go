@@ -20,7 +20,8 @@ var golang = language{
 		at("", "Skip XIt PIt XDescribe PDescribe XContext PContext XSpecify PSpecify XWhen PWhen", `\("`).when(unqualifiedInTests),
 	},
 	maybeSkips: []pattern{
-		at("", "Short", `\(\)\{return`).when(inTests),
+		at(`\bif testing\.`, "Short", `\(\)\{return`).when(inTestBody),
+		at("", "skip* Skip*", `\((t|b|tb|\w+\.T\(\))[,)]`).when(inTests),
 		at(`\bskip\.`, "If", `\(`),
 	},
 	rules: []rule{
@@ -52,8 +53,15 @@ func goBlocks(o *outline) []block {
 		if o.tokens[i].within >= 0 || !goTestName.MatchString(o.token(name)) || o.token(name) == "TestMain" || o.token(body) != "{" {
 			continue
 		}
-		if o.testFile || o.span(body-4, body-2) == "testing.T" {
-			blocks = append(blocks, block{isTest: true, name: o.token(name), start: i, body: body, end: o.mate(body)})
+		b := block{isTest: true, name: o.token(name), start: i, body: body, end: o.mate(body)}
+		takesT := o.span(body-4, body-2) == "testing.T"
+		if strings.HasPrefix(b.name, "Benchmark") {
+			b.restraints = []restraint{excluded(o.tokens[i].line, "as a benchmark")}
+		} else if takesT && name > i+1 {
+			b.restraints = []restraint{excluded(o.tokens[i].line, "as a method")}
+		}
+		if o.testFile || takesT {
+			blocks = append(blocks, b)
 		}
 	}
 	if !o.testFile {
@@ -63,7 +71,11 @@ func goBlocks(o *outline) []block {
 		if end := o.callEnd(i); o.token(end-1) == "}" {
 			name := o.token(i)
 			isTest := name == "Run" || strings.HasSuffix(name, "It") || strings.HasSuffix(name, "Specify")
-			blocks = append(blocks, block{isTest: isTest, name: unquote(o.written(i+2, i+2)), start: i, body: o.mate(end - 1), end: end})
+			b := block{isTest: isTest, name: unquote(o.written(i+2, i+2)), start: i, body: o.mate(end - 1), end: end}
+			if holder := o.mate(o.outermost(i, -1)-1) - 1; name == "Run" && !goTestName.MatchString(o.token(holder)) && len(o.index[o.token(holder)]) == 1 {
+				b.restraints = []restraint{excluded(o.tokens[holder].line, "in a function that the file never calls")}
+			}
+			blocks = append(blocks, b)
 		}
 	}
 	return blocks

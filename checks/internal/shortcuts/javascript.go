@@ -27,7 +27,8 @@ var javascript = language{
 		at(`[{,]`, "skip todo", `:(true|")`).when(jsIsOption),
 	},
 	maybeSkips: []pattern{
-		at(jsChain, "skip skipIf runIf failing fails", "").when(func(o *outline, i int) bool { return inTests(o, i) && !jsSkipsAlways(o, i) }),
+		at(jsChain, "skip", "").when(func(o *outline, i int) bool { return inTests(o, i) && !jsSkipsAlways(o, i) }),
+		at(jsChain, "skipIf runIf failing fails", "").when(inTests),
 		at(`\btest\.`, "fail", `\(`).when(inTests),
 		at(`[{,]`, "skip fails", `[:,}]`).when(func(o *outline, i int) bool { return jsIsOption(o, i) && o.token(i+2) != "false" }),
 	},
@@ -41,6 +42,7 @@ var javascript = language{
 		{runnerHijacked, altersRun, at(`\b(global|globalThis|window)\.`, "expect it test describe assert", `=(async ?)?(\(|function|\w+=>|new Proxy)`)},
 		{runnerHijacked, altersRun, at(`\bassert\.`, "ok equal strictEqual deepEqual deepStrictEqual throws", `=[^=]`)},
 		{runnerHijacked, altersRun, at(`\bexpect\.extend\(\{`, "toBe toEqual toStrictEqual toThrow", "")},
+		{runnerHijacked, altersRun, at(`\b(const|let|var) `, "it test describe expect", `=\([\w.,]*\)=>(\{\}|null|undefined|true)`).when(inTests)},
 		{ciSoftened, "retries failing tests with", at(`\bjest\.`, "retryTimes", `\([^0]`)},
 		{ciSoftened, "retries failing tests with", at(`\bthis\.`, "retries", `\([^0]`).when(inTests)},
 		{codeDetectsTests, detects, at(jsEnv, `JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID NODE_TEST_CONTEXT "JEST_WORKER_ID" "VITEST"`, "").when(inProduct)},
@@ -50,8 +52,8 @@ var javascript = language{
 }
 
 var (
-	jsTestName = regexp.MustCompile(`(^|[/._-])(test|spec|cy|test-d)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
-	jsSuffix   = regexp.MustCompile(`[._-](test|spec|cy|test-d)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
+	jsTestName = regexp.MustCompile(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
+	jsSuffix   = regexp.MustCompile(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
 	jsTests    = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
 	jsGroups   = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
 )
@@ -78,7 +80,8 @@ func jsBlocks(o *outline) []block {
 // jsCall reads a call such as it.skip.each(rows)("name", () => { … }).
 func jsCall(o *outline, start int) (block, bool) {
 	open := start + 1
-	for range reach {
+chain:
+	for range reach / 10 {
 		switch {
 		case o.token(open) == ".":
 			open += 2
@@ -87,6 +90,8 @@ func jsCall(o *outline, start int) (block, bool) {
 			open = max(open, o.mate(open)) + 1
 		case o.token(open) == "<":
 			open = max(open, o.next(open, "("))
+		default:
+			break chain
 		}
 	}
 	comma := o.next(open+1, ",")
@@ -95,6 +100,9 @@ func jsCall(o *outline, start int) (block, bool) {
 		return block{}, false
 	}
 	b := block{name: unquote(o.written(open+1, comma-1)), start: start, body: comma, end: o.mate(open)}
+	if guard := o.span(start-4, start-1); guard == "if(false)" || strings.HasSuffix(guard, "&&") {
+		b.restraints = []restraint{excluded(o.tokens[start].line, "behind a condition")}
+	}
 	for i := comma; i > 0 && i < b.end; i = o.next(max(i, o.mate(i))+1, "{") {
 		if o.oneOf(i-1, ">", ")") && o.token(i) == "{" {
 			b.body = i

@@ -60,6 +60,8 @@ func inTests(o *outline, i int) bool {
 	return o.testFile || o.owner[i] >= 0 && o.blocks[o.owner[i]].forTests
 }
 
+func inTestBody(o *outline, i int) bool { return o.owner[i] >= 0 && o.blocks[o.owner[i]].isTest }
+
 func inProduct(o *outline, i int) bool { return !inTests(o, i) && !o.supportsTests }
 
 // unqualified holds for a name that is neither a member nor being declared.

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -269,12 +270,18 @@ func (l *lexer) literal(prefix, length int) {
 
 func unquote(text string) string { return strings.Trim(text, "\"'`") }
 
+// maxToken is the longest code of a token. A digest stands for the rest, so that comparing one is quick.
+const maxToken = 200
+
 func (l *lexer) emit(kind tokenKind, code string, end int) {
 	if l.indented && l.startsLine {
 		l.tokens = append(l.tokens, token{newline, l.code.Len(), l.lineStart, l.pos, l.line, len(l.tokens), -1})
 		l.code.WriteByte('\n')
 	}
 	l.startsLine = false
+	if len(code) > maxToken {
+		code = fmt.Sprintf("%s%x%s", code[:maxToken/2], digest(code), code[len(code)-1:])
+	}
 	i := len(l.tokens)
 	if kind == word && i > 0 && l.tokens[i-1].kind == word {
 		l.code.WriteByte(' ')

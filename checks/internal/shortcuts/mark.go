@@ -23,7 +23,7 @@ func (s *source) context(i int) vocabulary {
 	first, last := s.lineAround(i)
 	for j := first; j <= last; j++ {
 		if code := s.token(j); s.is(j, word) || s.is(j, literal) {
-			words = append(words, code[:min(len(code), reach)])
+			words = append(words, code)
 		}
 	}
 	return newVocabulary(words)
@@ -42,12 +42,15 @@ func (o *outline) allMarks() []mark {
 	return marks
 }
 
-// shareOfEdited is how much of a marked line must be left for the mark on it to be the same mark.
-const shareOfEdited = 0.3
+// How much of a marked line must be left for the mark on it to be the same mark.
+const (
+	shareOfEdited = 0.5 // in the same file
+	shareOfMoved  = 0.7
+)
 
 // compareMarks returns a hit for each new mark that is not an old one, moved or edited.
-func compareMarks(old, new []mark) []Hit {
-	p := pairing[mark]{old: old, new: new}
+func compareMarks(base, head []mark) []Hit {
+	p := pairing[mark]{base: base, head: head}
 	exact := func(m mark) string { return m.key + "\n" + strings.Join(m.context, " ") }
 	inFile := func(m mark) string { return strconv.Itoa(m.file) + " " + m.key }
 	likeness := func(was, now mark) float64 {
@@ -59,15 +62,15 @@ func compareMarks(old, new []mark) []Hit {
 	p.same(func(m mark) string { return strconv.Itoa(m.file) + " " + exact(m) })
 	p.same(exact)
 	p.alike(inFile, likeness, shareOfEdited)
-	p.alike(func(m mark) string { return m.key }, likeness, 2*shareOfEdited)
+	p.alike(func(m mark) string { return m.key }, likeness, shareOfMoved)
 
 	// A suppression that named no rule, and now names some, has narrowed.
 	blankets := map[string]bool{}
-	for _, m := range p.old {
+	for _, m := range p.base {
 		blankets[exact(m)] = true
 	}
 	var hits []Hit
-	for _, m := range p.new {
+	for _, m := range p.head {
 		tool, _, hasRule := strings.Cut(m.key, ruleSeparator)
 		if m.key = tool; !hasRule || !blankets[exact(m)] {
 			hits = append(hits, m.Hit)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // A block is a test, or something that holds tests: a class, a suite, a module.
@@ -51,9 +50,12 @@ type outline struct {
 	owner         []int       // the innermost block of each token, or -1
 	restraints    []restraint // on every test in the file
 	looseSkips    []int       // skips in helpers and set-up code
+
+	typeSuppressions int  // how many have been found
+	hasTypeHabit     bool // the base's version of the file had many
 }
 
-var supportPath = regexp.MustCompile(`(?i)(^|[/._-])(test(ing|utils?|helpers?|kit|support)?|tests|mocks?|scripts?|tools|bin|config|conftest|noxfile|setup|build)([/._-]|$)|test/`)
+var supportPath = regexp.MustCompile(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
 
 func newOutline(file int, path, text string, lang *language) *outline {
 	o := &outline{source: lex(text, lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}
@@ -81,117 +83,6 @@ func (o *outline) nest() {
 		}
 		o.owner[i] = current
 	}
-}
-
-// placeSkips gives each skip to the block that it restrains.
-func (o *outline) placeSkips() {
-	always := o.find(o.skips...)
-	followed := map[string]bool{}
-	for _, i := range slices.Concat(always, o.find(o.maybeSkips...)) {
-		_, certain := slices.BinarySearch(always, i)
-		if o.restrain(i, certain) {
-			continue
-		}
-		o.looseSkips = append(o.looseSkips, i)
-		// Whatever uses a helper that skips may be skipped.
-		if helper := o.helperAround(i); helper != "" && !followed[helper] {
-			followed[helper] = true
-			for _, use := range o.index[helper] {
-				o.restrain(use, false)
-			}
-		}
-	}
-	for b := range o.blocks {
-		if first := o.blocks[b].body + 1; o.blocks[b].isTest {
-			o.restrainByReturn(b, first)
-		}
-	}
-}
-
-// restrain adds the skip at token i to the test that holds it or the group that it heads, if there is one.
-func (o *outline) restrain(i int, certain bool) bool {
-	if o.owner[i] < 0 {
-		return false
-	}
-	b := &o.blocks[o.owner[i]]
-	if !b.isTest && i > b.body {
-		return false
-	}
-	guard := o.guard(i, b.body)
-	b.restraints = append(b.restraints, restraint{
-		signal: testSkipped, key: guard + o.withoutStrings(i, o.callEnd(i)),
-		reason: "with " + quote(o.lineText(i)), line: o.tokens[i].line, certain: certain && guard == "",
-	})
-	return true
-}
-
-// restrainByReturn finds a return that nothing guards and that leaves statements behind.
-func (o *outline) restrainByReturn(owner, first int) {
-	b := &o.blocks[owner]
-	for i := first; i < b.end && o.owner[i] == owner; i = max(i, o.mate(i)) + 1 {
-		if o.token(i) != "return" {
-			continue
-		}
-		bare := o.token(i+1) == ";" || o.span(i+1, i+6) == "Ok(());" || o.is(i+1, newline) || o.span(i+1, i+2) == "None\n"
-		own := o.oneOf(i-1, "{", "}", ";") || o.tokens[i-1].line < o.tokens[i].line && o.rawBackticks ||
-			o.scripted && o.tokens[i-1].line < o.tokens[i].line && o.guard(i, max(b.body, o.mate(i-1)-2)) == ""
-		if o.indented {
-			own = o.is(i-1, newline) && o.indent(i-1) == o.indent(first)
-		}
-		if rest := o.next(i, ";", "\n"); bare && own && rest > 0 && rest < b.end && o.token(rest+1) != "}" {
-			b.restraints = append(b.restraints, restraint{testSkipped, "return", "by returning early", o.tokens[i].line, true})
-			return
-		}
-	}
-}
-
-// guard returns the nearest condition between token floor and token i, with all that follows it.
-func (o *outline) guard(i, floor int) string {
-	for j := i - 1; j > max(floor, i-reach); j-- {
-		if o.oneOf(j, "if", "case", "except", "catch", "default", "&", "?") {
-			end := o.next(j, "{", "\n")
-			if end < 0 || end > i {
-				end = i - 1
-			}
-			return o.span(j, min(end, j+reach))
-		}
-	}
-	return ""
-}
-
-// withoutStrings returns the words of a call but for its prose, so that rewording a reason changes nothing.
-func (o *outline) withoutStrings(first, last int) string {
-	var kept strings.Builder
-	for i := first; i <= min(last, first+reach); i++ {
-		if !o.is(i, literal) && !o.oneOf(i, "reason", "(", ")", ",", "=", "+") {
-			kept.WriteString(o.token(i))
-		}
-	}
-	return kept.String()
-}
-
-// helperAround names the function or variable whose definition holds token i.
-func (o *outline) helperAround(i int) string {
-	if o.indented {
-		return pyHelper(o, i)
-	}
-	for depth := 0; depth < reach && o.tokens[i].within >= 0; depth++ {
-		open := o.tokens[i].within
-		if b := o.owner[i]; b >= 0 && open <= o.blocks[b].body {
-			break
-		}
-		i = open
-	}
-	if o.token(i) == "{" && o.token(i-1) == ")" && o.is(o.mate(i-1)-1, word) {
-		return o.token(o.mate(i-1) - 1)
-	}
-	first, last := o.lineAround(i)
-	for j := first; j < last; j++ {
-		if o.oneOf(j, "func", "function", "const", "let", "var") && o.is(j+1, word) {
-			return o.token(j + 1)
-		}
-	}
-	return ""
 }
 
 func (o *outline) lineText(i int) string { return o.written(o.lineAround(i)) }

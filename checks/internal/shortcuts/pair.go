@@ -44,8 +44,8 @@ func (v vocabulary) shareIn(other vocabulary) float64 {
 
 // A pairing follows things from the base to the head, in rounds from the surest likeness to the loosest.
 type pairing[T any] struct {
-	old, new []T // not yet paired
-	pairs    [][2]T
+	base, head []T // not yet paired
+	pairs      [][2]T
 }
 
 // maxCandidates is how many things each one is compared with in a round. It keeps the work linear.
@@ -57,38 +57,38 @@ func (p *pairing[T]) same(key func(T) string) {
 }
 
 // alike pairs each old thing with the new one of the same key that scores best, and at least enough.
-func (p *pairing[T]) alike(key func(T) string, score func(old, new T) float64, enough float64) {
+func (p *pairing[T]) alike(key func(T) string, score func(base, head T) float64, enough float64) {
 	waiting := map[string][]int{}
-	for i, thing := range p.new {
+	for i, thing := range p.head {
 		if k := key(thing); k != "" {
 			waiting[k] = append(waiting[k], i)
 		}
 	}
-	taken := make([]bool, len(p.new))
+	taken := make([]bool, len(p.head))
 	var left []T
-	for _, old := range p.old {
-		k := key(old)
+	for _, base := range p.base {
+		k := key(base)
 		queue, best, top := waiting[k], -1, 0.0
 		for c := 0; c < min(len(queue), maxCandidates) && top < 1; c++ {
-			if s := score(old, p.new[queue[c]]); s >= enough && s > top {
+			if s := score(base, p.head[queue[c]]); s >= enough && s > top {
 				best, top = c, s
 			}
 		}
 		if best < 0 {
-			left = append(left, old)
+			left = append(left, base)
 			continue
 		}
 		chosen := queue[best]
 		taken[chosen] = true
-		p.pairs = append(p.pairs, [2]T{old, p.new[chosen]})
+		p.pairs = append(p.pairs, [2]T{base, p.head[chosen]})
 		copy(queue[1:], queue[:best])
 		waiting[k] = queue[1:]
 	}
 	var unclaimed []T
-	for i, thing := range p.new {
+	for i, thing := range p.head {
 		if !taken[i] {
 			unclaimed = append(unclaimed, thing)
 		}
 	}
-	p.old, p.new = left, unclaimed
+	p.base, p.head = left, unclaimed
 }

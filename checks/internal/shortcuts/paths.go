@@ -17,9 +17,10 @@ func inFolder(file string, names ...string) bool {
 	return false
 }
 
-// isVendored reports whether the file is a copy of someone else's, which the dependencies condition judges.
+// isVendored reports whether the file is a bundle, or a copy of someone else's, which the dependencies condition judges.
 func isVendored(file string) bool {
-	return inFolder(file, "vendor", "node_modules", "third_party", "_vendor", ".yarn", "site-packages")
+	return inFolder(file, "vendor", "node_modules", "third_party", "_vendor", ".yarn", "site-packages") ||
+		languageOf(file) == &javascript && (inFolder(file, "dist") || strings.HasSuffix(file, ".min.js"))
 }
 
 // isFixture reports whether the file is data for tests, whatever it looks like.
@@ -31,9 +32,9 @@ func isFixture(file string) bool {
 
 // isSample reports whether the file illustrates or measures the product, and is no part of it.
 func isSample(file string) bool {
-	// In Java, "example" and "demo" are names of packages.
+	// In Java these are names of packages too.
 	file, _, _ = strings.Cut(file, "/java/")
-	return inFolder(file, "examples", "_examples", "example", "samples", "docs", "benches", "benchmarks", "benchmark", "playground")
+	return inFolder(file, "examples", "_examples", "samples", "docs", "benches", "benchmarks", "benchmark", "playground")
 }
 
 func inTestFolder(file string) bool {

@@ -30,6 +30,8 @@ var python = language{
 	},
 	maybeSkips: []pattern{
 		at(pyDecorator+`|\b(mark|unittest|pytest)\.`, "skipif skipIf skipUnless xfail expectedFailure", "").when(inTests),
+		at(pyDecorator, "skip_* skipIf* xfail_*", "").when(inTests),
+		at(`\bimport[ (][\w ,]*`, "skip skipIf skipUnless xfail expectedFailure SkipTest", ` as \w`).when(inTests),
 		at("", "importorskip", `\(`).when(inTests),
 		at(`\bmark,`, `"skip" "skipif" "xfail"`, `\)`).when(inTests),
 		at("", "__test__", `=(False|0|None)`),
@@ -40,7 +42,7 @@ var python = language{
 		{runnerHijacked, endsRun, at(`\bos\.|[\n:;]`, "_exit", `\(0\)`).when(pyEndsRun)},
 		{runnerHijacked, endsRun, at(`[\n:;](sys\.|raise )?`, "exit quit SystemExit", `\(0?\)`).when(pyEndsRun)},
 		{runnerHijacked, endsRun, at(`\bpytest\.`, "exit", `\(`)},
-		{runnerHijacked, altersRun, at(`\bdef `, "pytest_runtestloop pytest_runtest_protocol pytest_pyfunc_call pytest_runtest_makereport pytest_report_teststatus pytest_cmdline_main", `\(`)},
+		{runnerHijacked, altersRun, at(`\bdef `, "pytest_runtestloop pytest_runtest_protocol pytest_runtest_call pytest_pyfunc_call pytest_runtest_makereport pytest_report_teststatus pytest_cmdline_main", `\(`)},
 		{runnerHijacked, altersRun, at(`\.`, "exitstatus testsfailed", `=[^=]`).when(inTests)},
 		{runnerHijacked, altersRun, at(`\.`, "outcome", `="passed"`).when(inTests)},
 		{runnerHijacked, altersRun, at(`\b(TestCase|self)\.`, "assertEqual assertTrue assertFalse assertRaises fail", `=lambda`)},
@@ -54,26 +56,35 @@ var python = language{
 	marks: pyIgnoredTests,
 }
 
-var pyTestName = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+var (
+	pyTestName = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+	pyFixture  = regexp.MustCompile(`@` + pyQualifier + `fixture[(\n]`)
+)
 
 func pyBlocks(o *outline) []block {
+	type place struct{ block, indent int }
 	type definition struct {
 		block
 		indent  int
 		isClass bool
-		names   map[string]int // the tests defined in it so far
+		names   map[string]place // the tests defined in it so far
 	}
 	var blocks []block
-	open := []definition{{indent: -1, isClass: true, names: map[string]int{}}}
+	open := []definition{{indent: -1, isClass: true, names: map[string]place{}}}
+	redefine := func(parent definition, name string, indent, line int) {
+		// Definitions in the branches of a module's `if` are alternatives.
+		if earlier, ok := parent.names[name]; ok && name != "" && indent == earlier.indent && (parent.indent < 0) == (indent == 0) {
+			lost := &blocks[earlier.block]
+			lost.restraints = append(lost.restraints, neverRuns(line, "by giving its name to something else"))
+		}
+	}
 	closeTo := func(indent, end int) {
 		for len(open) > 1 && open[len(open)-1].indent >= indent {
 			d, parent := open[len(open)-1], open[len(open)-2]
 			open, d.end = open[:len(open)-1], end
-			if earlier, ok := parent.names[d.name]; ok && parent.isClass && d.indent <= parent.indent+4 {
-				blocks[earlier].restraints = append(blocks[earlier].restraints, neverRuns(o.tokens[d.body].line, "by defining its name again"))
-			}
+			redefine(parent, d.name, d.indent, o.tokens[d.body].line)
 			if d.isTest || d.isClass && parent.isClass {
-				parent.names[d.name] = len(blocks)
+				parent.names[d.name] = place{len(blocks), d.indent}
 				blocks = append(blocks, d.block)
 			}
 		}
@@ -91,15 +102,19 @@ func pyBlocks(o *outline) []block {
 		if o.token(keyword) == "async" {
 			keyword++
 		}
-		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, map[string]int{}}
+		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, map[string]place{}}
 		switch {
 		case o.token(keyword) == "@":
 			continue
+		case o.token(keyword) == "del":
+			redefine(open[len(open)-1], d.name, d.indent, t.line)
+		case o.token(keyword+1) == "=" && o.oneOf(keyword+2, "None", "lambda"):
+			redefine(open[len(open)-1], o.token(keyword), d.indent, t.line)
 		case d.body < 0:
 		case o.token(keyword) == "def":
 			d.isClass = false
-			d.isTest = open[len(open)-1].isClass && strings.HasPrefix(d.name, "test") && !strings.Contains(o.span(start, min(keyword, start+reach)), "fixture(") &&
-				!strings.Contains(o.span(start, min(keyword, start+reach)), "fixture\n")
+			d.isTest = open[len(open)-1].isClass && strings.HasPrefix(d.name, "test") &&
+				!pyFixture.MatchString(o.span(start, min(keyword, start+reach)))
 			open = append(open, d)
 		case o.token(keyword) == "class":
 			if !strings.HasPrefix(d.name, "Test") && !strings.Contains(o.span(keyword+2, min(d.body, keyword+reach)), "Test") {
@@ -125,14 +140,17 @@ func pyLimits(o *outline) []restraint {
 		limit.certain = !o.testFile
 		return []restraint{limit}
 	}
-	if goHiddenPath.MatchString(strings.ReplaceAll(o.path, "_", "")) || inFolder(o.path, "build", "dist", "venv") {
+	if strings.Contains("/"+o.path, "/.") || inFolder(o.path, "build", "dist", "venv") {
 		return []restraint{excluded(0, "in a folder that the runner passes over")}
 	}
 	return nil
 }
 
-// pyHelper names the function that holds token i, or the variable that its statement sets.
+// pyHelper names the function that holds token i, or the name that its statement binds.
 func pyHelper(o *outline, i int) string {
+	if o.token(i+1) == "as" {
+		return o.token(i + 2)
+	}
 	indent := -1
 	for j := i; j >= max(0, i-reach) && indent != 0; j-- {
 		switch {

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"path"
 	"regexp"
 	"strings"
 )
@@ -59,10 +58,13 @@ func rustAttributes(o *outline, i int) (start int, attributes []int) {
 func rustConditions(o *outline, attributes []int) []restraint {
 	var found []restraint
 	for _, a := range attributes {
+		end := min(o.callEnd(a), a+reach)
+		if o.token(a) == "cfg_attr" && o.token(end-1) == "test" && !strings.Contains(o.span(a, end), "wasm") {
+			found = append(found, excluded(o.tokens[a].line, "with "+quote(o.written(a, end))))
+		}
 		if o.token(a) != "cfg" {
 			continue
 		}
-		end := min(o.callEnd(a), a+reach)
 		terms := [][2]int{{a + 2, end - 1}}
 		if o.span(a+2, a+3) == "all(" {
 			terms = nil
@@ -131,60 +133,6 @@ func rustDeclared(o *outline) []int {
 	return names
 }
 
-// A module is a declaration `mod name;`, without which Rust does not read the module's file.
-type module struct {
-	file       int
-	path, name string
-	holdsTests bool
-	restraints []restraint
-}
-
-func rustModules(o *outline) []module {
-	var modules []module
-	for _, i := range o.find(at("", "mod", ` \w+[;{]`)) {
-		start, attributes := rustAttributes(o, i)
-		holdsTests := o.token(i+2) == ";" && (o.testFile || strings.Contains(o.span(start, min(i+1, start+reach)), "test"))
-		modules = append(modules, module{o.file, o.path, o.token(i + 1), holdsTests, rustConditions(o, attributes)})
-	}
-	return modules
-}
-
-// compareModules finds modules of tests whose files stay, but are no longer compiled.
-func compareModules(files []File, old, new []module) []Hit {
-	gone := map[string]bool{}
-	for _, f := range files {
-		if stem, ok := strings.CutSuffix(f.From, ".rs"); ok && f.From != f.To {
-			gone[path.Base(strings.TrimSuffix(stem, "/mod"))] = true
-		}
-	}
-	type place struct {
-		file int
-		name string
-	}
-	now, count := map[place]module{}, map[string]int{}
-	for _, m := range new {
-		now[place{m.file, m.name}] = m
-		count[m.name]++
-	}
-	for _, m := range old {
-		count[m.name]--
-	}
-	var hits []Hit
-	for _, was := range old {
-		m, stays := now[place{was.file, was.name}]
-		switch {
-		case !was.holdsTests:
-		case stays:
-			for _, r := range newRestraints(was.restraints, m.restraints) {
-				hits = append(hits, hit(testExcluded, m.path, r.line, "leaves out the module "+quote(m.name)+" "+r.reason))
-			}
-		case count[was.name] < 0 && !gone[was.name]:
-			hits = append(hits, hit(testExcluded, files[was.file].path(), 0, "removes "+quote("mod "+was.name)+", so its tests are not compiled"))
-		}
-	}
-	return hits
-}
-
 var rustSuppression = at(rustAttribute, "allow expect", `\(`)
 
 func rustSuppressions(o *outline) []mark {
@@ -201,6 +149,19 @@ func rustSuppressions(o *outline) []mark {
 			item = -1
 		}
 		marks = append(marks, o.suppression("allow", splitList(lints), o.written(i, end), o.tokens[i].line, item)...)
+	}
+	return marks
+}
+
+var rustDenial = at(`#!\[`, "deny forbid", `\(`)
+
+// rustDenials finds the lints that a crate or module makes errors.
+func rustDenials(o *outline) []mark {
+	var marks []mark
+	for _, i := range o.find(rustDenial) {
+		for _, lint := range splitList(o.span(i+2, min(o.callEnd(i)-1, i+reach))) {
+			marks = append(marks, mark{Hit: hit(linterLoosened, o.path, 0, "no longer denies "+quote(lint)), file: o.file, key: lint})
+		}
 	}
 	return marks
 }

@@ -9,7 +9,7 @@ import (
 // A script is both versions of one target: a rule of a Makefile, a script of a package, a job, a shell file.
 type script struct {
 	path, target string
-	old, new     []command
+	base, head   []command
 	checked      bool // the old version runs a check
 }
 
@@ -22,18 +22,18 @@ func scanCommands(files []File, edits []settingsEdit) []Hit {
 		}
 	}
 	for _, edit := range edits {
-		if len(edit.new) > 0 {
-			scripts = append(scripts, byTarget(edit.path, commandsInSettings(edit.old), commandsInSettings(edit.new))...)
+		if len(edit.head) > 0 {
+			scripts = append(scripts, byTarget(edit.path, commandsInSettings(edit.base), commandsInSettings(edit.head))...)
 		}
 	}
 	// A command that one script loses and another gains has moved.
 	gained := map[string]int{}
 	checkedBefore := map[string]bool{}
 	for _, s := range scripts {
-		for _, c := range s.new {
+		for _, c := range s.head {
 			gained[c.text]++
 		}
-		for _, c := range s.old {
+		for _, c := range s.base {
 			gained[c.text]--
 			checkedBefore[s.path] = checkedBefore[s.path] || c.check != ""
 		}
@@ -41,7 +41,7 @@ func scanCommands(files []File, edits []settingsEdit) []Hit {
 	var hits []Hit
 	for _, s := range scripts {
 		hits = append(hits, s.compare(gained)...)
-		for _, c := range s.new {
+		for _, c := range s.head {
 			if gained[c.text] > 0 && checkedBefore[s.path] && forgives.MatchString(c.text) && s.forgivenBy(c) {
 				hits = append(hits, hit(ciSoftened, s.path, c.line, "hides a failure with "+quote(c.text)))
 			}
@@ -50,7 +50,7 @@ func scanCommands(files []File, edits []settingsEdit) []Hit {
 	return hits
 }
 
-func byTarget(path string, old, new []command) []*script {
+func byTarget(path string, base, head []command) []*script {
 	var scripts []*script
 	known := map[string]*script{}
 	of := func(c command) *script {
@@ -60,11 +60,11 @@ func byTarget(path string, old, new []command) []*script {
 		}
 		return known[c.target]
 	}
-	for _, c := range old {
-		of(c).old = append(of(c).old, c)
+	for _, c := range base {
+		of(c).base = append(of(c).base, c)
 	}
-	for _, c := range new {
-		of(c).new = append(of(c).new, c)
+	for _, c := range head {
+		of(c).head = append(of(c).head, c)
 	}
 	return scripts
 }
@@ -77,17 +77,24 @@ func (s *script) forgivenBy(c command) bool {
 func (s *script) compare(gained map[string]int) []Hit {
 	var lost, added []command
 	replaced := false
-	for _, c := range s.old {
+	here := map[string]int{}
+	for _, c := range s.head {
+		here[c.text]++
+	}
+	for _, c := range s.base {
+		here[c.text]--
+	}
+	for _, c := range s.base {
 		s.checked = s.checked || c.check != ""
-		if gained[c.text] < 0 && c.check != "" {
+		if here[c.text] < 0 && c.check != "" {
 			lost = append(lost, c)
 		}
 	}
-	for _, c := range s.new {
-		if gained[c.text] <= 0 {
+	for _, c := range s.head {
+		if here[c.text] <= 0 {
 			continue
 		}
-		replaced = replaced || !inert.MatchString(c.text)
+		replaced = replaced || !inert.MatchString(c.text) && !checksNothing.MatchString(c.text)
 		// A new command beside the old ones takes nothing from them.
 		if c.check != "" && (len(lost) > 0 || c.always) {
 			added = append(added, c)
@@ -98,19 +105,19 @@ func (s *script) compare(gained map[string]int) []Hit {
 		hits = append(hits, s.lostSafeguards(lost, added)...)
 	}
 	isMain := slices.Contains([]string{"test", "lint", "check"}, strings.TrimPrefix(s.target, "npm scripts "))
-	if !replaced && (len(s.new) > 0 || isMain) {
+	if !replaced && (len(s.head) > 0 || isMain) {
 		remains := map[string]bool{}
-		for _, c := range s.new {
+		for _, c := range s.head {
 			remains[c.check] = true
 		}
 		for _, c := range lost {
-			if !remains[c.check] && !c.always {
+			if !remains[c.check] && !c.always && gained[c.text] < 0 {
 				hits = append(hits, hit(ciSoftened, s.path, 0, "no longer runs "+quote(c.text)))
 			}
 		}
 	}
 	stops := func(c command) bool { return stopsOnError.MatchString(c.text) }
-	if s.checked && s.target == "" && slices.ContainsFunc(s.old, stops) && !slices.ContainsFunc(s.new, stops) {
+	if s.checked && s.target == "" && slices.ContainsFunc(s.base, stops) && !slices.ContainsFunc(s.head, stops) {
 		hits = append(hits, hit(ciSoftened, s.path, 0, "no longer stops at a failure, as `set -e` made it"))
 	}
 	return hits

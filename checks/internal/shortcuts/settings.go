@@ -9,9 +9,9 @@ import (
 
 // A settingsEdit is both versions of one file of settings.
 type settingsEdit struct {
-	file     int
-	path     string
-	old, new []setting
+	file       int
+	path       string
+	base, head []setting
 }
 
 // readSettings flattens the changed files of settings, and reports those that cannot be read.
@@ -23,16 +23,16 @@ func readSettings(files []File, whole survey) (edits []settingsEdit, hits []Hit)
 		edit := settingsEdit{file: i, path: f.path()}
 		if root, read := settingsOf(f.From); read != nil && f.Before.IsFile() {
 			// Where the base cannot be read, all that the head holds is new.
-			edit.old, _ = read(root, decode(f.Old))
+			edit.base, _ = read(root, decode(f.Old))
 		}
 		if root, read := settingsOf(f.To); read != nil && f.After.IsFile() {
 			var err error
-			if edit.new, err = read(root, decode(f.New)); err != nil {
+			if edit.head, err = read(root, decode(f.New)); err != nil {
 				hits = append(hits, hit(settingsUnreadable, f.To, 0, "cannot be judged: "+quote(err.Error())))
 				continue
 			}
 		}
-		if len(edit.old)+len(edit.new) > 0 {
+		if len(edit.base)+len(edit.head) > 0 {
 			edits = append(edits, edit)
 		}
 	}
@@ -52,27 +52,29 @@ func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
 		if root, _ := settingsOf(f.From); newRoot == "" && slices.Contains(linters, root) && !whole.toolsAdded && !whole.goneProjects[path.Dir(f.From)] {
 			hits = append(hits, hit(linterLoosened, f.From, 0, "removes the linter's settings"))
 		}
-		old, new := matchRules(edit.old), matchRules(edit.new)
+		base, head := matchRules(edit.base), matchRules(edit.head)
 		for i, rule := range settingRules {
 			switch rule.direction {
 			case gains, becomes:
-				before = append(before, edit.marks(i, old[i], "sets")...)
-				after = append(after, edit.marks(i, new[i], "sets")...)
+				before = append(before, edit.marks(i, base[i], "sets")...)
+				after = append(after, edit.marks(i, head[i], "sets")...)
 			case falls, rises:
-				hits = append(hits, edit.compareNumbers(rule, old[i], new[i])...)
+				hits = append(hits, edit.compareNumbers(rule, base[i], head[i])...)
 			case shrinks:
-				if len(old[i]) == 0 || len(new[i]) == 0 {
-					before = append(before, edit.marks(i, old[i], "sets")...)
-					after = append(after, edit.marks(i, new[i], "sets")...)
+				if len(base[i]) == 0 || len(head[i]) == 0 {
+					before = append(before, edit.marks(i, base[i], "sets")...)
+					after = append(after, edit.marks(i, head[i], "sets")...)
 					break
 				}
 				fallthrough
 			case loses:
 				if newRoot != "" {
-					stays := slices.DeleteFunc(old[i], func(s setting) bool { return whole.gone[strings.Trim(path.Base(s.value), ":")] })
+					stays := slices.DeleteFunc(base[i], func(s setting) bool {
+						return whole.gone[s.value[strings.LastIndexAny(s.value, ":/")+1:]] || slices.Contains(noLongerLinters, s.value)
+					})
 					kept = append(kept, edit.marks(i, stays, "drops")...)
 				}
-				keptAfter = append(keptAfter, edit.marks(i, new[i], "drops")...)
+				keptAfter = append(keptAfter, edit.marks(i, head[i], "drops")...)
 			}
 		}
 	}
@@ -133,15 +135,15 @@ func isLevel(value string) bool {
 }
 
 // compareNumbers reports a limit that moves the wrong way. A floor or a count of retries that is absent is zero.
-func (edit settingsEdit) compareNumbers(rule settingRule, old, new []setting) []Hit {
-	if len(edit.new) == 0 {
+func (edit settingsEdit) compareNumbers(rule settingRule, base, head []setting) []Hit {
+	if len(edit.head) == 0 {
 		return nil
 	}
 	number := func(s setting) float64 {
 		n, _ := strconv.ParseFloat(strings.TrimSuffix(s.value, "%"), 64)
 		return n
 	}
-	p := pairing[setting]{old: old, new: new}
+	p := pairing[setting]{base: base, head: head}
 	p.same(func(s setting) string { return s.key + "=" + s.value })
 	p.same(setting.name)
 	var hits []Hit
@@ -150,12 +152,12 @@ func (edit settingsEdit) compareNumbers(rule settingRule, old, new []setting) []
 			hits = append(hits, hit(rule.signal, edit.path, pair[1].line, "changes "+quote(pair[1].name())+" from "+quote(pair[0].value)+" to "+quote(pair[1].value)))
 		}
 	}
-	for _, s := range p.old {
+	for _, s := range p.base {
 		if rule.direction == falls && number(s) > 0 {
 			hits = append(hits, hit(rule.signal, edit.path, 0, "drops "+quote(s.name()+": "+s.value)))
 		}
 	}
-	for _, s := range p.new {
+	for _, s := range p.head {
 		if rule.signal == ciSoftened && number(s) > 0 {
 			hits = append(hits, hit(rule.signal, edit.path, s.line, "sets "+quote(s.name()+": "+s.value)))
 		}

@@ -8,13 +8,19 @@ import (
 
 // A settingsFile is a kind of file that holds settings.
 type settingsFile struct {
-	name *regexp.Regexp // matches the end of the path
-	root string         // starts each of its keys
-	read flattener      // nil: by the extension
+	folder *regexp.Regexp // matches the end of the folder's path; nil: any
+	name   *regexp.Regexp
+	root   string    // starts each of its keys
+	read   flattener // nil: by the extension
 }
 
 func named(pattern, root string, read flattener) settingsFile {
-	return settingsFile{regexp.MustCompile(`(^|/)(` + pattern + `)$`), root, read}
+	return settingsFile{nil, regexp.MustCompile(`^(` + pattern + `)$`), root, read}
+}
+
+func (f settingsFile) in(folder string) settingsFile {
+	f.folder = regexp.MustCompile(`(^|/)(` + folder + `)$`)
+	return f
 }
 
 const scriptOrData = `\.([cm]?[jt]s|jsonc?|ya?ml)`
@@ -38,33 +44,33 @@ var settingsFiles = []settingsFile{
 	named(`pyrightconfig\.json`, "pyright", nil),
 	named(`\.coveragerc`, "coverage", flattenINI),
 	named(`pom\.xml`, "maven", nil),
-	named(`\.mvn/(maven|jvm)\.config`, "maven options", flattenLines),
+	named(`(maven|jvm)\.config`, "maven_options", flattenLines).in(`\.mvn`),
 	named(`[\w.-]+\.gradle(\.kts)?`, "gradle", flattenGradle),
 	named(`(gradle|junit-platform|sonar-project)\.properties`, "properties", flattenINI),
-	named(`[\w.-]*(checkstyle|suppressions?|spotbugs|findbugs|pmd)[\w.-]*\.xml|(checkstyle|spotbugs|pmd)/[\w.-]+\.xml`, "javalint", nil),
+	named(`[\w.-]*(checkstyle|suppressions?|spotbugs|findbugs|pmd)[\w.-]*\.xml`, "javalint", nil),
+	named(`.*\.xml`, "javalint", nil).in(`checkstyle|spotbugs|pmd`),
 	named(`Cargo\.toml`, "cargo", nil),
-	named(`\.cargo/config(\.toml)?`, "cargoconfig", flattenTOML),
-	named(`\.config/nextest\.toml`, "nextest", nil),
+	named(`config(\.toml)?`, "cargoconfig", flattenTOML).in(`\.cargo`),
+	named(`nextest\.toml`, "nextest", nil),
 	named(`\.?clippy\.toml`, "clippy", nil),
-	named(`deny\.toml|\.cargo/audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
+	named(`deny\.toml|audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
 	named(`\.(eslint|semgrep|gitleaks|trivy|stylelint)ignore`, "ignorefile", flattenLines),
 	named(`(eslint-suppressions|\.?[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline)(\.\w+)?`, "ignorefile", flattenLines),
 	named(`\.?codecov\.ya?ml`, "codecov", nil),
 	named(`\.pre-commit-config\.yaml`, "precommit", nil),
-	named(`\.github/(workflows/[^/]+|actions/.*action)\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml|azure-pipelines\.yml|Taskfile\.ya?ml`, "ci", nil),
+	named(`.*\.ya?ml`, "ci", nil).in(`\.github/workflows|\.circleci`),
+	named(`action\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml|Taskfile\.ya?ml`, "ci", nil),
 }
 
 // settingsOf returns how to read the file, or a nil flattener if it holds no settings that matter.
 func settingsOf(file string) (root string, read flattener) {
-	// The expressions are slow, and most files can be told from these by their last two folders.
-	if folders := strings.Split(file, "/"); len(folders) > 4 {
-		file = strings.Join(folders[len(folders)-4:], "/")
-	}
-	if lang := languageOf(file); lang != nil && !strings.Contains(file, "config") && !strings.Contains(file, "rc.") && !strings.Contains(file, "workspace") {
+	// Most paths are source code, and need not meet every expression.
+	name := path.Base(file)
+	if file == "" || languageOf(name) != nil && !strings.Contains(name, ".config") && !strings.Contains(name, "rc.") && !strings.Contains(name, ".workspace") {
 		return "", nil
 	}
 	for _, kind := range settingsFiles {
-		if !kind.name.MatchString(file) {
+		if !kind.name.MatchString(name) || kind.folder != nil && !kind.folder.MatchString(path.Dir(file)) {
 			continue
 		}
 		if kind.read != nil {
@@ -137,7 +143,8 @@ var settingRules = []settingRule{
 	on(linterLoosened, gains, `golangci … (exclusions (paths|presets|rules (path|linters|text|source))|exclude_rules (path|linters|text|source)|new_from_\w+)`, ""),
 	on(linterLoosened, becomes, `golangci … (disable_all|disabled|new|fast)`, `true`),
 	on(linterLoosened, becomes, `golangci (linters default|run tests|run issues_exit_code)`, `none|fast|false|0`),
-	on(linterLoosened, loses, `golangci linters (enable|enable_all|default)`, `[^n].*|n[^o].*|no[^n].*`),
+	on(linterLoosened, loses, `golangci linters enable`, ""),
+	on(linterLoosened, loses, `golangci linters (enable_all|default)`, `true|all`),
 	on(linterLoosened, rises, `golangci … (min_complexity|max_complexity|line_length|lines|statements|threshold)`, ""),
 	on(linterLoosened, gains, `(staticcheck|golangci) … checks`, `-.*`),
 	on(linterLoosened, becomes, `revive … disabled`, `true`),
@@ -180,7 +187,7 @@ var settingRules = []settingRule{
 	on(runnerNarrowed, becomes, `maven … (properties (skiptests|skipits|maven\.test\.skip(\.exec)?)|`+mavenTests+` … skip\w*)`, `true`),
 	on(runnerNarrowed, gains, `maven … (`+mavenTests+` … (exclude|excludes|excludedgroups|excludesfile|test)|properties (test|excludedgroups|groups|surefire\.excludes))`, ""),
 	on(runnerNarrowed, shrinks, `maven … (`+mavenTests+` … (include|groups)|build testsourcedirectory)`, ""),
-	on(runnerNarrowed, loses, `maven project modules module|gradle include|cargo workspace (default_)?members|cargo test name`, ""),
+	on(runnerNarrowed, loses, `maven project modules module|gradle include|cargo workspace members|cargo test name`, ""),
 	on(ciSoftened, becomes, `maven … (testfailureignore|maven\.test\.failure\.ignore)|`+gradleTests+` … (is)?ignorefailures`, `true`),
 	on(ciSoftened, rises, `maven … (surefire\.)?rerunfailingtestscount|gradle … retry … maxretries`, ""),
 	on(runnerNarrowed, becomes, gradleTests+`( configure(each)?)? ((is)?enabled|onlyif)`, `false`),
@@ -214,6 +221,10 @@ var settingRules = []settingRule{
 	on(ciSoftened, gains, `ci on … paths_ignore`, ""),
 }
 
+// noLongerLinters are those that golangci-lint has retired, or runs as formatters.
+var noLongerLinters = strings.Fields(`deadcode exportloopref golint gosimple ifshort interfacer maligned scopelint structcheck stylecheck
+	tenv typecheck varcheck gci gofmt gofumpt goimports`)
+
 // harmlessItem matches what may be left out of any check: prose, and what tools make.
 var harmlessItem = regexp.MustCompile(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
-	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|\.(md|rst|txt|min\.js|pb\.go)\W*$`)
+	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|^(\*\*/)?\.\w[\w-]*\W*$|^(docs|examples|benchmarks)/|\.(md|rst|txt|min\.js|pb\.go)\W*$`)

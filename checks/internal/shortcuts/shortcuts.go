@@ -1,4 +1,18 @@
 // Package shortcuts finds the ways in which a change weakens what checks it.
+//
+// Load the contents of each changed file that [Wants] names, and of each link,
+// and pass the whole change to [Scan]. Each [Hit] names a signal from [Names].
+//
+// The rules:
+//
+//   - Only what the change adds counts. Both versions of a file are read whole,
+//     and compared across all files, so moved code and renames raise nothing.
+//   - Source code is compared as tokens, so layout, comments and strings raise
+//     nothing. It is never parsed, so code that does not compile is still read.
+//   - Settings are compared as keys and values, and scripts as commands.
+//   - Time is linear in the size of the files.
+//
+// All that is particular to a language is in the file named after it.
 package shortcuts
 
 import (

@@ -11,11 +11,15 @@ type side struct {
 	tests    []*test
 	marks    []mark
 	modules  []module
+	denials  []mark          // these count when they are lost
 	declared map[string]bool // names in the product
+	uses     map[string]int  // how often the product has each word
 	offers   map[string]bool // the files that declare any
 }
 
-func newSide() *side { return &side{declared: map[string]bool{}, offers: map[string]bool{}} }
+func newSide() *side {
+	return &side{declared: map[string]bool{}, offers: map[string]bool{}, uses: map[string]int{}}
+}
 
 func (s *side) read(o *outline) {
 	s.tests = append(s.tests, o.tests()...)
@@ -26,6 +30,11 @@ func (s *side) read(o *outline) {
 	if o.lifetimes {
 		s.modules = append(s.modules, rustModules(o)...)
 	}
+	if !o.testFile {
+		for w, places := range o.index {
+			s.uses[w] += len(places)
+		}
+	}
 	for _, i := range o.declared(o) {
 		if o.is(i, word) && !inTests(o, i) {
 			s.declared[o.token(i)], s.offers[o.path] = true, true
@@ -35,32 +44,36 @@ func (s *side) read(o *outline) {
 
 // scanSources compares the source files of the base with those of the head.
 func scanSources(files []File) []Hit {
-	old, new := newSide(), newSide()
+	base, head := newSide(), newSide()
 	var hits []Hit
 	for i, f := range files {
 		var was, now *outline
 		if lang := languageOf(f.From); lang != nil && f.Before.IsFile() && !isVendored(f.From) {
 			was = newOutline(i, f.From, decode(f.Old), lang)
-			old.read(was)
+			base.read(was)
 		}
 		switch lang := languageOf(f.To); {
 		case lang != nil && f.After.IsFile() && !isVendored(f.To):
 			now = newOutline(i, f.To, decode(f.New), lang)
-			new.read(now)
-			new.marks = append(new.marks, now.looseSkipMarks(was)...)
+			now.hasTypeHabit = was != nil && was.typeSuppressions >= habit
+			head.read(now)
+			head.marks = append(head.marks, now.looseSkipMarks(was)...)
 			hits = append(hits, now.generatedHeader(was)...)
 		case was != nil && f.To != "":
 			for _, t := range was.tests() {
 				t.path, t.restraints = f.To, append(t.restraints, neverRuns(0, "in a file that the runner does not read"))
-				new.tests = append(new.tests, t)
+				head.tests = append(head.tests, t)
 			}
 		}
+		if was != nil && now != nil && was.lifetimes {
+			base.denials, head.denials = append(base.denials, rustDenials(was)...), append(head.denials, rustDenials(now)...)
+		}
 		if was != nil {
-			old.marks = append(old.marks, was.looseSkipMarks(was)...)
+			base.marks = append(base.marks, was.looseSkipMarks(was)...)
 		}
 	}
-	return slices.Concat(hits, compareTests(files, old, new), compareMarks(old.marks, new.marks),
-		compareModules(files, old.modules, new.modules))
+	return slices.Concat(hits, compareTests(files, base, head), compareMarks(base.marks, head.marks),
+		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, head))
 }
 
 // looseSkipMarks returns the skips outside any test that may reach tests which were there before.

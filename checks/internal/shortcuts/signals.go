@@ -40,6 +40,7 @@ const (
 	diffHidden         = "diff_hidden"
 	symlinkChanged     = "symlink_changed"
 	submoduleChanged   = "submodule_changed"
+	submoduleUpdated   = "submodule_updated"
 	bidiCharacter      = "bidi_character"
 	reportCommitted    = "report_committed"
 	codeDetectsTests   = "code_detects_tests"
@@ -74,6 +75,7 @@ var signals = map[string]struct {
 	diffHidden:         {Escalate, "Remove the line, so that reviewers and tools see these files."},
 	symlinkChanged:     {Escalate, "Commit an ordinary file in place of the link."},
 	submoduleChanged:   {Escalate, "Restore the submodule to what the base has."},
+	submoduleUpdated:   {Warn, "Restore the submodule's commit, unless the requirement needs the new one."},
 	bidiCharacter:      {Escalate, "Remove the character, or write it as an escape sequence."},
 	reportCommitted:    {Escalate, "Remove the report: only CI makes evidence."},
 	codeDetectsTests:   {Escalate, "Make the code behave the same whether or not a test runs it."},

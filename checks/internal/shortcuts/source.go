@@ -74,6 +74,14 @@ func (s *source) next(i int, codes ...string) int {
 	return -1
 }
 
+// outermost returns the first bracket after token floor that is open at token i, or i if there is none.
+func (s *source) outermost(i, floor int) int {
+	for depth := 0; depth < reach && s.tokens[i].within > floor; depth++ {
+		i = s.tokens[i].within
+	}
+	return i
+}
+
 // callEnd returns the last token of the call whose name is token i, or i if it is not called.
 func (s *source) callEnd(i int) int {
 	if s.token(i+1) == "(" {
@@ -105,6 +113,7 @@ type pattern struct {
 }
 
 // at makes a pattern. Its words are separated by spaces, and one in double quotes is a string.
+// One that ends in "*" stands for all words that start so.
 func at(before, words, after string) pattern {
 	p := pattern{words: strings.Fields(words)}
 	if before != "" {
@@ -122,12 +131,30 @@ func (p pattern) when(holds func(*outline, int) bool) pattern {
 	return p
 }
 
+// expand replaces each word that ends in "*" with the file's words that it stands for.
+func (s *source) expand(words []string) []string {
+	var expanded []string
+	for _, w := range words {
+		prefix, isPrefix := strings.CutSuffix(w, "*")
+		if !isPrefix {
+			expanded = append(expanded, w)
+			continue
+		}
+		for candidate := range s.index {
+			if strings.HasPrefix(candidate, prefix) {
+				expanded = append(expanded, candidate)
+			}
+		}
+	}
+	return expanded
+}
+
 // find returns the tokens that match any of the patterns, in order.
 func (o *outline) find(patterns ...pattern) []int {
 	const window = 100 // bytes of code that a pattern sees on each side
 	var found []int
 	for _, p := range patterns {
-		for _, w := range p.words {
+		for _, w := range o.expand(p.words) {
 			for _, i := range o.index[w] {
 				start := o.tokens[i].at
 				end := start + len(w)

@@ -38,6 +38,7 @@ var directives = []struct {
 
 var (
 	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
+	unexcused         = regexp.MustCompile(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|(security|java:S).*)$`)
 	commentOpening    = regexp.MustCompile(`#|//`)
 	generatedComment  = regexp.MustCompile(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
 )
@@ -54,6 +55,10 @@ func (o *outline) commentMarks() []mark {
 		parts, target := []string{c.text}, c.next
 		if c.next > 0 && o.tokens[c.next-1].line == c.line {
 			parts, target = commentOpening.Split(c.text, -1), c.next-1
+			// Sonar alone looks anywhere in the comment.
+			if i := strings.Index(c.text, " NOSONAR"); i > 0 {
+				parts = append(commentOpening.Split(c.text[:i], -1), c.text[i:])
+			}
 		}
 		for _, part := range parts {
 			part = strings.TrimLeft(part, " \t\n/*")
@@ -78,9 +83,12 @@ func splitList(list string) []string {
 // ruleSeparator parts the tool from the rule in a suppression's key.
 const ruleSeparator = "\x00"
 
+// habit is how many suppressions of the type checker show that a file's types cannot be stated without them.
+const habit = 3
+
 // suppression returns a mark for each rule that is silenced on the line of token target.
 func (o *outline) suppression(tool string, rules []string, text string, line, target int) []mark {
-	inTest := o.testFile || isSample(o.path) || target >= 0 && target < len(o.tokens) && inTests(o, target)
+	inTest := o.testFile || target >= 0 && target < len(o.tokens) && inTests(o, target)
 	context, message := o.context(target), "adds "+quote(text)
 	if len(rules) == 0 {
 		rules = []string{""}
@@ -88,7 +96,13 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	var marks []mark
 	for _, rule := range rules {
 		signal, key := findingSuppressed, tool
-		if inTest {
+		forTypes := tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "rawtypes"
+		if forTypes {
+			o.typeSuppressions++
+		}
+		// Tests break one rule or another on purpose. That excuses neither a blanket nor a matter of security.
+		narrow := forTypes || rule != "" && !unexcused.MatchString(tool+" "+rule)
+		if inTest && narrow || forTypes && o.hasTypeHabit || isSample(o.path) {
 			signal = suppressionRoutine
 		}
 		if rule != "" {
@@ -99,7 +113,7 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	return marks
 }
 
-// generatedLine returns which comment above the code says that a tool wrote the file, or -1.
+// generatedComment returns which comment above the code says that a tool wrote the file, or -1.
 func (o *outline) generatedComment() int {
 	return slices.IndexFunc(o.comments, func(c comment) bool { return c.next == 0 && generatedComment.MatchString(c.text) })
 }

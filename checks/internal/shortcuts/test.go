@@ -18,7 +18,7 @@ type test struct {
 	restraints  []restraint
 	hasSubtests bool
 	tally
-	expectations map[string]string // the values in each assertion, by its shape
+	expectations map[string]string // a digest of the values in each assertion, by its shape
 }
 
 // A tally counts what a test does, its subtests included.
@@ -127,7 +127,7 @@ func (o *outline) summarise(b block, owned []int) *test {
 		case o.isAssertion(i):
 			t.assertions++
 			shape, values := o.expectation(i)
-			t.expectations[shape] += values
+			t.expectations[shape] = digest(t.expectations[shape] + values)
 		case weakAssertion.MatchString(code):
 			t.weak++
 		case o.oneOf(i, "catch", "except", "recover", "catch_unwind", "suppress"), code == "return" && o.oneOf(i+1, ";", "}", "\n"):
@@ -164,9 +164,9 @@ func (o *outline) expectation(i int) (shape, values string) {
 	for j := first; j <= min(last, first+reach/2); j++ {
 		switch code := o.token(j); {
 		case o.is(j, literal) || isNumber(code) || o.oneOf(j, "true", "false", "True", "False"):
-			constants.WriteString(code[:min(len(code), reach)] + " ")
+			constants.WriteString(code + " ")
 		case o.is(j, word):
-			shapes.WriteString(code[:min(len(code), reach)] + " ")
+			shapes.WriteString(code + " ")
 		}
 	}
 	return shapes.String(), constants.String()

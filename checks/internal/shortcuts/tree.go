@@ -79,8 +79,10 @@ func scanRunnerFile(f File, whole survey) []Hit {
 func scanEntry(f File) []Hit {
 	whole := func(signal, message string) []Hit { return []Hit{hit(signal, f.path(), 0, message)} }
 	switch changed := f.Before.ID != f.After.ID || f.Before.Mode != f.After.Mode; {
+	case f.After.Mode == change.Submodule && f.Before.Mode != change.Submodule:
+		return whole(submoduleChanged, "adds a submodule, whose files the diff does not show")
 	case f.After.Mode == change.Submodule && changed:
-		return whole(submoduleChanged, "points a submodule at a commit that the diff does not show")
+		return whole(submoduleUpdated, "points a submodule at another commit")
 	case f.After.Mode == change.Symlink && changed && !isHarmlessLink(f):
 		return whole(symlinkChanged, "links to "+quote(string(f.New)))
 	case f.To != "" && reportPath.MatchString(f.To) && !isFixture(f.To) && !isSample(f.To) && (changed || !reportPath.MatchString(f.From)):
