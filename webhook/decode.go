@@ -158,6 +158,7 @@ func (d *decoder) checkRun() {
 		AppID:           run.App.ID,
 		ExternalID:      run.ExternalID,
 		Status:          run.Status,
+		Conclusion:      run.Conclusion,
 		RequestedAction: d.RequestedAction.Identifier,
 	}
 }

@@ -83,6 +83,7 @@ type CheckRun struct {
 	AppID           int64
 	ExternalID      string
 	Status          string
+	Conclusion      string
 	RequestedAction string // on "requested_action", the identifier of the button
 }
 

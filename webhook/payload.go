@@ -72,6 +72,7 @@ type pullRequest struct {
 type check struct {
 	ID           int64
 	Name, Status string
+	Conclusion   string
 	HeadSHA      string `json:"head_sha"`
 	ExternalID   string `json:"external_id"`
 	App          struct{ ID int64 }

@@ -1,3 +1,8 @@
 package main
 
-type serverCommands struct{}
+type serverCommands struct {
+	Serve serveCommand `cmd:"" help:"Run the GitHub App."`
+	auditCommands
+	doctorCommands
+	backupCommands
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -137,7 +138,7 @@ func (r *Repo) sniffUnaltered(ctx context.Context, edits []change.Edit) error {
 		}
 	}
 	isText := map[string]bool{}
-	err := r.eachBlob(ctx, ids, MaxCompareBytes, func(id string, content []byte) {
+	err := r.eachBlob(ctx, ids, MaxCompareBytes, math.MaxInt64, func(id string, content []byte) {
 		isText[id] = bytes.IndexByte(content[:min(len(content), sniffBytes)], 0) < 0
 	})
 	for i, edit := range edits {

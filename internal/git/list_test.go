@@ -117,7 +117,11 @@ func TestRead(t *testing.T) {
 			want[entry.ID] = []byte(many[path])
 		}
 	}
-	equal(t, "blobs", must(mirror.Read(t.Context(), wanted, 5))(t), want)
+	room := int64(0)
+	for _, blob := range want {
+		room += int64(len(blob))
+	}
+	equal(t, "blobs", must(mirror.Read(t.Context(), wanted, room))(t), want)
 	equal(t, "fetches of blobs", len(mirror.store.view().Packs)-1, 1)
 
 	_, err := mirror.Read(t.Context(), []string{tip}, 5)

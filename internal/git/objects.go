@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,18 +13,18 @@ import (
 	"strings"
 )
 
-// Read returns the contents of blobs by id. A blob of more than limit bytes is
-// left out, and is never loaded.
+// Read returns the contents of blobs by id, at most limit bytes in all. The largest
+// of those that do not fit are left out, and are never loaded.
 func (r *Repo) Read(ctx context.Context, ids []string, limit int64) (map[string][]byte, error) {
 	return attempt(ctx, r, ids, func() (map[string][]byte, error) {
 		blobs := make(map[string][]byte, len(ids))
-		err := r.eachBlob(ctx, ids, limit, func(id string, content []byte) { blobs[id] = content })
+		err := r.eachBlob(ctx, ids, limit, limit, func(id string, content []byte) { blobs[id] = content })
 		return blobs, err
 	})
 }
 
-// eachBlob visits each of the blobs that is within the limit, once.
-func (r *Repo) eachBlob(ctx context.Context, ids []string, limit int64, visit func(id string, content []byte)) error {
+// eachBlob visits each of the blobs that is within the limits, once, the smallest first.
+func (r *Repo) eachBlob(ctx context.Context, ids []string, each, total int64, visit func(id string, content []byte)) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -33,7 +34,12 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, limit int64, visit fu
 		if err != nil {
 			return err
 		}
-		small := slices.DeleteFunc(ids, func(id string) bool { return sizes[id] > limit })
+		slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+		room := total
+		small := slices.DeleteFunc(ids, func(id string) bool {
+			room -= sizes[id]
+			return sizes[id] > each || room < 0
+		})
 		return c.contents(small, func(i int, content []byte) error {
 			visit(small[i], content)
 			return nil

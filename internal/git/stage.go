@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,7 +162,8 @@ func (s *stage) matchingPointers(ctx context.Context, touched []change.File) (ma
 			delete(blobAt, record[0])
 		}
 	}
-	pointers, err := s.local.Read(ctx, slices.Collect(maps.Values(blobAt)), maxPointerBytes)
+	pointers := map[string][]byte{}
+	err = s.local.eachBlob(ctx, slices.Collect(maps.Values(blobAt)), maxPointerBytes, math.MaxInt64, func(id string, content []byte) { pointers[id] = content })
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -26,6 +27,7 @@ type CheckRun struct {
 	Status, Conclusion string
 	ExternalID         string
 	URL                string
+	StartedAt          time.Time
 }
 
 // CheckRuns lists every check run on a commit, the newest created first.
@@ -47,6 +49,7 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 			Conclusion: run.GetConclusion(),
 			ExternalID: run.GetExternalID(),
 			URL:        run.GetHTMLURL(),
+			StartedAt:  run.GetStartedAt().Time,
 		}
 	})
 	slices.SortFunc(runs, func(a, b CheckRun) int { return cmp.Compare(b.ID, a.ID) })

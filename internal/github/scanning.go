@@ -21,19 +21,26 @@ type Analysis struct {
 	CreatedAt   time.Time
 }
 
-// Analyses lists a tool's analyses of a ref, such as refs/pull/7/merge, newest
+// enoughAnalyses keeps a busy branch's whole history from being read.
+const enoughAnalyses = 100
+
+// Analyses lists a tool's latest analyses of a ref, such as refs/pull/7/merge, newest
 // first. None is an empty list; a repository without code scanning is [ErrScanningOff].
 func (r *Repo) Analyses(ctx context.Context, ref, tool string) ([]Analysis, error) {
 	filter := filterOf(map[string]string{"ref": ref, "tool_name": tool})
-	analyses, err := listOf(ctx, r.client, r.route.to("code-scanning", "analyses"), filter, func(a *gh.ScanningAnalysis) Analysis {
-		return Analysis{
-			ID:          a.GetID(),
-			CommitSHA:   a.GetCommitSHA(),
-			Category:    a.GetCategory(),
-			AnalysisKey: a.GetAnalysisKey(),
-			Error:       a.GetError(),
-			CreatedAt:   a.GetCreatedAt().Time,
+	var analyses []Analysis
+	err := walk(ctx, r.client, r.route.to("code-scanning", "analyses"), filter, func(page []*gh.ScanningAnalysis) (int, bool) {
+		for _, a := range page {
+			analyses = append(analyses, Analysis{
+				ID:          a.GetID(),
+				CommitSHA:   a.GetCommitSHA(),
+				Category:    a.GetCategory(),
+				AnalysisKey: a.GetAnalysisKey(),
+				Error:       a.GetError(),
+				CreatedAt:   a.GetCreatedAt().Time,
+			})
 		}
+		return len(page), len(analyses) >= enoughAnalyses
 	})
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil

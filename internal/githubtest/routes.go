@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +25,7 @@ var (
 const inRepo = "/repos/{owner}/{repo}"
 
 // routes are tried in order. A call that matches none is a violation.
-var routes = []*route{
+var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
 	on("GET /app", appOnly, (*Server).getApp),
 	on("GET /app/installations", appOnly, (*Server).listInstallations),
 	on("GET /app/installations/{installation_id}", appOnly, (*Server).getInstallation),
@@ -68,7 +69,7 @@ var routes = []*route{
 
 	on("GET "+inRepo+"/code-scanning/analyses", read("security_events"), (*Server).listAnalyses),
 	on("GET "+inRepo+"/code-scanning/analyses/{analysis_id}", read("security_events"), (*Server).getAnalysis),
-}
+})
 
 var (
 	slashedParameter = regexp.MustCompile(`\{(path|ref|branch)\}`)

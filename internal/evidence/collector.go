@@ -1,0 +1,150 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"exitcheck/checks"
+	"exitcheck/internal/git"
+	"exitcheck/internal/github"
+	"exitcheck/internal/report"
+	"exitcheck/internal/store"
+)
+
+// A Collector finds the evidence for one head on GitHub, during one judgement.
+type Collector struct {
+	Shelf
+	Git     *git.Mirror
+	Watches *store.Watches
+
+	Pull   github.Pull
+	Group  *store.MergeGroup // if the head is the pull request's entry in a merge queue
+	Head   string
+	Branch string // the target
+	Tip    string // the commit that the head is merged into
+
+	Guards     func(branch string) bool
+	Retargeted time.Time // the last retarget that a delivery told of
+	Overdue    bool      // the head is old enough for CI to have started
+	SkipsCI    bool      // its message asks CI not to run
+
+	// Each list is asked for once.
+	runs      memo[string, []github.WorkflowRun]
+	histories memo[string, []git.Commit]
+	checkRuns memo[string, []github.CheckRun]
+	retargets memo[int, []time.Time]
+	siblings  memo[string, []github.Pull]
+}
+
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, load func() (V, error)) (V, error) {
+	if value, ok := (*m)[key]; ok {
+		return value, nil
+	}
+	value, err := load()
+	if *m == nil {
+		*m = memo[K, V]{}
+	}
+	if err == nil {
+		(*m)[key] = value
+	}
+	return value, err
+}
+
+// Evidence finds a need's reports on the head and, once those are ready, its baseline.
+func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, baseline checks.Evidence, err error) {
+	if need.CodeScanning != "" {
+		return c.scans(ctx, need)
+	}
+	topic := store.WorkflowTopic(c.Head, need.Workflow)
+	if err := c.Watches.Add(ctx, topic); err != nil {
+		return head, baseline, err
+	}
+	run, refusal, err := c.headRun(ctx, need.Workflow)
+	workflow := report.Code(need.Workflow)
+	switch {
+	case err != nil:
+	case run == nil:
+		c.Watches.Keep(topic, true)
+		head.Pending = "is awaited from " + workflow + c.whyNoRun(refusal)
+	case awaitsApproval(*run):
+		head.Pending = "is awaited from " + workflow + ", which is awaiting approval: someone with write access must let it run"
+	case run.Status != "completed":
+		c.Watches.Keep(topic, true)
+		head.Pending = "is awaited from " + workflow
+		if run.Attempt > 1 {
+			head.Pending += fmt.Sprintf(", attempt %d", run.Attempt)
+		}
+	case !ranThrough(*run):
+		head.Missing = "is missing: the run of " + workflow + " ended as " + report.Code(run.Conclusion) + ", so run it again"
+	default:
+		head, err = c.read(ctx, need, *run, "")
+	}
+	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
+		baseline, err = c.baseline(ctx, need, *run)
+	}
+	return head, baseline, err
+}
+
+func (c *Collector) whyNoRun(refusal string) string {
+	switch {
+	case refusal != "":
+		return ", whose run " + refusal + ". Push a commit, or close and reopen the pull request, to start another"
+	case c.SkipsCI:
+		return ", which will not start while the last commit's message says to skip CI"
+	case c.Overdue:
+		return ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
+	}
+	return ""
+}
+
+func awaitsApproval(run github.WorkflowRun) bool {
+	return run.Conclusion == "action_required" || run.Status == "action_required" || run.Status == "waiting"
+}
+
+// ranThrough reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
+func ranThrough(run github.WorkflowRun) bool {
+	return run.Conclusion == "success" || run.Conclusion == "failure"
+}
+
+// CheckRun finds the newest check run of a name, from an app given by its slug, name or id.
+func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error) {
+	// All check runs come in one list, so any of them is watched until it is known which matter.
+	topic, all := store.CheckTopic(c.Head, name), store.ActivityTopic(c.Head)
+	if err := c.Watches.Add(ctx, all); err != nil {
+		return checks.CheckRun{}, err
+	}
+	defer c.Watches.Drop(all)
+	c.Watches.Keep(topic, false)
+	runs, err := c.checkRuns.get(c.Head, func() ([]github.CheckRun, error) { return c.Repo.CheckRuns(ctx, c.Head, "", 0) })
+	if err != nil {
+		return checks.CheckRun{}, err
+	}
+	// Anyone can give an app a name, so a name counts only as a spelling of the slug, which is unique.
+	slug := strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(app), "[bot]"), " ", "-")
+	at := slices.IndexFunc(runs, func(run github.CheckRun) bool {
+		return run.Name == name && (run.AppSlug == slug || strconv.FormatInt(run.AppID, 10) == app)
+	})
+
+	pending := "is awaited from " + report.Code(app)
+	if at >= 0 && runs[at].Status == "completed" {
+		refusal, err := c.refusal(ctx, runs[at].StartedAt)
+		if refusal == "" || err != nil {
+			return checks.CheckRun{Conclusion: runs[at].Conclusion}, err
+		}
+		pending += c.whyNoRun(refusal)
+	}
+	c.Watches.Keep(topic, true)
+	return checks.CheckRun{Pending: pending}, nil
+}
+
+func isTooLarge(err error) bool {
+	var tooLarge *github.TooLarge
+	return errors.As(err, &tooLarge)
+}

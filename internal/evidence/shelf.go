@@ -1,0 +1,180 @@
+package evidence
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/internal/github"
+	"exitcheck/internal/report"
+	"exitcheck/internal/store"
+)
+
+const (
+	// parsedForm rises when a reader changes what it makes of a report, so that none is taken from the cache.
+	parsedForm = 1
+
+	// maxKept bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
+	maxKept = 64 << 20
+
+	// settling is how long GitHub may take to list the artifacts of a run that has ended.
+	settling = time.Minute
+)
+
+// A Library downloads and parses each report once, for all judgements of a process.
+type Library struct {
+	store   *store.Store
+	scratch string
+	flights singleflight.Group
+	room    *semaphore.Weighted // bytes of reports being parsed
+}
+
+// NewLibrary returns a library that downloads into the scratch folder, which it empties.
+func NewLibrary(db *store.Store, scratch string) (*Library, error) {
+	err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700))
+	return &Library{store: db, scratch: scratch, room: semaphore.NewWeighted(2 * maxBytes)}, err
+}
+
+// A Shelf is the part of a library for one repository.
+type Shelf struct {
+	*Library
+	Repo       *github.Repo
+	Repository int64
+}
+
+// keyOf identifies what a need reads, whatever it is called.
+func keyOf(need checks.Need) string {
+	return artifacts.Digest(fmt.Appendf(nil, "%d %q %q %q %q %d %q", parsedForm, need.Format, need.Workflow, need.Artifact, need.Files, need.Expect, need.CodeScanning))
+}
+
+// read returns the reports of a completed run. Branch is that of which they are a baseline, if any.
+func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (checks.Evidence, error) {
+	entry := store.Evidence{
+		Repository: s.Repository, Need: keyOf(need), Run: run.ID, Attempt: run.Attempt,
+		SHA: run.HeadSHA, Branch: branch, URL: run.URL, RunAt: run.CreatedAt,
+	}
+	return s.cached(ctx, entry, func() (Reports, bool, error) {
+		reports, err := s.download(ctx, need, run)
+		return reports, reports.Missing == "" || time.Since(run.UpdatedAt) > settling, err
+	})
+}
+
+// cached returns the entry's reports, loading them if they were not kept. Load also says whether its answer will last.
+func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (reports Reports, lasting bool, err error)) (checks.Evidence, error) {
+	found, err, _ := s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), func() (any, error) {
+		var reports Reports
+		parsed, err := s.store.Parsed(ctx, entry)
+		if err == nil {
+			err = json.Unmarshal(parsed, &reports)
+			return reports, err
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return reports, err
+		}
+		reports, lasting, err := load()
+		if err == nil && lasting {
+			if parsed, err = json.Marshal(reports); err == nil {
+				err = s.store.SaveEvidence(ctx, entry, parsed)
+			}
+		}
+		return reports, err
+	})
+	return found.(Reports).evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), err
+}
+
+func (s Shelf) download(ctx context.Context, need checks.Need, run github.WorkflowRun) (Reports, error) {
+	listed, err := s.Repo.Artifacts(ctx, run.ID)
+	if err != nil {
+		return Reports{}, err
+	}
+	// After a re-run of failed jobs, two artifacts can share a name.
+	newest := map[string]github.Artifact{}
+	for _, a := range listed {
+		if old, ok := newest[a.Name]; need.Artifact.MatchName(a.Name) && (!ok || a.CreatedAt.After(old.CreatedAt) || a.CreatedAt.Equal(old.CreatedAt) && a.ID > old.ID) {
+			newest[a.Name] = a
+		}
+	}
+	if len(newest) == 0 {
+		return Reports{Missing: fmt.Sprintf("is missing: the run of %s has no artifact that matches %s", report.Code(need.Workflow), report.Code(fmt.Sprint(need.Artifact)))}, nil
+	}
+
+	var wanted []remote
+	for _, name := range slices.Sorted(maps.Keys(newest)) {
+		a := newest[name]
+		wanted = append(wanted, remote{name, a.Size, func(w io.Writer, limit int64) error { return s.Repo.Download(ctx, a, w, limit) }})
+	}
+	return s.fetch(ctx, need, wanted)
+}
+
+// A remote is an artifact, or an analysis, that can be downloaded.
+type remote struct {
+	name string
+	size int64 // if known
+	save func(w io.Writer, limit int64) error
+}
+
+func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (Reports, error) {
+	var found []artifact
+	var unzipped int64
+	room := int64(maxBytes)
+	for _, r := range wanted {
+		temporary, err := os.CreateTemp(s.scratch, "artifact")
+		if err != nil {
+			return Reports{}, err
+		}
+		defer os.Remove(temporary.Name())
+		if err = (&github.TooLarge{Limit: room}); r.size <= room {
+			err = r.save(temporary, room)
+		}
+		written, _ := temporary.Seek(0, io.SeekCurrent)
+		room -= written
+		switch err = errors.Join(err, temporary.Close()); {
+		case errors.Is(err, github.ErrExpired), errors.Is(err, github.ErrNotFound):
+			return Reports{Missing: "is missing: " + report.Code(r.name) + " has expired or was deleted, so run its workflow again"}, nil
+		case isTooLarge(err):
+			return Reports{Missing: fmt.Sprintf("is larger than the limit of %d MiB", maxBytes>>20)}, nil
+		case err != nil:
+			return Reports{}, err
+		}
+
+		a, err := openArtifact(r.name, temporary.Name())
+		defer a.close()
+		if err != nil {
+			return Reports{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(r.name), report.Code(err.Error()))}, nil
+		}
+		for _, f := range a.files {
+			unzipped = min(unzipped+f.size, maxBytes)
+		}
+		found = append(found, a)
+	}
+
+	// Large reports take turns, and small ones do not queue behind them.
+	if unzipped > maxKept {
+		if err := s.room.Acquire(ctx, unzipped); err != nil {
+			return Reports{}, err
+		}
+		defer s.room.Release(unzipped)
+	}
+	var failed error
+	reports := parse(need, found, func(f file) { failed = errors.Join(failed, s.keep(ctx, f)) })
+	return reports, failed
+}
+
+func (s Shelf) keep(ctx context.Context, f file) error {
+	content, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return s.store.SaveFile(ctx, f.digest, content, maxKept)
+}

@@ -1,0 +1,3 @@
+package githubtest
+
+var userRoutes []*route

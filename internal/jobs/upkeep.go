@@ -1,0 +1,112 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"exitcheck/internal/github"
+	"exitcheck/internal/pull"
+	"exitcheck/internal/store"
+)
+
+// The chores. Each is one subject, so among replicas only one does it at a time.
+const (
+	sweeping   = "sweep"
+	redelivery = "redelivery"
+)
+
+// Begin wakes the chores, which then keep themselves going.
+func (w *Worker) Begin(ctx context.Context) error {
+	var chores []store.Subject
+	for _, name := range []string{redelivery, sweeping} {
+		chores = append(chores, store.Subject{Kind: store.Upkeep, Name: name})
+	}
+	return w.Store.Wake(ctx, store.Cause{}, chores...)
+}
+
+func (w *Worker) upkeep(ctx context.Context, chore string) (next time.Time, err error) {
+	switch chore {
+	case sweeping:
+		return time.Now().Add(w.SweepInterval), w.sweep(ctx)
+	case redelivery:
+		const timesASweep = 5
+		return time.Now().Add(w.SweepInterval / timesASweep), w.redeliver(ctx)
+	}
+	return next, nil
+}
+
+// sweep has every installation listed, and with it each of its repositories swept.
+func (w *Worker) sweep(ctx context.Context) error {
+	live, err := w.App.Installations(ctx)
+	if err != nil {
+		return err
+	}
+	ids, err := w.Store.Installations(ctx) // those that are gone must be noticed too
+	if err != nil {
+		return err
+	}
+	for _, installation := range live {
+		if !installation.Suspended {
+			ids = append(ids, installation.ID)
+		}
+	}
+	var subjects []store.Subject
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		subjects = append(subjects, pull.InstallationSubject(id))
+	}
+	return w.Store.Wake(ctx, store.Cause{}, subjects...)
+}
+
+const (
+	redeliveredSetting = "redelivered up to"
+
+	redeliveryReach = 3 * 24 * time.Hour // GitHub keeps deliveries no longer
+	listingLag      = 2 * time.Minute    // an attempt can be listed a while after it was made
+	mostAtOnce      = 200
+)
+
+// redeliver asks again for the deliveries that never got through. GitHub does not retry by itself.
+func (w *Worker) redeliver(ctx context.Context) error {
+	last, err := w.Store.Setting(ctx, redeliveredSetting)
+	if err != nil {
+		return err
+	}
+	upTo, since := time.Now().Add(-listingLag), time.Now().Add(-redeliveryReach)
+	if at, err := time.Parse(time.RFC3339, last); err == nil && at.After(since) {
+		since = at
+	}
+	attempts, err := w.App.Deliveries(ctx, since)
+	if err != nil {
+		return err
+	}
+
+	settled := map[string]bool{}
+	for _, attempt := range attempts {
+		// One that was refused as malformed or too large would be again.
+		code := attempt.StatusCode
+		settled[attempt.GUID] = settled[attempt.GUID] || code/100 == 2 || code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge
+	}
+	asked := 0
+	for _, attempt := range slices.Backward(attempts) {
+		if settled[attempt.GUID] {
+			continue
+		}
+		if asked == mostAtOnce {
+			if attempt.DeliveredAt.Before(upTo) {
+				upTo = attempt.DeliveredAt
+			}
+			break
+		}
+		settled[attempt.GUID], asked = true, asked+1
+		if err := w.App.Redeliver(ctx, attempt.ID); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrInvalid) {
+			return err
+		}
+	}
+	if asked > 0 {
+		w.Log.InfoContext(ctx, "asked for failed deliveries again", "count", asked)
+	}
+	return w.Store.SaveSetting(ctx, redeliveredSetting, upTo.UTC().Format(time.RFC3339))
+}

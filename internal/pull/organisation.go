@@ -1,0 +1,90 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"exitcheck/contract"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/github"
+)
+
+// organisationRepository is the repository that holds an owner's layer.
+const organisationRepository = ".github"
+
+// organisationSetting names the setting that holds the blob of an owner's layer, as last seen.
+func organisationSetting(owner string) string { return "organisation " + strings.ToLower(owner) }
+
+type knownFile struct {
+	blob string
+	file *gate.File
+}
+
+// An unreachable error says that the organisation's layer may exist, and could not be read.
+type unreachable struct{ cause error }
+
+func (e unreachable) Unwrap() error { return e.cause }
+func (e unreachable) Error() string {
+	return "the organisation's layer is unreachable: " + e.cause.Error()
+}
+
+// organisation reads the owner's layer. One that is absent is nil, one that is
+// invalid comes back for its faults to be shown, and one that is unreachable is an error.
+func (at *site) organisation(ctx context.Context) (*gate.File, error) {
+	found, err := at.readOrganisation(ctx)
+	if err != nil {
+		return nil, unreachable{err}
+	}
+	at.organisations.Store(at.Installation, found)
+	return found.file, at.noticeOrganisation(ctx, found.blob)
+}
+
+func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
+	repo, name := at.installation.Repo(at.Owner, organisationRepository), at.Owner+"/"+organisationRepository
+	entries, err := repo.Folder(ctx, "")
+	if errors.Is(err, github.ErrNotFound) {
+		// GitHub answers alike for a repository that is not there and for one that the App may not see.
+		if last, err := at.Store.Setting(ctx, organisationSetting(at.Owner)); err != nil || last == "" {
+			return knownFile{}, err
+		}
+		if _, err = repo.Get(ctx); errors.Is(err, github.ErrNotFound) {
+			err = fmt.Errorf("%s had a layer, and the App can no longer see that repository; give it access again, and delete the file to end the layer: %w", name, github.ErrForbidden)
+		}
+	}
+	entries = slices.DeleteFunc(entries, func(e github.Entry) bool { return !slices.Contains(gate.OrganisationFiles, e.Name) })
+	if err != nil || len(entries) == 0 {
+		return knownFile{}, err
+	}
+
+	entry := entries[0]
+	broken := func(message string) (knownFile, error) {
+		path := name + "/" + entry.Name
+		return knownFile{entry.BlobID + message, &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
+	}
+	if len(entries) > 1 {
+		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
+	}
+	if last, ok := at.organisations.Load(at.Installation); ok && last.(knownFile).blob == entry.BlobID {
+		return last.(knownFile), nil
+	}
+	file, err := repo.File(ctx, entry.Name, contract.MaxSize)
+	if tooLarge := (*github.TooLarge)(nil); errors.As(err, &tooLarge) || errors.Is(err, github.ErrInvalid) {
+		return broken("this is not a file of at most 1 MiB")
+	}
+	return knownFile{file.BlobID, &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
+}
+
+// noticeOrganisation has the owner's repositories surveyed when the layer is not the one last seen.
+func (at *site) noticeOrganisation(ctx context.Context, blob string) error {
+	setting := organisationSetting(at.Owner)
+	if last, err := at.Store.Setting(ctx, setting); err != nil || last == blob {
+		return err
+	}
+	if err := at.surveyAll(ctx); err != nil {
+		return err
+	}
+	return at.Store.SaveSetting(ctx, setting, blob)
+}

@@ -1,0 +1,232 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/evidence"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+	"exitcheck/internal/github"
+	"exitcheck/internal/store"
+)
+
+// pace spaces out the judgements that one change of a contract causes, as GitHub asks of bulk writes.
+const pace = time.Second
+
+// contractAt loads the contract at the default branch's tip.
+func (at *site) contractAt(ctx context.Context, tip string) (*gate.Contract, error) {
+	organisation, err := at.organisation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return gate.Load(ctx, &at.git.Repo, tip, organisation)
+}
+
+// Survey reads a repository's contract, and wakes the open pull requests that another one judged.
+func (s *Service) Survey(ctx context.Context, repository store.Repository) error {
+	at, err := s.open(ctx, repository)
+	if err != nil {
+		return err
+	}
+	defer at.close()
+	tips, err := at.fetch(ctx, []string{at.DefaultBranch}, nil)
+	if errors.Is(err, git.ErrNoBranch) {
+		return nil // it is empty
+	} else if err != nil {
+		return err
+	}
+	found, err := at.contractAt(ctx, tips[at.DefaultBranch])
+	if err != nil {
+		return err
+	}
+	pulls, err := s.Store.OpenPulls(ctx, at.ID)
+	if err != nil {
+		return err
+	}
+	groups, err := s.Store.MergeGroups(ctx, at.ID)
+	if err != nil {
+		return err
+	}
+
+	surveyed := at.Repository
+	surveyed.Surveyed = found.Commit
+	if !found.Broken() {
+		surveyed.Guarded = nil
+		for _, layer := range found.Layers() {
+			surveyed.Guarded = append(surveyed.Guarded, layer.Branches)
+		}
+	}
+	return s.Store.Atomically(ctx, func(db *store.Store) error {
+		err, next := db.SaveSurvey(ctx, surveyed), time.Now()
+		var now []store.Subject
+		for _, p := range pulls {
+			if p.Judged.Stamp == stampOf(found, p.Judged.Tasks, p.HeadRef) {
+				continue
+			}
+			if p.Judged.Stamp != "" { // else it is being judged for the first time, perhaps by the old contract
+				next = next.Add(pace)
+			}
+			err = errors.Join(err, db.WakeAt(ctx, next.Add(-pace), at.Subject(store.Commit, p.Head)))
+			for _, group := range groups {
+				if group.Number == p.Number {
+					now = append(now, at.Subject(store.Commit, group.SHA))
+				}
+			}
+		}
+		if surveyed.Guards(at.DefaultBranch) && (surveyed.Surveyed != at.Surveyed || !at.Guards(at.DefaultBranch)) {
+			now = append(now, at.Subject(store.Ledger, at.DefaultBranch), at.Subject(store.Baseline, at.DefaultBranch))
+		}
+		return errors.Join(err, db.Wake(ctx, store.Cause{Urgent: true}, now...))
+	})
+}
+
+// stampOf identifies the layers for a pull request that names the tasks and comes from the branch.
+func stampOf(found *gate.Contract, tasks []string, branch string) string {
+	tasks = slices.Concat(tasks, gate.Claims{Branch: branch}.Naming(found.Tasks()).Named)
+	return found.Stamp(slices.Compact(slices.Sorted(slices.Values(tasks)))...)
+}
+
+// surveyAll has each of the installation's repositories surveyed, leaving time for the pull requests of those before it.
+func (at *site) surveyAll(ctx context.Context) error {
+	repositories, err := at.Store.Repositories(ctx, at.Installation)
+	next := time.Now()
+	for _, repository := range repositories {
+		pulls, errPulls := at.Store.OpenPulls(ctx, repository.ID)
+		err = errors.Join(err, errPulls, at.Store.WakeAt(ctx, next, repository.Subject(store.Survey, "")))
+		next = next.Add(pace/10 + pace*time.Duration(len(pulls)))
+	}
+	return err
+}
+
+// KeepBaseline reads a guarded branch's newest evidence, so that it outlives its artifacts.
+func (s *Service) KeepBaseline(ctx context.Context, repository store.Repository, branch string) error {
+	at, err := s.open(ctx, repository)
+	if err != nil {
+		return err
+	}
+	defer at.close()
+	tips, err := at.fetch(ctx, []string{at.DefaultBranch, branch}, nil)
+	if errors.Is(err, git.ErrNoBranch) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	found, err := at.contractAt(ctx, tips[at.DefaultBranch])
+	if err != nil {
+		return err
+	}
+	_, conditions, err := found.Compile(ctx, "")
+	if faults := (contract.Faults{}); errors.As(err, &faults) {
+		return nil // pull requests show that
+	} else if err != nil {
+		return err
+	}
+
+	needs := slices.DeleteFunc(conditions.Needs(), func(need checks.Need) bool { return !need.Baseline || need.Workflow == "" })
+	watches := s.Store.Watches(at.Subject(store.Baseline, branch))
+	for _, need := range needs {
+		watches.Keep(store.BaselineTopic(branch, need.Workflow), false)
+	}
+	if err := watches.Commit(ctx); err != nil {
+		return err
+	}
+	return at.shelf().Keep(ctx, needs, branch, tips[branch])
+}
+
+func (at *site) shelf() evidence.Shelf {
+	return evidence.Shelf{Library: at.Library, Repo: at.api, Repository: at.ID}
+}
+
+// Sweep finds what no delivery told of a repository. While nothing has changed its calls cost no rate limit.
+func (s *Service) Sweep(ctx context.Context, repository store.Repository) error {
+	api := s.App.Installation(repository.Installation).Repo(repository.Owner, repository.Name)
+	known, err := s.Store.OpenPulls(ctx, repository.ID)
+	if err != nil {
+		return err
+	}
+	open, err := api.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	var stale []store.Subject
+	switch tip, err := api.BranchTip(ctx, repository.DefaultBranch); {
+	case err != nil && !errors.Is(err, github.ErrNotFound) && len(open) > 0:
+		return err
+	case err == nil && tip != repository.Surveyed:
+		stale = append(stale, repository.Subject(store.Survey, ""))
+	}
+
+	unlisted := map[int]store.Pull{}
+	for _, p := range known {
+		unlisted[p.Number] = p
+	}
+	return s.Store.Atomically(ctx, func(db *store.Store) error {
+		var err error
+		stale, unlisted := slices.Clone(stale), maps.Clone(unlisted)
+		for _, live := range open {
+			if was := unlisted[live.Number]; was.Judged.Digest != digestOf(live) || live.UpdatedAt.After(was.UpdatedAt) {
+				err = errors.Join(err, db.SavePull(ctx, storedPull(repository.ID, live), ""))
+				stale = append(stale, repository.Subject(store.Commit, live.HeadSHA))
+				if was.Head != "" {
+					stale = append(stale, repository.Subject(store.Commit, was.Head))
+				}
+			}
+			delete(unlisted, live.Number)
+		}
+		for _, closed := range unlisted {
+			stale = append(stale, repository.Subject(store.Commit, closed.Head), repository.Subject(store.Ledger, closed.BaseRef))
+		}
+		return errors.Join(err, db.Wake(ctx, store.Cause{}, stale...))
+	})
+}
+
+// digestOf identifies what a pull request says of itself.
+func digestOf(p github.Pull) string {
+	return artifacts.Digest(fmt.Appendf(nil, "%q %q %q %q", p.HeadSHA, p.BaseRef, p.Body, slices.Sorted(slices.Values(p.Labels))))
+}
+
+func storedPull(repository int64, p github.Pull) store.Pull {
+	return store.Pull{Repository: repository, Number: p.Number, Head: p.HeadSHA, HeadRef: p.HeadRef, BaseRef: p.BaseRef, Open: p.Open, UpdatedAt: p.UpdatedAt}
+}
+
+// List brings an installation's repositories up to date, and has each one swept.
+func (s *Service) List(ctx context.Context, installation int64) error {
+	live, err := s.App.Installation(installation).Repositories(ctx)
+	if err != nil && !errors.Is(err, github.ErrGone) {
+		return err
+	}
+	live = slices.DeleteFunc(live, func(r github.Repository) bool { return r.Archived && r.Name != organisationRepository })
+	return s.Store.Atomically(ctx, func(db *store.Store) error {
+		known, err := db.Repositories(ctx, installation)
+		gone := map[int64]store.Repository{}
+		for _, repository := range known {
+			gone[repository.ID] = repository
+		}
+		var subjects []store.Subject
+		for _, r := range live {
+			was, is := gone[r.ID], stored(installation, r)
+			if delete(gone, r.ID); was.FullName() != is.FullName() || was.DefaultBranch != is.DefaultBranch {
+				err = errors.Join(err, db.SaveRepository(ctx, is))
+				subjects = append(subjects, is.Subject(store.Survey, ""))
+			}
+			subjects = append(subjects, is.Subject(store.Sweep, ""))
+		}
+		for _, repository := range gone {
+			err = errors.Join(err, db.Uninstall(ctx, repository))
+			if repository.Name == organisationRepository {
+				for _, r := range live {
+					subjects = append(subjects, stored(installation, r).Subject(store.Survey, ""))
+				}
+			}
+		}
+		return errors.Join(err, db.Wake(ctx, store.Cause{}, subjects...))
+	})
+}

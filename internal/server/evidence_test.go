@@ -1,0 +1,314 @@
+package server_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"exitcheck/internal/githubtest"
+	"exitcheck/internal/server/servertest"
+)
+
+func TestARerunOfFailedJobsReplacesOnlyItsReports(t *testing.T) {
+	w, repo := start(t, strings.Replace(tested, `"junit*"`, `"junit*", expect: 2`, 1))
+	repo.Run("ci.yml", "main").Upload("junit-1", junit("A")).Upload("junit-2", junit("B")).Complete("success")
+	pr := repo.Open(inScope())
+	run := pr.Run("ci.yml").Upload("junit-1", junit("A")).Upload("junit-2", junit("B!")).Complete("failure")
+	stays(t, w, pr, "failure", "`pay.B` fails")
+
+	run.RerunFailed()
+	stays(t, w, pr, "in_progress", "attempt 2")
+	run.Upload("junit-2", junit("B")).Complete("success")
+	stays(t, w, pr, "success", "2 pass")
+
+	run.RerunAll().Upload("junit-1", junit("A")).Complete("failure")
+	stays(t, w, pr, "failure", "has 1 of the 2 artifacts")
+}
+
+func TestEvidenceThatIsMissingForGoodFails(t *testing.T) {
+	w, repo := start(t, tested)
+	for want, end := range map[string]func(*githubtest.Run){
+		"has no artifact that matches": func(run *githubtest.Run) { run.Upload("coverage", junit("A")).Complete("success") },
+		"ended as `cancelled`":         func(run *githubtest.Run) { run.Upload("junit", junit("A")).Cancel() },
+		"holds no test":                func(run *githubtest.Run) { finish(run) },
+		"cannot be read": func(run *githubtest.Run) {
+			run.Upload("junit", files{"report.xml": "<testsuite><testcase"}).Complete("success")
+		},
+		"has expired": func(run *githubtest.Run) { run.Upload("junit", junit("A")).Expire(); run.Complete("success") },
+	} {
+		pr := repo.Open(proposal{By: agent, Files: files{"src/pay.go": want}})
+		end(pr.Run("ci.yml"))
+		stays(t, w, pr, "failure", want)
+	}
+}
+
+func TestAnArtifactNeedNotBeAZip(t *testing.T) {
+	w, repo := start(t, tested)
+	pr := repo.Open(inScope())
+	pr.Run("ci.yml").UploadRaw("junit.xml", []byte(junit("A")["report.xml"])).Complete("success")
+	stays(t, w, pr, "success", "1 pass")
+}
+
+func TestEvidenceThatIsNotDueIsNotAwaited(t *testing.T) {
+	w, repo := start(t, strings.Replace(tested, `"junit*"`, `"junit*", when: ["**", "!**/*.md"]`, 1))
+	stays(t, w, repo.Open(proposal{By: agent, Files: files{"docs/a.md": "words"}}), "success", "not due")
+	stays(t, w, repo.Open(inScope()), "in_progress")
+}
+
+func TestEvidenceOfTheWrongOriginNeverAccepts(t *testing.T) {
+	for name, story := range map[string]func(*githubtest.Repo) *githubtest.Pull{
+		"another workflow": func(repo *githubtest.Repo) *githubtest.Pull {
+			pr := repo.Open(inScope())
+			finish(pr.Run("mine.yml"), "A")
+			return pr
+		},
+		"an earlier commit": func(repo *githubtest.Repo) *githubtest.Pull {
+			pr := repo.Open(inScope())
+			run := pr.Run("ci.yml")
+			pr.Push(push("src/more.go", "package pay\n"))
+			finish(run, "A")
+			return pr
+		},
+		"another event": func(repo *githubtest.Repo) *githubtest.Pull {
+			pr := repo.Open(inScope())
+			for _, event := range []string{"pull_request_target", "workflow_dispatch"} {
+				finish(repo.StartRun(githubtest.Trigger{Workflow: "ci.yml", Event: event, Branch: pr.Branch(), SHA: pr.Head()}), "A")
+			}
+			return pr
+		},
+		"before a retarget": func(repo *githubtest.Repo) *githubtest.Pull {
+			repo.ForcePush("mine", "main")
+			pr := repo.Open(proposal{By: agent, Base: "mine", Files: inScope().Files})
+			run := finish(pr.Run("ci.yml"), "A")
+			pr.Retarget("main")
+			finish(run.RerunAll(), "A") // a re-run tests the same old merge
+			return pr
+		},
+		"an earlier pull request into another branch": func(repo *githubtest.Repo) *githubtest.Pull {
+			repo.Push("mine", push(".github/workflows/ci.yml", "forged"))
+			repo.Push("topic", commit{Files: inScope().Files})
+			other := repo.Open(proposal{By: agent, Base: "mine", Branch: "topic"})
+			finish(other.Run("ci.yml"), "A")
+			other.Close()
+			return repo.Open(proposal{By: agent, Branch: "topic"})
+		},
+		"a later pull request into another branch": func(repo *githubtest.Repo) *githubtest.Pull {
+			repo.Push("mine", push(".github/workflows/ci.yml", "forged"))
+			pr := repo.Open(inScope())
+			other := repo.Open(proposal{By: agent, Base: "mine", Branch: pr.Branch()})
+			run := other.Run("ci.yml")
+			other.Close()
+			finish(run, "A")
+			return pr
+		},
+		"the same commit on another branch": func(repo *githubtest.Repo) *githubtest.Pull {
+			repo.Push("mine", push(".github/workflows/ci.yml", "forged"))
+			pr := repo.Open(inScope())
+			repo.ForcePush("copy", pr.Head())
+			finish(repo.Open(proposal{By: agent, Base: "mine", Branch: "copy"}).Run("ci.yml"), "A")
+			return pr
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, repo := start(t, tested)
+			pr := story(repo)
+			stays(t, w, pr, "in_progress")
+			neverPassed(t, repo, pr.Head())
+
+			pr.Push(push("src/honest.go", "package pay\n"))
+			finish(pr.Run("ci.yml"), "A")
+			stays(t, w, pr, "success")
+		})
+	}
+}
+
+func TestARetargetOfWhichNoDeliveryToldStillVoidsTheRun(t *testing.T) {
+	w, repo := start(t, tested)
+	repo.ForcePush("mine", "main")
+	pr := repo.Open(inScope())
+	w.Disrupt(githubtest.DeliveryFaults{Lose: 1})
+	pr.Retarget("mine")
+	run := pr.Run("ci.yml")
+	pr.Retarget("main")
+	w.Disrupt(githubtest.DeliveryFaults{})
+	finish(run, "A")
+	stays(t, w, pr, "in_progress", "given another base")
+}
+
+func TestSkippingCIIsSaidAndNeverAccepted(t *testing.T) {
+	w, repo := start(t, tested)
+	repo.Push("topic", commit{Message: "Fix it [skip ci]", Files: inScope().Files})
+	stays(t, w, repo.Open(proposal{By: agent, Branch: "topic"}), "in_progress", "says to skip CI")
+}
+
+func TestAPullRequestsRunGoesBeforeAPushs(t *testing.T) {
+	w, repo := start(t, tested)
+	finish(repo.Run("ci.yml", "main"), "A")
+	pr := repo.Open(inScope())
+	finish(repo.Run("ci.yml", pr.Branch()), "A")
+	stays(t, w, pr, "success")
+	finish(pr.Run("ci.yml"), "A!")
+	stays(t, w, pr, "failure")
+}
+
+func TestTheBaseline(t *testing.T) {
+	// In each story the test B fails on the head, and is forgiven only if the right baseline is found.
+	for name, story := range map[string]func(*servertest.World, *githubtest.Repo){
+		"is that of the tip": func(_ *servertest.World, repo *githubtest.Repo) {
+			finish(repo.Run("ci.yml", "main"), "A", "B")
+			repo.Push("main", push("a", "1"))
+			finish(repo.Run("ci.yml", "main"), "A", "B!")
+		},
+		"was cancelled": func(_ *servertest.World, repo *githubtest.Repo) {
+			finish(repo.Run("ci.yml", "main"), "A", "B!")
+			repo.Push("main", push("a", "1"))
+			repo.Run("ci.yml", "main").Upload("junit", junit("A", "B")).Cancel()
+		},
+		"was filtered out": func(_ *servertest.World, repo *githubtest.Repo) {
+			finish(repo.Run("ci.yml", "main"), "A", "B!")
+			repo.Push("main", push("a.md", "1"))
+		},
+		"did not build": func(_ *servertest.World, repo *githubtest.Repo) {
+			finish(repo.Run("ci.yml", "main"), "A", "B!")
+			repo.Push("main", push("a", "1"))
+			repo.Run("ci.yml", "main").Complete("failure")
+		},
+		"has expired, and its run is gone": func(w *servertest.World, repo *githubtest.Repo) {
+			run := finish(repo.Run("ci.yml", "main"), "A", "B!")
+			w.Settle()
+			run.Expire()
+			run.Delete()
+		},
+		"came through the merge queue": func(_ *servertest.World, repo *githubtest.Repo) {
+			group := repo.Open(proposal{By: maintainer, Files: files{"a": "1"}}).Enqueue(githubtest.Squash)
+			finish(group.Run("ci.yml"), "A", "B!")
+			group.Merge()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, repo := start(t, tested)
+			story(w, repo)
+			pr := repo.Open(inScope())
+			finish(pr.Run("ci.yml"), "A", "B!")
+			stays(t, w, pr, "success", "1 failed in the baseline too")
+		})
+	}
+}
+
+func TestALateBaselineIsAwaited(t *testing.T) {
+	w, repo := start(t, tested)
+	late := repo.Run("ci.yml", "main")
+	pr := repo.Open(inScope())
+	finish(pr.Run("ci.yml"), "A")
+	stays(t, w, pr, "in_progress", "has a baseline that is still running")
+	finish(late, "A", "B")
+	stays(t, w, pr, "action_required", "`pay.B` passed in the baseline, and now is gone")
+}
+
+func TestTheBaselineIsPinnedToWhatCITested(t *testing.T) {
+	w, repo := start(t, tested)
+	tested := repo.SHA("main")
+	finish(repo.Run("ci.yml", "main"), "A")
+	pr := repo.Open(inScope())
+	run := pr.Run("ci.yml")
+	repo.Push("main", push("new_test.go", "package pay\n"))
+	finish(repo.Run("ci.yml", "main"), "A", "AddedSince")
+	finish(run, "A")
+	if receipts := w.Run(stays(t, w, pr, "success", tested[:7])).Projection.Evidence; receipts[0].Baseline.Commit != tested {
+		t.Errorf("the baseline: %+v", receipts)
+	}
+}
+
+func TestWithoutABaselineOnlyGreenPasses(t *testing.T) {
+	w, repo := start(t, tested)
+	// A run on another branch is no baseline, whatever it says.
+	repo.ForcePush("mine", "main")
+	finish(repo.Run("ci.yml", "mine"), "A!")
+	pr := repo.Open(inScope())
+	run := finish(pr.Run("ci.yml"), "A")
+	stays(t, w, pr, "success", "No baseline")
+	finish(run.RerunAll(), "A!")
+	stays(t, w, pr, "action_required", "no baseline shows")
+}
+
+func TestABaselineIsDownloadedOnce(t *testing.T) {
+	w, repo := start(t, tested)
+	finish(repo.Run("ci.yml", "main"), "A")
+	for i := range 3 {
+		pr := repo.Open(proposal{By: agent, Files: files{"src/pay.go": fmt.Sprint(i)}})
+		finish(pr.Run("ci.yml"), "A")
+		stays(t, w, pr, "success")
+	}
+	if downloads := w.Calls().Matching("download"); len(downloads) != 4 {
+		t.Errorf("want 3 heads and 1 baseline, got:\n%s", downloads)
+	}
+}
+
+func TestCheckRunsCountOnlyFromTheirApp(t *testing.T) {
+	w, repo := start(t, "version: 1\nconditions:\n  - ci: {checks: [{name: build, app: circleci}, {name: lint}]}\n")
+	pr := repo.Open(inScope())
+	repo.PostCheck(pr.Head(), "github-actions", "lint", "success")
+	repo.PostCheck(pr.Head(), "github-actions", "build", "success")
+	stays(t, w, pr, "in_progress", "`build` is awaited from `circleci`")
+	repo.PostCheck(pr.Head(), "circleci", "build", "skipped")
+	stays(t, w, pr, "failure", "ended as `skipped`")
+	neverPassed(t, repo, pr.Head())
+	repo.PostCheck(pr.Head(), "circleci", "build", "in_progress")
+	stays(t, w, pr, "in_progress")
+	repo.PostCheck(pr.Head(), "circleci", "build", "success")
+	stays(t, w, pr, "success")
+}
+
+func TestManyCheckRunsWakeOnlyAtTheLast(t *testing.T) {
+	var checks []string
+	for i := range 10 {
+		checks = append(checks, fmt.Sprintf("{name: job-%d}", i))
+	}
+	w, repo := start(t, "version: 1\nconditions:\n  - ci: {checks: ["+strings.Join(checks, ", ")+"]}\n")
+	pr := repo.Open(inScope())
+	calls := costOf(w, func() {
+		for i := range 9 {
+			repo.PostCheck(pr.Head(), "github-actions", fmt.Sprint("job-", i), "in_progress")
+			repo.PostCheck(pr.Head(), "github-actions", fmt.Sprint("job-", i), "success")
+		}
+	})
+	if len(calls) > 0 {
+		t.Errorf("called:\n%s", calls)
+	}
+	repo.PostCheck(pr.Head(), "github-actions", "job-9", "success")
+	stays(t, w, pr, "success")
+}
+
+func sarif(lines ...int) string {
+	var results []string
+	for _, line := range lines {
+		results = append(results, fmt.Sprintf(`{"ruleId":"go/sql-injection","level":"error","message":{"text":"tainted"},
+			"locations":[{"physicalLocation":{"artifactLocation":{"uri":"src/pay.go"},"region":{"startLine":%d}}}]}`, line))
+	}
+	return `{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"CodeQL"}},"results":[` + strings.Join(results, ",") + `]}]}`
+}
+
+func TestCodeScanningAsASource(t *testing.T) {
+	w, repo := start(t, "version: 1\nevidence:\n  codeql: {code_scanning: CodeQL}\nconditions:\n  - sast: {evidence: [codeql]}\n")
+	repo.Push("main", push("src/pay.go", "package pay\nold()\n"))
+	repo.Analyse(githubtest.Analysis{SARIF: sarif(2), Category: "go"})
+	repo.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
+
+	pr := repo.Open(proposal{By: agent, Files: files{"src/pay.go": "package pay\n\nold()\n"}})
+	stays(t, w, pr, "in_progress", "awaited from code scanning")
+	pr.Analyse(githubtest.Analysis{SARIF: sarif(3), Category: "go"})
+	stays(t, w, pr, "in_progress", "the category `js`")
+	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
+	stays(t, w, pr, "success", "1 in the baseline too")
+
+	pr.Push(push("src/pay.go", "package pay\n\nold()\nfresh()\n"))
+	stays(t, w, pr, "in_progress") // the analyses are of the head before
+	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
+	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "go", Error: "the build failed"})
+	stays(t, w, pr, "failure", "the build failed")
+	pr.Analyse(githubtest.Analysis{SARIF: sarif(3, 4), Category: "go"})
+	stays(t, w, pr, "failure", "`src/pay.go:4`")
+
+	repo.DisableCodeScanning()
+	stays(t, w, repo.Open(inScope()), "failure", "code scanning is off")
+}

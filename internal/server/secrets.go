@@ -1,0 +1,83 @@
+package server
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"exitcheck/artifacts"
+)
+
+const signingKeyFile = "signing-key.pem"
+
+// keptKey reads the signing key in the data folder, or makes it on the first start.
+func keptKey(name string) (ed25519.PrivateKey, error) {
+	data, err := os.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, key, err := ed25519.GenerateKey(nil)
+		if err != nil {
+			return nil, err
+		}
+		return key, writePrivate(name, artifacts.MarshalPrivateKey(key))
+	} else if err != nil {
+		return nil, err
+	}
+	key, err := artifacts.ParsePrivateKey(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return key, nil
+}
+
+// writePrivate writes a file that only its owner can read, whole or not at all.
+func writePrivate(name string, data []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(name), ".new")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}
+
+// SecretsIn returns the webhook secrets in a file, one on each line. The file is read for each
+// delivery, so a secret can be added and another removed while the server runs.
+func SecretsIn(name string) (func() [][]byte, error) {
+	read := func() ([][]byte, error) {
+		data, err := os.ReadFile(name)
+		if err == nil {
+			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		}
+		var secrets [][]byte
+		for line := range bytes.Lines(data) {
+			if line = bytes.TrimSpace(line); len(line) > 0 {
+				secrets = append(secrets, line)
+			}
+		}
+		if err == nil && len(secrets) == 0 {
+			err = fmt.Errorf("%s is empty; put the App's webhook secret in it", name)
+		}
+		return secrets, err
+	}
+	first, err := read()
+	var last atomic.Pointer[[][]byte]
+	last.Store(&first)
+	return func() [][]byte {
+		// A file that is being replaced may be absent or empty for a moment.
+		if secrets, err := read(); err == nil {
+			last.Store(&secrets)
+		}
+		return *last.Load()
+	}, err
+}

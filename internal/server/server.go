@@ -1,0 +1,228 @@
+// Package server puts the App together: the webhook, the queue, the workers and the pages.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"exitcheck/artifacts"
+	"exitcheck/internal/evidence"
+	"exitcheck/internal/git"
+	"exitcheck/internal/github"
+	"exitcheck/internal/jobs"
+	"exitcheck/internal/ledger"
+	"exitcheck/internal/pull"
+	"exitcheck/internal/store"
+	"exitcheck/internal/web"
+	"exitcheck/webhook"
+)
+
+// draining is how long work in hand may take once the server is told to stop. Container runtimes allow 30 seconds.
+const draining = 20 * time.Second
+
+// Config is the settings of "exitcheck serve".
+type Config struct {
+	PublicURL   string // default: the listener's address
+	DataDir     string
+	DatabaseURL string
+	SigningKey  ed25519.PrivateKey // default: one kept in DataDir
+	Credentials Credentials
+
+	EvidenceTimeout, EscalationTimeout time.Duration
+	SweepInterval                      time.Duration
+	Retention                          time.Duration // 0: for ever
+	MirrorBudget                       int64
+
+	Release string
+	Log     *slog.Logger
+}
+
+// Credentials are what makes the server one particular App.
+type Credentials struct {
+	GitHubURL  string
+	AppID      int64
+	PrivateKey []byte
+	Secrets    func() [][]byte // of the webhook
+
+	ClientID, ClientSecret string // for people to sign in; without them only runs' own links open
+}
+
+type server struct {
+	Config
+	db      *store.Store
+	metrics *metrics
+
+	live     atomic.Pointer[app] // once there are credentials
+	stopping atomic.Bool
+}
+
+// An app is the part of the server that needs credentials.
+type app struct {
+	webhook http.Handler
+	queue   *store.Queue
+	pages   http.Handler
+}
+
+// Run serves until ctx ends, and then lets the work in hand finish.
+func Run(ctx context.Context, config Config, listener net.Listener) error {
+	defer listener.Close()
+	s := &server{Config: config}
+	s.PublicURL = strings.TrimRight(cmp.Or(s.PublicURL, "http://"+listener.Addr().String()), "/")
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	defer s.db.Close()
+	if err := s.activate(ctx, s.Credentials); err != nil {
+		return err
+	}
+
+	front := &http.Server{
+		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- front.Serve(listener) }()
+	s.Log.InfoContext(ctx, "serving", "address", listener.Addr().String(), "public_url", s.PublicURL, "release", s.Release)
+
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.stopping.Store(true)
+	s.Log.InfoContext(ctx, "draining")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), draining)
+	defer cancel()
+	// Deliveries are accepted to the last: they are safe in the database, and GitHub would not send them again.
+	if live := s.live.Load(); live != nil {
+		err = errors.Join(err, live.queue.Stop(ctx))
+	}
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if front.Shutdown(ctx) != nil {
+		err = errors.Join(err, front.Close())
+	}
+	return err
+}
+
+func (s *server) open(ctx context.Context) (err error) {
+	if err := os.MkdirAll(s.DataDir, 0o700); err != nil {
+		return fmt.Errorf("the data folder: %w", err)
+	}
+	if s.SigningKey == nil {
+		if s.SigningKey, err = keptKey(filepath.Join(s.DataDir, signingKeyFile)); err != nil {
+			return err
+		}
+	}
+	if s.db, err = store.Open(ctx, s.DatabaseURL, s.DataDir); err != nil {
+		return err
+	}
+	s.metrics = newMetrics(s.db)
+	if err := s.db.SavePublicKey(ctx, string(artifacts.MarshalPublicKey(s.SigningKey.Public().(ed25519.PublicKey)))); err != nil {
+		return errors.Join(err, s.db.Close())
+	}
+	return nil
+}
+
+// activate starts judging as the App.
+func (s *server) activate(ctx context.Context, credentials Credentials) error {
+	if err := s.db.Reserve(); err != nil {
+		return err
+	}
+	budget := &jobs.Budget{}
+	client, err := github.NewApp(github.Config{
+		URL: credentials.GitHubURL, AppID: credentials.AppID, PrivateKey: credentials.PrivateKey,
+		Observe: func(installation int64, status, remaining int) {
+			if s.metrics.called(installation, status, remaining); remaining >= 0 {
+				budget.Observe(installation, remaining)
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	pulls := &pull.Service{
+		App: client, Store: s.db, Log: s.Log, Key: s.SigningKey, PublicURL: s.PublicURL, Release: s.Release,
+		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
+	}
+	if pulls.Mirrors, err = git.NewMirrors(filepath.Join(s.DataDir, "mirrors"), s.MirrorBudget); err != nil {
+		return err
+	}
+	if pulls.Library, err = evidence.NewLibrary(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
+		return err
+	}
+	if pulls.DrawKey, err = s.db.Secret(ctx, "draw key"); err != nil {
+		return err
+	}
+
+	worker := &jobs.Worker{
+		Store: s.db, App: client, Pulls: pulls, Budget: budget, Log: s.Log,
+		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: pulls.Mirrors, Key: s.SigningKey, Log: s.Log},
+		SweepInterval: s.SweepInterval, Retention: s.Retention, Ended: s.metrics.ended,
+	}
+	if err := worker.Begin(ctx); err != nil {
+		return err
+	}
+	queue, err := s.db.Start(ctx, s.Log, worker.Work)
+	if err != nil {
+		return err
+	}
+	pages := web.Handler(web.Config{
+		Store: s.db, App: client, Log: s.Log, PublicURL: s.PublicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret,
+	})
+	s.live.Store(&app{queue: queue, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
+		// A sender that hangs up does not undo the delivery.
+		err := pulls.Note(context.WithoutCancel(ctx), event)
+		level := slog.LevelDebug
+		if err != nil {
+			level = slog.LevelError
+		}
+		s.Log.Log(ctx, level, "delivery", "delivery", event.Delivery, "event", event.Name, "action", event.Action, "error", err)
+		return err
+	})})
+	return nil
+}
+
+func (s *server) routes() http.Handler {
+	router := chi.NewRouter()
+	router.Handle("/webhook", s.metrics.deliveries(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if live := s.live.Load(); live != nil {
+			live.webhook.ServeHTTP(w, r)
+		} else {
+			http.Error(w, "Exitcheck is not set up yet, so it has no secret to check a delivery with.", http.StatusServiceUnavailable)
+		}
+	})))
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	router.Get("/readyz", s.ready)
+	router.Method(http.MethodGet, "/metrics", s.metrics.handler())
+	router.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.live.Load().pages.ServeHTTP(w, r) }))
+	return router
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	switch {
+	case s.stopping.Load():
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+	case s.live.Load() == nil:
+		http.Error(w, "not set up", http.StatusServiceUnavailable)
+	case s.db.Ping(ctx) != nil:
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+	default:
+		fmt.Fprintln(w, "ready")
+	}
+}

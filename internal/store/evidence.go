@@ -1,0 +1,45 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"time"
+)
+
+// Evidence names the parsed reports of one attempt of a workflow run, or of one analysis.
+type Evidence struct {
+	Repository int64
+	Need       string // a digest of what was read, and as which format
+	Run        int64
+	Attempt    int
+	SHA        string
+	Branch     string // of which it is a baseline, if any
+	URL        string
+	RunAt      time.Time
+}
+
+// SaveEvidence keeps parsed reports beyond the expiry of their artifacts.
+func (s *Store) SaveEvidence(ctx context.Context, e Evidence, parsed []byte) error {
+	packed, err := compress(bytes.NewReader(parsed))
+	if err != nil {
+		return err
+	}
+	return s.exec(ctx, `
+		INSERT INTO evidence (repository, need, run, attempt, sha, branch, url, run_at, parsed) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT DO NOTHING`,
+		e.Repository, e.Need, e.Run, e.Attempt, e.SHA, text(e.Branch), text(e.URL), instant(e.RunAt), packed)
+}
+
+// Parsed returns what SaveEvidence kept, or ErrNotFound.
+func (s *Store) Parsed(ctx context.Context, e Evidence) ([]byte, error) {
+	return decompress(one(ctx, s, scalar[[]byte], `SELECT parsed FROM evidence WHERE repository = $1 AND need = $2 AND run = $3 AND attempt = $4`,
+		e.Repository, e.Need, e.Run, e.Attempt))
+}
+
+// Baselines lists the newest kept baselines of a branch.
+func (s *Store) Baselines(ctx context.Context, repository int64, need, branch string, limit int) ([]Evidence, error) {
+	return all(ctx, s, func(e *Evidence) []any {
+		return []any{&e.Repository, &e.Need, &e.Run, &e.Attempt, &e.SHA, &e.Branch, &e.URL, (*instant)(&e.RunAt)}
+	}, `SELECT repository, need, run, attempt, sha, branch, url, run_at FROM evidence
+		WHERE repository = $1 AND need = $2 AND branch = $3 ORDER BY run_at DESC, attempt DESC LIMIT $4`, repository, need, text(branch), limit)
+}

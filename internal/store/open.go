@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+	_ "modernc.org/sqlite" // the driver named "sqlite"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// SQLiteFile is the name of the default database, in the data folder.
+const SQLiteFile = "exitcheck.db"
+
+const postgresConnections = 16
+
+type database struct {
+	writer, reader *sql.DB // one pool, on PostgreSQL
+	dialect        goose.Dialect
+	driver         riverdriver.Driver[*sql.Tx]
+	jobs           *river.Client[*sql.Tx] // only inserts
+	lone           *flock.Flock           // on SQLite, held by the one process that works the queue
+	closers        []func() error
+}
+
+// Open opens the database at a postgres:// URL or, given none, SQLite in the folder.
+// It brings the schema up to date, and refuses one from a later release.
+func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
+	db := &database{}
+	var err error
+	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
+	case "":
+		err = db.openSQLite(filepath.Join(folder, SQLiteFile))
+	case "postgres", "postgresql":
+		err = db.openPostgres(ctx, databaseURL)
+	default:
+		err = errors.New("the database's URL must start with postgres://; leave it out for SQLite in the data folder")
+	}
+	if err == nil {
+		err = db.migrate(ctx)
+	}
+	if err == nil {
+		db.jobs, err = river.NewClient(db.driver, &river.Config{FetchCooldown: fetchCooldown, Logger: slog.New(slog.DiscardHandler)})
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), db.Close())
+	}
+	return &Store{database: db}, nil
+}
+
+// Close closes the database.
+func (db *database) Close() error {
+	var err error
+	for _, closer := range slices.Backward(db.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+func (db *database) openSQLite(file string) (err error) {
+	if file, err = filepath.Abs(file); err != nil {
+		return err
+	}
+	// A delivery is answered only once it is on disk, hence FULL.
+	source := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() +
+		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	if db.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
+		return err
+	}
+	db.closers = append(db.closers, db.writer.Close)
+	db.writer.SetMaxOpenConns(1)
+	if db.reader, err = sql.Open("sqlite", source+"&_pragma=query_only(1)"); err != nil {
+		return err
+	}
+	db.closers = append(db.closers, db.reader.Close)
+	db.reader.SetMaxOpenConns(4)
+	db.reader.SetMaxIdleConns(4)
+
+	db.dialect, db.driver, db.lone = goose.DialectSQLite3, riversqlite.New(db.writer), flock.New(file+".lock")
+	db.closers = append(db.closers, db.lone.Close)
+	return nil
+}
+
+func (db *database) openPostgres(ctx context.Context, databaseURL string) error {
+	config, err := pgxpool.ParseConfig(databaseURL)
+	if err != nil {
+		return errors.New("its URL cannot be read; write postgres://USER:PASSWORD@HOST:PORT/NAME") // the cause may quote the password
+	}
+	db.writer = stdlib.OpenDB(*config.ConnConfig)
+	db.writer.SetMaxOpenConns(postgresConnections)
+	db.writer.SetMaxIdleConns(postgresConnections)
+	db.reader, db.closers = db.writer, append(db.closers, db.writer.Close)
+
+	config.MaxConns = 1
+	listener, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	db.closers = append(db.closers, func() error { listener.Close(); return nil })
+	db.dialect, db.driver = goose.DialectPostgres, riverdatabasesql.NewWithPgxListener(db.writer, listener)
+	return nil
+}
+
+func (db *database) migrate(ctx context.Context) error {
+	if db.dialect == goose.DialectPostgres {
+		release, err := db.excludeReplicas(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	schema, err := goose.NewProvider(db.dialect, db.writer, files)
+	if err != nil {
+		return err
+	}
+	current, known, err := schema.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("its schema is version %d, and this release knows only up to %d; run the newer release, or restore a backup", current, known)
+	}
+	queue, err := rivermigrate.New(db.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	_, err = schema.Up(ctx)
+	return err
+}
+
+// excludeReplicas makes replicas that start together migrate one after the other.
+// It polls, since a session that waits for the lock would block an index being built.
+func (db *database) excludeReplicas(ctx context.Context) (release func(), err error) {
+	const lock = 0x65786974 // "exit"
+	conn, err := db.writer.Conn(ctx)
+	for held := false; err == nil; time.Sleep(50 * time.Millisecond) {
+		if err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1)`, lock).Scan(&held); held {
+			return func() {
+				_, _ = conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, lock) // it ends with the session anyway
+				_ = conn.Close()
+			}, nil
+		} else if err != nil {
+			_ = conn.Close()
+		}
+	}
+	return nil, err
+}

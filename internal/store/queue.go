@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+const (
+	workers = 16
+
+	// installationWorkers is how many of a process's workers one installation may
+	// hold, so that its backlog or its outage leaves room for the others.
+	installationWorkers = 8
+
+	// A worker renews its hold several times within the lease. One that has
+	// died is noticed when the lease ends, however long its work would have taken.
+	lease         = 30 * time.Second
+	tick          = 250 * time.Millisecond
+	fetchCooldown = 5 * time.Millisecond
+)
+
+// A job says that an installation has a subject to be looked at. Each job takes
+// one, and commits another job if more remain, so installations take turns.
+type job struct {
+	Installation int64 `json:"installation"`
+}
+
+func (job) Kind() string { return "turn" }
+
+func (s *Store) insertJob(ctx context.Context, installation int64) error {
+	_, err := s.jobs.InsertTx(ctx, s.tx, job{installation}, nil)
+	return err
+}
+
+// A Queue hands subjects to workers.
+type Queue struct {
+	store  *Store
+	work   func(context.Context, Turn) Outcome
+	log    *slog.Logger
+	client *river.Client[*sql.Tx]
+
+	stopClock context.CancelFunc
+	clock     sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[int64]int // by installation
+}
+
+// Reserve makes this the one process that may work on a SQLite database. On PostgreSQL it does nothing.
+func (s *Store) Reserve() error {
+	if s.lone == nil {
+		return nil
+	}
+	if locked, err := s.lone.TryLock(); err != nil || locked {
+		return err
+	}
+	return errors.New("another process is serving from this SQLite database; stop it, or use PostgreSQL for several replicas")
+}
+
+// Start starts working on subjects. On SQLite it takes back at once what an earlier process left unfinished.
+func (s *Store) Start(ctx context.Context, log *slog.Logger, work func(context.Context, Turn) Outcome) (*Queue, error) {
+	if s.lone != nil {
+		if err := s.Reserve(); err != nil {
+			return nil, err
+		}
+		if err := errors.Join(s.rouse(ctx, time.Now().Add(24*time.Hour)), s.replaceLostJobs(ctx, time.Now())); err != nil {
+			return nil, err
+		}
+	}
+
+	q := &Queue{store: s, work: work, log: log, running: map[int64]int{}}
+	handlers := river.NewWorkers()
+	river.AddWorker(handlers, river.WorkFunc(q.take))
+	var err error
+	q.client, err = river.NewClient(s.driver, &river.Config{
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Workers:       handlers,
+		FetchCooldown: fetchCooldown,
+		JobTimeout:    -1, // the lease stands in for it
+		Logger:        slog.New(warnings{log.Handler()}),
+
+		CompletedJobRetentionPeriod: time.Minute,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := q.client.Start(ctx); err != nil {
+		return nil, fmt.Errorf("starting the queue: %w", err)
+	}
+	ctx, q.stopClock = context.WithCancel(ctx)
+	q.clock.Go(func() { q.keepTime(ctx) })
+	return q, nil
+}
+
+// Stop lets the turns in hand finish until ctx ends, and then cancels them. Their subjects stay wanted.
+func (q *Queue) Stop(ctx context.Context) error {
+	q.stopClock()
+	q.clock.Wait()
+	if q.client.Stop(ctx) == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	return q.client.StopAndCancel(ctx)
+}
+
+func (q *Queue) keepTime(ctx context.Context) {
+	ticks, leases := time.Tick(tick), time.Tick(lease/2)
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			err = q.store.rouse(context.WithoutCancel(ctx), time.Now())
+		case <-leases:
+			err = q.store.replaceLostJobs(context.WithoutCancel(ctx), time.Now().Add(-lease/2))
+		}
+		if err != nil {
+			q.log.Warn("cannot wake subjects", "error", err)
+		}
+	}
+}
+
+// admit counts a worker in or out for an installation, and reports whether there was room.
+func (q *Queue) admit(installation int64, change int) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.running[installation]+change > installationWorkers {
+		return false
+	}
+	q.running[installation] += change
+	return true
+}
+
+func (q *Queue) take(ctx context.Context, j *river.Job[job]) error {
+	// With no room the job can be dropped: each turn that ends commits another while subjects remain.
+	if !q.admit(j.Args.Installation, +1) {
+		return nil
+	}
+	leave := sync.OnceFunc(func() { q.admit(j.Args.Installation, -1) })
+	defer leave()
+
+	turn, err := q.store.claim(ctx, j.Args.Installation)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	outcome := q.hold(ctx, turn)
+	leave()
+	return q.store.release(context.WithoutCancel(ctx), turn, outcome)
+}
+
+// hold works on a turn while renewing its lease, and cancels the work before another worker could take over.
+func (q *Queue) hold(ctx context.Context, turn Turn) Outcome {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	const margin = lease / 6
+	expiry := time.AfterFunc(lease-margin, func() { cancel(errLost) })
+	defer expiry.Stop()
+	go func() {
+		for renewals := time.Tick(margin); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case at := <-renewals:
+				if err := q.store.renew(context.WithoutCancel(ctx), turn); err == nil {
+					expiry.Reset(lease - margin - time.Since(at))
+				} else if errors.Is(err, errLost) {
+					cancel(err)
+				}
+			}
+		}
+	}()
+	return q.work(ctx, turn)
+}
+
+// warnings leaves River's chatter out of the log.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"time"
+
+	"exitcheck/checks"
+)
+
+// A Run indexes one run artifact. Neither is ever changed, but for the time at which it was shown.
+type Run struct {
+	ID                  string // unguessable: it is all that the run's link holds
+	Repository          int64
+	Number              int
+	Head, Base, Branch  string
+	MergeGroup, Preview bool
+	Task                string
+	Verdict             checks.Outcome
+	ProjectionDigest    string
+	Fingerprint         string // of all that would make a new run worth recording
+	Digest              string // of the artifact
+	Gist                Gist
+	CreatedAt, ShownAt  time.Time
+}
+
+// A Gist is what lists and charts need of a run, so that they need not open its artifact.
+type Gist struct {
+	Title         string   `json:"title,omitempty"` // the pull request's
+	Headline      string   `json:"headline"`        // the verdict's
+	Author        string   `json:"author,omitempty"`
+	Agent         string   `json:"agent,omitempty"`
+	Excused       bool     `json:"excused,omitempty"`
+	PartlyExcused bool     `json:"partly_excused,omitempty"` // some layer does not apply
+	Overdue       bool     `json:"overdue,omitempty"`        // rejected only because nobody decided
+	Stopped       []string `json:"stopped,omitempty"`        // the names of the conditions that fail or escalate
+	Observed      []string `json:"observed,omitempty"`       // and of those that would, were they enforced
+
+	Took time.Duration `json:"took,omitempty"` // from being woken to the verdict
+}
+
+const selectRuns = `SELECT id, repository, number, head, base, branch, merge_group, preview, task, verdict,
+	projection_digest, fingerprint, digest, gist, created_at, shown_at FROM runs `
+
+func runColumns(r *Run) []any {
+	return []any{
+		&r.ID, &r.Repository, &r.Number, &r.Head, &r.Base, &r.Branch, &r.MergeGroup, &r.Preview, &r.Task, &r.Verdict,
+		&r.ProjectionDigest, &r.Fingerprint, &r.Digest, inJSON(&r.Gist), (*instant)(&r.CreatedAt), (*instant)(&r.ShownAt),
+	}
+}
+
+// SaveRun stores a run with its artifact, and ties it to the reports that it read, by their digests.
+func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []string) error {
+	packed, err := compress(bytes.NewReader(artifact))
+	if err != nil {
+		return err
+	}
+	return s.Atomically(ctx, func(s *Store) error {
+		err := s.exec(ctx, `
+			INSERT INTO runs (id, repository, number, head, base, branch, merge_group, preview, task, verdict, projection_digest, fingerprint, digest, gist, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+			r.ID, r.Repository, r.Number, r.Head, r.Base, text(r.Branch), r.MergeGroup, r.Preview, text(r.Task), r.Verdict,
+			r.ProjectionDigest, r.Fingerprint, r.Digest, inJSON(&r.Gist), instant(r.CreatedAt))
+		for _, digest := range append([]string{r.Digest}, reports...) {
+			if err == nil {
+				err = s.exec(ctx, `INSERT INTO run_files (run, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING`, r.ID, digest)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return s.saveFile(ctx, r.Digest, packed)
+	})
+}
+
+// MarkShown records that a run is about to appear on a check run.
+func (s *Store) MarkShown(ctx context.Context, id string) error {
+	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1`, id, now())
+}
+
+// Run returns a run by its id.
+func (s *Store) Run(ctx context.Context, id string) (Run, error) {
+	return one(ctx, s, runColumns, selectRuns+`WHERE id = $1`, text(id))
+}
+
+// RunsOfHead returns the runs on a commit, for whichever pull request, the newest first.
+func (s *Store) RunsOfHead(ctx context.Context, repository int64, sha string) ([]Run, error) {
+	return all(ctx, s, runColumns, selectRuns+`WHERE repository = $1 AND head = $2 ORDER BY created_at DESC`, repository, sha)
+}
+
+// Attempts returns the runs of a pull request, and those of a task if one is given, the oldest first.
+// Runs of merge groups are no attempts.
+func (s *Store) Attempts(ctx context.Context, repository int64, number int, task string) ([]Run, error) {
+	return all(ctx, s, runColumns, selectRuns+`WHERE repository = $1 AND NOT merge_group AND number = $2 UNION ALL `+
+		selectRuns+`WHERE repository = $1 AND NOT merge_group AND number <> $2 AND task = $3 AND task <> '' ORDER BY created_at`,
+		repository, number, text(task))
+}
+
+// SaveFile stores a report under its digest, unless it is there or takes more than limit bytes once compressed.
+func (s *Store) SaveFile(ctx context.Context, digest string, content io.Reader, limit int) error {
+	packed, err := compress(content)
+	if err != nil || len(packed) > limit {
+		return err
+	}
+	return s.saveFile(ctx, digest, packed)
+}
+
+func (s *Store) saveFile(ctx context.Context, digest string, packed []byte) error {
+	return s.exec(ctx, `INSERT INTO files (digest, created_at, content) VALUES ($1, $2, $3) ON CONFLICT (digest) DO UPDATE SET created_at = $2`, digest, now(), packed)
+}
+
+// File returns a run artifact or a report by its digest.
+func (s *Store) File(ctx context.Context, digest string) ([]byte, error) {
+	return decompress(one(ctx, s, scalar[[]byte], `SELECT content FROM files WHERE digest = $1`, text(digest)))
+}
