@@ -1,8 +1,146 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
 
-// Finished reports whether a task has a checkpoint in a repository.
+// A Checkpoint is one signed record of a branch's chain, with the columns that index it.
+type Checkpoint struct {
+	Repository int64
+	Branch     string
+	Sequence   int
+	SHA        string
+	Number     int // of the pull request
+	SideDoor   bool
+	Removed    bool   // from the branch, by a later force push
+	Task       string // that it finished
+	Run        string // the run's id
+	Record     []byte
+	CreatedAt  time.Time
+}
+
+const selectCheckpoints = `SELECT repository, branch, sequence, sha, number, side_door, removed, task, run, record, created_at
+	FROM checkpoints WHERE repository = $1 AND branch = $2 `
+
+func checkpointColumns(c *Checkpoint) []any {
+	return []any{&c.Repository, &c.Branch, &c.Sequence, &c.SHA, &c.Number, &c.SideDoor, &c.Removed, &c.Task, &c.Run, &c.Record, (*instant)(&c.CreatedAt)}
+}
+
+// A Chain sums up one branch's records.
+type Chain struct {
+	Branch             string
+	Records, SideDoors int
+	UpdatedAt          time.Time
+}
+
+// Chains returns a repository's chains, by branch.
+func (s *Store) Chains(ctx context.Context, repository int64) ([]Chain, error) {
+	return all(ctx, s, func(c *Chain) []any { return []any{&c.Branch, &c.Records, &c.SideDoors, (*instant)(&c.UpdatedAt)} }, `
+		SELECT branch, count(*), count(*) FILTER (WHERE side_door), max(created_at) FROM checkpoints
+		WHERE repository = $1 GROUP BY branch ORDER BY branch`, repository)
+}
+
+// Chained returns the repositories that have a chain, installed or not, by name.
+func (s *Store) Chained(ctx context.Context) ([]Repository, error) {
+	return all(ctx, s, repositoryColumns, selectRepositories+`WHERE id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
+}
+
+// Checkpoints returns up to limit of a chain's records from before a sequence number, the newest first. Zero is no bound.
+func (s *Store) Checkpoints(ctx context.Context, repository int64, branch string, before, limit int) ([]Checkpoint, error) {
+	bound := func(n int) int64 {
+		if n <= 0 {
+			return math.MaxInt64
+		}
+		return int64(n)
+	}
+	return all(ctx, s, checkpointColumns, selectCheckpoints+`AND sequence < $3 ORDER BY sequence DESC LIMIT $4`, repository, text(branch), bound(before), bound(limit))
+}
+
+// Checkpoint returns one record of a chain.
+func (s *Store) Checkpoint(ctx context.Context, repository int64, branch string, sequence int) (Checkpoint, error) {
+	return one(ctx, s, checkpointColumns, selectCheckpoints+`AND sequence = $3`, repository, text(branch), sequence)
+}
+
+// RecordedCommits returns the commits of a chain that no force push has removed, the oldest first.
+func (s *Store) RecordedCommits(ctx context.Context, repository int64, branch string) ([]string, error) {
+	return all(ctx, s, scalar[string], `
+		SELECT sha FROM checkpoints WHERE repository = $1 AND branch = $2 AND NOT removed GROUP BY sha ORDER BY min(sequence)`, repository, text(branch))
+}
+
+// SaveCheckpoint adds a record. It fails if the chain already has one in that place.
+func (s *Store) SaveCheckpoint(ctx context.Context, c Checkpoint) error {
+	return s.exec(ctx, `
+		INSERT INTO checkpoints (repository, branch, sequence, sha, number, side_door, task, run, record, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		c.Repository, text(c.Branch), c.Sequence, c.SHA, c.Number, c.SideDoor, text(c.Task), c.Run, c.Record, instant(c.CreatedAt))
+}
+
+// MarkRemoved notes that a force push took a commit off a branch, and reports whether it had finished a task.
+func (s *Store) MarkRemoved(ctx context.Context, repository int64, branch, sha string) (hadTask bool, err error) {
+	err = s.Atomically(ctx, func(s *Store) error {
+		tasks, err := all(ctx, s, scalar[string], `
+			UPDATE checkpoints SET removed = TRUE WHERE repository = $1 AND branch = $2 AND sha = $3 AND NOT removed RETURNING task`, repository, text(branch), sha)
+		hadTask = strings.Join(tasks, "") != ""
+		return err
+	})
+	return hadTask, err
+}
+
+// Finished reports whether a task has a checkpoint in a repository, on a commit that is still on its branch.
 func (s *Store) Finished(ctx context.Context, repository int64, task string) (bool, error) {
-	return one(ctx, s, scalar[bool], `SELECT count(*) > 0 FROM checkpoints WHERE repository = $1 AND lower(task) = lower($2)`, repository, text(task))
+	return one(ctx, s, scalar[bool], `SELECT count(*) > 0 FROM checkpoints WHERE repository = $1 AND lower(task) = lower($2) AND NOT removed`, repository, text(task))
+}
+
+// UnrecordedPulls returns the pull requests into a branch that its chain does not hold:
+// those that are open, and those closed since a time. The most recently updated is first.
+func (s *Store) UnrecordedPulls(ctx context.Context, repository int64, branch string, since time.Time) ([]Pull, error) {
+	return all(ctx, s, pullColumns, selectPulls+`
+		WHERE repository = $1 AND base_ref = $2 AND (is_open OR updated_at >= $3) AND NOT EXISTS (
+			SELECT 1 FROM checkpoints c WHERE c.repository = $1 AND c.number = pulls.number AND NOT c.removed)
+		ORDER BY updated_at DESC, number`, repository, text(branch), instant(since))
+}
+
+// FirstBase returns the tip that a guarded branch had at the first run for it, or nothing.
+func (s *Store) FirstBase(ctx context.Context, repository int64, branch string) (string, error) {
+	return orZero(one(ctx, s, scalar[string], `
+		SELECT base FROM runs WHERE repository = $1 AND branch = $2 AND NOT preview AND NOT merge_group ORDER BY created_at LIMIT 1`, repository, text(branch)))
+}
+
+// Busy reports whether a subject is in hand, waiting, failing, or due by a time.
+func (s *Store) Busy(ctx context.Context, subject Subject, by time.Time) (bool, error) {
+	return one(ctx, s, scalar[bool], `
+		SELECT count(*) > 0 FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3
+			AND (wanted_at > 0 OR holder <> '' OR failures > 0 OR due_at BETWEEN 1 AND $4)`, subject.Kind, subject.Scope, subject.Name, instant(by))
+}
+
+// OpenToRead is Open for an audit: it creates nothing and migrates nothing, so it is safe beside a running server.
+func OpenToRead(ctx context.Context, databaseURL, folder string) (*Store, error) {
+	s := &Store{database: &database{}}
+	var err error
+	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
+	case "":
+		file := filepath.Join(folder, SQLiteFile)
+		if info, err := os.Stat(file); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
+			return nil, fmt.Errorf("there is no database at %s; give the server's --data-dir or --database-url", file)
+		}
+		err = s.openSQLite(file)
+	case "postgres", "postgresql":
+		err = s.openPostgres(ctx, databaseURL)
+	default:
+		err = errors.New("its URL must start with postgres://; leave it out for SQLite in the data folder")
+	}
+	if err == nil {
+		_, err = s.Chains(ctx, 0)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("reading the server's database: %w", err), s.Close())
+	}
+	return s, nil
 }

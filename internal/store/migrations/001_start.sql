@@ -189,6 +189,9 @@ CREATE TABLE checkpoints (
     branch     TEXT NOT NULL,
     sequence   BIGINT NOT NULL,
     sha        TEXT NOT NULL,
+    number     BIGINT NOT NULL DEFAULT 0,
+    side_door  BOOLEAN NOT NULL DEFAULT FALSE,
+    removed    BOOLEAN NOT NULL DEFAULT FALSE, -- from the branch, by a later force push
     task       TEXT NOT NULL, -- the task that it finished, if it was accepted under one
     run        TEXT NOT NULL,
     record     BYTEA NOT NULL,
@@ -196,3 +199,4 @@ CREATE TABLE checkpoints (
     PRIMARY KEY (repository, branch, sequence)
 );
 CREATE INDEX checkpoints_by_task ON checkpoints (repository, task);
+CREATE INDEX checkpoints_by_pull ON checkpoints (repository, number);

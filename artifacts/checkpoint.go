@@ -1,0 +1,96 @@
+package artifacts
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"time"
+
+	"exitcheck/checks"
+)
+
+const checkpointType = "urn:exitcheck:checkpoint:v1"
+
+// A Kind says how a commit came to be on a guarded branch.
+type Kind string
+
+// The kinds of record in a chain.
+const (
+	Start    Kind = "start" // the branch's tip when it was first seen; nothing is said of what came before
+	Accepted Kind = "accepted"
+	Approved Kind = "approved"  // accepted once a person had settled an escalation
+	Waived   Kind = "waived"    // accepted once a person had waived a rejection
+	Outside  Kind = "outside"   // of the contract: no layer applied, or all that did only observed
+	SideDoor Kind = "side_door" // see Door
+)
+
+// A Door is a way past the required check.
+type Door string
+
+// The side doors.
+const (
+	DirectPush Door = "direct_push"
+	Bypass     Door = "bypass" // a merge while the check had not passed
+	ForcePush  Door = "force_push"
+)
+
+// A Checkpoint is one record in a guarded branch's chain. Each first-parent commit has one,
+// and a force push has one more, about the commit that it took the branch back to.
+type Checkpoint struct {
+	Repository   string `json:"repository"` // owner/name, at the time
+	RepositoryID int64  `json:"repository_id"`
+	Branch       string `json:"branch"`
+	Sequence     int    `json:"sequence"`           // from 1
+	Previous     string `json:"previous,omitempty"` // the digest of the record before
+
+	Commit  string   `json:"commit"`
+	Tree    string   `json:"tree"`
+	Kind    Kind     `json:"kind"`
+	Door    Door     `json:"door,omitempty"`
+	Reason  string   `json:"reason,omitempty"`  // for the kind; of a waiver, the one given
+	Removed []string `json:"removed,omitempty"` // the recorded commits that a force push took off the branch
+
+	PullRequest int       `json:"pull_request,omitempty"`
+	Head        string    `json:"head,omitempty"`    // the commit that the check was on
+	PartOf      string    `json:"part_of,omitempty"` // the last commit of its merge, if that is another
+	MergedBy    string    `json:"merged_by,omitempty"`
+	MergedAt    time.Time `json:"merged_at,omitzero"`
+
+	Run        string   `json:"run,omitempty"` // the digest of the run artifact that stood on the check
+	Task       string   `json:"task,omitempty"`
+	ApprovedBy []string `json:"approved_by,omitempty"`
+	WaivedBy   []string `json:"waived_by,omitempty"`
+	TreeJudged bool     `json:"tree_judged"` // this commit's tree is the one that the run judged
+
+	RecordedAt time.Time `json:"recorded_at"`
+	Signer     string    `json:"signer"` // the public key, in PEM; it proves nothing until one knows whose it is
+}
+
+// Sign returns the record, in the same envelope as a run artifact. Credentials in URLs are left out of it.
+func (c Checkpoint) Sign(key ed25519.PrivateKey) ([]byte, error) {
+	c.Reason = checks.Redact(c.Reason)
+	c.Signer = string(MarshalPublicKey(key.Public().(ed25519.PublicKey)))
+	return seal(key, checkpointType, c.Repository, c.Commit, c)
+}
+
+// ErrNotCheckpoint is the error of [OpenCheckpoint] for a file that does not claim to be one.
+var ErrNotCheckpoint = errors.New("not a checkpoint")
+
+// OpenCheckpoint is [Open] for a record of a chain.
+func OpenCheckpoint(data []byte, keys ...ed25519.PublicKey) (*Checkpoint, error) {
+	signer := func(c Checkpoint) string { return c.Signer }
+	c, commit, err := unseal(data, checkpointType, keys, signer)
+	if err != nil {
+		// Only a statement of the right type gets as far as being asked for its signer.
+		claimed := false
+		_, _, _ = unseal(data, checkpointType, nil, func(Checkpoint) string { claimed = true; return "" })
+		if !claimed {
+			err = fmt.Errorf("%w: %w", ErrNotCheckpoint, err)
+		}
+		return nil, err
+	}
+	if commit != c.Commit {
+		return nil, fmt.Errorf("the statement is about commit %q, but its record is of %q", commit, c.Commit)
+	}
+	return &c, nil
+}
