@@ -86,9 +86,9 @@ func TestPartOfAListIsAnError(t *testing.T) {
 		"limit of 1000 pages": reply(200, items(1), "Link", next("page=2")),
 	} {
 		s := script(t, reply(200, items(1), "Link", next("page=2")), step)
-		analyses, err := s.repo.Analyses(t.Context(), "main", "")
+		reviews, err := s.repo.Reviews(t.Context(), 7)
 		fails(t, err, nil, words)
-		equal(t, analyses, nil)
+		equal(t, reviews, nil)
 	}
 }
 

@@ -45,7 +45,10 @@ func (r *Repo) Analyses(ctx context.Context, ref, tool string) ([]Analysis, erro
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
-	return analyses, r.scanningError(err)
+	if err != nil {
+		return nil, r.scanningError(err)
+	}
+	return analyses, nil
 }
 
 // SARIF writes GitHub's copy of an analysis to w. Past limit bytes it fails with

@@ -1,0 +1,80 @@
+package server_test
+
+import (
+	"testing"
+
+	"exitcheck/internal/githubtest"
+	"exitcheck/internal/server/servertest"
+)
+
+func organisation(w *servertest.World, layer string) *githubtest.Repo {
+	return w.Repo("acme/.github", "", files{"exitcheck.yml": layer})
+}
+
+func TestARepositoryCannotEscapeTheOrganisationsLayer(t *testing.T) {
+	w, repo := start(t, "version: 1\nmode: observe\nbranches: [nowhere]\nwaivers: [maintainer]\nagents: {exempt: [\"agent[bot]\"]}\n")
+	organisation(w, scoped)
+	pr := repo.Open(proposal{By: agent, Files: outOfScope})
+	stays(t, w, pr, "failure", "is out of scope")
+	pr.Approve(maintainer, "Waive: it is our repository")
+	stays(t, w, pr, "failure", "is not among the organisation's `waivers`")
+}
+
+func TestTheOrganisationsLayerRollsOutStepByStep(t *testing.T) {
+	w, payments := start(t, "")
+	docs := w.Repo("acme/docs", "")
+	const layer = scoped + "  - protected: {paths: [src/]}\n    repositories: [docs]\n"
+	dotGitHub := organisation(w, layer+"enforce_in: [pay*]\n")
+
+	stays(t, w, payments.Open(inScope()), "success", "not for this repository")
+	stays(t, w, payments.Open(proposal{By: agent, Files: outOfScope}), "failure")
+	observed := docs.Open(inScope())
+	stays(t, w, observed, "neutral", "Would reject")
+
+	dotGitHub.Push("main", push("exitcheck.yml", layer))
+	observed.WaitCheck("failure", "is protected")
+	dotGitHub.Push("main", commit{Delete: []string{"exitcheck.yml"}})
+	observed.WaitCheck("success", "has no contract")
+}
+
+func TestAbsentInvalidAndUnreachableAreThreeStates(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	repo, dotGitHub := w.Server.Repo("acme/payments"), w.Server.Repo("acme/.github")
+	repo.Push("main", push(".github/exitcheck.yml", scoped))
+	dotGitHub.Push("main", push("README.md", "Ours."))
+	installation := w.Install("acme", repo, dotGitHub)
+	pr := repo.Open(inScope())
+	stays(t, w, pr, "success")
+
+	dotGitHub.Push("main", push("exitcheck.yml", "version: 1\nmod: observe\n"))
+	pr.WaitCheck("failure", "The contract is broken", "acme/.github/exitcheck.yml:2")
+	mending := dotGitHub.Open(proposal{Files: files{"exitcheck.yml": "version: 1\n"}})
+	stays(t, w, mending, "action_required")
+	mending.Merge(githubtest.Squash, maintainer)
+	pr.WaitCheck("success")
+
+	// To GitHub's API, a repository that the App may not see is one that does not exist.
+	installation.Drop(dotGitHub)
+	pr.Push(push("src/more.go", "package pay\n"))
+	pr.WaitCheck("in_progress", "the organisation's layer is unreachable", "give it access again")
+	neverPassed(t, repo, pr.Head())
+	installation.Add(dotGitHub)
+	pr.WaitCheck("success")
+
+	outage := w.Inject(githubtest.Fault{Kind: githubtest.Fail, Calls: "acme/.github"})
+	pr.Push(push("src/most.go", "package pay\n"))
+	w.Wait("a second try", func() bool { return outage.Hits() > 3 })
+	if check := pr.Check(); check.Conclusion != "" {
+		t.Errorf("an outage became a verdict: %s", check)
+	}
+	outage.Lift()
+	pr.WaitCheck("success")
+}
+
+func TestAPullRequestThatWouldBreakTheOrganisationsLayerFails(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t)
+	pr := organisation(w, "version: 1\n").Open(proposal{By: maintainer, Files: files{"exitcheck.yml": "version: 1\nmod: observe\n"}})
+	stays(t, w, pr, "failure", "exitcheck.yml:2", "did you mean")
+}
