@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing/fstest"
 	"time"
 
 	"exitcheck/checks"
@@ -14,6 +15,7 @@ import (
 	"exitcheck/internal/github"
 	"exitcheck/internal/report"
 	"exitcheck/internal/store"
+	"exitcheck/openapi"
 )
 
 // A Collector finds the evidence for one head on GitHub, during one judgement.
@@ -89,7 +91,18 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)
 	}
+	if err == nil {
+		err = c.Git.Admit(ctx, sizeOf(head.Description)+sizeOf(baseline.Description))
+	}
 	return head, baseline, err
+}
+
+func sizeOf(description openapi.Description) (bytes int64) {
+	files, _ := description.FS.(fstest.MapFS)
+	for _, file := range files {
+		bytes += int64(len(file.Data))
+	}
+	return bytes
 }
 
 func (c *Collector) whyNoRun(refusal string) string {

@@ -62,6 +62,7 @@ type Repo struct {
 	shallow  bool
 	maxPaths pathLimit
 	source   source
+	admit    func(ctx context.Context, bytes int64) error // if set, is asked before blobs are loaded
 }
 
 // A source is where a Repo's objects come from.

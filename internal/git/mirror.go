@@ -26,11 +26,16 @@ type Mirror struct {
 	mu      sync.Mutex
 	commits map[string]bool
 	merges  map[[2]string]bool
+
+	admitting sync.Mutex
+	admitted  int64
+	heavy     bool
 }
 
 // Close removes the merges that were made, and lets the mirror be evicted.
 func (m *Mirror) Close() {
 	os.RemoveAll(m.dir) // what stays is removed at the next start
+	m.leave()
 	m.release()
 }
 

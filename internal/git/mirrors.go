@@ -24,6 +24,7 @@ type Mirrors struct {
 	dir    string
 	budget int64
 	stall  time.Duration
+	heavy  chan struct{} // one for each heavy use
 
 	mu     sync.Mutex
 	stores map[int64]*usage
@@ -48,7 +49,7 @@ func NewMirrors(dir string, budget int64) (*Mirrors, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirrors{dir: dir, budget: budget, stall: stallTime, stores: map[int64]*usage{}}
+	m := &Mirrors{dir: dir, budget: budget, stall: stallTime, heavy: make(chan struct{}, maxHeavy), stores: map[int64]*usage{}}
 	if err := errors.Join(os.RemoveAll(m.workDir()), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, fmt.Errorf("preparing the folder of mirrors: %w", diskError(err))
 	}
@@ -90,7 +91,7 @@ func (m *Mirrors) Open(ctx context.Context, repositoryID int64, remote Remote) (
 	m.mu.Unlock()
 
 	mirror := &Mirror{mirrors: m, store: use.store, remote: remote, commits: map[string]bool{}, merges: map[[2]string]bool{}}
-	mirror.Repo = Repo{workspace: m.newWorkspace(use.store), maxPaths: MaxPaths, source: mirror}
+	mirror.Repo = Repo{workspace: m.newWorkspace(use.store), maxPaths: MaxPaths, source: mirror, admit: mirror.Admit}
 	mirror.release = sync.OnceFunc(func() { m.release(use) })
 	if err := mirror.attempt(ctx, mirror.create); err != nil {
 		mirror.Close()

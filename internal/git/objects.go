@@ -40,6 +40,15 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, each, total int64, vi
 			room -= sizes[id]
 			return sizes[id] > each || room < 0
 		})
+		if r.admit != nil {
+			var bytes int64
+			for _, id := range small {
+				bytes += sizes[id]
+			}
+			if err := r.admit(ctx, bytes); err != nil {
+				return err
+			}
+		}
 		return c.contents(small, func(i int, content []byte) error {
 			visit(small[i], content)
 			return nil

@@ -1,0 +1,36 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"exitcheck/internal/git/gittest"
+)
+
+func TestHeavyUsesTakeTurnsAndLightOnesNeverWait(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	tip := repo.Import("main", gittest.Files{"large": strings.Repeat("x", heavyBytes+1), "small": "x"})
+	mirrors, url := newMirrors(t), repo.Serve(token)
+	read := func(path string) *Mirror {
+		mirror := openMirror(t, mirrors, 1, url)
+		must(mirror.Fetch(t.Context(), nil, []string{tip}))(t)
+		must(mirror.Read(t.Context(), []string{repo.Git("rev-parse", tip+":"+path)}, 2*heavyBytes))(t)
+		return mirror
+	}
+	var heavy *Mirror
+	for range maxHeavy {
+		heavy = read("large")
+	}
+	light := read("small")
+
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := light.Admit(impatient, heavyBytes); !errors.Is(err, context.Canceled) {
+		t.Errorf("one more heavy use did not wait: %v", err)
+	}
+	heavy.Close()
+	read("large")
+}
