@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"regexp"
+
 	"exitcheck/contract"
 )
 
@@ -84,6 +86,19 @@ func (sc scene) conflicted() map[string]bool {
 		paths[path] = true
 	}
 	return paths
+}
+
+// movedAside is how git renames a file that conflicts with a folder or a link of its name.
+var movedAside = regexp.MustCompile(`~[0-9a-f]{40,64}"?$`)
+
+// deferMovedAside holds back findings on such names, which are in neither the base nor the head.
+func deferMovedAside(findings []Finding, conflicted map[string]bool) []Finding {
+	for i, f := range findings {
+		if conflicted[f.Path] && movedAside.MatchString(f.Path) {
+			findings[i] = untilResolved(f.Subject)
+		}
+	}
+	return findings
 }
 
 func untilResolved(subject string) Finding {

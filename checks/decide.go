@@ -44,6 +44,7 @@ func shares(rulings []*ruling) []string {
 
 func (c *Conditions) rulings(sc scene) []*ruling {
 	var rulings []*ruling
+	conflicted := sc.conflicted()
 	for i, condition := range c.list {
 		var facts json.RawMessage
 		if i < len(sc.Facts) {
@@ -52,6 +53,7 @@ func (c *Conditions) rulings(sc scene) []*ruling {
 		j := judgement{summary: c.leftOut(condition, sc.Projection), skipped: true}
 		if j.summary == "" {
 			j = condition.rule.decide(facts, sc)
+			j.findings = deferMovedAside(j.findings, conflicted)
 		}
 		enforced := c.enforces(condition.level, sc.Target) || condition.Kind == "controls" && c.anyEnforces(sc.Target)
 		rulings = append(rulings, c.weigh(condition, j, enforced, sc.Situation))

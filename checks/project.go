@@ -49,7 +49,7 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 			continue
 		}
 		p.Facts[i], err = condition.rule.project(ctx, r)
-		if err = cmp.Or(r.err(), err); err != nil {
+		if err = cmp.Or(r.err(), err, ctx.Err()); err != nil {
 			return Projection{}, fmt.Errorf("%s: %w", condition.Kind, err)
 		}
 	}

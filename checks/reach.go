@@ -50,15 +50,11 @@ func (r *reader) linked(ctx context.Context, patterns contract.Patterns) (map[st
 			folders = append(folders, root)
 		}
 	}
-	if len(folders) > 0 {
-		entries, err := r.Git.List(ctx, r.Base, folders, true)
-		if err != nil {
-			return nil, err
-		}
-		maps.DeleteFunc(entries, func(_ string, e change.Entry) bool { return e.Mode != change.Symlink })
-		r.load(ctx, slices.Collect(maps.Values(entries))...)
-		starts = append(starts, slices.Sorted(maps.Keys(entries))...)
+	links, err := r.linksBeneath(ctx, folders)
+	if err != nil {
+		return nil, err
 	}
+	starts = append(starts, links...)
 
 	targets := map[string]string{}
 	for _, start := range starts {
@@ -78,17 +74,49 @@ func (r *reader) linked(ctx context.Context, patterns contract.Patterns) (map[st
 	return found, nil
 }
 
+// linksBeneath lists the base's symbolic links beneath the folders, and reads their targets in one batch.
+func (r *reader) linksBeneath(ctx context.Context, folders []string) ([]string, error) {
+	key := strings.Join(folders, "\x00")
+	if links, ok := r.links[key]; ok || len(folders) == 0 {
+		return links, nil
+	}
+	entries, err := r.Git.List(ctx, r.Base, folders, true)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(entries, func(_ string, e change.Entry) bool { return e.Mode != change.Symlink })
+	r.load(ctx, slices.Collect(maps.Values(entries))...)
+	r.links[key] = slices.Sorted(maps.Keys(entries))
+	return r.links[key], nil
+}
+
 // twins finds the added files that overwrite a guarded file of the base where
 // letter case is ignored. It maps each, quoted, to that guarded file.
-func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (map[string]string, error) {
-	parents := map[string]bool{}
+func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (_ map[string]string, err error) {
+	if r.overwritten == nil {
+		if r.overwritten, err = r.allTwins(ctx); err != nil {
+			return nil, err
+		}
+	}
+	found := map[string]string{}
+	for added, twins := range r.overwritten {
+		if at := slices.IndexFunc(twins, patterns.Match); at >= 0 {
+			found[change.Quote(added)] = change.Quote(twins[at])
+		}
+	}
+	return found, nil
+}
+
+// allTwins maps added files to those of the base that differ from them only in letter case.
+func (r *reader) allTwins(ctx context.Context) (map[string][]string, error) {
+	found, parents := map[string][]string{}, map[string]bool{}
 	for _, f := range r.changes {
 		for at := path.Dir(f.Path); f.Added() && !parents[at+"/"]; at = path.Dir(at) {
 			parents[at+"/"] = true
 		}
 	}
 	if len(parents) == 0 {
-		return nil, nil
+		return found, nil
 	}
 	delete(parents, "./")
 	neighbours := maps.Clone(r.folder(ctx, r.Base))
@@ -101,15 +129,15 @@ func (r *reader) twins(ctx context.Context, patterns contract.Patterns) (map[str
 	}
 	spellings := bySpelling(neighbours)
 
-	found, base := map[string]string{}, caseBlind{r.tree(ctx, r.Base), map[string]map[string][]string{}}
+	base := caseBlind{r.tree(ctx, r.Base), map[string]map[string][]string{}}
 	for _, f := range r.changes {
 		for at := f.Path; f.Added() && at != "."; at = path.Dir(at) {
 			for _, spelling := range spellings[fold(at)] {
 				if spelling == at {
 					continue
 				}
-				if twin := base.existing(spelling, f.Path[len(at):]); twin != "" && patterns.Match(twin) {
-					found[change.Quote(f.Path)] = change.Quote(twin)
+				if twin := base.existing(spelling, f.Path[len(at):]); twin != "" {
+					found[f.Path] = append(found[f.Path], twin)
 				}
 			}
 		}

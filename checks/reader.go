@@ -22,6 +22,9 @@ type reader struct {
 	receipts []Receipt
 	edits    map[string][]change.Edit // to the merged tree, by where they start
 
+	links       map[string][]string // see linksBeneath
+	overwritten map[string][]string // see allTwins
+
 	// A format's package may read its two sides at once.
 	mu      sync.Mutex
 	folders map[string]map[string]change.Entry
@@ -36,7 +39,7 @@ type reader struct {
 func newReader(source Source, changes []change.File) *reader {
 	r := &reader{
 		Source: source, changes: changes, byPath: make(map[string]change.File, len(changes)),
-		gathered: map[string]gathered{}, edits: map[string][]change.Edit{},
+		gathered: map[string]gathered{}, edits: map[string][]change.Edit{}, links: map[string][]string{},
 		folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
 	}
 	for _, f := range changes {

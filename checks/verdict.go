@@ -54,7 +54,7 @@ type Result struct {
 	Name     string         `json:"name"`
 	Layer    contract.Level `json:"layer"`
 	Status   Status         `json:"status"`
-	Would    Status         `json:"would,omitempty"` // in an observing layer, the status that it would have had
+	Would    Status         `json:"would,omitempty"`   // in an observing layer, the status that it would have had
 	Summary  string         `json:"summary,omitempty"` // what holds, if there is no finding
 	Findings []Finding      `json:"findings"`
 	Notes    []string       `json:"notes,omitempty"`

@@ -175,6 +175,9 @@ func (e *Evidence) finish() error {
 }
 
 func (t *Delegation) finish() error {
+	if strings.Contains(t.Requirement, "://") {
+		return errors.New(`"requirement" is a file in this repository, not a URL; commit its text, so that it can be fixed before the work`)
+	}
 	if t.Requirement != "" {
 		t.Requirement = strings.TrimPrefix(path.Clean("/"+t.Requirement), "/")
 	}

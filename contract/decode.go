@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -99,13 +100,20 @@ func (d *decoder) fields(node *yaml.Node, v reflect.Value, name string, others [
 	}
 }
 
+// knownKeys holds the result of keysOf by type: finding it costs more than decoding a small file.
+var knownKeys sync.Map
+
 func keysOf(t reflect.Type) map[string]reflect.StructField {
+	if keys, ok := knownKeys.Load(t); ok {
+		return keys.(map[string]reflect.StructField)
+	}
 	keys := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(t) {
 		if key := field.Tag.Get("key"); key != "" {
 			keys[key] = field
 		}
 	}
+	knownKeys.Store(t, keys)
 	return keys
 }
 

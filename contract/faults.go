@@ -53,7 +53,7 @@ func (d *decoder) err() error {
 // Suggest returns the mend for a word that is not among the known ones: the
 // nearest of them, and all of them where none is close and they are few.
 func Suggest(word string, known []string) string {
-	const longestWord, few = 64, 40
+	const longestWord, few = 64, 60
 	known = slices.Sorted(slices.Values(known))
 	word = strings.ToLower(word[:min(len(word), longestWord)])
 	distance := func(candidate string) int {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -66,18 +68,21 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 // test's output or a finding's snippet may quote any of the others.
 var signs = regexp.MustCompile(`(?m)(?P<tests>\A\s*<|"Action"\s*:\s*")|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
-func kindOf(file *os.File) (string, error) {
-	const lookAhead = 1 << 20
-	start, err := io.ReadAll(transform.NewReader(io.NewSectionReader(file, 0, lookAhead), unicode.BOMOverride(transform.Nop)))
-	if err != nil {
+// lookAhead is how far into a file a sign is sought.
+const lookAhead = 1 << 20
+
+func kindOf(name string, content *bufio.Reader) (string, error) {
+	raw, err := content.Peek(lookAhead)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
+	start, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // these decoders replace, and never fail
 	for i, sign := range signs.FindSubmatch(start) {
 		if i > 0 && sign != nil {
 			return signs.SubexpNames()[i], nil
 		}
 	}
-	switch strings.ToLower(filepath.Ext(file.Name())) {
+	switch strings.ToLower(filepath.Ext(name)) {
 	case ".sarif":
 		return "sarif", nil
 	case ".xml", ".jsonl":
@@ -85,7 +90,7 @@ func kindOf(file *os.File) (string, error) {
 	case ".yaml", ".yml":
 		return "openapi", nil
 	}
-	if rest, _ := file.Seek(0, io.SeekEnd); rest > lookAhead {
+	if len(raw) == lookAhead {
 		return "openapi", nil // only a description can be this long before it says what it is
 	}
 	return "", fmt.Errorf("this is not SARIF, JUnit XML, go test -json or OpenAPI, and no manifest has its name")
@@ -111,17 +116,17 @@ func inspect(ctx context.Context, name string) (inspection, error) {
 		return inspection{}, err
 	}
 	defer file.Close()
-	found := inspection{}
-	if found.Kind, err = kindOf(file); err != nil {
+	found, content := inspection{}, bufio.NewReaderSize(file, lookAhead)
+	if found.Kind, err = kindOf(name, content); err != nil {
 		return found, err
 	}
 	switch found.Kind {
 	case "tests":
-		tests, err := testreport.Read(file)
+		tests, err := testreport.Read(content)
 		found.Tests = append([]testreport.Test{}, tests...)
 		return found, err
 	case "sarif":
-		scan, err := sast.Read(file)
+		scan, err := sast.Read(content)
 		found.Findings, found.Incomplete = []inspectedFinding{}, scan.Incomplete
 		for _, f := range scan.Findings {
 			found.Findings = append(found.Findings, inspectedFinding{f.Tool, f.Rule, f.Severity, f.Path, f.Line, f.Suppressed, f.Message})

@@ -58,7 +58,7 @@ func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
 			seen[absolute] = true
 
 			a, err := openArtifact(filepath.Base(absolute), at)
-			defer a.close()
+			defer func() { _ = a.close() }() // it was only read
 			if err != nil {
 				return checks.Evidence{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(a.name), report.Code(err.Error()))}, nil
 			}

@@ -83,7 +83,7 @@ func parse(need checks.Need, found []artifact, keep func(file)) Reports {
 	}
 	for _, a := range found {
 		if err := p.read(a); err != nil {
-			return Reports{Missing: err.Error(), Files: p.Reports.Files}
+			return Reports{Missing: err.Error(), Files: p.Files}
 		}
 	}
 	return p.Reports
@@ -164,10 +164,10 @@ func (p *parser) consume(a artifact, f file, read func(io.Reader) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot be read in %s: %s", report.Code(name), report.Code(err.Error()))
 	}
-	for p.Reports.Files[name] != "" && p.Reports.Files[name] != f.digest {
+	for p.Files[name] != "" && p.Files[name] != f.digest {
 		name += "+"
 	}
-	p.Reports.Files[name] = f.digest
+	p.Files[name] = f.digest
 	if p.keep != nil {
 		p.keep(f)
 	}

@@ -36,7 +36,7 @@ func toPass(run *artifacts.Run) Section {
 		case r.Status != checks.Failed || f.Status != checks.Failed:
 			return ""
 		case f.Fix == "":
-			return located(f)
+			return located(f, ": ")
 		case f.Path == "":
 			return Text(capital(f.Fix))
 		}
@@ -73,9 +73,9 @@ func toDecide(run *artifacts.Run) Section {
 		case !open(r) || f.Status != checks.Escalated:
 			return ""
 		case f.Fix == "":
-			return located(f)
+			return located(f, ": ")
 		}
-		return located(f) + Text(". To pass without a person, "+lower(f.Fix))
+		return located(f, ": ") + Text(". To pass without a person, "+lower(f.Fix))
 	})
 	s.Closing = hints(run, checks.Escalated)
 
@@ -161,7 +161,7 @@ func warnings(run *artifacts.Run) Section {
 		if open(r) && f.Status != checks.Warned || len(r.Findings) == 1 && place(f) == f.Subject {
 			return ""
 		}
-		return located(f)
+		return located(f, ": ")
 	})
 	return s
 }

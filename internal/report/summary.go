@@ -104,10 +104,14 @@ func place(f checks.Finding) string {
 	return f.Path
 }
 
-// located is a finding's sentence after its place, unless that would repeat the subject.
-func located(f checks.Finding) Text {
-	if at := place(f); at != "" && at != f.Subject {
-		return Text(Code(at)+": ") + sentence(f)
+// located is a finding's sentence after its place, without naming a path twice.
+func located(f checks.Finding, separator Text) Text {
+	switch f.Path {
+	case "":
+	case f.Subject:
+		f.Subject = place(f)
+	default:
+		return Text(Code(place(f))) + separator + sentence(f)
 	}
 	return sentence(f)
 }

@@ -30,11 +30,7 @@ func (s Summary) Terminal(link Link) string {
 		line := fmt.Sprintf("  %-8s  %-*s  %s", row.Status, width, Text(row.Name).Plain(), row.state().Plain())
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 		for _, f := range first(row.Findings, maxInTerminal) {
-			at := ""
-			if place(f) != "" && place(f) != f.Subject {
-				at = Text(Code(place(f))).Plain() + "  "
-			}
-			fmt.Fprintf(&b, "            - %s%s\n", at, sentence(f).Plain())
+			fmt.Fprintf(&b, "            - %s\n", located(f, "  ").Plain())
 		}
 		if more := len(row.Findings) - maxInTerminal; more > 0 {
 			fmt.Fprintf(&b, "            … and %d more, of %d in all; --format json has every one\n", more, len(row.Findings))
