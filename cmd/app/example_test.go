@@ -1,11 +1,16 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"exitcheck/checks"
 	"exitcheck/internal/example"
@@ -26,6 +31,20 @@ func evidenceFlags(t *testing.T, flag string, state example.State) (flags []stri
 		flags = append(flags, flag, name+"="+folder)
 	}
 	return flags
+}
+
+func holdToSchema(t *testing.T, artifact string) {
+	t.Helper()
+	var envelope struct{ Payload []byte }
+	data, err := os.ReadFile(artifact)
+	if err = errors.Join(err, json.Unmarshal(data, &envelope)); err != nil {
+		t.Fatal(err)
+	}
+	statement, err := jsonschema.UnmarshalJSON(bytes.NewReader(envelope.Payload))
+	schema := jsonschema.NewCompiler().MustCompile(filepath.Join("..", "..", "schema", "run-artifact.schema.json"))
+	if err = errors.Join(err, schema.Validate(statement)); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestExampleThroughCheck(t *testing.T) {
@@ -62,6 +81,7 @@ func TestExampleThroughCheck(t *testing.T) {
 		if string(verdict.Outcome) != run.Verdict || status != wantStatus || strings.Join(broken, " ") != run.Breaks {
 			t.Errorf("%s: %s (exit status %d) on %q, want %s on %q", run.Name, verdict.Outcome, status, broken, run.Verdict, run.Breaks)
 		}
+		holdToSchema(t, artifact)
 		compare = append(compare, artifact)
 	}
 
