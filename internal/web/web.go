@@ -3,13 +3,8 @@ package web
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
-	"strings"
-
-	"github.com/go-chi/chi/v5"
 
 	"exitcheck/internal/github"
 	"exitcheck/internal/store"
@@ -25,45 +20,28 @@ type Config struct {
 	ClientID, ClientSecret string
 }
 
+type site struct {
+	Config
+	*renderer
+}
+
 // Handler serves every route but the webhook's and those for operations.
 func Handler(c Config) http.Handler {
-	router := chi.NewRouter()
-	router.Get("/keys", c.keys)
-	router.Get("/runs/{id}/artifact", c.artifact)
+	s := &site{c, newRenderer(c.PublicURL, c.Log)}
+	router := s.router()
+	router.Get("/keys", s.page(s.keys))
+	router.Get("/runs/{id}", s.page(s.run))
+	router.Get("/runs/{id}/artifact", s.page(s.artifact))
 	return router
 }
 
-// keys serves every key that has ever signed, in PEM, the newest first.
-func (c Config) keys(w http.ResponseWriter, r *http.Request) {
-	keys, err := c.Store.PublicKeys(r.Context())
-	if err != nil {
-		c.fail(w, r, err)
-		return
+func (s *site) page(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(w, r); errors.Is(err, store.ErrNotFound) {
+			s.refuse(w, frame{}, &refusal{http.StatusNotFound, "Not found", "There is nothing at this address."})
+		} else if err != nil {
+			s.Log.ErrorContext(r.Context(), "cannot serve a page", "error", err)
+			s.refuse(w, frame{}, &refusal{http.StatusInternalServerError, "This cannot be shown now", "Try again. The server's log says why."})
+		}
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, strings.Join(keys, ""))
-}
-
-func (c Config) artifact(w http.ResponseWriter, r *http.Request) {
-	run, err := c.Store.Run(r.Context(), chi.URLParam(r, "id"))
-	var data []byte
-	if err == nil {
-		data, err = c.Store.File(r.Context(), run.Digest)
-	}
-	if err != nil {
-		c.fail(w, r, err)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="run-%s.json"`, run.Head[:7]))
-	_, _ = w.Write(data)
-}
-
-func (c Config) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if errors.Is(err, store.ErrNotFound) {
-		http.NotFound(w, r)
-		return
-	}
-	c.Log.ErrorContext(r.Context(), "cannot serve a page", "error", err)
-	http.Error(w, "The database does not answer. Try again.", http.StatusInternalServerError)
 }
