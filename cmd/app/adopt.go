@@ -1,3 +1,172 @@
 package main
 
-type adoptCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"exitcheck/contract"
+	"exitcheck/internal/adopt"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+)
+
+type adoptCommands struct {
+	Init     initCommand     `cmd:"" help:"Write a contract that fits this repository, start a task, or add an agent's hook."`
+	Backtest backtestCommand `cmd:"" help:"Show what a contract would have done to a branch's past changes."`
+}
+
+type initCommand struct {
+	Repo     string  `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
+	Task     *string `xor:"part" placeholder:"ID" help:"Only start the task .github/exitcheck/tasks/ID.yml."`
+	Hooks    *string `xor:"part" placeholder:"AGENT" help:"Only add the hook to the settings of claude, codex, gemini, copilot or cursor."`
+	Workflow bool    `xor:"part" help:"Only print the workflow that uploads test reports and runs check."`
+}
+
+func (initCommand) Help() string {
+	return `It writes .github/exitcheck.yml in observe mode, from the working tree's dependencies, API description and tests, and prints the workflow that makes the evidence. It overwrites nothing.
+
+Examples:
+
+	exitcheck init
+	exitcheck init --task REQ-142
+	exitcheck init --hooks claude`
+}
+
+func (c initCommand) Run(ctx context.Context, out io.Writer) error {
+	repo, err := git.Open(ctx, c.Repo)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	survey, err := adopt.Look(ctx, repo)
+	if err != nil {
+		return err
+	}
+	defer survey.Close()
+
+	var said string
+	switch {
+	case c.Task != nil:
+		said, err = survey.Task(ctx, *c.Task)
+	case c.Hooks != nil:
+		said, err = survey.Hooks(*c.Hooks)
+	case c.Workflow:
+		said, err = survey.Workflow(ctx)
+	default:
+		said, err = survey.Init(ctx)
+	}
+	if err == nil {
+		_, err = io.WriteString(out, said)
+	}
+	return err
+}
+
+type backtestCommand struct {
+	Repo        string `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
+	Branch      string `placeholder:"REF" help:"Whose past is judged (default: the default branch)."`
+	Last        int    `default:"100" placeholder:"N" help:"How many first-parent commits to judge (default: ${default})."`
+	Contract    string `placeholder:"FILE" help:"A draft of the repository's layer (default: the working tree's, else the branch's)."`
+	OrgContract string `placeholder:"FILE" help:"The organisation's layer."`
+	Format      string `enum:"text,json" default:"text" help:"One of: ${enum}."`
+}
+
+func (backtestCommand) Help() string {
+	return `It judges each first-parent commit against its parent, whoever wrote it, as if the contract had been enforced. Conditions that need evidence or a pull request are reported as not tried.
+
+Exit status: 0, whatever would have been stopped; 2 if the contract is broken or no change could be judged.
+
+Examples:
+
+	exitcheck backtest
+	exitcheck backtest --last 500 --contract draft.yml --format json`
+}
+
+func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
+	if c.Last < 1 {
+		return fmt.Errorf("--last takes a number of commits from 1 up, not %d", c.Last)
+	}
+	repo, err := git.Open(ctx, c.Repo)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	backtest := adopt.Backtest{Git: repo, Last: c.Last}
+	if backtest.Branch, err = c.branch(ctx, repo); err != nil {
+		return err
+	}
+	if backtest.Contract, err = c.contract(ctx, repo, backtest.Branch); err != nil {
+		return err
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		backtest.Progress = progressBar
+	}
+	cost, err := backtest.Run(ctx)
+	if err != nil {
+		return err
+	}
+
+	if c.Format == "json" {
+		err = printJSON(out, cost)
+	} else {
+		_, err = io.WriteString(out, cost.Text())
+	}
+	if err == nil && cost.Fruitless() {
+		err = errors.New("no change could be judged: " + cost.NotJudged[0].Reason)
+	}
+	return err
+}
+
+func (c backtestCommand) branch(ctx context.Context, repo *git.Local) (git.Ref, error) {
+	if c.Branch == "" {
+		ref, err := repo.DefaultBranch(ctx)
+		if err != nil {
+			return ref, fmt.Errorf("%w; name it with --branch", err)
+		}
+		return ref, nil
+	}
+	ref, err := repo.Resolve(ctx, c.Branch)
+	if err != nil {
+		return ref, fmt.Errorf("--branch: %w", err)
+	}
+	return ref, nil
+}
+
+// contract prefers the working tree, unlike check: a draft is tried before it is committed.
+func (c backtestCommand) contract(ctx context.Context, repo *git.Local, branch git.Ref) (*gate.Contract, error) {
+	organisation, err := organisationFile(c.OrgContract)
+	if err != nil {
+		return nil, err
+	}
+	today := branch.Commit
+	if repo.Checkout() != "" {
+		if today, err = repo.Snapshot(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.Contract != "" {
+		data, err := readFile(c.Contract, contract.MaxSize)
+		if err != nil {
+			return nil, fmt.Errorf("--contract: %w", err)
+		}
+		return gate.LoadDraft(ctx, &repo.Repo, today, organisation, gate.File{Path: c.Contract, Data: data})
+	}
+	found, err := gate.Load(ctx, &repo.Repo, today, organisation)
+	if err != nil || found.HasRepositoryLayer() {
+		return found, err
+	}
+	return gate.Load(ctx, &repo.Repo, branch.Commit, organisation)
+}
+
+func progressBar(total int) (step func()) {
+	bar := progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Judging"), progressbar.OptionShowCount(),
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	return func() { _ = bar.Add(1) } // a terminal that cannot be written to is no reason to stop
+}

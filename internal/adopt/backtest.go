@@ -1,0 +1,271 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+)
+
+// maxWorkers bounds memory: one comparison of API descriptions can take hundreds of MiB.
+const maxWorkers = 8
+
+var (
+	errFirstCommit = errors.New("it is the first commit, so it has no parent to be compared with")
+	errCutOff      = errors.New("its parent is not in this shallow clone; run git fetch --unshallow")
+)
+
+// A Backtest judges each first-parent commit of a branch against its parent.
+type Backtest struct {
+	Git      *git.Local
+	Contract *gate.Contract
+	Branch   git.Ref
+	Last     int
+
+	// Progress, if set, is given the number of commits. What it returns is
+	// called once for each, from several goroutines.
+	Progress func(total int) (step func())
+}
+
+// A Cost is what a contract would have done, had every layer been enforced.
+type Cost struct {
+	Branch   string   `json:"branch,omitempty"`
+	Tip      string   `json:"tip"`
+	Contract []string `json:"contract"` // its files; none if only built-in conditions were tried
+	Commits  int      `json:"commits"`
+	Judged   int      `json:"judged"`
+	Accepted int      `json:"accepted"` // by the conditions that were tried, warnings or not
+	Counts
+
+	Conditions []ConditionCost `json:"conditions"`
+	NotJudged  []Unjudged      `json:"not_judged"`
+}
+
+// Counts are numbers of changes. Each change counts once, by its gravest result.
+type Counts struct {
+	Rejected  int `json:"rejected"`
+	Escalated int `json:"escalated"`
+	Warned    int `json:"warned"`
+}
+
+// A ConditionCost is what one condition would have done.
+type ConditionCost struct {
+	Kind    string         `json:"kind"`
+	Name    string         `json:"name"`
+	Layer   contract.Level `json:"layer"`
+	Tried   bool           `json:"tried"`
+	Needs   string         `json:"needs,omitempty"` // what it lacks, if it was not tried
+	Applies int            `json:"applies"`         // to how many changes, after its filters
+	Counts
+	Examples []Example `json:"examples"` // every change that it counts, the gravest and then the newest first
+}
+
+// An Example is one change that a condition objects to.
+type Example struct {
+	Commit   string         `json:"commit"`
+	Subject  string         `json:"subject"`
+	Status   checks.Status  `json:"status"`
+	Finding  checks.Finding `json:"finding"` // the first of the gravest
+	Findings int            `json:"findings"`
+}
+
+// An Unjudged is a commit without a verdict.
+type Unjudged struct {
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+
+	first bool // of the whole history, so nothing is amiss
+}
+
+// gravity lists the statuses that count, the gravest first.
+var gravity = []checks.Status{checks.Failed, checks.Escalated, checks.Warned}
+
+// Run judges the commits. A broken contract is a [contract.Faults].
+func (b Backtest) Run(ctx context.Context) (*Cost, error) {
+	layers, conditions, err := b.Contract.Compile(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	cost := &Cost{Branch: b.Branch.Branch, Tip: b.Branch.Commit, Contract: []string{}, NotJudged: []Unjudged{}}
+	for _, layer := range layers {
+		if layer.Path != "" {
+			cost.Contract = append(cost.Contract, layer.Path)
+		}
+	}
+	if cost.Conditions, err = rows(layers, conditions); err != nil {
+		return nil, err
+	}
+	commits, err := b.Git.FirstParents(ctx, b.Branch.Commit, "", b.Last)
+	if err != nil {
+		return nil, err
+	}
+
+	step := func() {}
+	if b.Progress != nil {
+		step = b.Progress(len(commits))
+	}
+	repository := b.Git.Origin(ctx)
+	results, failures := make([][]brief, len(commits)), make([]error, len(commits))
+	var workers errgroup.Group
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	for i := 0; i < len(commits) && ctx.Err() == nil; i++ {
+		workers.Go(func() error {
+			results[i], failures[i] = b.judge(ctx, repository, commits[i])
+			step()
+			return nil
+		})
+	}
+	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+
+	for i, commit := range commits {
+		cost.add(commit, results[i], failures[i])
+	}
+	for _, row := range cost.Conditions {
+		slices.SortStableFunc(row.Examples, func(a, b Example) int {
+			return slices.Index(gravity, a.Status) - slices.Index(gravity, b.Status)
+		})
+	}
+	return cost, nil
+}
+
+// rows returns a row for each result of a verdict, in its order: the declared conditions, then the built-in ones.
+func rows(layers []contract.Layer, conditions *checks.Conditions) ([]ConditionCost, error) {
+	var list []ConditionCost
+	for _, result := range conditions.Decide(checks.Projection{}, checks.Situation{}).Conditions {
+		row := ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer, Examples: []Example{}}
+		switch result.Kind {
+		case "approval", "task", "trace":
+			row.Needs = "a pull request"
+		case "ci":
+			row.Needs = "check runs"
+		}
+		list = append(list, row)
+	}
+
+	// Only a condition that is compiled alone tells whether it is the one that needs evidence.
+	at := 0
+	for i, layer := range layers {
+		for _, condition := range layer.Conditions {
+			alone := slices.Clone(layers[:i+1])
+			for above := range alone {
+				alone[above].Conditions = nil
+			}
+			alone[i].Conditions = []contract.Condition{condition}
+			compiled, err := checks.Compile(alone...)
+			if err != nil {
+				return nil, err
+			}
+			if len(compiled.Needs()) > 0 {
+				list[at].Needs = "evidence from CI"
+			}
+			at++
+		}
+	}
+	for i := range list {
+		list[i].Tried = list[i].Needs == ""
+	}
+	return list, nil
+}
+
+// A brief is a result with its first finding alone. A long history would not fit in memory otherwise.
+type brief struct {
+	checks.Result
+	findings int
+}
+
+func (b Backtest) judge(ctx context.Context, repository string, commit git.Commit) ([]brief, error) {
+	if cutOff, err := b.Git.IsCutOff(ctx, commit); err != nil || cutOff {
+		return nil, cmp.Or(err, errCutOff)
+	}
+	if len(commit.Parents) == 0 {
+		return nil, errFirstCommit
+	}
+	run, err := gate.Judge(ctx, gate.Case{
+		Git: &b.Git.Repo, Contract: b.Contract,
+		Input: artifacts.Input{Repository: repository, Branch: b.Branch.Branch, Base: commit.Parents[0], Head: commit.ID},
+		Situation: func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error) {
+			return checks.Situation{Now: commit.Time}, nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	briefs := make([]brief, len(run.Conditions))
+	for i, result := range run.Conditions {
+		briefs[i] = brief{result, len(result.Findings)}
+		briefs[i].Findings = slices.Clone(result.Findings[:min(1, len(result.Findings))])
+	}
+	return briefs, nil
+}
+
+func (c *Cost) add(commit git.Commit, results []brief, failure error) {
+	c.Commits++
+	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
+	subject = strings.TrimSpace(subject)
+	if failure != nil {
+		c.NotJudged = append(c.NotJudged, Unjudged{commit.ID, subject, failure.Error(), errors.Is(failure, errFirstCommit)})
+		return
+	}
+
+	c.Judged++
+	var statuses []checks.Status
+	for i, result := range results {
+		row := c.rowOf(i, result.Result)
+		if result.Status != checks.Skipped {
+			row.Applies++
+		}
+		if status := cmp.Or(result.Would, result.Status); row.Tried && slices.Contains(gravity, status) {
+			row.count(status)
+			row.Examples = append(row.Examples, Example{commit.ID, subject, status, result.Findings[0], result.findings})
+			statuses = append(statuses, status)
+		}
+	}
+	c.count(statuses...)
+	c.Accepted = c.Judged - c.Rejected - c.Escalated
+}
+
+// rowOf finds the row for a verdict's result. Declared conditions may share a name, so they go by
+// their place. A built-in one may appear only when it has something to say, and gets its row then.
+func (c *Cost) rowOf(place int, result checks.Result) *ConditionCost {
+	if !result.BuiltIn {
+		return &c.Conditions[place]
+	}
+	at := slices.IndexFunc(c.Conditions, func(row ConditionCost) bool {
+		return row.Kind == result.Kind && row.Name == result.Name && row.Layer == result.Layer
+	})
+	if at < 0 {
+		at = len(c.Conditions)
+		c.Conditions = append(c.Conditions, ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer, Tried: true, Examples: []Example{}})
+	}
+	return &c.Conditions[at]
+}
+
+// count counts one change that has these statuses.
+func (c *Counts) count(statuses ...checks.Status) {
+	switch {
+	case slices.Contains(statuses, checks.Failed):
+		c.Rejected++
+	case slices.Contains(statuses, checks.Escalated):
+		c.Escalated++
+	case slices.Contains(statuses, checks.Warned):
+		c.Warned++
+	}
+}
+
+// Fruitless reports whether there were changes to judge, and none could be.
+func (c *Cost) Fruitless() bool {
+	return c.Judged == 0 && slices.ContainsFunc(c.NotJudged, func(u Unjudged) bool { return !u.first })
+}

@@ -1,0 +1,132 @@
+package adopt
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"exitcheck/internal/git"
+)
+
+// newWorkflow is the workflow for a repository in which none runs the tests.
+const newWorkflow = "exitcheck.yml"
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Actions has a use of its own for braces. Go's escapes are a subset of YAML's.
+var templates = template.Must(template.New("").Delims("<%", "%>").
+	Funcs(template.FuncMap{"quote": strconv.Quote, "join": strings.Join}).ParseFS(templateFiles, "templates/*"))
+
+func render[T plan | task](name string, values T) (string, error) {
+	var b strings.Builder
+	err := templates.ExecuteTemplate(&b, name, values)
+	return b.String(), err
+}
+
+// A plan is what the first contract and its workflow are made from.
+type plan struct {
+	Allowed      map[string][]string
+	Descriptions []string
+	Evidence     []evidence
+
+	Suites   []suite // those whose reports no workflow uploads yet
+	Workflow string  // the file that is to hold their jobs
+	Exists   bool    // whether it is there already
+	Branch   string  // the default branch, as a workflow's filter
+}
+
+// Names returns the names of the evidence.
+func (p plan) Names() (names []string) {
+	for _, e := range p.Evidence {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
+var filterSigns = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
+
+// planTests decides where the evidence comes from.
+func (s *Survey) planTests(ctx context.Context) (plan, error) {
+	branch, err := s.repo.DefaultBranch(ctx)
+	if errors.Is(err, git.ErrNoBranch) {
+		if branch, err = s.repo.Resolve(ctx, "HEAD"); branch.Branch == "" {
+			branch.Branch, err = "main", ctx.Err()
+		}
+		s.note(fmt.Sprintf("The default branch is not known, so the workflow takes it to be %s.", branch.Branch))
+	}
+	if err != nil {
+		return plan{}, err
+	}
+	p := plan{Workflow: newWorkflow, Branch: filterSigns.ReplaceAllString(branch.Branch, `\$0`)}
+
+	suites, workflows := s.suites(), s.workflows()
+	reported := map[string]bool{}
+	for _, w := range workflows {
+		for _, e := range s.uploads(w, suites) {
+			s.review(w)
+			p.Workflow = w.file
+			p.add(e)
+			for _, id := range e.runners {
+				reported[id] = true
+			}
+		}
+	}
+	p.Suites = slices.DeleteFunc(suites, func(t suite) bool { return reported[t.ID] })
+	if w, ok := likeliest(workflows, p.Suites); ok {
+		s.review(w)
+		p.Workflow = w.file
+	}
+	for _, t := range p.Suites {
+		p.add(evidence{Workflow: p.Workflow, Artifact: "tests-" + t.ID, Files: t.Files, runners: []string{t.ID}})
+	}
+	// A shell makes an empty file before it redirects into it.
+	p.Exists = s.text(workflowsFolder+"/"+p.Workflow, 1) != ""
+	return p, nil
+}
+
+// add names a piece of evidence after its runner.
+func (p *plan) add(e evidence) {
+	stem := "tests"
+	if len(e.runners) == 1 {
+		stem = e.runners[0]
+	}
+	e.Name = stem
+	for n := 2; slices.Contains(p.Names(), e.Name); n++ {
+		e.Name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	p.Evidence = append(p.Evidence, e)
+}
+
+var (
+	testWorkflow = regexp.MustCompile(`(?i)^(ci|tests?|build|main)\.`)
+	testScript   = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) test\b|\bscripts?/test\b`)
+)
+
+// likeliest returns the workflow that runs the most of the suites. Among equals, a usual name wins.
+func likeliest(workflows []workflow, suites []suite) (best workflow, ok bool) {
+	most := 0
+	for _, w := range workflows {
+		score := 0
+		for _, t := range suites {
+			if w.runs(t.command) {
+				score += 4
+			} else if w.runs(testScript) {
+				score += 2
+			}
+		}
+		if score > 0 && testWorkflow.MatchString(w.file) {
+			score++
+		}
+		if score > most {
+			best, most = w, score
+		}
+	}
+	return best, most > 0
+}
