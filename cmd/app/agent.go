@@ -1,3 +1,99 @@
 package main
 
-type agentCommands struct{}
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"exitcheck/contract"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+	"exitcheck/internal/hook"
+)
+
+type agentCommands struct {
+	Hook  hookCommand `cmd:"" help:"Hold a coding agent to the contract while it works."`
+	Trace struct {
+		Show traceShowCommand `cmd:"" help:"Print what the hook recorded of this branch's work."`
+		Push tracePushCommand `cmd:"" help:"Attach that to the head commit, and push it for the App to read."`
+	} `cmd:"" help:"Show or push the trace of an agent's work."`
+}
+
+type hookCommand struct {
+	Agent       string `arg:"" enum:"claude,codex,gemini,copilot,cursor" help:"One of: ${enum}."`
+	Task        string `env:"EXITCHECK_TASK" placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
+	OrgContract string `env:"EXITCHECK_ORG_CONTRACT" placeholder:"FILE" help:"The organisation's layer."`
+}
+
+func (hookCommand) Help() string {
+	return `The agent runs this itself, with one event as JSON on standard input. To set that up, run "exitcheck init --hooks AGENT".`
+}
+
+func (c hookCommand) Run(ctx context.Context, out io.Writer) error {
+	organisation, err := organisationFile(c.OrgContract)
+	if err != nil {
+		// As a broken contract this leaves the agent a way to read and to stop, which exit status 2 would not.
+		organisation = &gate.File{Path: c.OrgContract, Faults: contract.Faults{{Path: c.OrgContract, Line: 1, Message: err.Error()}}}
+	}
+	return hook.Run(ctx, hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, Warnings: os.Stderr}, os.Stdin, out)
+}
+
+type traceSource struct {
+	Repo string `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
+}
+
+// withTrace lends use the trace for the commit that is checked out.
+func (s traceSource) withTrace(ctx context.Context, use func(repo *git.Local, head git.Ref, trace []byte) error) error {
+	repo, err := git.Open(ctx, s.Repo)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	trace, err := hook.Collect(ctx, repo, head)
+	if err != nil {
+		return err
+	}
+	return use(repo, head, trace)
+}
+
+type traceShowCommand struct {
+	traceSource
+	Format string `enum:"text,json" default:"text" help:"One of: ${enum}."`
+}
+
+func (c traceShowCommand) Run(ctx context.Context, out io.Writer) error {
+	return c.withTrace(ctx, func(_ *git.Local, _ git.Ref, data []byte) error {
+		trace, err := hook.ReadTrace(data)
+		if err != nil {
+			return err
+		} else if c.Format == "json" {
+			return printJSON(out, trace)
+		}
+		_, err = io.WriteString(out, hook.Describe(trace))
+		return err
+	})
+}
+
+type tracePushCommand struct {
+	traceSource
+	Remote string `placeholder:"NAME" help:"Where to push (default: where the branch is pushed, else origin)."`
+}
+
+func (tracePushCommand) Help() string {
+	return `Run it after the last commit and before "git push". Anyone who can read the repository can read the trace, prompts included: "exitcheck trace show" prints it first.`
+}
+
+func (c tracePushCommand) Run(ctx context.Context, out io.Writer) error {
+	return c.withTrace(ctx, func(repo *git.Local, head git.Ref, trace []byte) error {
+		ref, err := repo.PushTrace(ctx, c.Remote, head, trace)
+		if err == nil {
+			_, err = fmt.Fprintln(out, "Pushed", ref)
+		}
+		return err
+	})
+}

@@ -15,7 +15,7 @@ const redacted = "[redacted]"
 const secretName = `[\w.-]*(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|private|signing|account|secret)[_ -]?key(?:[_-]?(?:id|base))?|[_-]key|[_-]pass)`
 
 // In each pattern, all is secret but the first group. They are compiled on first
-// use, which most runs of the hook never reach.
+// use, so that other commands do not pay for them.
 var secretPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	for _, pattern := range []string{
 		`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)`,
@@ -25,7 +25,7 @@ var secretPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 		`(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+`,
 		`(?i)(\b(?:authorization|cookie)["']?[ \t]*[:=][ \t]*["']?)[^\r\n"']+`,
 		`(?i)(\bbearer[ \t]+)[\w.~+/=-]{16,}`,
-		`(?i)(\b` + secretName + `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*)(?:"[^"\n]*"|'[^'\n]*'|\S+)`,
+		`(?i)(\b` + secretName + `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*)(?:\[redacted\]|"[^"\n]*"|'[^'\n]*'|\S+)`,
 		`(?i)(--` + secretName + `[ \t]+)[^\s-]\S*`,
 		`(?i)(\b(?:password|passphrase|secret|token|api key) is[ \t]+)(?:"[^"\n]*"|'[^'\n]*'|\S*\d\S*)`,
 		`((?:^|\s)(?:-u|--user)[ \t=]+["']?[^\s:]+:)\S+`,
@@ -58,12 +58,12 @@ func looksRandom(run string) bool {
 	changes := 0
 	for i := 1; i < len(run); i++ {
 		before, now := rune(run[i-1]), rune(run[i])
-		if unicode.IsLower(before) && unicode.IsUpper(now) || unicode.IsDigit(before) && unicode.IsLetter(now) {
+		if unicode.IsLower(before) && unicode.IsUpper(now) || unicode.IsDigit(before) != unicode.IsDigit(now) {
 			changes++
 		}
 	}
 	hasAll := strings.ContainsFunc(run, unicode.IsLower) && strings.ContainsFunc(run, unicode.IsUpper) && strings.ContainsFunc(run, unicode.IsDigit)
-	return hasAll && changes*5 >= len(run)
+	return hasAll && changes*4 >= len(run)
 }
 
 // tidy makes text fit to keep: without secrets or control characters, and at most limit bytes long.

@@ -52,7 +52,7 @@ func ReadTrace(data []byte) (*artifacts.Trace, error) {
 			return nil, fmt.Errorf("session %d of the trace %w", i+1, err)
 		}
 	}
-	bound(&trace, maxCalls)
+	bound(&trace, maxCalls, maxPromptBytes)
 	return &trace, nil
 }
 
@@ -72,7 +72,7 @@ func checkSession(s artifacts.Session) error {
 
 // bound brings a trace within its limits, and keeps at most that many calls:
 // those that met an objection before the others, and the newest of each.
-func bound(trace *artifacts.Trace, calls int) {
+func bound(trace *artifacts.Trace, calls, promptBytes int) {
 	var objections, others int
 	for _, session := range trace.Sessions {
 		for _, call := range session.Calls {
@@ -88,7 +88,7 @@ func bound(trace *artifacts.Trace, calls int) {
 		s := &trace.Sessions[i]
 		s.Agent, s.Task, s.Started = tidy(s.Agent, maxNameBytes), tidy(s.Task, maxNameBytes), plausible(s.Started)
 		s.Models, s.Permissions = tidyAll(s.Models, maxListed, maxNameBytes), tidyAll(s.Permissions, maxListed, maxNameBytes)
-		s.Prompts = tidyAll(s.Prompts, maxPrompts, maxPromptBytes)
+		s.Prompts = tidyAll(s.Prompts, maxPrompts, promptBytes)
 		var kept []artifacts.Call
 		for _, call := range s.Calls {
 			if objected := call.Decision != ""; excess[objected] > 0 {

@@ -1,0 +1,151 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/gate"
+	"exitcheck/internal/git"
+	"exitcheck/internal/hook/shell"
+)
+
+// A place is a working tree that has a contract, with the task that is being done in it.
+type place struct {
+	options    Options
+	top        string // resolved
+	repo       *git.Local
+	base, head git.Ref
+	repository string // owner/name, if known
+	contract   *gate.Contract
+	claims     gate.Claims
+	naming     checks.Naming
+	task       string
+	layers     []contract.Layer
+	rules      []commandRule
+
+	// fault is why nothing can be judged. Any of the above may then be missing.
+	fault error
+}
+
+// A commandRule is one entry under "commands".
+type commandRule struct {
+	shell.Rule
+	text     string
+	decision decision
+	enforced bool
+}
+
+// findPlace returns nil outside a repository, and in one without a contract.
+func findPlace(ctx context.Context, o Options, dir string) *place {
+	top := workingTreeOf(resolve(dir, true))
+	if top == "" {
+		return nil
+	}
+	p := &place{options: o, top: top}
+	if p.repo, p.fault = git.Open(ctx, top); p.fault == nil {
+		p.fault = p.load(ctx)
+	}
+	hasContract := o.Organisation != nil
+	if p.contract != nil {
+		written := slices.ContainsFunc(p.contract.Layers(), func(l contract.Layer) bool { return l.Path != "" })
+		hasContract = written || p.contract.Broken() || len(p.contract.Tasks()) > 0
+	} else if !errors.Is(p.fault, git.ErrNoCommit) {
+		// Git cannot tell, so the working tree has to.
+		layers, _ := filepath.Glob(filepath.Join(top, ".github", "exitcheck*"))
+		hasContract = hasContract || len(layers) > 0
+	}
+	if !hasContract {
+		p.close()
+		return nil
+	}
+	return p
+}
+
+// workingTreeOf returns the nearest folder at or above a path that has a .git, if any.
+func workingTreeOf(path string) string {
+	for ; ; path = filepath.Dir(path) {
+		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
+			return path
+		} else if path == filepath.Dir(path) {
+			return ""
+		}
+	}
+}
+
+func (p *place) close() {
+	if p.repo != nil {
+		p.repo.Close()
+	}
+}
+
+func (p *place) load(ctx context.Context) (err error) {
+	// Starting git is most of the hook's time, so these run side by side.
+	var asking sync.WaitGroup
+	var headErr error
+	asking.Go(func() { p.head, headErr = p.repo.Resolve(ctx, "HEAD") })
+	asking.Go(func() { p.repository = p.repo.Origin(ctx) })
+	if p.base, err = p.repo.DefaultBranch(ctx); err == nil {
+		p.contract, err = gate.Load(ctx, &p.repo.Repo, p.base.Commit, p.options.Organisation)
+	}
+	asking.Wait()
+	if err = cmp.Or(headErr, err); err != nil {
+		return err
+	}
+	if err := p.chooseTask(ctx); err != nil {
+		return err
+	}
+	if p.layers, _, err = p.contract.Compile(ctx, p.task); err != nil {
+		return err
+	}
+	return p.readRules()
+}
+
+func (p *place) chooseTask(ctx context.Context) (err error) {
+	p.claims.Branch = p.head.Branch
+	if p.head.Commit != p.base.Commit {
+		if p.claims.Commits, err = p.repo.Commits(ctx, p.base.Commit, p.head.Commit); err != nil {
+			return err
+		}
+	}
+	p.naming = p.claims.Naming(p.contract.Tasks())
+	if given := p.options.Task; given != "" {
+		id := gate.Find(p.contract.Tasks(), given)
+		if id == "" {
+			return fmt.Errorf("EXITCHECK_TASK names %q, and the default branch has no such file in .github/exitcheck/tasks/", given)
+		}
+		p.naming = checks.Naming{Named: []string{id}}
+	}
+	p.task = gate.Chosen(p.naming)
+	return nil
+}
+
+func (p *place) readRules() error {
+	for _, layer := range p.layers {
+		for i, text := range slices.Concat(layer.Commands.Deny, layer.Commands.Ask) {
+			rule, err := shell.ParseRule(text)
+			if err != nil {
+				return fmt.Errorf("%s: %q under \"commands\" %w", layer.Path, text, err)
+			}
+			decision := ask
+			if i < len(layer.Commands.Deny) {
+				decision = deny
+			}
+			p.rules = append(p.rules, commandRule{rule, text, decision, p.enforces(layer)})
+		}
+	}
+	return nil
+}
+
+// enforces reports whether a layer's own settings can stop an agent here. A task has none.
+func (p *place) enforces(layer contract.Layer) bool {
+	rolledOut := layer.EnforceIn == nil || p.repository == "" || layer.EnforceIn.MatchRepository(p.repository)
+	return layer.Level != contract.Task && layer.Mode != "observe" && rolledOut
+}
