@@ -148,7 +148,7 @@ func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (Re
 		}
 
 		a, err := openArtifact(r.name, temporary.Name())
-		defer a.close()
+		defer func() { _ = a.close() }() // it was only read
 		if err != nil {
 			return Reports{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(r.name), report.Code(err.Error()))}, nil
 		}

@@ -114,6 +114,9 @@ func (j *judgement) marks() []string {
 	if len(j.seen.Of(store.SawClaim))+len(j.seen.Of(store.SawTask)) > 0 {
 		marks = append(marks, unnamedAgent+": a named task")
 	}
+	if j.claims.Asked() != "" {
+		marks = append(marks, unnamedAgent+": a call for a person")
+	}
 	return marks
 }
 

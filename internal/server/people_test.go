@@ -243,6 +243,9 @@ func TestAnAgentMayStopHonestly(t *testing.T) {
 	if !strings.HasPrefix(check.Summary, "The agent asks for a person: `the spec contradicts @everyone's tests`") {
 		t.Errorf("the reason does not lead:\n%s", check.Summary)
 	}
+	unmarked := repo.Open(proposal{By: maintainer, Body: "Escalate: I cannot do it", Files: files{"src/c.go": "package pay\n"}})
+	stays(t, w, unmarked, "action_required")
+
 	pr.Approve(maintainer, "")
 	stays(t, w, pr, "success")
 }
