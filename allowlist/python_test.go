@@ -53,6 +53,7 @@ func TestRequirements(t *testing.T) {
 		{name: "changed hash", base: hashed, edit: files{"requirements.txt": "left==1.0 --hash=sha256:bb\n"}, want: says("requirements.txt:1 left has another hash")},
 		{name: "another wheel's hash", base: hashed, edit: files{"requirements.txt": "left==1.0 --hash=sha256:aa --hash sha256:bb\n"}},
 		{name: "compiled", base: base, edit: more("deep==1\n    # via\n    #   -c c.txt\n    #   left\n"), transitive: true},
+		{name: "compiled on another layer", base: base, edit: more("deep==1\n    # via\n    #   -r base.txt\n    #   left\n"), transitive: true},
 		{name: "compiled and asked for", base: base, edit: more("evil==1\n    # via\n    #   -r requirements.in\n    #   left\n"), transitive: true, want: refused},
 		{name: "compiled and imported", base: base, edit: with(more("evil==1  # via left\n"), files{"a.py": "import os, evil.x as y\n"}), transitive: true, want: refused},
 		{name: "prose", edit: files{"docs/requirements/pay.txt": "Refuse a bad IBAN and/or BIC.\n"}, want: says("? docs/requirements/pay.txt:0")},

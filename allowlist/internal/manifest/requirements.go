@@ -130,7 +130,7 @@ func (f *File) linkCompiled(via map[int][]string) {
 			if j, ok := index[Fold(PyPI, parent)]; ok {
 				f.Packages[j].Needs = append(f.Packages[j].Needs, f.Packages[i].Name)
 				pulled = true
-			} else if parent != "" && !strings.HasPrefix(parent, "-c ") {
+			} else if parent != "" && !isLayer(parent) {
 				asked = true
 			}
 		}
@@ -138,6 +138,11 @@ func (f *File) linkCompiled(via map[int][]string) {
 			f.Packages[i].Role = Locked
 		}
 	}
+}
+
+// isLayer reports whether a "# via" names constraints, or another compiled file that is judged by itself.
+func isLayer(parent string) bool {
+	return strings.HasPrefix(parent, "-c ") || strings.HasPrefix(parent, "-r ") && strings.HasSuffix(parent, ".txt")
 }
 
 func (f *File) readRequirementLine(line string, number int) error {

@@ -147,6 +147,10 @@ var goStories = []story{
 	tell("vendored", "", add("vendor/x/x.go", goSilenced.content)),
 
 	tell("linter dropped", linterLoosened, golangci.edit("    - gosec\n", "")),
+	tell("standard linter left to the default", "", golangci.with("revive", "govet").edit("    - govet\n", "")),
+	tell("standard linter dropped with the defaults off", linterLoosened, golangci.with("revive", "govet").with("  enable:", "  default: none\n  enable:").edit("    - govet\n", "")),
+	tell("new workflow with a filter", "", add(".github/workflows/publish.yml", "on:\n  push:\n    paths-ignore: [playground/**]\n")),
+	tell("filter added to a workflow", ciSoftened, sample{".github/workflows/ci.yml", "on:\n  push:\n"}.append("    paths-ignore: [pay/**]\n")),
 	tell("linter disabled", linterLoosened, golangci.append("  disable: [errcheck]\n")),
 	tell("path excluded", linterLoosened, golangci.append("  exclusions:\n    paths: [pay/]\n")),
 	tell("limit raised", linterLoosened, golangci.edit("15", "50")),

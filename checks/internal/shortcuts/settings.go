@@ -56,6 +56,9 @@ func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
 		for i, rule := range settingRules {
 			switch rule.direction {
 			case gains, becomes:
+				if rule.onlyNarrows && f.From == "" {
+					break
+				}
 				before = append(before, edit.marks(i, base[i], "sets")...)
 				after = append(after, edit.marks(i, head[i], "sets")...)
 			case falls, rises:
@@ -70,7 +73,7 @@ func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
 			case loses:
 				if newRoot != "" {
 					stays := slices.DeleteFunc(base[i], func(s setting) bool {
-						return whole.gone[s.value[strings.LastIndexAny(s.value, ":/")+1:]] || slices.Contains(noLongerLinters, s.value)
+						return whole.gone[s.value[strings.LastIndexAny(s.value, ":/")+1:]] || slices.Contains(noLongerLinters, s.value) || edit.stillOnByDefault(s)
 					})
 					kept = append(kept, edit.marks(i, stays, "drops")...)
 				}
@@ -84,6 +87,15 @@ func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
 		hits = append(hits, lost)
 	}
 	return hits
+}
+
+// stillOnByDefault reports whether a setting enables one of golangci-lint's standard linters, which need no entry.
+func (edit settingsEdit) stillOnByDefault(s setting) bool {
+	withoutDefaults := func(s setting) bool {
+		return s.key == "golangci linters disable_all" && s.value == "true" || s.key == "golangci linters default" && (s.value == "none" || s.value == "fast")
+	}
+	standard := []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
+	return s.key == "golangci linters enable" && slices.Contains(standard, s.value) && !slices.ContainsFunc(edit.head, withoutDefaults)
 }
 
 // matchRules returns the settings that each rule is about.

@@ -110,6 +110,12 @@ type settingRule struct {
 	signal string
 	direction
 	key, values *regexp.Regexp
+	onlyNarrows bool // it takes nothing from a file that is new
+}
+
+func (r settingRule) inOldFiles() settingRule {
+	r.onlyNarrows = true
+	return r
 }
 
 // on makes a rule. In key, "…" stands for any names, or none; the expression matches the key's end.
@@ -218,7 +224,7 @@ var settingRules = []settingRule{
 	on(linterLoosened, gains, `ignorefile|scanner … (ignore( id)?|skips|paths_ignore|exclude id|allowlists? (paths|regexes|commits|stopwords))|precommit … exclude`, ""),
 	on(ciSoftened, becomes, `ci … (continue_on_error|continueonerror|allow_failure|ignore_error)`, `true|\$\{\{ *true *\}\}`),
 	on(ciSoftened, becomes, `ci … if`, `(\$\{\{ *)?(false|0)( *&&.*| *\}\})?|.*&& *false( *\}\})?`),
-	on(ciSoftened, gains, `ci on … paths_ignore`, ""),
+	on(ciSoftened, gains, `ci on … paths_ignore`, "").inOldFiles(),
 }
 
 // noLongerLinters are those that golangci-lint has retired, or runs as formatters.
