@@ -47,9 +47,9 @@ func (s *Store) Chains(ctx context.Context, repository int64) ([]Chain, error) {
 		WHERE repository = $1 GROUP BY branch ORDER BY branch`, repository)
 }
 
-// Chained returns the repositories that have a chain, installed or not, by name.
-func (s *Store) Chained(ctx context.Context) ([]Repository, error) {
-	return all(ctx, s, repositoryColumns, selectRepositories+`WHERE id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
+// Audited returns the repositories that have a chain or may be due one, installed or not, by name.
+func (s *Store) Audited(ctx context.Context) ([]Repository, error) {
+	return all(ctx, s, repositoryColumns, selectRepositories+`WHERE surveyed <> '' OR id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
 }
 
 // Checkpoints returns up to limit of a chain's records from before a sequence number, the newest first. Zero is no bound.

@@ -1,0 +1,9 @@
+package ledger
+
+// For the tests, which are outside the package because the server imports it.
+var (
+	WaitSetting = waitSetting
+	Cell        = cell
+)
+
+const Patience = patience

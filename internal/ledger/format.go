@@ -1,0 +1,185 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/internal/report"
+)
+
+// Text returns the report for a terminal: every commit, then what is wrong, then the conclusion.
+func (r *Report) Text() string {
+	var out strings.Builder
+	for _, c := range r.Chains {
+		fmt.Fprintln(&out, report.Visible(c.Repository+" "+c.Branch))
+		var rows strings.Builder
+		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
+		for _, e := range c.Entries {
+			fmt.Fprintf(table, "  %d\t%.12s\t%s\t%s\t%s\n", e.Sequence, report.Visible(e.Commit), stamp(e.RecordedAt), report.Visible(e.Standing()), report.Visible(e.detail()))
+		}
+		for _, commit := range c.Lacks {
+			fmt.Fprintf(table, "  -\t%.12s\t\tno record\t\n", report.Visible(commit))
+		}
+		_ = table.Flush() // into memory
+		for row := range strings.Lines(rows.String()) {
+			fmt.Fprintln(&out, strings.TrimRight(row, " \n"))
+		}
+		fmt.Fprintln(&out, c.remarks())
+	}
+	return out.String() + r.conclusion()
+}
+
+// Summary is Text without the commits.
+func (r *Report) Summary() string {
+	var out strings.Builder
+	for _, c := range r.Chains {
+		fmt.Fprintf(&out, "%s\n%s", report.Visible(c.Repository+" "+c.Branch), c.remarks())
+	}
+	return out.String() + r.conclusion()
+}
+
+func (c *Chain) remarks() string {
+	var out strings.Builder
+	for _, damage := range c.Damage {
+		fmt.Fprintln(&out, "  Damaged:", report.Visible(damage))
+	}
+	for _, unchecked := range c.Unchecked {
+		fmt.Fprintln(&out, "  Not checked:", report.Visible(unchecked))
+	}
+	if !c.Compared && len(c.Unchecked) == 0 {
+		fmt.Fprintln(&out, "  Records lost from its end would not show: pass --repo.")
+	}
+	if len(c.Entries) > 0 {
+		fmt.Fprintln(&out, "  last record", c.Entries[len(c.Entries)-1].Digest)
+	}
+	return out.String()
+}
+
+func (r *Report) conclusion() string {
+	n := r.Counts()
+	doors := count(n.SideDoors, "side door") + " in " + count(n.Records, "record")
+	var text string
+	for _, damage := range r.Damage {
+		text += "Damaged: " + report.Visible(damage) + "\n"
+	}
+	for _, digest := range r.NotKept {
+		text += "Not in the bundle: evidence " + report.Visible(digest) + ", which the server did not keep, as happens to a report that is too large.\n"
+	}
+	switch {
+	case n.Damage > 0:
+		text += fmt.Sprintf("Damaged: %s, and %s.\n", count(n.Damage, "fault"), count(n.SideDoors, "side door"))
+	case n.SideDoors > 0:
+		text += fmt.Sprintf("Side doors: %s. Every signature, link and run holds.\n", doors)
+	case n.Unchecked > 0:
+		text += fmt.Sprintf("Incomplete: %s, but not everything could be checked.\n", doors)
+	default:
+		text += fmt.Sprintf("Clean: %s. Every signature, link and run holds.\n", doors)
+	}
+	if !r.Proven {
+		text += "The keys came with the records, so the signer is unproven: pass --key.\n"
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	switch n {
+	case 0:
+		return "no " + noun
+	case 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (e Entry) detail() string {
+	var parts []string
+	add := func(when bool, part string) {
+		if when {
+			parts = append(parts, part)
+		}
+	}
+	add(e.PullRequest != 0, "#"+strconv.Itoa(e.PullRequest))
+	add(e.Task != "", "task "+e.Task)
+	add(e.MergedBy != "", "merged by "+e.MergedBy)
+	add(e.Kind == artifacts.Waived && len(e.ApprovedBy) > 0, "approved by "+strings.Join(e.ApprovedBy, ", "))
+	add(e.PartOf != "", fmt.Sprintf("part of %.12s", e.PartOf))
+	add(e.Run != "" && e.PartOf == "" && !e.TreeJudged, "not the tree judged")
+	add(e.Reason != "", e.Reason)
+	add(len(e.Removed) > 0, count(len(e.Removed), "commit")+" removed")
+	add(e.Gone, "since removed by a force push")
+	return strings.Join(parts, "; ")
+}
+
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+// CSV returns a row for each record. Verifying a bundle makes it again, so it must not change within a version of the bundle.
+func (r *Report) CSV() []byte {
+	out := bytes.NewBufferString("\uFEFF") // or Excel takes it for the system's code page
+	w := csv.NewWriter(out)
+	w.UseCRLF = true
+	rows := [][]string{{
+		"repository", "branch", "sequence", "commit", "kind", "door", "reason", "pull_request", "task", "approved_by", "waived_by",
+		"merged_by", "merged_at", "tree_judged", "part_of", "removed_later", "recorded_at", "run_artifact", "record",
+	}}
+	for _, c := range r.Chains {
+		for _, e := range c.Entries {
+			var pull, judged string
+			if e.PullRequest != 0 {
+				pull = strconv.Itoa(e.PullRequest)
+			}
+			if e.Run != "" {
+				judged = yesNo(e.TreeJudged)
+			}
+			if e.Damage != "" {
+				e.Kind = "damaged"
+			}
+			rows = append(rows, []string{
+				cell(e.Repository), cell(e.Branch), strconv.Itoa(e.Sequence), cell(e.Commit), cell(string(e.Kind)), cell(string(e.Door)), cell(e.Reason),
+				pull, cell(e.Task), cell(strings.Join(e.ApprovedBy, " ")), cell(strings.Join(e.WaivedBy, " ")), cell(e.MergedBy), stamp(e.MergedAt),
+				judged, cell(e.PartOf), yesNo(e.Gone), stamp(e.RecordedAt), cell(e.Run), e.Digest,
+			})
+		}
+	}
+	_ = w.WriteAll(rows) // into memory
+	return out.Bytes()
+}
+
+func yesNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}
+
+var (
+	// A spreadsheet reads these as a formula, a number, a date or a truth value.
+	notText = regexp.MustCompile(`(?i)^(?:[^\pL\d]|\d+(?:e\d+)?$|\d+[^\pL\d]|\d{1,2}` + months + `[a-z]*\d{0,4}$|` + months + `[a-z]*\W*\d[\d\W]*$|(?:true|false)$)`)
+
+	// Where the list separator is a semicolon, each one starts a cell, quoted or not.
+	innerFormula = regexp.MustCompile(`;([\s"]*[=+\-@])`)
+
+	controls = regexp.MustCompile(`[\p{Cc}\p{Zl}\p{Zp}]`)
+)
+
+const months = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`
+
+// cell keeps text as text in a spreadsheet, with an apostrophe before whatever would be read as something else.
+func cell(text string) string {
+	text = innerFormula.ReplaceAllString(controls.ReplaceAllString(text, " "), ";'$1")
+	if notText.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
