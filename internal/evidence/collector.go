@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"testing/fstest"
 	"time"
 
@@ -139,11 +137,7 @@ func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.Chec
 	if err != nil {
 		return checks.CheckRun{}, err
 	}
-	// Anyone can give an app a name, so a name counts only as a spelling of the slug, which is unique.
-	slug := strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(app), "[bot]"), " ", "-")
-	at := slices.IndexFunc(runs, func(run github.CheckRun) bool {
-		return run.Name == name && (run.AppSlug == slug || strconv.FormatInt(run.AppID, 10) == app)
-	})
+	at := slices.IndexFunc(runs, func(run github.CheckRun) bool { return run.Name == name && PostedBy(run, app) })
 
 	pending := "is awaited from " + report.Code(app)
 	if at >= 0 && runs[at].Status == "completed" {

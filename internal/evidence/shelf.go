@@ -41,6 +41,7 @@ type Library struct {
 }
 
 // NewLibrary returns a library that downloads into the scratch folder, which it empties.
+// Without a database it keeps nothing, and serves only [Shelf.TryRun] and [Shelf.TryAnalysis].
 func NewLibrary(db *store.Store, scratch string) (*Library, error) {
 	err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700))
 	return &Library{store: db, scratch: scratch, room: semaphore.NewWeighted(2 * maxBytes)}, err
@@ -171,6 +172,9 @@ func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (Re
 }
 
 func (s Shelf) keep(ctx context.Context, f file) error {
+	if s.store == nil {
+		return nil
+	}
 	content, err := f.open()
 	if err != nil {
 		return err

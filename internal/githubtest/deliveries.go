@@ -28,6 +28,8 @@ type hook struct {
 	delayed []*message // until a later one has gone
 	outbox  []*message // to send once the lock is released
 	log     []Delivery
+
+	insecure bool
 }
 
 func newHook() hook {

@@ -26,6 +26,7 @@ type Repo struct {
 	pushed        time.Time
 	roles         map[*account]string
 	teamRoles     map[*Team]string
+	settings      settings
 
 	dir   string
 	store *store

@@ -1,0 +1,96 @@
+package github
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A Grant is what an App asks for, or what an installation has accepted of that.
+// go-github's type for permissions would drop those that it does not know.
+type Grant struct {
+	Permissions map[string]string `json:"permissions"` // read, write or admin, by name
+	Events      []string          `json:"events"`
+}
+
+// A Registration is the App as GitHub has it.
+type Registration struct {
+	Slug string `json:"slug"`
+	Grant
+}
+
+// Registration returns the App's slug, permissions and events.
+func (a *App) Registration(ctx context.Context) (Registration, error) {
+	return getValue[Registration](ctx, a.client, route{"app"})
+}
+
+// Terms are what an account agreed to when it installed the App.
+type Terms struct {
+	Grant
+	AllRepositories bool
+	OnPerson        bool   // who has no organisation's permissions to give
+	URL             string // of the installation's settings
+}
+
+// Terms returns those of an installation.
+func (a *App) Terms(ctx context.Context, installation int64) (Terms, error) {
+	reply, err := getValue[struct {
+		Grant
+		Selection string `json:"repository_selection"`
+		Target    string `json:"target_type"`
+		URL       string `json:"html_url"`
+	}](ctx, a.client, route{"app", "installations", decimal(installation)})
+	return Terms{Grant: reply.Grant, AllRepositories: reply.Selection == "all", OnPerson: reply.Target == "User", URL: reply.URL}, err
+}
+
+// A Hook says where and how deliveries are sent.
+type Hook struct {
+	URL       string // may hold credentials
+	HasSecret bool
+	Insecure  bool // the receiver's certificate is not verified
+}
+
+// Hook returns the App's webhook. An App without an active one may give [ErrNotFound].
+func (a *App) Hook(ctx context.Context) (Hook, error) {
+	reply, err := getValue[struct {
+		URL      string          `json:"url"`
+		Secret   string          `json:"secret"`
+		Insecure json.RawMessage `json:"insecure_ssl"` // a string or a number
+	}](ctx, a.client, route{"app", "hook", "config"})
+	return Hook{URL: reply.URL, HasSecret: reply.Secret != "", Insecure: strings.Trim(string(reply.Insecure), `"`) == "1"}, err
+}
+
+// LatestDeliveries lists the latest hundred attempts or so, newest first.
+func (a *App) LatestDeliveries(ctx context.Context) ([]Delivery, error) {
+	var latest []Delivery
+	err := walk(ctx, a.client, deliveriesRoute, nil, func(page []*gh.HookDelivery) (int, bool) {
+		for _, d := range page {
+			latest = append(latest, Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: d.GetDeliveredAt().Time, Event: d.GetEvent()})
+		}
+		return 0, len(latest) >= perPage
+	})
+	return latest, err
+}
+
+// TeamMembers lists the members of a team, given by its slug, and of the teams
+// beneath it. A team that the installation cannot see is [ErrNotFound].
+func (i *Installation) TeamMembers(ctx context.Context, org, team string) ([]Account, error) {
+	return listOf(ctx, i.client, route{"orgs", org, "teams", team, "members"}, nil, plainAccount)
+}
+
+// WorkflowState returns "active" for a workflow that can run, else why it cannot,
+// such as "disabled_manually". One that GitHub has never seen is [ErrNotFound].
+func (r *Repo) WorkflowState(ctx context.Context, file string) (string, error) {
+	workflow, err := get[gh.Workflow](ctx, r.client, r.route.to("actions", "workflows", file), nil)
+	return workflow.GetState(), err
+}
+
+func getValue[T any](ctx context.Context, c *client, path route) (value T, err error) {
+	found, err := get[T](ctx, c, path, nil)
+	if err != nil {
+		return value, err
+	}
+	return *found, nil
+}
