@@ -15,7 +15,7 @@ import (
 )
 
 type verifyCommand struct {
-	File string `arg:"" help:"A run artifact."`
+	File string `arg:"" help:"A run artifact, a checkpoint, or a bundle from audit --export."`
 	Key  string `placeholder:"FILE" help:"The public keys to trust, in PEM, as the server gives them at /keys."`
 	Repo string `placeholder:"DIR" help:"A clone of the repository, to project again what git alone determines."`
 }
@@ -34,8 +34,14 @@ func (c verifyCommand) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if isBundle, err := c.verifyBundle(ctx, out, keys); isBundle || err != nil {
+		return err
+	}
 	data, err := readFile(c.File, maxArtifact)
 	if err != nil {
+		return err
+	}
+	if isCheckpoint, err := c.verifyCheckpoint(ctx, out, data, keys); isCheckpoint {
 		return err
 	}
 	run, differs := artifacts.Open(data, keys...)

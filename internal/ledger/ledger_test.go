@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"crypto/ed25519"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/githubtest"
@@ -111,43 +113,74 @@ func TestDoubledAndLateDeliveriesAndFaultsRecordNothingTwice(t *testing.T) {
 	s.chain(start, "accepted", "accepted", "accepted")
 }
 
-// The API goes on giving the answers that it gave before the merge, while git has the new commit.
-func TestAMergeThatTheAPIDoesNotShowYet(t *testing.T) {
-	s := begin(t, scoped)
-	upstream, err := url.Parse(s.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var lagging atomic.Bool
-	proxy := httputil.NewSingleHostReverseProxy(upstream)
+// relay puts a proxy between the server and GitHub. While the pointer is set, the API
+// shows pull request 1 as that JSON and lists none, whatever git holds.
+func (s *story) relay() *atomic.Pointer[string] {
+	var shown atomic.Pointer[string]
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.URL)))
 	proxy.ModifyResponse = func(response *http.Response) error {
-		if !lagging.Load() || !strings.Contains(response.Request.URL.Path, "/pulls") {
+		body := shown.Load()
+		if body == nil || !strings.Contains(response.Request.URL.Path, "/pulls") {
 			return nil
 		}
-		stale := "[]"
-		if strings.HasSuffix(response.Request.URL.Path, "/pulls/1") {
-			stale = `{"number": 1, "state": "open"}`
+		if !strings.HasSuffix(response.Request.URL.Path, "/pulls/1") {
+			body = new("[]")
 		}
 		_ = response.Body.Close()
-		response.StatusCode, response.Header, response.Body = http.StatusOK, http.Header{}, io.NopCloser(strings.NewReader(stale))
+		response.StatusCode, response.Header, response.Body = http.StatusOK, http.Header{}, io.NopCloser(strings.NewReader(*body))
 		return nil
 	}
 	front := httptest.NewServer(proxy)
-	t.Cleanup(front.Close)
+	s.t.Cleanup(front.Close)
 	s.Stop()
 	s.Config.Credentials.GitHubURL = front.URL
 	s.Start()
+	return &shown
+}
 
+func TestAMergeThatTheAPIDoesNotShowYet(t *testing.T) {
+	s := begin(t, scoped)
+	shown := s.relay()
 	pr := s.propose("src", "", "success")
 	s.Hold()
-	lagging.Store(true)
+	shown.Store(new(`{"number": 1, "state": "open"}`))
 	pr.Merge(githubtest.Squash, maintainer)
 	s.wake(store.Ledger, "main")
 	if entries := s.entries("main"); len(entries) != 1 {
 		t.Fatalf("it is too early to say: %+v", entries)
 	}
-	lagging.Store(false)
+	shown.Store(nil)
 	s.chain(start, "accepted") // by its own timer: the deliveries are still held
+}
+
+// GitHub calls a pull request merged once its head is pushed to the base.
+func TestAMergeMadeByHand(t *testing.T) {
+	for name, c := range map[string]struct {
+		push func(s *story, head string) string
+		want []string
+	}{
+		"fast-forward": {func(s *story, head string) string { return s.repo.ForcePush("main", head) }, []string{start, "accepted", "accepted"}},
+		"clean":        {func(s *story, head string) string { return s.repo.Push("main", commit{Merge: head}) }, []string{start, "accepted"}},
+		"with more in it": {func(s *story, head string) string {
+			return s.repo.Push("main", commit{Merge: head, Files: s.edit("docs").Files})
+		}, []string{start, bypass}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := begin(t, scoped)
+			shown := s.relay()
+			pr := s.propose("src", "", "success")
+			head := pr.Push(s.edit("src"))
+			pr.WaitCheck("success")
+			s.Settle()
+			s.Hold()
+			tip := c.push(s, head)
+			shown.Store(new(fmt.Sprintf(
+				`{"number": 1, "state": "closed", "merged_at": %q, "merge_commit_sha": %q, "head": {"sha": %q}, "base": {"ref": "main"}}`,
+				s.Now().Format(time.RFC3339), tip, head)))
+			s.wake(store.Ledger, "main")
+			s.chain(c.want...)
+		})
+	}
 }
 
 func TestACommitThatMayBeAMergeIsWaitedForButNotForEver(t *testing.T) {

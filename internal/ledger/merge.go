@@ -94,6 +94,8 @@ func behind(check github.CheckRun, runs []store.Run, mergedAt time.Time) (run st
 	if at < 0 && passed && rest == "shared" {
 		// It shows the worst verdict of several pull requests, so each that was open then had been accepted.
 		at = slices.IndexFunc(runs, isAccepted)
+	} else if check.Conclusion == "cancelled" { // as a pending one is once its pull request has closed
+		at = slices.IndexFunc(runs, func(r store.Run) bool { return r.Verdict == checks.Wait })
 	}
 	if at >= 0 {
 		run = runs[at]
