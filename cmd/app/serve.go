@@ -26,7 +26,7 @@ type storageFlags struct {
 // appFlags say which App this is.
 type appFlags struct {
 	GithubURL      string `env:"EXITCHECK_GITHUB_URL" name:"github-url" placeholder:"URL" help:"The address of GitHub Enterprise (default: github.com)."`
-	AppID          int64  `env:"EXITCHECK_APP_ID" placeholder:"ID" help:"The App's id."`
+	AppID          int64  `env:"EXITCHECK_APP_ID" placeholder:"ID" help:"The id of an App registered by hand (default: the App that the set-up link registered)."`
 	PrivateKeyFile string `env:"EXITCHECK_PRIVATE_KEY_FILE" placeholder:"FILE" help:"The App's private key, as GitHub issued it."`
 }
 
@@ -36,6 +36,8 @@ type serveCommand struct {
 	storageFlags
 	appFlags
 	WebhookSecretFile string `env:"EXITCHECK_WEBHOOK_SECRET_FILE" placeholder:"FILE" help:"The webhook's secret; during a rotation, one on each line. Or set EXITCHECK_WEBHOOK_SECRET."`
+	ClientID          string `env:"EXITCHECK_CLIENT_ID" placeholder:"ID" help:"The App's client id, for people to sign in to the pages."`
+	ClientSecretFile  string `env:"EXITCHECK_CLIENT_SECRET_FILE" placeholder:"FILE" help:"The App's client secret, likewise."`
 	SigningKeyFile    string `env:"EXITCHECK_SIGNING_KEY_FILE" placeholder:"FILE" help:"The Ed25519 key that signs run artifacts (default: made on the first start)."`
 
 	EvidenceTimeout   time.Duration `env:"EXITCHECK_EVIDENCE_TIMEOUT" default:"6h" placeholder:"DURATION" help:"How long a check waits before it fails (default: ${default})."`
@@ -60,7 +62,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 
 func (c serveCommand) config() (server.Config, error) {
 	config := server.Config{
-		PublicURL: c.PublicURL, DataDir: c.DataDir, DatabaseURL: c.DatabaseURL, Release: release(),
+		PublicURL: c.PublicURL, DataDir: c.DataDir, DatabaseURL: c.DatabaseURL, Release: release(), Invite: invite,
 		EvidenceTimeout: c.EvidenceTimeout, EscalationTimeout: c.EscalationTimeout, SweepInterval: c.SweepInterval,
 		Retention: time.Duration(c.RetentionDays) * 24 * time.Hour,
 		Log:       slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
@@ -71,7 +73,7 @@ func (c serveCommand) config() (server.Config, error) {
 	if c.RetentionDays < 0 || c.RetentionDays > 36500 {
 		return config, errors.New("--retention-days takes 1 to 36500, or 0 to keep everything")
 	}
-	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.User != nil || public.Scheme != "http" && public.Scheme != "https") {
+	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.User != nil || strings.ContainsAny(c.PublicURL, "?#") || public.Scheme != "http" && public.Scheme != "https") {
 		return config, errors.New("--public-url must be like https://exitcheck.example.com")
 	}
 	budget, err := humanize.ParseBytes(c.MirrorBudget)
@@ -91,12 +93,22 @@ func (c serveCommand) config() (server.Config, error) {
 	return config, err
 }
 
+func invite(link string) {
+	fmt.Printf("\nExitcheck is not set up yet. To register its GitHub App, open this link, which works until that is done:\n\n    %s\n\n", link)
+}
+
+// credentials returns those of an App registered by hand. With none at all, the server turns to those that set-up stored.
 func (c serveCommand) credentials() (credentials server.Credentials, err error) {
-	credentials = server.Credentials{GitHubURL: c.GithubURL, AppID: c.AppID}
+	credentials = server.Credentials{GitHubURL: c.GithubURL, AppID: c.AppID, ClientID: c.ClientID}
 	secret := strings.TrimSpace(os.Getenv("EXITCHECK_WEBHOOK_SECRET"))
 	switch {
+	case c.AppID == 0 && c.PrivateKeyFile+c.WebhookSecretFile+secret+c.ClientID+c.ClientSecretFile == "":
+		return credentials, nil
 	case c.AppID == 0 || c.PrivateKeyFile == "":
-		return credentials, errors.New("the App needs both --app-id and --private-key-file; docs/install.md says how to register it")
+		return credentials, errors.New("an App registered by hand needs both --app-id and --private-key-file; " +
+			"to use the set-up link, or the App that it registered, give no id, key or secret at all")
+	case (c.ClientID == "") != (c.ClientSecretFile == ""):
+		return credentials, errors.New("signing in needs both --client-id and --client-secret-file; give both, or neither")
 	case c.WebhookSecretFile != "":
 		if credentials.Secrets, err = server.SecretsIn(c.WebhookSecretFile); err != nil {
 			return credentials, fmt.Errorf("--webhook-secret-file: %w", err)
@@ -108,6 +120,11 @@ func (c serveCommand) credentials() (credentials server.Credentials, err error) 
 	}
 	if credentials.PrivateKey, err = readFile(c.PrivateKeyFile, maxKeyFile); err != nil {
 		return credentials, fmt.Errorf("--private-key-file: %w", err)
+	}
+	if c.ClientSecretFile != "" {
+		if credentials.ClientSecret, err = server.ClientSecretIn(c.ClientSecretFile); err != nil {
+			return credentials, fmt.Errorf("--client-secret-file: %w", err)
+		}
 	}
 	return credentials, nil
 }

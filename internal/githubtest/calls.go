@@ -39,7 +39,7 @@ func (c Call) isWrite() bool {
 func (c Call) matches(pattern string) bool {
 	for word := range strings.FieldsSeq(pattern) {
 		switch word {
-		case string(REST), string(Git), string(Download):
+		case string(REST), string(Git), string(Download), string(Web):
 			if word != string(c.Kind) {
 				return false
 			}

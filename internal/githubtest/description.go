@@ -90,7 +90,7 @@ func (d *description) input(route *route, q *request) (*openapi3filter.RequestVa
 }
 
 func (d *description) checkRequest(route *route, q *request) error {
-	if d == nil {
+	if d == nil || route.undescribed {
 		return nil
 	}
 	input, err := d.input(route, q)
@@ -107,7 +107,7 @@ func (d *description) checkRequest(route *route, q *request) error {
 }
 
 func (d *description) checkReply(route *route, q *request, answer reply) error {
-	if d == nil || answer.header.Get("Content-Type") != jsonType {
+	if d == nil || route.undescribed || answer.header.Get("Content-Type") != jsonType {
 		return nil
 	}
 	input, err := d.input(route, q)

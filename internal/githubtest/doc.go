@@ -32,6 +32,11 @@
 //     [Pull.Comments], [Pull.ReviewRequests] and [Server.Calls]. To wait for it,
 //     use [Pull.WaitCheck] or [Server.Wait].
 //
+// # Browsers
+//
+// A browser can register the App from a manifest, install it, and sign in to it
+// with [ClientID] and [ClientSecret], as whoever [Server.BrowseAs] names.
+//
 // # Time
 //
 // Timestamps have whole seconds, so the story has its own clock: each step is

@@ -40,6 +40,9 @@ func (s *Server) answerREST(q *request) reply {
 
 func (s *Server) authenticate(route *route, q *request) reply {
 	defer s.edit()()
+	if route.need == ownCheck {
+		return conditional(q, route.answer(s, q))
+	}
 	if route.need == appOnly {
 		if err := checkJWT(q.Request); err != nil {
 			return errorReply(http.StatusUnauthorized, "A JSON web token could not be decoded: "+err.Error())

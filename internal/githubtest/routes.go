@@ -15,6 +15,7 @@ type route struct {
 	need         need
 	answer       func(*Server, *request) reply
 	pattern      *regexp.Regexp
+	undescribed  bool
 }
 
 var (
@@ -84,7 +85,7 @@ func on(operation string, n need, answer func(*Server, *request) reply) *route {
 	method, path, _ := strings.Cut(operation, " ")
 	pattern := slashedParameter.ReplaceAllString(path, `(?P<$1>.+)`)
 	pattern = plainParameter.ReplaceAllString(pattern, `(?P<$1>[^/]+)`)
-	return &route{method, path, n, answer, regexp.MustCompile("^" + pattern + "$")}
+	return &route{method, path, n, answer, regexp.MustCompile("^" + pattern + "$"), false}
 }
 
 // openToAll reports whether a public repository answers this to any token.

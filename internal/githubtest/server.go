@@ -67,6 +67,7 @@ type Server struct {
 	tokens        map[string]*token
 	downloads     map[string]download
 	hook          hook
+	browser       browser
 	faults        []*Injected
 	calls         Calls
 	violations    []string
@@ -109,6 +110,7 @@ func start(options Options, description *description, helper func()) (*Server, e
 		tokens:    map[string]*token{},
 		downloads: map[string]download{},
 		hook:      newHook(),
+		browser:   newBrowser(),
 	}
 	s.closing, s.beginClose = context.WithCancel(context.Background())
 	s.self = s.app(AppSlug)
@@ -135,6 +137,10 @@ func (s *Server) APIURL() string { return s.URL + apiPrefix }
 func (s *Server) serveSite(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
 		s.serve(w, r, REST, s.answerREST)
+		return
+	}
+	if page := s.pageOf(r); page != nil {
+		s.serve(w, r, Web, page)
 		return
 	}
 	s.serve(w, r, Git, s.answerGit)

@@ -54,22 +54,7 @@ func writePrivate(name string, data []byte) error {
 // SecretsIn returns the webhook secrets in a file, one on each line. The file is read for each
 // delivery, so a secret can be added and another removed while the server runs.
 func SecretsIn(name string) (func() [][]byte, error) {
-	read := func() ([][]byte, error) {
-		data, err := os.ReadFile(name)
-		if err == nil {
-			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-		}
-		var secrets [][]byte
-		for line := range bytes.Lines(data) {
-			if line = bytes.TrimSpace(line); len(line) > 0 {
-				secrets = append(secrets, line)
-			}
-		}
-		if err == nil && len(secrets) == 0 {
-			err = fmt.Errorf("%s is empty; put the App's webhook secret in it", name)
-		}
-		return secrets, err
-	}
+	read := func() ([][]byte, error) { return linesOf(name, "webhook secret") }
 	first, err := read()
 	var last atomic.Pointer[[][]byte]
 	last.Store(&first)
@@ -80,4 +65,39 @@ func SecretsIn(name string) (func() [][]byte, error) {
 		}
 		return *last.Load()
 	}, err
+}
+
+// ClientSecretIn returns the client secret in a file.
+func ClientSecretIn(name string) (string, error) {
+	lines, err := linesOf(name, "client secret")
+	if err != nil {
+		return "", err
+	}
+	if len(lines) > 1 {
+		return "", fmt.Errorf("%s has %d lines; put only the App's client secret in it", name, len(lines))
+	}
+	return string(lines[0]), nil
+}
+
+// linesOf returns the lines of a secret's file that are not blank, of which there must be one.
+func linesOf(name, secret string) ([][]byte, error) {
+	data, err := readText(name)
+	var lines [][]byte
+	for line := range bytes.Lines(data) {
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			lines = append(lines, line)
+		}
+	}
+	if err == nil && len(lines) == 0 {
+		err = fmt.Errorf("%s is empty; put the App's %s in it", name, secret)
+	}
+	return lines, err
+}
+
+func readText(name string) ([]byte, error) {
+	data, err := os.ReadFile(name)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return data, err
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,11 +36,14 @@ const draining = 20 * time.Second
 
 // Config is the settings of "exitcheck serve".
 type Config struct {
-	PublicURL   string // default: the listener's address
+	PublicURL   string // default: the one given at set-up, or else the listener's address
 	DataDir     string
 	DatabaseURL string
 	SigningKey  ed25519.PrivateKey // default: one kept in DataDir
-	Credentials Credentials
+	Credentials Credentials        // with no AppID: those that set-up stored in DataDir
+
+	// Invite is given the link to the set-up page, if there are no credentials. Whoever has it can register the App.
+	Invite func(link string)
 
 	EvidenceTimeout, EscalationTimeout time.Duration
 	SweepInterval                      time.Duration
@@ -50,22 +54,14 @@ type Config struct {
 	Log     *slog.Logger
 }
 
-// Credentials are what makes the server one particular App.
-type Credentials struct {
-	GitHubURL  string
-	AppID      int64
-	PrivateKey []byte
-	Secrets    func() [][]byte // of the webhook
-
-	ClientID, ClientSecret string // for people to sign in; without them only runs' own links open
-}
-
 type server struct {
 	Config
 	db      *store.Store
 	metrics *metrics
 
 	live     atomic.Pointer[app] // once there are credentials
+	setUp    http.Handler        // until then
+	changing sync.Mutex          // held while going live, which must not overtake stopping
 	stopping atomic.Bool
 }
 
@@ -80,12 +76,12 @@ type app struct {
 func Run(ctx context.Context, config Config, listener net.Listener) error {
 	defer listener.Close()
 	s := &server{Config: config}
-	s.PublicURL = strings.TrimRight(cmp.Or(s.PublicURL, "http://"+listener.Addr().String()), "/")
+	s.PublicURL = strings.TrimRight(cmp.Or(s.PublicURL, localURL(listener)), "/")
 	if err := s.open(ctx); err != nil {
 		return err
 	}
 	defer s.db.Close()
-	if err := s.activate(ctx, s.Credentials); err != nil {
+	if err := s.begin(ctx); err != nil {
 		return err
 	}
 
@@ -95,14 +91,12 @@ func Run(ctx context.Context, config Config, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- front.Serve(listener) }()
-	s.Log.InfoContext(ctx, "serving", "address", listener.Addr().String(), "public_url", s.PublicURL, "release", s.Release)
+	s.Log.InfoContext(ctx, "serving", "address", listener.Addr().String(), "release", s.Release)
 
-	var err error
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
+	err := s.await(ctx, failed)
+	s.changing.Lock()
 	s.stopping.Store(true)
+	s.changing.Unlock()
 	s.Log.InfoContext(ctx, "draining")
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), draining)
 	defer cancel()
@@ -154,8 +148,9 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if err != nil {
 		return err
 	}
+	publicURL := s.publicURL(credentials)
 	pulls := &pull.Service{
-		App: client, Store: s.db, Log: s.Log, Key: s.SigningKey, PublicURL: s.PublicURL, Release: s.Release,
+		App: client, Store: s.db, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
 		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
 	}
 	if pulls.Mirrors, err = git.NewMirrors(filepath.Join(s.DataDir, "mirrors"), s.MirrorBudget); err != nil {
@@ -165,6 +160,13 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		return err
 	}
 	if pulls.DrawKey, err = s.db.Secret(ctx, "draw key"); err != nil {
+		return err
+	}
+
+	pages, err := web.Handler(ctx, web.Config{
+		Store: s.db, App: client, Log: s.Log, PublicURL: publicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret,
+	})
+	if err != nil {
 		return err
 	}
 
@@ -180,9 +182,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if err != nil {
 		return err
 	}
-	pages := web.Handler(web.Config{
-		Store: s.db, App: client, Log: s.Log, PublicURL: s.PublicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret,
-	})
+	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL)
 	s.live.Store(&app{queue: queue, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
 		err := pulls.Note(context.WithoutCancel(ctx), event)
@@ -208,7 +208,13 @@ func (s *server) routes() http.Handler {
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", s.ready)
 	router.Method(http.MethodGet, "/metrics", s.metrics.handler())
-	router.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.live.Load().pages.ServeHTTP(w, r) }))
+	router.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if live := s.live.Load(); live != nil {
+			live.pages.ServeHTTP(w, r)
+		} else {
+			s.setUp.ServeHTTP(w, r)
+		}
+	}))
 	return router
 }
 

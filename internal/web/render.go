@@ -55,7 +55,9 @@ func newRenderer(publicURL string, log *slog.Logger) *renderer {
 		"plain": plain, "short": short, "moment": moment, "span": span, "word": word, "webLink": webLink,
 		"text":   func(s string) report.Text { return report.Text(s) },
 		"number": func(n int) string { return humanize.Comma(int64(n)) },
-		"count":  func(n int, noun string) string { return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "") },
+		"count": func(n int, noun string) string {
+			return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+		},
 	}).ParseFS(files, "templates/*.html"))
 	for _, name := range names {
 		v.pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
@@ -108,24 +110,6 @@ func render[Body any](v *renderer, w http.ResponseWriter, status int, name strin
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = page.WriteTo(w) // a reader who has gone is their own affair
-}
-
-// A refusal is an error whose words are meant for whoever asked.
-type refusal struct {
-	Status int
-	Title  string
-	Detail report.Text
-}
-
-func (r *refusal) Error() string { return r.Title + ". " + r.Detail.Plain() }
-
-func badRequest(detail string) *refusal {
-	return &refusal{http.StatusBadRequest, "That request cannot be used", report.Text(detail)}
-}
-
-func (v *renderer) refuse(w http.ResponseWriter, around frame, why *refusal) {
-	around.Title = why.Title
-	render(v, w, why.Status, "refusal", around, why)
 }
 
 // param returns a part of the path as it was before it was escaped.

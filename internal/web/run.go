@@ -1,10 +1,12 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/store"
@@ -51,6 +53,44 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := viewOf(record, run)
 	view.KeysURL = s.PublicURL + "/keys"
-	render(s.renderer, w, http.StatusOK, "run", frame{Title: view.Summary.Title}, view)
+	if s.maySee(r, record.Repository) {
+		if err := s.relate(r.Context(), view); err != nil {
+			return err
+		}
+	}
+	render(s.renderer, w, http.StatusOK, "run", s.frame(r, view.Summary.Title), view)
 	return nil
+}
+
+// maySee does not wait long for GitHub: a run's page is whole without its answer.
+func (s *site) maySee(r *http.Request, repository int64) bool {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	who, err := s.signedIn(r.WithContext(ctx))
+	return err == nil && who.reads(repository)
+}
+
+// relate links a run to its repository and to the runs around it.
+func (s *site) relate(ctx context.Context, view *runView) error {
+	record := view.Record
+	repository, err := s.Store.Repository(ctx, record.Repository)
+	if err != nil {
+		return err
+	}
+	view.Repository = &repository
+	related, err := s.Store.Attempts(ctx, record.Repository, record.Number, record.Task)
+	for _, other := range related { // the oldest first, so the last to match wins
+		if other.CreatedAt.After(record.CreatedAt) {
+			if other.Number == record.Number && !record.MergeGroup {
+				view.Later = &other
+			}
+			continue
+		}
+		for i, attempt := range view.Attempts.Items {
+			if attempt.PullRequest == other.Number && attempt.Head == other.Head && attempt.Outcome == other.Verdict {
+				view.Attempts.Items[i].Run = other.ID
+			}
+		}
+	}
+	return err
 }

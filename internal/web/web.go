@@ -1,10 +1,25 @@
-// Package web serves the pages, the run artifacts and the public keys.
+// Package web serves the pages, the JSON API and set-up. [SetUp] is for a server
+// that has no credentials yet, and [Handler] for one that has.
+//
+// The rules:
+//
+//   - A run's link opens that one run, with no sign-in, and leads to no other.
+//   - All else is for people who have signed in, and holds only repositories that
+//     GitHub says they can read. Any other is answered as if it did not exist.
+//   - Pages are made here, whole. They have no script, no inline style, and load
+//     nothing from another origin.
+//   - Outside text goes through a [report.Text] or through plain, and stays text.
+//   - A list is paged, or is cut and says so.
 package web
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"exitcheck/internal/github"
 	"exitcheck/internal/store"
@@ -23,25 +38,53 @@ type Config struct {
 type site struct {
 	Config
 	*renderer
+	now func() time.Time
+
+	oauth      github.SignIn
+	sessions   cookie[session]
+	signIns    cookie[signIn]
+	readers    *readers
+	installURL atomic.Pointer[string]
 }
 
 // Handler serves every route but the webhook's and those for operations.
-func Handler(c Config) http.Handler {
-	s := &site{c, newRenderer(c.PublicURL, c.Log)}
+func Handler(ctx context.Context, c Config) (http.Handler, error) { return handler(ctx, c, time.Now) }
+
+func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler, error) {
+	secret, err := c.Store.Secret(ctx, "session key")
+	if err != nil {
+		return nil, err
+	}
+	secure := strings.HasPrefix(strings.ToLower(c.PublicURL), "https:")
+	s := &site{
+		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaders(c.App),
+		oauth:    github.SignIn{App: c.App, ClientID: c.ClientID, ClientSecret: c.ClientSecret, CallbackURL: c.PublicURL + callbackPath},
+		sessions: newCookie[session](secret, "exitcheck-session", sessionLife, secure),
+		signIns:  newCookie[signIn](secret, "exitcheck-sign-in", signInLife, secure),
+	}
+
 	router := s.router()
 	router.Get("/keys", s.page(s.keys))
 	router.Get("/runs/{id}", s.page(s.run))
 	router.Get("/runs/{id}/artifact", s.page(s.artifact))
-	return router
+	router.Get(startPath, s.page(s.start))
+	router.Get(startPath+"/ruleset.json", s.page(s.serveRuleset))
+	router.Get("/sign-in", s.page(s.beginSignIn))
+	router.Get(callbackPath, s.page(s.finishSignIn))
+	router.Post("/sign-out", s.page(s.signOut))
+	router.NotFound(s.page(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
+	return router, nil
 }
 
-func (s *site) page(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+func (s *site) page(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := serve(w, r); errors.Is(err, store.ErrNotFound) {
-			s.refuse(w, frame{}, &refusal{http.StatusNotFound, "Not found", "There is nothing at this address."})
-		} else if err != nil {
-			s.Log.ErrorContext(r.Context(), "cannot serve a page", "error", err)
-			s.refuse(w, frame{}, &refusal{http.StatusInternalServerError, "This cannot be shown now", "Try again. The server's log says why."})
+		switch err := serve(w, r); {
+		case errors.Is(err, errSignedOut) && s.ClientID == "":
+			s.refuse(w, frame{}, errNoSignIn)
+		case errors.Is(err, errSignedOut):
+			s.refuse(w, frame{SignIn: s.signInLink(r)}, errSignedOut)
+		case err != nil:
+			s.refuse(w, s.frame(r, ""), s.explain(r, err))
 		}
 	}
 }

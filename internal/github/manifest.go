@@ -1,0 +1,76 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// WebURL returns the root of a GitHub's web site, given as for [Config].
+func WebURL(given string) (string, error) {
+	web, _, err := addresses(given)
+	return web, err
+}
+
+// RegistrationURL returns where a browser posts a manifest, to register an App
+// for an organisation or, given none, for whoever is signed in.
+func RegistrationURL(webURL, organisation, state string) string {
+	page := route{"settings", "apps", "new"}
+	if organisation != "" {
+		page = route{"organizations", organisation}.to(page...)
+	}
+	return webURL + "/" + page.String() + "?" + url.Values{"state": {state}}.Encode()
+}
+
+// Issued is what GitHub gives for a new App, once only.
+type Issued struct {
+	AppID                  int64
+	PrivateKey             []byte
+	WebhookSecret          string
+	ClientID, ClientSecret string
+}
+
+// ConvertManifest trades the code with which a browser came back from [RegistrationURL] for the
+// App's credentials. A code that is used, or over an hour old, is [ErrNotFound].
+func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
+	_, api, err := addresses(webURL)
+	if err != nil {
+		return Issued{}, err
+	}
+	nobody := &App{apiURL: api, now: time.Now, wire: newWire()}
+	c := nobody.newClient(nobody.unobserved())
+
+	// The usual errors would name the path, and the code in it is worth the App's key.
+	var app gh.AppConfig
+	req, err := c.request(ctx, http.MethodPost, route{"app-manifests", code, "conversions"}, nil, nil)
+	if err == nil {
+		req.Close = true
+		_, err = c.do(req, &app)
+	}
+	if err != nil {
+		return Issued{}, fmt.Errorf("converting the manifest: %w", err)
+	}
+	if _, err := parseKey([]byte(app.GetPEM())); err != nil || app.GetID() == 0 || app.GetWebhookSecret() == "" {
+		return Issued{}, errors.New("converting the manifest: GitHub's reply lacks the App's id, its private key or its webhook secret")
+	}
+	return Issued{app.GetID(), []byte(app.GetPEM()), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}, nil
+}
+
+// unobserved sends requests that spend no budget of the App's, and add no credential.
+func (a *App) unobserved() sender {
+	return judging(a.newRateLimit(), func(int, int) {}, a.wire.whole)
+}
+
+// InstallURL returns the page at which an owner installs the App. Its path differs between github.com and Enterprise.
+func (a *App) InstallURL(ctx context.Context) (string, error) {
+	app, err := get[gh.App](ctx, a.client, route{"app"}, nil)
+	if err != nil {
+		return "", err
+	}
+	return app.GetHTMLURL() + "/installations/new", nil
+}

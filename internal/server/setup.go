@@ -1,0 +1,125 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"time"
+
+	"exitcheck/internal/github"
+	"exitcheck/internal/web"
+)
+
+const (
+	// setUpSecret names what makes the set-up link unguessable. Replicas share it, so any of them can take each step.
+	setUpSecret = "set-up link"
+	// credentialsPoll is how often a server that is not set up looks whether a replica has been.
+	credentialsPoll = time.Second
+)
+
+// begin goes live if there are credentials, and otherwise offers set-up.
+func (s *server) begin(ctx context.Context) error {
+	if s.Credentials.AppID != 0 {
+		return s.activate(ctx, s.Credentials)
+	}
+	if err := s.adoptStored(ctx); err != nil || s.live.Load() != nil {
+		return err
+	}
+	if err := s.db.Reserve(); err != nil {
+		return err
+	}
+	githubURL, err := github.WebURL(s.Credentials.GitHubURL)
+	if err != nil {
+		return err
+	}
+	secret, err := s.db.Secret(ctx, setUpSecret)
+	if err != nil {
+		return err
+	}
+	var link string
+	s.setUp, link = web.SetUp(web.SetUpConfig{
+		Secret: secret, PublicURL: s.PublicURL, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "", Log: s.Log,
+		Keep: func(app web.Registered) error {
+			// GitHub gives the credentials once, so they are kept even if the server is stopping.
+			if err := storeCredentials(s.DataDir, app); err != nil {
+				return err
+			}
+			return s.adoptStored(ctx)
+		},
+	})
+	s.Log.WarnContext(ctx, "not set up: deliveries are refused until the App is registered through the set-up link")
+	if s.Invite != nil {
+		s.Invite(link)
+	}
+	return nil
+}
+
+// adoptStored goes live with the stored credentials, if there are any and it is not live yet.
+func (s *server) adoptStored(ctx context.Context) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if s.live.Load() != nil || s.stopping.Load() {
+		return nil
+	}
+	stored, err := StoredCredentials(s.DataDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if s.Credentials.GitHubURL != "" {
+		given, err := github.WebURL(s.Credentials.GitHubURL)
+		if err != nil {
+			return err
+		}
+		if registered, _ := github.WebURL(stored.GitHubURL); given != registered {
+			return fmt.Errorf("--github-url is %s, but the App in %s is registered on %s; leave the setting out, or use another data folder", given, s.DataDir, registered)
+		}
+	}
+	// Old logs hold the link. It must not come back to life if the credentials are ever lost.
+	if err := s.db.SaveSetting(ctx, setUpSecret, rand.Text()+rand.Text()); err != nil {
+		return err
+	}
+	return s.activate(ctx, stored)
+}
+
+// await returns when it is time to stop. Meanwhile it adopts credentials that appear in the data folder.
+func (s *server) await(ctx context.Context, failed <-chan error) error {
+	ticks, complaint := time.Tick(credentialsPoll), ""
+	for {
+		if s.live.Load() != nil {
+			ticks = nil
+		}
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+			// They may be half copied, so a fault is no reason to stop.
+			if err := s.adoptStored(ctx); err != nil && err.Error() != complaint {
+				complaint = err.Error()
+				s.Log.ErrorContext(ctx, "cannot go live", "error", err)
+			}
+		}
+	}
+}
+
+// publicURL prefers the setting, unless that is a loopback address, for which set-up asked for another.
+func (s *server) publicURL(credentials Credentials) string {
+	if credentials.PublicURL != "" && web.IsLoopback(s.PublicURL) {
+		return credentials.PublicURL
+	}
+	return s.PublicURL
+}
+
+// localURL returns an address at which a browser on this machine reaches the listener.
+func localURL(listener net.Listener) string {
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsUnspecified() {
+		return fmt.Sprintf("http://127.0.0.1:%d", address.Port)
+	}
+	return "http://" + listener.Addr().String()
+}
