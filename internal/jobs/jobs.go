@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 
@@ -28,8 +29,8 @@ const (
 	firstRetry   = 500 * time.Millisecond
 	longestRetry = 5 * time.Minute
 
-	// lastingAfter is how many turns in a row must fail before a check says so: about a quarter of a minute.
-	lastingAfter = 5
+	// A check names a fault once it has struck twice and lasted this long.
+	lastingAfter = 10 * time.Second
 )
 
 // A Worker works on subjects.
@@ -45,50 +46,64 @@ type Worker struct {
 	Retention     time.Duration
 
 	// Ended, if set, is told of each turn.
-	Ended func(turn store.Turn, failed bool)
+	Ended func(store.Turn, store.Result)
 }
 
 // Work takes one turn.
 func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outcome) {
 	if until := w.Budget.spare(turn.Installation); !turn.Urgent && !until.IsZero() {
-		return store.Outcome{Next: until}
+		return store.Outcome{Result: store.Postponed, Next: until}
 	}
 	if w.Ended != nil {
-		defer func() { w.Ended(turn, outcome.Failed) }()
+		defer func() { w.Ended(turn, outcome.Result) }()
 	}
 	repository, next, err := w.attempt(ctx, turn)
-	var limited *github.RateLimited
 	switch {
 	case err == nil:
-		return store.Outcome{Next: next}
+		return store.Outcome{Result: store.Done, Next: next}
 	case ctx.Err() != nil: // the process is stopping
-		return store.Outcome{Next: time.Now(), Failed: true}
-	case errors.Is(err, github.ErrGone):
-		// If the installation comes back, its open pull requests are judged afresh.
-		if err = w.Store.Uninstall(ctx, repository); err == nil {
-			return store.Outcome{}
-		}
-	case errors.As(err, &limited):
-		w.Log.WarnContext(ctx, "rate limited", "installation", turn.Installation, "until", limited.Until, "subject", turn.Subject.String())
-		return store.Outcome{Next: limited.Until.Add(rand.N(firstRetry)), Failed: true}
+		return store.Outcome{Result: store.Postponed, Next: time.Now()}
 	}
 
-	w.Log.WarnContext(ctx, "will try again", "subject", turn.Subject.String(), "repository", repository.FullName(),
-		"delivery", turn.Delivery, "failures", turn.Failures+1, "error", err)
-	if repository.ID != 0 && (errors.Is(err, github.ErrNotFound) || errors.Is(err, git.ErrAuth)) {
-		// It may have been taken out of the installation, or moved to another.
-		if err := w.Store.Wake(ctx, store.Cause{}, pull.InstallationSubject(turn.Installation)); err != nil {
-			w.Log.WarnContext(ctx, "cannot wake the installation", "error", err)
-		}
+	log := w.Log.With("subject", turn.Subject.String(), "installation", turn.Installation, "repository", repository.FullName(), "delivery", turn.Delivery)
+	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
+		log.WarnContext(ctx, "rate limited", "until", limited.Until)
+		return store.Outcome{Result: store.Postponed, Next: limited.Until.Add(rand.N(firstRetry))}
 	}
-	lasting := turn.Failures+1 >= lastingAfter || errors.Is(err, github.ErrForbidden) || errors.Is(err, git.ErrDiskFull)
-	if turn.Kind == store.Commit && repository.ID != 0 && lasting {
-		if err := w.Pulls.ShowFault(ctx, repository, turn, err); err != nil {
-			w.Log.WarnContext(ctx, "cannot show the fault on the check", "subject", turn.Subject.String(), "error", err)
+	log.WarnContext(ctx, "will try again", "failures", turn.Failures+1, "error", err)
+	if repository.ID != 0 {
+		if err := errors.Join(w.questionAccess(ctx, repository, turn, err), w.showIfLasting(ctx, repository, turn, err)); err != nil {
+			log.WarnContext(ctx, "cannot follow up the fault", "error", err)
 		}
 	}
 	wait := min(firstRetry<<min(turn.Failures, 16), longestRetry)
-	return store.Outcome{Next: time.Now().Add(wait + rand.N(wait/4)), Failed: true}
+	return store.Outcome{Result: store.Failed, Next: time.Now().Add(wait + rand.N(wait/4))}
+}
+
+// questionAccess follows up a refusal. The token may be older than a grant of which only another replica was
+// told, or the repository may have left the installation. Only the installation's list ever decides that.
+func (w *Worker) questionAccess(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
+	if !isAny(fault, github.ErrGone, github.ErrNotFound, github.ErrForbidden, git.ErrAuth) {
+		return nil
+	}
+	w.App.Installation(repository.Installation).ForgetToken()
+	const mostListings = 3 // a listing has every repository swept
+	if turn.Failures >= mostListings || errors.Is(fault, github.ErrForbidden) {
+		return nil
+	}
+	return w.Store.Wake(ctx, store.Cause{}, pull.InstallationSubject(repository.Installation))
+}
+
+func (w *Worker) showIfLasting(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
+	needsAPerson := isAny(fault, github.ErrForbidden, git.ErrDiskFull)
+	if turn.Kind != store.Commit || turn.Failures == 0 || !needsAPerson && time.Since(turn.FailingSince) < lastingAfter {
+		return nil
+	}
+	return w.Pulls.ShowFault(ctx, repository, turn, fault)
+}
+
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store.Repository, next time.Time, err error) {
@@ -106,6 +121,9 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 		next, err = w.upkeep(ctx, turn.Name)
 		return repository, next, err
 	case store.Installation:
+		if turn.Urgent { // the delivery that told of a change may have reached another replica
+			w.App.Installation(turn.Scope).ForgetToken()
+		}
 		return repository, next, w.Pulls.List(ctx, turn.Scope)
 	}
 	if repository, err = w.Store.Repository(ctx, turn.Scope); errors.Is(err, store.ErrNotFound) || err == nil && !repository.Installed {

@@ -16,15 +16,16 @@ import (
 const (
 	sweeping   = "sweep"
 	redelivery = "redelivery"
+	pruning    = "pruning"
 )
 
 // Begin wakes the chores, which then keep themselves going.
 func (w *Worker) Begin(ctx context.Context) error {
 	var chores []store.Subject
-	for _, name := range []string{redelivery, sweeping} {
+	for _, name := range []string{redelivery, sweeping, pruning} {
 		chores = append(chores, store.Subject{Kind: store.Upkeep, Name: name})
 	}
-	return w.Store.Wake(ctx, store.Cause{}, chores...)
+	return w.Store.Wake(ctx, store.Cause{Urgent: true}, chores...)
 }
 
 func (w *Worker) upkeep(ctx context.Context, chore string) (next time.Time, err error) {
@@ -34,8 +35,24 @@ func (w *Worker) upkeep(ctx context.Context, chore string) (next time.Time, err 
 	case redelivery:
 		const timesASweep = 5
 		return time.Now().Add(w.SweepInterval / timesASweep), w.redeliver(ctx)
+	case pruning:
+		return time.Now().Add(pruneInterval), w.prune(ctx)
 	}
 	return next, nil
+}
+
+const pruneInterval = 6 * time.Hour
+
+// prune deletes what nothing can need any more and, if there is a retention period, what has outlived it.
+func (w *Worker) prune(ctx context.Context) error {
+	if err := w.Store.DropIdleWatches(ctx); err != nil || w.Retention == 0 {
+		return err
+	}
+	runs, err := w.Store.Prune(ctx, time.Now().Add(-w.Retention))
+	if runs > 0 {
+		w.Log.InfoContext(ctx, "deleted runs past the retention period", "count", runs)
+	}
+	return err
 }
 
 // sweep has every installation listed, and with it each of its repositories swept.
@@ -74,14 +91,16 @@ func (w *Worker) redeliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	upTo, since := time.Now().Add(-listingLag), time.Now().Add(-redeliveryReach)
+	since := time.Now().Add(-redeliveryReach)
 	if at, err := time.Parse(time.RFC3339, last); err == nil && at.After(since) {
 		since = at
 	}
 	attempts, err := w.App.Deliveries(ctx, since)
-	if err != nil {
+	if err != nil || len(attempts) == 0 {
 		return err
 	}
+	// Only GitHub's clock counts, so that none is skipped if this machine's is ahead.
+	upTo := attempts[0].DeliveredAt.Add(-listingLag)
 
 	settled := map[string]bool{}
 	for _, attempt := range attempts {
@@ -107,6 +126,9 @@ func (w *Worker) redeliver(ctx context.Context) error {
 	}
 	if asked > 0 {
 		w.Log.InfoContext(ctx, "asked for failed deliveries again", "count", asked)
+	}
+	if upTo.Before(since) {
+		return nil
 	}
 	return w.Store.SaveSetting(ctx, redeliveredSetting, upTo.UTC().Format(time.RFC3339))
 }

@@ -15,7 +15,7 @@ import (
 // Comment makes a pull request's one comment show its latest verdict, and asks those
 // who must decide for a review, once. It returns when to look again.
 func (s *Service) Comment(ctx context.Context, repository store.Repository, number int) (time.Time, error) {
-	api := s.App.Installation(repository.Installation).Repo(repository.Owner, repository.Name)
+	api := s.locate(repository).api
 	p, err := s.Store.Pull(ctx, repository.ID, number)
 	if err != nil {
 		return time.Time{}, err
@@ -23,14 +23,30 @@ func (s *Service) Comment(ctx context.Context, repository store.Repository, numb
 	if err := s.requestReviews(ctx, api, p); err != nil {
 		return time.Time{}, err
 	}
-	return s.comment(ctx, api, p)
+	next, err := s.comment(ctx, api, p)
+	if !p.Open && (errors.Is(err, github.ErrForbidden) || errors.Is(err, github.ErrNotFound)) {
+		return time.Time{}, nil // it is locked or deleted, and nobody is waiting
+	} else if err != nil || !next.IsZero() {
+		return next, err
+	}
+	// A judgement that ended meanwhile may have seen no comment to bring up to date.
+	if p, err = s.Store.Pull(ctx, repository.ID, number); commentIsDue(p) {
+		next = time.Now()
+	}
+	return next, err
+}
+
+// commentIsDue reports whether a pull request has, or should have, a comment that may not show its notice.
+func commentIsDue(p store.Pull) bool {
+	notice := p.Judged.Notice
+	return notice.Body != "" && (notice.Worthy || p.Comment != store.PullComment{}) && p.Comment.Digest != shortDigest(notice.Body)
 }
 
 func (s *Service) comment(ctx context.Context, api *github.Repo, p store.Pull) (next time.Time, err error) {
-	notice, digest := p.Judged.Notice, shortDigest(p.Judged.Notice.Body)
-	if p.Comment.Digest == digest {
+	if !commentIsDue(p) {
 		return next, nil
 	}
+	notice, digest := p.Judged.Notice, shortDigest(p.Judged.Notice.Body)
 	// A write in doubt could still land, as a second comment or over a newer text.
 	if settled := p.Comment.TriedAt.Add(landing); time.Now().Before(settled) {
 		return settled, nil
@@ -48,7 +64,8 @@ func (s *Service) comment(ctx context.Context, api *github.Repo, p store.Pull) (
 		} else if at >= 0 {
 			p.Comment.ID = comments[at].ID
 		} else if !notice.Worthy {
-			return next, nil
+			p.Comment = store.PullComment{}
+			return next, s.Store.SaveComment(ctx, p)
 		}
 	}
 

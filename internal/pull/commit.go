@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"exitcheck/checks"
 	"exitcheck/internal/github"
 	"exitcheck/internal/report"
 	"exitcheck/internal/store"
@@ -33,16 +34,23 @@ func (s *Service) Judge(ctx context.Context, repository store.Repository, turn s
 	if err != nil {
 		return time.Time{}, err
 	}
+	known, err := at.readChecks(ctx, sha)
+	if err != nil {
+		return time.Time{}, err
+	}
 	postings, err := at.judgeAll(ctx, turn, proposals, watches)
 	if err != nil {
 		return time.Time{}, err
 	}
-	next, err := at.publish(ctx, sha, postings)
+	next, err := at.publish(ctx, known, postings)
 	if err != nil {
 		return time.Time{}, err
 	}
 	for _, posting := range postings {
 		next = soonest(next, posting.next)
+		if turn.Urgent && posting.lacksReports() {
+			next = soonest(next, time.Now().Add(firstPoll))
+		}
 	}
 	return next, s.Store.Atomically(ctx, func(db *store.Store) error {
 		err := watches.In(db).Commit(ctx)
@@ -51,6 +59,11 @@ func (s *Service) Judge(ctx context.Context, repository store.Repository, turn s
 		}
 		return err
 	})
+}
+
+// lacksReports reports whether a workflow run gave no reports. GitHub may list its artifacts late, and tells nobody.
+func (p posting) lacksReports() bool {
+	return p.run != nil && slices.ContainsFunc(p.run.Projection.Evidence, func(r checks.Receipt) bool { return r.Head.Run != 0 && len(r.Head.Files) == 0 })
 }
 
 func (at *site) judgeAll(ctx context.Context, turn store.Turn, proposals []proposal, watches *store.Watches) ([]posting, error) {
@@ -107,7 +120,7 @@ func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error)
 
 	var proposals []proposal
 	for _, was := range known {
-		live, err := at.readPull(ctx, was)
+		live, err := at.readPull(ctx, sha, was)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +134,11 @@ func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error)
 		}
 		p := proposal{group: &group}
 		if group.Number != 0 {
-			if p.pull, err = at.readPull(ctx, store.Pull{Number: group.Number}); err != nil {
+			was, err := at.Store.Pull(ctx, at.ID, group.Number)
+			if was.Number = group.Number; err == nil {
+				p.pull, err = at.readPull(ctx, sha, was)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -132,15 +149,18 @@ func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error)
 	return proposals, nil
 }
 
-// readPull reads a pull request and stores its state. If it has a head that no delivery told of, that is woken.
-func (at *site) readPull(ctx context.Context, was store.Pull) (github.Pull, error) {
+// readPull reads a pull request and stores its state. What no delivery told of wakes its heads, but for the one in hand.
+func (at *site) readPull(ctx context.Context, inHand string, was store.Pull) (github.Pull, error) {
 	live, err := at.api.Pull(ctx, was.Number)
 	if errors.Is(err, github.ErrNotFound) {
 		// Either the pull request is gone for good, or the App has lost sight of the repository.
 		var repository github.Repository
 		if repository, err = at.api.Get(ctx); err == nil {
-			was.Open = false
-			return github.Pull{}, errors.Join(at.confirm(ctx, repository), at.Store.SavePull(ctx, was, ""))
+			if err = at.confirm(ctx, repository); err == nil && was.Open {
+				was.Open = false
+				err = at.Store.SavePull(ctx, was, "")
+			}
+			return github.Pull{}, err
 		}
 	}
 	if err != nil {
@@ -157,31 +177,39 @@ func (at *site) readPull(ctx context.Context, was store.Pull) (github.Pull, erro
 		return live, nil
 	}
 	return live, at.Store.Atomically(ctx, func(db *store.Store) error {
-		err := db.SavePull(ctx, storedPull(at.ID, live), "")
-		if live.Open && was.Head != "" && live.HeadSHA != was.Head {
-			err = errors.Join(err, db.Wake(ctx, store.Cause{Urgent: true}, at.Subject(store.Commit, live.HeadSHA), at.Subject(store.Commit, was.Head)))
+		var woken []store.Subject
+		for _, head := range []string{live.HeadSHA, was.Head} {
+			if differs && head != "" && head != inHand {
+				woken = append(woken, at.Subject(store.Commit, head))
+			}
 		}
-		return err
+		if live.Merged && was.Open {
+			woken = append(woken, at.Subject(store.Ledger, live.BaseRef))
+		}
+		return errors.Join(db.SavePull(ctx, storedPull(at.ID, live), ""), db.Wake(ctx, store.Cause{Urgent: true}, woken...))
 	})
 }
 
 // remember stores what came of a judgement, and wakes what depends on it.
 func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause, p posting) error {
+	if p.run != nil {
+		for _, receipt := range p.run.Projection.Evidence {
+			if err := errors.Join(db.RestOn(ctx, at.ID, p.pull.Number, receipt.Head.Run), db.RestOn(ctx, at.ID, p.pull.Number, receipt.Baseline.Run)); err != nil {
+				return err
+			}
+		}
+	}
 	if p.group != nil {
 		return db.Tell(ctx, cause, at.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
-	was, err := db.Pull(ctx, at.ID, p.pull.Number)
-	if err != nil {
+	judged := storedPull(at.ID, p.pull)
+	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice()}
+	if err := db.SaveJudged(ctx, judged); err != nil {
 		return err
 	}
-	is := storedPull(at.ID, p.pull)
-	is.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice()}
-	if err := db.SaveJudged(ctx, is); err != nil {
+	is, err := db.Pull(ctx, at.ID, p.pull.Number)
+	if err != nil || !commentIsDue(is) {
 		return err
-	}
-	notice := is.Judged.Notice
-	if wanted := notice.Worthy || was.Comment != (store.PullComment{}); !wanted || notice.Body == was.Judged.Notice.Body && was.Comment.Digest != "" {
-		return nil
 	}
 	return db.Wake(ctx, cause, at.Subject(store.Comment, strconv.Itoa(p.pull.Number)))
 }
@@ -189,11 +217,14 @@ func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause
 // ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
 // verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
 func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
-	at, err := s.open(ctx, repository)
+	at := s.locate(repository) // and not its mirror, where the fault may lie
+	if proposed, err := at.isProposed(ctx, turn.Name); err != nil || !proposed {
+		return err
+	}
+	known, err := at.readChecks(ctx, turn.Name)
 	if err != nil {
 		return err
 	}
-	defer at.close()
 	p := posting{name: requiredCheck, status: pending, summary: report.Summary{
 		Title: "Exitcheck cannot judge this commit yet",
 		Lead: []report.Text{
@@ -206,6 +237,16 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 	}
 	// A fault's text often holds a port or a time, which is no reason to write it again.
 	p.id = fmt.Sprintf("fault/%s/%s", p.status, shortDigest(digits.ReplaceAllString(fault.Error(), "")))
-	_, err = at.publish(ctx, turn.Name, []posting{p})
-	return err
+	return at.write(ctx, known[requiredCheck], p)
+}
+
+// isProposed reports whether a commit was, when last seen, the head of an open pull request or of a live merge group.
+func (at *site) isProposed(ctx context.Context, sha string) (bool, error) {
+	pulls, err := at.Store.PullsWithHead(ctx, at.ID, sha)
+	if err != nil {
+		return false, err
+	}
+	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	return slices.ContainsFunc(pulls, func(p store.Pull) bool { return p.Open && p.Head == sha }) ||
+		slices.ContainsFunc(groups, func(g store.MergeGroup) bool { return g.SHA == sha }), err
 }

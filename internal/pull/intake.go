@@ -45,7 +45,8 @@ func (s *Service) Note(ctx context.Context, event webhook.Event) error {
 		return n.repositoryChanged(ctx)
 	case "installation", "installation_repositories":
 		s.App.Installation(event.InstallationID).ForgetToken()
-		return s.Store.Wake(ctx, n.cause, InstallationSubject(event.InstallationID))
+		// It may have granted what was lacking.
+		return errors.Join(s.Store.Wake(ctx, n.cause, InstallationSubject(event.InstallationID)), s.Store.Hasten(ctx, event.InstallationID))
 	}
 	return nil
 }
@@ -61,11 +62,14 @@ type note struct {
 // record runs write, if any, and wakes the subjects, all or nothing.
 func (n note) record(ctx context.Context, write func(*store.Store) error, subjects ...store.Subject) error {
 	return n.db.Atomically(ctx, func(db *store.Store) error {
-		// A late delivery may bear an old name, so it introduces a repository but never renames one.
+		// A late delivery may bear an old name or installation, so it introduces a repository but never moves one.
 		known, err := db.Repository(ctx, n.repository.ID)
-		if errors.Is(err, store.ErrNotFound) || err == nil && (!known.Installed || known.Installation != n.InstallationID) {
+		switch {
+		case errors.Is(err, store.ErrNotFound) || err == nil && !known.Installed:
 			err = db.SaveRepository(ctx, n.repository)
 			subjects = append(subjects, n.repository.Subject(store.Survey, ""))
+		case known.Installation != n.InstallationID:
+			subjects = append(subjects, InstallationSubject(n.InstallationID))
 		}
 		if err == nil && write != nil {
 			err = write(db)
@@ -209,7 +213,7 @@ func (n note) checkRun(ctx context.Context) error {
 	// A write that was given up on may land long afterwards, and the newest check run created is the one that counts.
 	written, err := n.db.CheckRuns(ctx, n.repository.ID, run.HeadSHA)
 	at := slices.IndexFunc(written, func(c store.CheckRun) bool {
-		return c.Name == run.Name && run.ID > c.ID && run.ExternalID != c.ExternalID
+		return c.Name == run.Name && run.ID > c.ID && (run.ExternalID != c.ExternalID || c.UnsureUntil.IsZero())
 	})
 	if at < 0 {
 		return err
@@ -223,8 +227,7 @@ func (n note) rerun(ctx context.Context, sha string) error {
 }
 
 func (n note) button(ctx context.Context) error {
-	id, _, _ := strings.Cut(n.CheckRun.ExternalID, "/")
-	run, err := n.db.Run(ctx, id)
+	run, err := n.db.Run(ctx, runIn(n.CheckRun.ExternalID))
 	if errors.Is(err, store.ErrNotFound) || err == nil && run.Repository != n.repository.ID {
 		return nil
 	} else if err != nil {

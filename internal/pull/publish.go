@@ -16,31 +16,82 @@ import (
 // landing is how long after it was sent a write may still be applied. GitHub ends a request after ten seconds.
 const landing = 15 * time.Second
 
-// publish makes a commit's check runs show the worst of the postings of each name,
-// and ends a pending one that has none. It returns when to make sure of a write.
-func (at *site) publish(ctx context.Context, sha string, postings []posting) (next time.Time, err error) {
+// A check is one of the App's checks on a commit.
+type check struct {
+	store.CheckRun // as last written or, where that was in doubt, as GitHub has it
+
+	asked      bool
+	conclusion string // that GitHub gave when asked
+	lastSent   string // the external id of the last write, which may not have landed
+}
+
+// readChecks returns a commit's checks, by name. It comes before a judgement,
+// because an approval counts only for a run that is known to have been shown.
+func (at *site) readChecks(ctx context.Context, sha string) (map[string]check, error) {
 	written, err := at.Store.CheckRuns(ctx, at.ID, sha)
 	if err != nil {
-		return next, err
+		return nil, err
 	}
+	known := map[string]check{}
 	for _, name := range []string{requiredCheck, previewCheck} {
-		state := store.CheckRun{Repository: at.ID, SHA: sha, Name: name}
-		known := slices.IndexFunc(written, func(c store.CheckRun) bool { return c.Name == name })
-		if known >= 0 {
-			state = written[known]
+		known[name] = check{CheckRun: store.CheckRun{Repository: at.ID, SHA: sha, Name: name}}
+	}
+	for _, state := range written {
+		if known[state.Name], err = at.resolve(ctx, state); err != nil {
+			return nil, err
 		}
-		p, ok := worst(postings, name)
-		if !ok && known >= 0 && (!state.Completed || state.ExternalID == superseded.id) {
-			p, ok = superseded, true
+	}
+	return known, nil
+}
+
+// resolve asks GitHub about a check that is in doubt. The doubt stays while a write could still land.
+func (at *site) resolve(ctx context.Context, written store.CheckRun) (check, error) {
+	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero(), lastSent: written.ExternalID}
+	if !c.asked {
+		return c, nil
+	}
+	if time.Now().After(c.UnsureUntil) {
+		c.UnsureUntil = time.Time{}
+	}
+	runs, err := at.api.CheckRuns(ctx, c.SHA, c.Name, at.App.ID())
+	if c.ID, c.ExternalID, c.Completed = 0, "", false; len(runs) == 0 {
+		return c, err
+	}
+	c.ID, c.Completed, c.conclusion = runs[0].ID, runs[0].Status == "completed", runs[0].Conclusion
+	if forgotten := written.ExternalID == ""; !forgotten {
+		c.ExternalID = runs[0].ExternalID
+	}
+	if c.ExternalID != written.ExternalID {
+		return c, nil
+	}
+	return c, at.Store.MarkShown(ctx, runIn(c.ExternalID), c.SentAt)
+}
+
+// runIn returns the id of the run that a check run's external id names, if it names one.
+func runIn(externalID string) string {
+	id, _, _ := strings.Cut(externalID, "/")
+	return id
+}
+
+// publish makes a commit's check runs show the worst of the postings of each name,
+// and ends a pending one that has none. It returns when to make sure of a write.
+func (at *site) publish(ctx context.Context, known map[string]check, postings []posting) (next time.Time, err error) {
+	for _, name := range []string{requiredCheck, previewCheck} {
+		c := known[name]
+		switch p, proposed := worst(postings, name); {
+		case proposed:
+			err = at.write(ctx, c, p)
+		case c.ID != 0 && !c.Completed:
+			p = superseded
 			p.name = name
+			err = at.write(ctx, c, p)
+		case c.asked:
+			err = at.Store.SaveCheckRun(ctx, c.CheckRun)
 		}
-		if !ok {
-			continue
-		}
-		if state, err = at.write(ctx, state, p); err != nil {
+		if err != nil {
 			return next, err
 		}
-		next = soonest(next, state.UnsureUntil)
+		next = soonest(next, c.UnsureUntil)
 	}
 	return next, nil
 }
@@ -65,61 +116,53 @@ func worst(postings []posting, name string) (posting, bool) {
 }
 
 // write brings one check up to date, and writes nothing if it is. Before each write it
-// stores that the check is in doubt, so that after a crash or a lost reply it asks GitHub first.
-func (at *site) write(ctx context.Context, state store.CheckRun, p posting) (store.CheckRun, error) {
-	check := p.check(state.SHA, at.PublicURL)
-	doubt := state.UnsureUntil
-	if !doubt.IsZero() {
-		if time.Now().After(doubt) {
-			doubt = time.Time{}
-		}
-		runs, err := at.api.CheckRuns(ctx, state.SHA, state.Name, at.App.ID())
-		if err != nil {
-			return state, err
-		}
-		forgotten := state.ExternalID == ""
-		state.ID, state.ExternalID, state.Completed, state.UnsureUntil = 0, "", false, doubt
-		if len(runs) > 0 {
-			state.ID, state.Completed = runs[0].ID, runs[0].Status == "completed"
-			if !forgotten && runs[0].Conclusion == check.Conclusion {
-				state.ExternalID = runs[0].ExternalID
-			}
-		}
-		if state.ExternalID == p.id {
-			return state, at.Store.SaveCheckRun(ctx, state)
-		}
-	} else if state.ExternalID == p.id {
-		return state, nil
+// stores that the check is in doubt, so that after a crash or a lost reply GitHub is asked first.
+func (at *site) write(ctx context.Context, c check, p posting) error {
+	content, state, doubt := p.check(c.SHA, at.PublicURL), c.CheckRun, c.UnsureUntil
+	switch {
+	case c.ExternalID == p.id && !c.asked:
+		return nil
+	case c.ExternalID == p.id && c.conclusion == content.Conclusion:
+		return at.Store.SaveCheckRun(ctx, state)
 	}
 
+	// An earlier try could land, and be approved, just before this one.
+	if c.lastSent != p.id || doubt.IsZero() || time.Since(c.SentAt) > landing {
+		state.SentAt = time.Now()
+	}
+	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(landing)
+	err := at.Store.SaveCheckRun(ctx, state)
+	if err != nil {
+		return err
+	}
 	// GitHub never reopens a completed check run, so a new one takes its place. So it does of one that a late write could still alter.
 	update := state.ID != 0 && !state.Completed && doubt.IsZero()
-	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(landing)
-	state.Completed = false // until it is known
-	err := at.Store.Atomically(ctx, func(db *store.Store) error {
-		if p.run != nil {
-			id, _, _ := strings.Cut(p.id, "/")
-			if err := db.MarkShown(ctx, id); err != nil {
-				return err
-			}
-		}
-		return db.SaveCheckRun(ctx, state)
-	})
-	if err != nil {
-		return state, err
-	}
-
 	if update {
-		err = at.api.UpdateCheck(ctx, state.ID, check)
+		err = at.api.UpdateCheck(ctx, state.ID, content)
 	}
 	if !update || errors.Is(err, github.ErrNotFound) {
-		state.ID, err = at.api.CreateCheck(ctx, check)
+		state.ID, err = at.api.CreateCheck(ctx, content)
 	}
-	if err != nil {
+
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case github.Uncertain(err):
 		// The doubt lasts from now, since the write may have taken long to fail.
 		state.UnsureUntil = time.Now().Add(landing)
-		return state, errors.Join(err, at.Store.SaveCheckRun(context.WithoutCancel(ctx), state))
+		return errors.Join(err, at.Store.SaveCheckRun(ctx, state))
+	case err != nil:
+		return errors.Join(err, at.Store.SaveCheckRun(ctx, c.unchanged()))
 	}
 	state.Completed, state.UnsureUntil = p.status != pending, doubt
-	return state, at.Store.SaveCheckRun(context.WithoutCancel(ctx), state)
+	return at.Store.Atomically(ctx, func(db *store.Store) error {
+		return errors.Join(db.MarkShown(ctx, runIn(p.id), state.SentAt), db.SaveCheckRun(ctx, state))
+	})
+}
+
+// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again.
+func (c check) unchanged() store.CheckRun {
+	if c.asked && c.UnsureUntil.IsZero() {
+		c.UnsureUntil = time.Now()
+	}
+	return c.CheckRun
 }

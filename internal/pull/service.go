@@ -50,11 +50,15 @@ type site struct {
 	git          *git.Mirror
 }
 
-func (s *Service) open(ctx context.Context, repository store.Repository) (*site, error) {
+// locate returns a site without its mirror.
+func (s *Service) locate(repository store.Repository) *site {
 	installation := s.App.Installation(repository.Installation)
-	at := &site{Service: s, Repository: repository, installation: installation, api: installation.Repo(repository.Owner, repository.Name)}
-	var err error
-	at.git, err = s.Mirrors.Open(ctx, repository.ID, git.Remote{URL: at.api.CloneURL(), Token: installation.Token})
+	return &site{Service: s, Repository: repository, installation: installation, api: installation.Repo(repository.Owner, repository.Name)}
+}
+
+func (s *Service) open(ctx context.Context, repository store.Repository) (at *site, err error) {
+	at = s.locate(repository)
+	at.git, err = s.Mirrors.Open(ctx, repository.ID, git.Remote{URL: at.api.CloneURL(), Token: at.installation.Token})
 	return at, err
 }
 

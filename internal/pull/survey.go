@@ -3,18 +3,14 @@ package pull
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/evidence"
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
-	"exitcheck/internal/github"
 	"exitcheck/internal/store"
 )
 
@@ -143,90 +139,4 @@ func (s *Service) KeepBaseline(ctx context.Context, repository store.Repository,
 
 func (at *site) shelf() evidence.Shelf {
 	return evidence.Shelf{Library: at.Library, Repo: at.api, Repository: at.ID}
-}
-
-// Sweep finds what no delivery told of a repository. While nothing has changed its calls cost no rate limit.
-func (s *Service) Sweep(ctx context.Context, repository store.Repository) error {
-	api := s.App.Installation(repository.Installation).Repo(repository.Owner, repository.Name)
-	known, err := s.Store.OpenPulls(ctx, repository.ID)
-	if err != nil {
-		return err
-	}
-	open, err := api.OpenPulls(ctx)
-	if err != nil {
-		return err
-	}
-	var stale []store.Subject
-	switch tip, err := api.BranchTip(ctx, repository.DefaultBranch); {
-	case err != nil && !errors.Is(err, github.ErrNotFound) && len(open) > 0:
-		return err
-	case err == nil && tip != repository.Surveyed:
-		stale = append(stale, repository.Subject(store.Survey, ""))
-	}
-
-	unlisted := map[int]store.Pull{}
-	for _, p := range known {
-		unlisted[p.Number] = p
-	}
-	return s.Store.Atomically(ctx, func(db *store.Store) error {
-		var err error
-		stale, unlisted := slices.Clone(stale), maps.Clone(unlisted)
-		for _, live := range open {
-			if was := unlisted[live.Number]; was.Judged.Digest != digestOf(live) || live.UpdatedAt.After(was.UpdatedAt) {
-				err = errors.Join(err, db.SavePull(ctx, storedPull(repository.ID, live), ""))
-				stale = append(stale, repository.Subject(store.Commit, live.HeadSHA))
-				if was.Head != "" {
-					stale = append(stale, repository.Subject(store.Commit, was.Head))
-				}
-			}
-			delete(unlisted, live.Number)
-		}
-		for _, closed := range unlisted {
-			stale = append(stale, repository.Subject(store.Commit, closed.Head), repository.Subject(store.Ledger, closed.BaseRef))
-		}
-		return errors.Join(err, db.Wake(ctx, store.Cause{}, stale...))
-	})
-}
-
-// digestOf identifies what a pull request says of itself.
-func digestOf(p github.Pull) string {
-	return artifacts.Digest(fmt.Appendf(nil, "%q %q %q %q", p.HeadSHA, p.BaseRef, p.Body, slices.Sorted(slices.Values(p.Labels))))
-}
-
-func storedPull(repository int64, p github.Pull) store.Pull {
-	return store.Pull{Repository: repository, Number: p.Number, Head: p.HeadSHA, HeadRef: p.HeadRef, BaseRef: p.BaseRef, Open: p.Open, UpdatedAt: p.UpdatedAt}
-}
-
-// List brings an installation's repositories up to date, and has each one swept.
-func (s *Service) List(ctx context.Context, installation int64) error {
-	live, err := s.App.Installation(installation).Repositories(ctx)
-	if err != nil && !errors.Is(err, github.ErrGone) {
-		return err
-	}
-	live = slices.DeleteFunc(live, func(r github.Repository) bool { return r.Archived && r.Name != organisationRepository })
-	return s.Store.Atomically(ctx, func(db *store.Store) error {
-		known, err := db.Repositories(ctx, installation)
-		gone := map[int64]store.Repository{}
-		for _, repository := range known {
-			gone[repository.ID] = repository
-		}
-		var subjects []store.Subject
-		for _, r := range live {
-			was, is := gone[r.ID], stored(installation, r)
-			if delete(gone, r.ID); was.FullName() != is.FullName() || was.DefaultBranch != is.DefaultBranch {
-				err = errors.Join(err, db.SaveRepository(ctx, is))
-				subjects = append(subjects, is.Subject(store.Survey, ""))
-			}
-			subjects = append(subjects, is.Subject(store.Sweep, ""))
-		}
-		for _, repository := range gone {
-			err = errors.Join(err, db.Uninstall(ctx, repository))
-			if repository.Name == organisationRepository {
-				for _, r := range live {
-					subjects = append(subjects, stored(installation, r).Subject(store.Survey, ""))
-				}
-			}
-		}
-		return errors.Join(err, db.Wake(ctx, store.Cause{}, subjects...))
-	})
 }

@@ -64,12 +64,8 @@ func (m *metrics) deliveries(next http.Handler) http.Handler {
 
 func (m *metrics) recorded(run store.Run) { m.verdicts.WithLabelValues(string(run.Verdict)).Inc() }
 
-func (m *metrics) ended(turn store.Turn, failed bool) {
-	result := "done"
-	if failed {
-		result = "failed"
-	}
-	m.turns.WithLabelValues(string(turn.Kind), result).Observe(time.Since(turn.WantedAt).Seconds())
+func (m *metrics) ended(turn store.Turn, result store.Result) {
+	m.turns.WithLabelValues(string(turn.Kind), string(result)).Observe(time.Since(turn.WantedAt).Seconds())
 }
 
 func (m *metrics) called(installation int64, status, remaining int) {
@@ -100,7 +96,7 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(queueDepth, err)
 		return
 	}
-	for name, n := range map[string]int{"waiting": state.Waiting, "running": state.Running, "failing": state.Failing} {
+	for name, n := range map[string]int{"waiting": state.Waiting, "running": state.Running, "failing": state.Failing, "postponed": state.Postponed} {
 		out <- prometheus.MustNewConstMetric(queueDepth, prometheus.GaugeValue, float64(n), name)
 	}
 	age := 0.0

@@ -36,6 +36,12 @@ func text(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
+// maxKeyBytes is well under what PostgreSQL can index, and well over any name that GitHub allows.
+const maxKeyBytes = 1000
+
+// indexable makes outside text fit for an index.
+func indexable(s string) string { return text(s[:min(len(s), maxKeyBytes)]) }
+
 func compress(content io.Reader) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level

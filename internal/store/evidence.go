@@ -36,6 +36,11 @@ func (s *Store) Parsed(ctx context.Context, e Evidence) ([]byte, error) {
 		e.Repository, e.Need, e.Run, e.Attempt))
 }
 
+// RestOn records that a pull request's verdict rests on a workflow run or an analysis, so that its evidence is kept.
+func (s *Store) RestOn(ctx context.Context, repository int64, number int, run int64) error {
+	return s.exec(ctx, `INSERT INTO pull_evidence (repository, run, number) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, repository, run, number)
+}
+
 // Baselines lists the newest kept baselines of a branch.
 func (s *Store) Baselines(ctx context.Context, repository int64, need, branch string, limit int) ([]Evidence, error) {
 	return all(ctx, s, func(e *Evidence) []any {

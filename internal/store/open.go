@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -32,7 +33,10 @@ var migrations embed.FS
 // SQLiteFile is the name of the default database, in the data folder.
 const SQLiteFile = "exitcheck.db"
 
-const postgresConnections = 16
+const (
+	postgresConnections = 16
+	lockPoll            = 50 * time.Millisecond
+)
 
 type database struct {
 	writer, reader *sql.DB // one pool, on PostgreSQL
@@ -77,13 +81,16 @@ func (db *database) Close() error {
 	return err
 }
 
+func sqliteSource(file string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
+}
+
 func (db *database) openSQLite(file string) (err error) {
 	if file, err = filepath.Abs(file); err != nil {
 		return err
 	}
 	// A delivery is answered only once it is on disk, hence FULL.
-	source := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() +
-		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	source := sqliteSource(file) + "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
 	if db.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
 		return err
 	}
@@ -106,7 +113,11 @@ func (db *database) openPostgres(ctx context.Context, databaseURL string) error 
 	if err != nil {
 		return errors.New("its URL cannot be read; write postgres://USER:PASSWORD@HOST:PORT/NAME") // the cause may quote the password
 	}
-	db.writer = stdlib.OpenDB(*config.ConnConfig)
+	db.writer = stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// A replica that is cut off in a transaction would hold its rows until TCP gave up, hours later.
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '1min'`)
+		return err
+	}))
 	db.writer.SetMaxOpenConns(postgresConnections)
 	db.writer.SetMaxIdleConns(postgresConnections)
 	db.reader, db.closers = db.writer, append(db.closers, db.writer.Close)
@@ -122,13 +133,15 @@ func (db *database) openPostgres(ctx context.Context, databaseURL string) error 
 }
 
 func (db *database) migrate(ctx context.Context) error {
-	if db.dialect == goose.DialectPostgres {
-		release, err := db.excludeReplicas(ctx)
-		if err != nil {
-			return err
-		}
-		defer release()
+	exclude := db.excludeReplicas
+	if db.lone != nil {
+		exclude = db.excludeProcesses
 	}
+	release, err := exclude(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -155,12 +168,19 @@ func (db *database) migrate(ctx context.Context) error {
 	return err
 }
 
+// excludeProcesses does for the commands that open one SQLite file what excludeReplicas does.
+func (db *database) excludeProcesses(ctx context.Context) (release func(), err error) {
+	lock := flock.New(strings.TrimSuffix(db.lone.Path(), ".lock") + ".migration.lock")
+	_, err = lock.TryLockContext(ctx, lockPoll)
+	return func() { _ = lock.Close() }, err // it ends with the process anyway
+}
+
 // excludeReplicas makes replicas that start together migrate one after the other.
 // It polls, since a session that waits for the lock would block an index being built.
 func (db *database) excludeReplicas(ctx context.Context) (release func(), err error) {
 	const lock = 0x65786974 // "exit"
 	conn, err := db.writer.Conn(ctx)
-	for held := false; err == nil; time.Sleep(50 * time.Millisecond) {
+	for held := false; err == nil; time.Sleep(lockPoll) {
 		if err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1)`, lock).Scan(&held); held {
 			return func() {
 				_, _ = conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, lock) // it ends with the session anyway

@@ -16,6 +16,7 @@ type Pull struct {
 
 	Judged  Judged
 	Comment PullComment
+	Swept   string // a digest of its CI, as the last sweep saw it
 }
 
 // Judged is what a pull request's last judgement rested on, and what came of it.
@@ -41,13 +42,13 @@ type PullComment struct {
 }
 
 const selectPulls = `SELECT repository, number, head, head_ref, base_ref, is_open, updated_at, judged, stamp, tasks, notice,
-	comment_id, comment_digest, comment_tried_at FROM pulls `
+	comment_id, comment_digest, comment_tried_at, swept FROM pulls `
 
 func pullColumns(p *Pull) []any {
 	return []any{
 		&p.Repository, &p.Number, &p.Head, &p.HeadRef, &p.BaseRef, &p.Open, (*instant)(&p.UpdatedAt),
 		&p.Judged.Digest, &p.Judged.Stamp, inJSON(&p.Judged.Tasks), inJSON(&p.Judged.Notice),
-		&p.Comment.ID, &p.Comment.Digest, (*instant)(&p.Comment.TriedAt),
+		&p.Comment.ID, &p.Comment.Digest, (*instant)(&p.Comment.TriedAt), &p.Swept,
 	}
 }
 
@@ -92,6 +93,11 @@ func (s *Store) SaveJudged(ctx context.Context, p Pull) error {
 func (s *Store) SaveComment(ctx context.Context, p Pull) error {
 	return s.exec(ctx, `UPDATE pulls SET comment_id = $3, comment_digest = $4, comment_tried_at = $5 WHERE repository = $1 AND number = $2`,
 		p.Repository, p.Number, p.Comment.ID, p.Comment.Digest, instant(p.Comment.TriedAt))
+}
+
+// SaveSwept records what a sweep saw of a pull request's CI.
+func (s *Store) SaveSwept(ctx context.Context, repository int64, number int, digest string) error {
+	return s.exec(ctx, `UPDATE pulls SET swept = $3 WHERE repository = $1 AND number = $2`, repository, number, digest)
 }
 
 // A Head is one commit that a pull request has proposed.

@@ -15,9 +15,8 @@ import (
 const (
 	workers = 16
 
-	// installationWorkers is how many of a process's workers one installation may
-	// hold, so that its backlog or its outage leaves room for the others.
-	installationWorkers = 8
+	// installationWorkers is the most of a process's workers that one installation can hold: see admit.
+	installationWorkers = workers / 2
 
 	// A worker renews its hold several times within the lease. One that has
 	// died is noticed when the lease ends, however long its work would have taken.
@@ -51,6 +50,7 @@ type Queue struct {
 
 	mu      sync.Mutex
 	running map[int64]int // by installation
+	busy    int
 }
 
 // Reserve makes this the one process that may work on a SQLite database. On PostgreSQL it does nothing.
@@ -83,7 +83,7 @@ func (s *Store) Start(ctx context.Context, log *slog.Logger, work func(context.C
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Workers:       handlers,
 		FetchCooldown: fetchCooldown,
-		JobTimeout:    -1, // the lease stands in for it
+		JobTimeout:    2 * time.Hour, // only so that the jobs of a dead process are cleared away; the lease frees their subjects
 		Logger:        slog.New(warnings{log.Handler()}),
 
 		CompletedJobRetentionPeriod: time.Minute,
@@ -120,9 +120,9 @@ func (q *Queue) keepTime(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-			err = q.store.rouse(context.WithoutCancel(ctx), time.Now())
+			err = briefly(ctx, func(ctx context.Context) error { return q.store.rouse(ctx, time.Now()) })
 		case <-leases:
-			err = q.store.replaceLostJobs(context.WithoutCancel(ctx), time.Now().Add(-lease/2))
+			err = briefly(ctx, func(ctx context.Context) error { return q.store.replaceLostJobs(ctx, time.Now().Add(-lease/2)) })
 		}
 		if err != nil {
 			q.log.Warn("cannot wake subjects", "error", err)
@@ -130,23 +130,39 @@ func (q *Queue) keepTime(ctx context.Context) {
 	}
 }
 
-// admit counts a worker in or out for an installation, and reports whether there was room.
-func (q *Queue) admit(installation int64, change int) bool {
+// briefly lets bookkeeping finish though the queue is stopping, but does not wait long for a database that has gone silent.
+func briefly(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease/3)
+	defer cancel()
+	return work(ctx)
+}
+
+// admit gives an installation a worker while it holds fewer than are free.
+// So one that is stuck takes half of them, a second half of the rest, and so on.
+func (q *Queue) admit(installation int64) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.running[installation]+change > installationWorkers {
+	if q.running[installation] >= workers-q.busy {
 		return false
 	}
-	q.running[installation] += change
+	q.running[installation]++
+	q.busy++
 	return true
+}
+
+func (q *Queue) leave(installation int64) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.running[installation]--
+	q.busy--
 }
 
 func (q *Queue) take(ctx context.Context, j *river.Job[job]) error {
 	// With no room the job can be dropped: each turn that ends commits another while subjects remain.
-	if !q.admit(j.Args.Installation, +1) {
+	if !q.admit(j.Args.Installation) {
 		return nil
 	}
-	leave := sync.OnceFunc(func() { q.admit(j.Args.Installation, -1) })
+	leave := sync.OnceFunc(func() { q.leave(j.Args.Installation) })
 	defer leave()
 
 	turn, err := q.store.claim(ctx, j.Args.Installation)
@@ -157,7 +173,7 @@ func (q *Queue) take(ctx context.Context, j *river.Job[job]) error {
 	}
 	outcome := q.hold(ctx, turn)
 	leave()
-	return q.store.release(context.WithoutCancel(ctx), turn, outcome)
+	return briefly(ctx, func(ctx context.Context) error { return q.store.release(ctx, turn, outcome) })
 }
 
 // hold works on a turn while renewing its lease, and cancels the work before another worker could take over.
@@ -173,7 +189,7 @@ func (q *Queue) hold(ctx context.Context, turn Turn) Outcome {
 			case <-ctx.Done():
 				return
 			case at := <-renewals:
-				if err := q.store.renew(context.WithoutCancel(ctx), turn); err == nil {
+				if err := briefly(ctx, func(ctx context.Context) error { return q.store.renew(ctx, turn) }); err == nil {
 					expiry.Reset(lease - margin - time.Since(at))
 				} else if errors.Is(err, errLost) {
 					cancel(err)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"exitcheck/contract"
@@ -77,7 +78,11 @@ func (s *Store) SaveSurvey(ctx context.Context, r Repository) error {
 // and if it comes back, its open pull requests are judged again.
 func (s *Store) Uninstall(ctx context.Context, r Repository) error {
 	return s.Atomically(ctx, func(s *Store) error {
-		if err := s.exec(ctx, `UPDATE repositories SET installed = FALSE, surveyed = '' WHERE id = $1 AND installation = $2`, r.ID, r.Installation); err != nil {
+		_, err := one(ctx, s, scalar[int64], `UPDATE repositories SET installed = FALSE, surveyed = '' WHERE id = $1 AND installation = $2 RETURNING id`,
+			r.ID, r.Installation)
+		if errors.Is(err, ErrNotFound) {
+			return nil // another installation has it by now
+		} else if err != nil {
 			return err
 		}
 		return s.exec(ctx, `UPDATE pulls SET judged = '' WHERE repository = $1 AND is_open`, r.ID)

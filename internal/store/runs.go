@@ -60,7 +60,7 @@ func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []s
 		err := s.exec(ctx, `
 			INSERT INTO runs (id, repository, number, head, base, branch, merge_group, preview, task, verdict, projection_digest, fingerprint, digest, gist, created_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
-			r.ID, r.Repository, r.Number, r.Head, r.Base, text(r.Branch), r.MergeGroup, r.Preview, text(r.Task), r.Verdict,
+			r.ID, r.Repository, r.Number, r.Head, r.Base, text(r.Branch), r.MergeGroup, r.Preview, indexable(r.Task), r.Verdict,
 			r.ProjectionDigest, r.Fingerprint, r.Digest, inJSON(&r.Gist), instant(r.CreatedAt))
 		for _, digest := range append([]string{r.Digest}, reports...) {
 			if err == nil {
@@ -74,9 +74,9 @@ func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []s
 	})
 }
 
-// MarkShown records that a run is about to appear on a check run.
-func (s *Store) MarkShown(ctx context.Context, id string) error {
-	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1`, id, now())
+// MarkShown records when a run first appeared on a check run.
+func (s *Store) MarkShown(ctx context.Context, id string, at time.Time) error {
+	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1 AND shown_at = 0`, text(id), instant(at))
 }
 
 // Run returns a run by its id.
@@ -94,7 +94,7 @@ func (s *Store) RunsOfHead(ctx context.Context, repository int64, sha string) ([
 func (s *Store) Attempts(ctx context.Context, repository int64, number int, task string) ([]Run, error) {
 	return all(ctx, s, runColumns, selectRuns+`WHERE repository = $1 AND NOT merge_group AND number = $2 UNION ALL `+
 		selectRuns+`WHERE repository = $1 AND NOT merge_group AND number <> $2 AND task = $3 AND task <> '' ORDER BY created_at`,
-		repository, number, text(task))
+		repository, number, indexable(task))
 }
 
 // SaveFile stores a report under its digest, unless it is there or takes more than limit bytes once compressed.

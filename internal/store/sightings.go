@@ -37,7 +37,7 @@ func (s *Store) See(ctx context.Context, repository int64, number int, sightings
 			err := s.exec(ctx, `
 				INSERT INTO sightings (repository, number, kind, value, seen_at) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (repository, number, kind, value) DO UPDATE SET seen_at = $5 WHERE sightings.seen_at > $5`,
-				repository, number, sighting.Kind, text(sighting.Value), instant(sighting.At))
+				repository, number, sighting.Kind, indexable(sighting.Value), instant(sighting.At))
 			if err != nil {
 				return err
 			}

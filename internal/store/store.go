@@ -29,18 +29,24 @@ func (s *Store) Atomically(ctx context.Context, work func(*Store) error) error {
 	}
 	const deadlock, tries = "40P01", 5
 	for try := 1; ; try++ {
-		tx, err := s.writer.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		if err = work(&Store{s.database, tx}); err == nil {
-			return tx.Commit()
-		}
-		_ = tx.Rollback() // the first error is the one that matters
-		if cause := (*pgconn.PgError)(nil); !errors.As(err, &cause) || cause.Code != deadlock || try == tries {
+		err := s.transact(ctx, work)
+		if cause, ok := errors.AsType[*pgconn.PgError](err); !ok || cause.Code != deadlock || try == tries {
 			return err
 		}
 	}
+}
+
+func (s *Store) transact(ctx context.Context, work func(*Store) error) error {
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	// After a panic too, or SQLite's one writer would be gone for good.
+	defer func() { _ = tx.Rollback() }()
+	if err := work(&Store{s.database, tx}); err != nil {
+		return err
+	}
+	return tx.Commit()
 }
 
 // Ping reports whether the database answers.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -42,7 +43,8 @@ type Cause struct {
 	Delivery string
 }
 
-// Wake asks for the subjects to be looked at, and commits a job to do it.
+// Wake asks for the subjects to be looked at, and commits a job to do it. Background
+// work never cuts short the pause of a subject that is failing, or two could wake each other for ever.
 func (s *Store) Wake(ctx context.Context, cause Cause, subjects ...Subject) error {
 	if len(subjects) == 0 {
 		return nil
@@ -52,12 +54,14 @@ func (s *Store) Wake(ctx context.Context, cause Cause, subjects ...Subject) erro
 		for _, subject := range subjects {
 			at := now()
 			// A subject that was already wanted has its job, and one that is held gets another when it is let go.
-			needsJob, err := one(ctx, s, scalar[bool], `
+			needsJob, err := orZero(one(ctx, s, scalar[bool], `
 				INSERT INTO subjects (kind, scope, name, installation, wanted_at, urgent, delivery) VALUES ($1, $2, $3, $4, $5, $6, $7)
-				ON CONFLICT (kind, scope, name) DO UPDATE SET installation = $4, urgent = subjects.urgent OR $6, delivery = $7,
-					wanted_at = CASE WHEN subjects.wanted_at > 0 THEN subjects.wanted_at ELSE $5 END
+				ON CONFLICT (kind, scope, name) DO UPDATE SET installation = $4, urgent = subjects.urgent OR $6,
+					delivery = coalesce(nullif($7, ''), subjects.delivery),
+					wanted_at = CASE WHEN subjects.wanted_at > 0 AND subjects.installation = $4 THEN subjects.wanted_at ELSE $5 END
+				WHERE $6 OR subjects.failures = 0 OR subjects.due_at = 0 OR subjects.installation <> $4
 				RETURNING holder = '' AND wanted_at = $5`,
-				subject.Kind, subject.Scope, subject.Name, subject.Installation, at, cause.Urgent, text(cause.Delivery))
+				subject.Kind, subject.Scope, subject.Name, subject.Installation, at, cause.Urgent, text(cause.Delivery)))
 			if err != nil {
 				return err
 			}
@@ -81,6 +85,11 @@ func (s *Store) WakeAt(ctx context.Context, at time.Time, subject Subject) error
 		subject.Kind, subject.Scope, subject.Name, subject.Installation, instant(at))
 }
 
+// Hasten ends the pauses of an installation's failing subjects.
+func (s *Store) Hasten(ctx context.Context, installation int64) error {
+	return s.exec(ctx, `UPDATE subjects SET due_at = $2 WHERE installation = $1 AND failures > 0`, installation, now())
+}
+
 // A Turn is one worker's hold on a subject.
 type Turn struct {
 	Subject
@@ -92,17 +101,26 @@ type Turn struct {
 	holder string
 }
 
+func turnColumns(t *Turn) []any {
+	return []any{&t.Installation, &t.Kind, &t.Scope, &t.Name, &t.Urgent, &t.Delivery, (*instant)(&t.WantedAt), &t.Failures, (*instant)(&t.FailingSince)}
+}
+
 // claim takes an installation's most pressing subject, or returns ErrNotFound.
 func (s *Store) claim(ctx context.Context, installation int64) (turn Turn, err error) {
-	lock := ""
+	locks := []string{""}
 	if s.dialect == goose.DialectPostgres {
-		lock = " FOR UPDATE SKIP LOCKED"
+		// A row may be locked by a second waking, which commits no job, so the last rows are waited for.
+		locks = []string{" FOR UPDATE SKIP LOCKED", " FOR UPDATE"}
 	}
 	err = s.Atomically(ctx, func(s *Store) error {
-		turn, err = one(ctx, s, func(t *Turn) []any {
-			return []any{&t.Installation, &t.Kind, &t.Scope, &t.Name, &t.Urgent, &t.Delivery, (*instant)(&t.WantedAt), &t.Failures, (*instant)(&t.FailingSince)}
-		}, `SELECT installation, kind, scope, name, urgent, delivery, wanted_at, failures, failing_since FROM subjects
-			WHERE installation = $1 AND wanted_at > 0 AND holder = '' ORDER BY urgent DESC, wanted_at LIMIT 1`+lock, installation)
+		for _, lock := range locks {
+			turn, err = one(ctx, s, turnColumns, `
+				SELECT installation, kind, scope, name, urgent, delivery, wanted_at, failures, failing_since FROM subjects
+				WHERE installation = $1 AND wanted_at > 0 AND holder = '' ORDER BY urgent DESC, wanted_at LIMIT 1`+lock, installation)
+			if !errors.Is(err, ErrNotFound) {
+				break
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -130,40 +148,64 @@ func (s *Store) renew(ctx context.Context, turn Turn) error {
 	})
 }
 
+// A Result says what a turn achieved.
+type Result string
+
+// The results of a turn. One that is postponed, as by a rate limit, adds no failure and clears none.
+const (
+	Done      Result = "done"
+	Failed    Result = "failed"
+	Postponed Result = "postponed"
+)
+
 // An Outcome is how a turn ended.
 type Outcome struct {
+	Result Result
 	Next   time.Time // when to look again, if nothing wakes the subject sooner; zero for never
-	Failed bool
 }
 
 // release ends a turn, and commits a job for whatever its installation still wants.
 func (s *Store) release(ctx context.Context, turn Turn, outcome Outcome) error {
-	failures, since := 0, time.Time{}
-	if outcome.Failed {
-		if failures, since = turn.Failures+1, turn.FailingSince; since.IsZero() {
-			since = time.Now()
-		}
+	failures, since := turn.Failures, turn.FailingSince
+	switch outcome.Result {
+	case Done:
+		failures, since = 0, time.Time{}
+	case Failed:
+		failures, since = failures+1, cmp.Or(since, time.Now())
 	}
 	return s.Atomically(ctx, func(s *Store) error {
-		err := s.exec(ctx, `
+		// The retry of a failed turn answers a waking in the background too.
+		installation, err := one(ctx, s, scalar[int64], `
 			UPDATE subjects SET holder = '', held_until = 0, failures = $5, failing_since = $6, urgent = urgent OR $8,
-				due_at = CASE WHEN due_at > 0 AND ($7 = CAST(0 AS BIGINT) OR due_at < $7) THEN due_at ELSE $7 END
-			WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = $4`,
-			turn.Kind, turn.Scope, turn.Name, turn.holder, failures, instant(since), instant(outcome.Next), outcome.Failed && turn.Urgent)
-		if err != nil {
+				due_at = CASE WHEN due_at > 0 AND ($7 = CAST(0 AS BIGINT) OR due_at < $7) THEN due_at ELSE $7 END,
+				wanted_at = CASE WHEN $9 AND NOT urgent THEN 0 ELSE wanted_at END
+			WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = $4 RETURNING installation`,
+			turn.Kind, turn.Scope, turn.Name, turn.holder, failures, instant(since), instant(outcome.Next),
+			outcome.Result != Done && turn.Urgent, outcome.Result == Failed && !outcome.Next.IsZero())
+		if errors.Is(err, ErrNotFound) { // it was taken over
+			return s.offerJob(ctx, turn.Installation)
+		} else if err != nil {
 			return err
 		}
-		err = s.exec(ctx, `DELETE FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = '' AND wanted_at = 0 AND due_at = 0`,
+		err = s.exec(ctx, `DELETE FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3 AND wanted_at = 0 AND due_at = 0`,
 			turn.Kind, turn.Scope, turn.Name)
+		if err == nil && installation != turn.Installation {
+			err = s.offerJob(ctx, installation)
+		}
 		if err != nil {
 			return err
 		}
-		more, err := orZero(one(ctx, s, scalar[string], `SELECT kind FROM subjects WHERE installation = $1 AND wanted_at > 0 AND holder = '' LIMIT 1`, turn.Installation))
-		if more == "" {
-			return err
-		}
-		return s.insertJob(ctx, turn.Installation)
+		return s.offerJob(ctx, turn.Installation)
 	})
+}
+
+// offerJob commits a job for an installation if it has a subject waiting.
+func (s *Store) offerJob(ctx context.Context, installation int64) error {
+	more, err := all(ctx, s, scalar[string], `SELECT kind FROM subjects WHERE installation = $1 AND wanted_at > 0 AND holder = '' LIMIT 1`, installation)
+	if len(more) == 0 {
+		return err
+	}
+	return s.insertJob(ctx, installation)
 }
 
 // rouse wakes the subjects that are due, and takes back those whose holder has not been heard from since the given time.
@@ -209,13 +251,16 @@ func (s *Store) replaceLostJobs(ctx context.Context, wantedBefore time.Time) err
 // A Backlog describes the work that is waiting.
 type Backlog struct {
 	Waiting, Running, Failing int
+	Postponed                 int       // of the urgent
 	Oldest                    time.Time // since when the oldest has waited
 }
 
 // Backlog measures the queue.
 func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
-	return one(ctx, s, func(b *Backlog) []any { return []any{&b.Waiting, &b.Running, &b.Failing, (*instant)(&b.Oldest)} }, `
+	return one(ctx, s, func(b *Backlog) []any {
+		return []any{&b.Waiting, &b.Running, &b.Failing, &b.Postponed, (*instant)(&b.Oldest)}
+	}, `
 		SELECT count(*) FILTER (WHERE wanted_at > 0), count(*) FILTER (WHERE holder <> ''), count(*) FILTER (WHERE failures > 0),
-			coalesce(min(wanted_at) FILTER (WHERE wanted_at > 0), 0)
+			count(*) FILTER (WHERE urgent AND wanted_at = 0 AND failures = 0), coalesce(min(wanted_at) FILTER (WHERE wanted_at > 0), 0)
 		FROM subjects`)
 }

@@ -3,16 +3,17 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // A Topic is something on GitHub that a subject's last result depends on.
 // A delivery about a topic that nothing watches costs no API call.
 type Topic string
 
-const checkTopic = "check "
+const checkTopic, workflowTopic = "check ", "workflow "
 
 // WorkflowTopic is the runs of a workflow file on a commit.
-func WorkflowTopic(sha, file string) Topic { return Topic("workflow " + sha + " " + file) }
+func WorkflowTopic(sha, file string) Topic { return Topic(workflowTopic + sha + " " + file) }
 
 // BaselineTopic is the runs of a workflow file for a branch.
 func BaselineTopic(branch, file string) Topic { return Topic("baseline " + branch + " " + file) }
@@ -66,7 +67,7 @@ func (w *Watches) Add(ctx context.Context, topic Topic) error {
 	return w.store.exec(ctx, `
 		INSERT INTO watches (repository, topic, kind, name) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (repository, topic, kind, name) DO UPDATE SET pending = FALSE`,
-		w.subject.Scope, text(string(topic)), w.subject.Kind, w.subject.Name)
+		w.subject.Scope, indexable(string(topic)), w.subject.Kind, w.subject.Name)
 }
 
 // Keep watches a topic from Commit on, and notes whether it has yet to end.
@@ -92,11 +93,31 @@ func (w *Watches) Commit(ctx context.Context) error {
 		for topic, pending := range w.pending {
 			if err == nil {
 				err = s.exec(ctx, `INSERT INTO watches (repository, topic, kind, name, pending) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-					w.subject.Scope, text(string(topic)), w.subject.Kind, w.subject.Name, pending)
+					w.subject.Scope, indexable(string(topic)), w.subject.Kind, w.subject.Name, pending)
 			}
 		}
 		return err
 	})
+}
+
+// CI is the workflow files and the names of the check runs that a commit's verdict depends on.
+type CI struct{ Workflows, Checks []string }
+
+// WatchedCI returns the CI that is watched in a repository, by commit.
+func (s *Store) WatchedCI(ctx context.Context, repository int64) (map[string]CI, error) {
+	topics, err := all(ctx, s, scalar[string], `SELECT topic FROM watches WHERE repository = $1 AND kind = $2 ORDER BY topic`, repository, Commit)
+	watched := map[string]CI{}
+	for _, topic := range topics {
+		kind, rest, _ := strings.Cut(topic, " ")
+		sha, name, _ := strings.Cut(rest, " ")
+		switch ci := watched[sha]; kind + " " {
+		case workflowTopic:
+			watched[sha] = CI{append(ci.Workflows, name), ci.Checks}
+		case checkTopic:
+			watched[sha] = CI{ci.Workflows, append(ci.Checks, name)}
+		}
+	}
+	return watched, err
 }
 
 type watcher struct {
@@ -108,7 +129,7 @@ func (s *Store) watchers(ctx context.Context, repository Repository, topic Topic
 	return all(ctx, s, func(w *watcher) []any {
 		w.Installation, w.Scope = repository.Installation, repository.ID
 		return []any{&w.Kind, &w.Name, &w.pending}
-	}, `SELECT kind, name, pending FROM watches WHERE repository = $1 AND topic = $2 ORDER BY kind, name`, repository.ID, text(string(topic)))
+	}, `SELECT kind, name, pending FROM watches WHERE repository = $1 AND topic = $2 ORDER BY kind, name`, repository.ID, indexable(string(topic)))
 }
 
 // Tell wakes the subjects to which the news matters. Where nothing watches the topic, it writes nothing.
@@ -141,7 +162,7 @@ func (s *Store) Tell(ctx context.Context, cause Cause, repository Repository, to
 // lastAwaited strikes a check run off those that a subject awaits, and reports whether none is left.
 func (s *Store) lastAwaited(ctx context.Context, subject Subject, topic Topic) (bool, error) {
 	const of = ` WHERE repository = $1 AND kind = $2 AND name = $3 AND `
-	if err := s.exec(ctx, `UPDATE watches SET pending = FALSE`+of+`topic = $4`, subject.Scope, subject.Kind, subject.Name, text(string(topic))); err != nil {
+	if err := s.exec(ctx, `UPDATE watches SET pending = FALSE`+of+`topic = $4`, subject.Scope, subject.Kind, subject.Name, indexable(string(topic))); err != nil {
 		return false, err
 	}
 	return one(ctx, s, scalar[bool], `SELECT count(*) = 0 FROM watches`+of+`pending AND topic LIKE $4`, subject.Scope, subject.Kind, subject.Name, checkTopic+"%")

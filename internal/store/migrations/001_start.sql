@@ -66,6 +66,7 @@ CREATE TABLE pulls (
     stamp      TEXT NOT NULL DEFAULT '', -- of the contract that judged it
     tasks      TEXT NOT NULL DEFAULT '[]',
     notice     TEXT NOT NULL DEFAULT '', -- what its comment should say
+    swept      TEXT NOT NULL DEFAULT '', -- a digest of its CI, as the last sweep saw it
 
     comment_id       BIGINT NOT NULL DEFAULT 0,
     comment_digest   TEXT NOT NULL DEFAULT '',
@@ -120,6 +121,7 @@ CREATE TABLE merge_groups (
     alive      BOOLEAN NOT NULL,
     PRIMARY KEY (repository, sha)
 );
+CREATE INDEX merge_groups_alive ON merge_groups (repository) WHERE alive;
 
 CREATE TABLE runs (
     id                TEXT PRIMARY KEY,
@@ -165,7 +167,9 @@ CREATE TABLE check_runs (
     id           BIGINT NOT NULL,
     external_id  TEXT NOT NULL,
     completed    BOOLEAN NOT NULL,
+    sent_at      BIGINT NOT NULL,
     unsure_until BIGINT NOT NULL,
+    doubts       BIGINT NOT NULL DEFAULT 0, -- how often something else than its writer has doubted it
     PRIMARY KEY (repository, sha, name)
 );
 
@@ -184,6 +188,14 @@ CREATE TABLE evidence (
 );
 CREATE INDEX evidence_by_branch ON evidence (repository, need, branch, run_at);
 
+-- The workflow runs and analyses that a pull request's verdicts have rested on.
+CREATE TABLE pull_evidence (
+    repository BIGINT NOT NULL,
+    run        BIGINT NOT NULL,
+    number     BIGINT NOT NULL,
+    PRIMARY KEY (repository, run, number)
+);
+
 CREATE TABLE checkpoints (
     repository BIGINT NOT NULL,
     branch     TEXT NOT NULL,
@@ -199,4 +211,5 @@ CREATE TABLE checkpoints (
     PRIMARY KEY (repository, branch, sequence)
 );
 CREATE INDEX checkpoints_by_task ON checkpoints (repository, task);
+CREATE INDEX checkpoints_by_run ON checkpoints (run);
 CREATE INDEX checkpoints_by_pull ON checkpoints (repository, number);
