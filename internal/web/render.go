@@ -20,7 +20,7 @@ import (
 	"exitcheck/internal/report"
 )
 
-//go:embed templates assets
+//go:embed templates assets openapi.yaml
 var files embed.FS
 
 // policy allows no script at all, and nothing from another origin.

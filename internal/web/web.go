@@ -72,6 +72,14 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	router.Get("/sign-in", s.page(s.beginSignIn))
 	router.Get(callbackPath, s.page(s.finishSignIn))
 	router.Post("/sign-out", s.page(s.signOut))
+
+	router.Get("/", s.page(restricted(s.signedIn, s.home)))
+	router.Get("/waiting", s.page(restricted(s.signedIn, s.waiting)))
+	router.Get("/orgs/{owner}", s.page(restricted(s.signedIn, s.organisation)))
+	router.Get("/repos/{owner}/{name}", s.page(restricted(s.signedIn, s.runs)))
+	router.Get("/repos/{owner}/{name}/checkpoints", s.page(restricted(s.signedIn, s.checkpoints)))
+	router.Get("/repos/{owner}/{name}/tasks/{task}", s.page(restricted(s.signedIn, s.task)))
+	router.Route(apiPath, s.api)
 	router.NotFound(s.page(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
 	return router, nil
 }
@@ -86,5 +94,16 @@ func (s *site) page(serve endpoint) http.HandlerFunc {
 		case err != nil:
 			s.refuse(w, s.frame(r, ""), s.explain(r, err))
 		}
+	}
+}
+
+// restricted finds out who is asking before anything is looked up, so a stranger learns nothing from the answer.
+func restricted(identify func(*http.Request) (*reader, error), serve func(http.ResponseWriter, *http.Request, *reader) error) endpoint {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		who, err := identify(r)
+		if err != nil {
+			return err
+		}
+		return serve(w, r, who)
 	}
 }

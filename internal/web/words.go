@@ -34,7 +34,6 @@ func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC")
 
 // span gives a duration in its largest unit or two.
 func span(d time.Duration) string {
-	const day = 24 * time.Hour
 	switch d = max(d, 0); {
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
