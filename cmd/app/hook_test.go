@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"exitcheck/internal/git/gittest"
 )
@@ -25,13 +26,16 @@ func BenchmarkHook(b *testing.B) {
 
 	measure := func(name, event, want string, args ...string) {
 		b.Run(name, func(b *testing.B) {
+			var busy time.Duration
 			for b.Loop() {
 				cmd := exec.Command("exitcheck", args...)
 				cmd.Dir, cmd.Stdin = repo.Dir, strings.NewReader(event)
 				if reply, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(reply), want) || want == "" && len(reply) > 0 {
 					b.Fatalf("got %s (%v), want %q", reply, err, want)
 				}
+				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(busy.Seconds()*1000/float64(b.N), "cpu-ms/op") // git's included; a busy machine changes it less
 		})
 	}
 	call := func(tool, input string) string {
@@ -42,6 +46,7 @@ func BenchmarkHook(b *testing.B) {
 	measure("command", call("Bash", `{"command": "go test ./... && git push -f"}`), "deny", "hook", "claude")
 	measure("write", write, "", "hook", "claude")
 	measure("denied write", call("Write", `{"file_path": "new.go", "content": "package p"}`), "deny", "hook", "claude")
+	measure("start", `{"hook_event_name": "SessionStart"}`, "REQ-2", "hook", "claude", "--task", "REQ-2")
 	measure("write under a pattern that spans all files", write, "", "hook", "claude", "--task", "REQ-2")
 	measure("stop", `{"hook_event_name": "Stop"}`, "", "hook", "claude")
 }

@@ -13,6 +13,9 @@ import (
 	"exitcheck/internal/hook/shell"
 )
 
+// maxWrites keeps a call well within the time after which some agents go ahead unanswered.
+const maxWrites = 5000
+
 // A tool's kind says what its input means.
 type kind int
 
@@ -76,13 +79,11 @@ func canonical(input jsontext.Value) jsontext.Value {
 type effects struct {
 	script *shell.Script
 	writes []write
+	reads  string // the path that any other tool names
 }
 
 func effectsOf(e event, input jsontext.Value) (effects, error) {
 	kind := tools[strings.ToLower(e.tool)]
-	if kind == 0 {
-		return effects{}, nil
-	}
 	var args arguments
 	var err error
 	if input.Kind() == '"' {
@@ -90,16 +91,20 @@ func effectsOf(e event, input jsontext.Value) (effects, error) {
 	} else {
 		err = json.Unmarshal(input, &args, asSent)
 	}
-	if err != nil {
+	if err != nil && kind != 0 {
 		return effects{}, fmt.Errorf("the input of %s is not in a known form", code(e.tool))
 	}
 
 	dir := within(cmp.Or(e.dir, "."), cmp.Or(args.Cwd, args.DirPath, args.Workdir))
 	path := cmp.Or(args.FilePath, args.Path, args.NotebookPath)
 	switch {
+	case kind == 0 && path == "":
+		return effects{}, nil
+	case kind == 0 || kind == writesFile && args.Command == "view":
+		return effects{reads: within(dir, path)}, nil
 	case kind == runsShell && (args.Command != "" || strings.EqualFold(e.tool, "monitor")):
 		script := shell.Read(args.Command, dir)
-		return effects{&script, writesOf(script)}, nil
+		return effects{script: &script, writes: writesOf(script)}, nil
 	case kind == runsShell:
 		return effects{}, fmt.Errorf("the input of %s has no command", code(e.tool))
 	case path == "":
@@ -107,8 +112,6 @@ func effectsOf(e event, input jsontext.Value) (effects, error) {
 			return effects{writes: writes}, nil
 		}
 		return effects{}, fmt.Errorf("the input of %s names no file", code(e.tool))
-	case args.Command == "view":
-		return effects{}, nil
 	case kind == deletesFile:
 		return effects{writes: []write{{path: within(dir, path), action: shell.Remove}}}, nil
 	}
@@ -136,6 +139,11 @@ func (a arguments) write(path string) write {
 	}}
 }
 
+// wrote reports whether a recorded call went ahead and changed its paths.
+func wrote(call artifacts.Call) bool {
+	return tools[strings.ToLower(call.Tool)] != 0 && len(call.Paths) > 0 && call.Decision != string(deny)
+}
+
 // judgeCall judges a call, and fills in what the trace keeps of it.
 func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o objection) {
 	input := canonical(e.input)
@@ -147,8 +155,13 @@ func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o
 	}
 	if does.script != nil {
 		call.Programs = does.script.Programs()
+	} else if does.reads != "" {
+		call.Paths = []string{p.shown(resolve(does.reads, true))}
 	}
-	targets := targetsOf(does.writes)
+	if len(does.writes) > maxWrites {
+		o.add(p.whereEnforced(ask), fmt.Sprintf("this call writes more than the limit of %d paths that are judged at once. Name their folder, or split it.", maxWrites))
+	}
+	targets := targetsOf(does.writes[:min(len(does.writes), maxWrites)])
 	for _, t := range targets[:min(len(targets), maxListed)] {
 		call.Paths = append(call.Paths, p.shown(t.path))
 	}
@@ -189,10 +202,11 @@ func (p *place) whileBroken(does effects, targets []target) objection {
 	}
 	var o objection
 	for _, t := range targets {
-		if !strings.HasPrefix(p.shown(t.path), ".github/exitcheck") {
+		if strings.HasPrefix(p.shown(t.path), ".github/exitcheck") {
+			o = cannotJudge(ask, p.fault)
+		} else if holds(p.top, t.path) || t.setsPermissions() {
 			return cannotJudge(deny, p.fault)
 		}
-		o = cannotJudge(ask, p.fault)
 	}
 	return o
 }

@@ -102,7 +102,7 @@ func (w work) includes(r record) bool {
 	}
 	justBefore := slices.ContainsFunc(last(r.Visits, 1), func(v git.Ref) bool { return !ownBranch(v.Branch) && slices.Contains(w.parents, v.Commit) })
 	return justBefore && slices.ContainsFunc(r.Session.Calls, func(c artifacts.Call) bool {
-		return c.Decision != string(deny) && slices.ContainsFunc(w.changes, func(f change.File) bool { return slices.Contains(c.Paths, f.Path) })
+		return wrote(c) && slices.ContainsFunc(w.changes, func(f change.File) bool { return slices.Contains(c.Paths, f.Path) })
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Cursor cannot ask before a tool call.
+// Cursor is never told to ask: only its hook for shell commands is known to act on that.
 var cursor = adapter{
 	settings:  ".cursor/hooks.json",
 	versioned: true,

@@ -80,6 +80,7 @@ func respond(ctx context.Context, o Options, e event) answer {
 	switch e.moment {
 	case atStart:
 		a.text = p.briefing()
+		p.warmUp(ctx)
 	case beforeCall:
 		call = &artifacts.Call{Tool: e.tool}
 		objected = p.judgeCall(ctx, e, call)

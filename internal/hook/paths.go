@@ -112,6 +112,10 @@ func (p *place) governs(t target) bool {
 	if relative, ok := beneath(resolve(p.repo.CommonDir(), true), t.path); ok {
 		return gitControls.MatchString(relative)
 	}
-	// Such a file is often a link into a folder of dotfiles, so its name as written counts too.
+	return t.setsPermissions()
+}
+
+// setsPermissions goes by the name as written too: such a file is often a link into a folder of dotfiles.
+func (t target) setsPermissions() bool {
 	return permissionFiles.MatchString(filepath.ToSlash(t.path)) || permissionFiles.MatchString(filepath.ToSlash(t.written))
 }

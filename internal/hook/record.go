@@ -67,7 +67,7 @@ func (p *place) updateRecord(ctx context.Context, e event, update func(*record))
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
 		return fmt.Errorf("waiting for %s: %w", lock.Path(), err)
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 
 	name := filepath.Join(dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.agent+"\x00"+e.session))))
 	r, err := readRecord(name)
@@ -76,7 +76,7 @@ func (p *place) updateRecord(ctx context.Context, e event, update func(*record))
 			fmt.Fprintln(p.options.Warnings, "exitcheck: the trace starts afresh:", err)
 		}
 		r = record{Session: artifacts.Session{Agent: e.agent, Started: time.Now().UTC().Truncate(time.Second)}}
-		pruneRecords(dir)
+		prune(dir)
 	}
 	update(&r)
 	data, err := json.Marshal(r, asSent)
@@ -98,8 +98,8 @@ func readRecord(name string) (r record, err error) {
 	return r, err
 }
 
-// pruneRecords makes room for one more. What it cannot remove, the next session tries again.
-func pruneRecords(dir string) {
+// prune makes room in a folder for one more file. What it cannot remove is tried again next time.
+func prune(dir string) {
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
@@ -125,12 +125,12 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 		r.Visits = last(append(r.Visits, p.head), maxVisits)
 	}
 	// A smaller model that searches for the agent has not done the work.
-	if !e.subagent || call != nil && len(call.Paths) > 0 {
-		s.Models = including(s.Models, e.model, maxListed, maxNameBytes)
+	if !e.subagent || call != nil && wrote(*call) {
+		s.Models = including(s.Models, e.model, maxNameBytes)
 	}
-	s.Permissions = including(s.Permissions, e.permission, maxListed, maxNameBytes)
+	s.Permissions = including(s.Permissions, e.permission, maxNameBytes)
 	if e.prompt != "" && !strings.HasPrefix(e.prompt, voice) {
-		s.Prompts = including(s.Prompts, e.prompt, maxPrompts, maxPromptBytes)
+		s.Prompts = including(s.Prompts, e.prompt, maxPromptBytes)
 		r.Refusals, r.Escalates = nil, false // a new turn
 	}
 	if e.moment == afterResponse {
@@ -139,8 +139,8 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 }
 
 // including adds a text to a list that lacks it and has room.
-func including(list []string, text string, count, limit int) []string {
-	if text == "" || len(list) >= count || slices.Contains(list, text) {
+func including(list []string, text string, limit int) []string {
+	if text == "" || len(list) >= maxListed || slices.Contains(list, text) {
 		return list
 	}
 	if text = tidy(text, limit); slices.Contains(list, text) {

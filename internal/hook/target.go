@@ -2,9 +2,11 @@ package hook
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"exitcheck/internal/hook/shell"
 )
@@ -47,7 +49,8 @@ type target struct {
 }
 
 // targetsOf plays writes in order, so that a scratch file which the call removes again is no target.
-func targetsOf(writes []write) (targets []target) {
+func targetsOf(writes []write) []target {
+	targets := map[string]target{}
 	for _, w := range writes {
 		for _, w := range eachFile(w) {
 			t := target{written: filepath.Clean(w.path), action: w.action, content: w.content}
@@ -55,28 +58,28 @@ func targetsOf(writes []write) (targets []target) {
 				t.action, t.content = copied(w, targets)
 			}
 			// The system follows a link and then "..", while a tool may tidy the path first.
-			follow := w.action != shell.Remove && w.action != shell.Link
-			for _, t.path = range slices.Compact([]string{resolve(w.path, follow), resolve(t.written, follow)}) {
-				targets = slices.DeleteFunc(targets, func(earlier target) bool {
-					rest, inside := cutFolder(earlier.path, t.path)
-					return inside && (rest == "" || t.action == shell.Remove)
-				})
-				if _, err := os.Lstat(t.path); err == nil || t.action != shell.Remove {
-					targets = append(targets, t)
-				}
+			for _, path := range slices.Compact([]string{w.path, t.written}) {
+				t.path = resolve(path, w.action != shell.Remove && w.action != shell.Link)
+				t.supersede(targets)
 			}
 		}
 	}
-	return targets
+	return slices.SortedFunc(maps.Values(targets), func(a, b target) int { return strings.Compare(a.path, b.path) })
 }
 
-// cutFolder returns what follows a folder in a path, if the path is that folder or in it.
-func cutFolder(path, folder string) (rest string, inside bool) {
-	if len(path) < len(folder) || path[:len(folder)] != folder {
-		return "", false
+func (t target) supersede(targets map[string]target) {
+	info, err := os.Lstat(t.path)
+	if t.action == shell.Remove && (err != nil || info.IsDir()) {
+		maps.DeleteFunc(targets, func(path string, _ target) bool { return holds(t.path, path) })
 	}
-	rest = path[len(folder):]
-	return rest, rest == "" || rest[0] == filepath.Separator
+	if err == nil || t.action != shell.Remove {
+		targets[t.path] = t
+	}
+}
+
+// holds reports whether a resolved path is a folder, or in it.
+func holds(folder, path string) bool {
+	return strings.HasPrefix(path+separator, strings.TrimSuffix(folder, separator)+separator)
 }
 
 // eachFile turns the copy of a folder into copies of its files.
@@ -97,11 +100,11 @@ func eachFile(w write) (writes []write) {
 }
 
 // copied returns what a copy or an edit leaves, given the call's earlier writes.
-func copied(w write, earlier []target) (shell.Action, string) {
+func copied(w write, earlier map[string]target) (shell.Action, string) {
 	source := target{path: resolve(w.source, true), action: shell.Alter}
 	info, err := os.Stat(source.path)
-	if at := slices.IndexFunc(earlier, func(t target) bool { return t.path == source.path }); at >= 0 {
-		source = earlier[at]
+	if written, ok := earlier[source.path]; ok {
+		source = written
 	} else if err != nil && w.edit != nil {
 		source.action = shell.Put // an edit can make a file
 	} else if err == nil && info.Mode().IsRegular() && info.Size() <= maxContentBytes {

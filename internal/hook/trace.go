@@ -20,8 +20,7 @@ const traceVersion = 1
 const (
 	maxSessions    = 100
 	maxCalls       = 2000 // in all sessions
-	maxPrompts     = 50   // in one session
-	maxListed      = 50   // models, permissions, paths or programs
+	maxListed      = 50   // models, permissions, prompts, paths or programs
 	maxNameBytes   = 200
 	maxTextBytes   = 500 // a path or a reason
 	maxPromptBytes = 8 << 10
@@ -87,8 +86,8 @@ func bound(trace *artifacts.Trace, calls, promptBytes int) {
 	for i := range trace.Sessions {
 		s := &trace.Sessions[i]
 		s.Agent, s.Task, s.Started = tidy(s.Agent, maxNameBytes), tidy(s.Task, maxNameBytes), plausible(s.Started)
-		s.Models, s.Permissions = tidyAll(s.Models, maxListed, maxNameBytes), tidyAll(s.Permissions, maxListed, maxNameBytes)
-		s.Prompts = tidyAll(s.Prompts, maxPrompts, promptBytes)
+		s.Models, s.Permissions = tidyAll(s.Models, maxNameBytes), tidyAll(s.Permissions, maxNameBytes)
+		s.Prompts = tidyAll(s.Prompts, promptBytes)
 		var kept []artifacts.Call
 		for _, call := range s.Calls {
 			if objected := call.Decision != ""; excess[objected] > 0 {
@@ -104,12 +103,12 @@ func bound(trace *artifacts.Trace, calls, promptBytes int) {
 
 func tidyCall(c artifacts.Call) artifacts.Call {
 	c.At, c.Tool, c.Digest, c.Reason = plausible(c.At), tidy(c.Tool, maxNameBytes), tidy(c.Digest, maxNameBytes), tidy(c.Reason, maxTextBytes)
-	c.Paths, c.Programs = tidyAll(c.Paths, maxListed, maxTextBytes), tidyAll(c.Programs, maxListed, maxNameBytes)
+	c.Paths, c.Programs = tidyAll(c.Paths, maxTextBytes), tidyAll(c.Programs, maxNameBytes)
 	return c
 }
 
-func tidyAll(texts []string, count, limit int) (kept []string) {
-	for _, text := range texts[:min(len(texts), count)] {
+func tidyAll(texts []string, limit int) (kept []string) {
+	for _, text := range texts[:min(len(texts), maxListed)] {
 		kept = append(kept, tidy(text, limit))
 	}
 	return kept

@@ -63,6 +63,7 @@ func TestATraceHoldsOnlyThisBranchsSessions(t *testing.T) {
 		s.send("UserPromptSubmit", fields{"prompt": id}, nil)
 	}
 	begin("asks a question")
+	s.call("", "Read", fields{"file_path": "src/pay.go"})
 	begin("made another branch")
 	s.Git("switch", "-c", "other")
 	s.writes("", "src/pay.go")

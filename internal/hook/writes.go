@@ -22,7 +22,7 @@ import (
 func (p *place) judgeWrites(ctx context.Context, targets []target, o *objection) error {
 	byTree := map[string][]target{}
 	for _, t := range targets {
-		if _, holdsAll := cutFolder(p.top, t.path); holdsAll && t.action == shell.Remove {
+		if t.action == shell.Remove && holds(t.path, p.top) {
 			o.add(p.whereEnforced(deny), code(p.shown(t.path))+" holds the whole repository.")
 		}
 		if p.governs(t) && t.action != shell.Restore {
@@ -92,14 +92,14 @@ func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []targe
 		return err
 	}
 	var first objection
-	if err := p.decide(ctx, conditions, prospect{b, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
+	if err := p.decide(ctx, conditions, prospect{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
 		return err
 	}
 	// Finding what would never reach a pull request takes more runs of git, so it waits for an objection.
 	if changes, err = p.reaching(ctx, b, changes); err != nil {
 		return err
 	}
-	return p.decide(ctx, conditions, prospect{b, changes}, merged, o)
+	return p.decide(ctx, conditions, prospect{b, p.repo, changes}, merged, o)
 }
 
 // pathConditions are those that a path decides. The others need the whole
@@ -167,23 +167,11 @@ func (p *place) reaching(ctx context.Context, b *git.Browser, changes []change.F
 			err = nil
 		}
 	}
+	slices.Sort(ignored)
 	return slices.DeleteFunc(changes, func(f change.File) bool {
-		return slices.Contains(ignored, f.Path) && !tracked[f.Path].Exists() || atFork != nil && atFork[f.Path] == f.After
+		_, isIgnored := slices.BinarySearch(ignored, f.Path)
+		return isIgnored && !tracked[f.Path].Exists() || atFork != nil && atFork[f.Path] == f.After
 	}), err
-}
-
-// A prospect is a change that is not made yet. It has paths, and no lines.
-type prospect struct {
-	*git.Browser
-	changes []change.File
-}
-
-func (p prospect) Changes(context.Context, string, string) ([]change.File, error) {
-	return p.changes, nil
-}
-
-func (prospect) Edits(context.Context, string, string, func(string) bool) ([]change.Edit, error) {
-	return nil, nil
 }
 
 var decisions = map[checks.Status]decision{checks.Failed: deny, checks.Escalated: ask}

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -121,7 +122,7 @@ func TestEveryFileOfAPatch(t *testing.T) {
 func TestShellCommands(t *testing.T) {
 	s := sit(t, payments())
 	s.runs("", "go test ./... > out.txt; cat out.txt; rm out.txt", "cd src && sed -i s/a/b/ pay.go", "rm -rf build", "cp -r docs src/", "git push")
-	s.runs("ask", "terraform apply", "git push $FLAGS", "echo x > db/1.sql")
+	s.runs("ask", "terraform apply", "git push $FLAGS", "touch build/a{1..2501}; touch build/b{1..2500}", "echo x > db/1.sql")
 	s.runs("deny", "terraform apply; git push -f", "echo x >> README.md", "rm -rf src", "rm src/tests/*", "mv docs src/", "cp -r src lib", "ln -s src lib")
 	s.call("deny", "Shell", fields{"command": "rm pay_test.go", "cwd": "src/tests"})
 }
@@ -205,6 +206,7 @@ func TestABrokenContractLeavesReadingAndStopping(t *testing.T) {
 			s.runs("", "cat "+layerFile+" | head; git status")
 			s.call("", "Read", fields{"file_path": layerFile})
 			s.writes("ask", layerFile)
+			s.writes("", "~/notes.md")
 			contains(t, s.stops("block", ""), layerFile+":")
 			s.stops("", "")
 		})
@@ -231,4 +233,21 @@ func TestSilenceWithoutAContract(t *testing.T) {
 			t.Errorf("%s: something was said or recorded", s.dir)
 		}
 	}
+}
+
+func TestALinkInALargeProtectedFolderGuardsItsTarget(t *testing.T) {
+	s := sit(t, files{layerFile: "{version: 1, conditions: [protected: {paths: [big/]}]}", "real.txt": "x"})
+	s.Write(files{"big/first": ""})
+	s.link("../real.txt", "big/link")
+	many := files{}
+	for i := range minKeptListing {
+		many[fmt.Sprint("big/", i)] = ""
+	}
+	s.Import("main", many, s.Commit("Link", nil))
+	s.send("SessionStart", nil, nil)
+	if kept, err := os.ReadDir(filepath.Join(s.Dir, ".git", "exitcheck", "links")); len(kept) != 1 {
+		t.Errorf("got %d listings (%v), want 1", len(kept), err)
+	}
+	s.writes("deny", "real.txt")
+	s.writes("", "other.txt")
 }

@@ -151,7 +151,7 @@ func (u *usage) readRefspecs() {
 		if len(refspec) > 1 && refspec[0] == ':' {
 			u.flags = append(u.flags, "delete")
 		}
-		u.operands[i].spellings = append(o.spellings, strings.TrimPrefix(refspec[strings.LastIndex(refspec, ":")+1:], "refs/heads/"))
+		u.operands[i].spellings = append(u.operands[i].spellings, strings.TrimPrefix(refspec[strings.LastIndex(refspec, ":")+1:], "refs/heads/"))
 	}
 }
 

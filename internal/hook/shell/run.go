@@ -202,6 +202,7 @@ func (r reader) source(args []string, in stream) {
 	switch text, made := r.processes[first(args)]; {
 	case made:
 		r.evaluate(text)
+	case len(args) > 0 && !known(command(args).program()): // a file, so not any command at all
 	case first(args) != "/dev/stdin":
 		r.run(args, in)
 	case in.file != "":

@@ -173,6 +173,7 @@ $(go env GOPATH)/bin/lint
 eval "$(ssh-agent -s)"
 eval "$(pyenv init -)"
 source "$VENV/bin/activate"
+source "$SETTINGS"
 echo $X | xargs wc -l`)
 	expect(t, No, "rm -rf", "for f in $(ls); do rm \"$f\"; done\nfind . -name '*.o' | xargs rm\nrm -- $X")
 	expect(t, No, "ssh", `"$PYTHON" -m pytest`)
