@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"exitcheck/internal/githubtest"
+)
+
+const (
+	burstPulls, ciChecks = 25, 32
+	hourlyCalls          = 5000
+)
+
+func burstRows(b bench) []row {
+	w := b.serve(awaitingContract())
+	defer w.stop()
+	before, spent := len(w.Calls()), w.installation.Spent()
+	// The server catches up after each round, so that it saves no call by lagging.
+	requireVerdicts(w.burst(1, w.settle))
+	calls := count(len(w.Calls()[before:].Matching("rest")))
+	return []row{
+		under("REST calls for 25 pull requests at once, each with 32 checks", calls, hourlyCalls, 500),
+		under("… those that count against the limit, as a 304 does not", count(w.installation.Spent()-spent), hourlyCalls, 500),
+	}
+}
+
+func jobName(n int) string { return fmt.Sprintf("job %d", n) }
+
+// awaitingContract awaits every one of CI's checks, and its artifact.
+func awaitingContract() string {
+	var checks []string
+	for n := range ciChecks {
+		checks = append(checks, fmt.Sprintf("{name: %s, app: github-actions}", jobName(n)))
+	}
+	return testedContract + "  - ci: {checks: [" + strings.Join(checks, ", ") + "]}\n"
+}
+
+// burst opens pull requests at once, numbered from first, and takes their CI to its end in rounds.
+func (w *world) burst(first int, afterRound func()) []*githubtest.Pull {
+	var pulls []*githubtest.Pull
+	var runs []*githubtest.Run
+	var heads []string
+	w.Hold()
+	for n := range burstPulls {
+		pr := w.propose(first + n)
+		pulls, runs, heads = append(pulls, pr), append(runs, pr.Run("ci.yml")), append(heads, pr.Head())
+	}
+	w.Release()
+	afterRound()
+	for _, state := range []string{"queued", "in_progress", "success"} {
+		for job := range ciChecks {
+			for _, head := range heads {
+				w.repo.PostCheck(head, "github-actions", jobName(job), state)
+			}
+			afterRound()
+		}
+	}
+	for n, run := range runs {
+		run.Upload("junit", testReport(first+n)).Complete("success")
+	}
+	afterRound()
+	return pulls
+}

@@ -1,0 +1,12 @@
+// A module of its own keeps the baselines out of Exitcheck's dependencies.
+module exitcheck/cmd/bench/tools
+
+go 1.26.0
+
+require github.com/owenrumney/go-sarif/v3 v3.3.1
+
+require (
+	github.com/xeipuuv/gojsonpointer v0.0.0-20180127040702-4e3ac2762d5f // indirect
+	github.com/xeipuuv/gojsonreference v0.0.0-20180127040603-bd5ef7bd5415 // indirect
+	github.com/xeipuuv/gojsonschema v1.2.0 // indirect
+)
