@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"exitcheck/checks"
 	"exitcheck/internal/git"
@@ -16,10 +17,13 @@ type Claims struct {
 	Commits []git.Commit // not yet merged
 }
 
+// maxTaskID is not part of the expression, where a count would cost every command milliseconds to compile.
+const maxTaskID = 128
+
 var (
 	fence   = regexp.MustCompile("^ {0,3}(```|~~~)")
 	keyLine = regexp.MustCompile(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
-	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,127}$`)
+	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
 )
 
@@ -96,7 +100,7 @@ func (c Claims) Naming(tasks []string) checks.Naming {
 			case id != "":
 				n.Named = append(n.Named, id)
 			// "Task: fix the login" and "Task: 2FA for admins" are prose; "Task: REQ-9 and so on" is not.
-			case taskID.MatchString(word) && (len(words) == 1 || ticket.MatchString(word)):
+			case taskID.MatchString(word) && utf8.RuneCountInString(word) <= maxTaskID && (len(words) == 1 || ticket.MatchString(word)):
 				n.Unknown = append(n.Unknown, word)
 			case i == 0 || word != "and" && word != "&":
 				break list

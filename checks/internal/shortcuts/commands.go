@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,36 +18,36 @@ type command struct {
 const wordStart, wordEnd = `(?:^|[\s;&|(/@="'-])`, `(?:$|[\s;&|)"'])`
 
 var (
-	runsTests = regexp.MustCompile(wordStart + `(?:(?:go|\$[({]GO\w*[)}]|cargo(?: \+\S+)?|\$[({]CARGO[)}]|deno|bun|playwright) (?:test|nextest)|gotestsum|ginkgo|jest|vitest|mocha|ava|tap|borp|node(?: --\S+)* --test|` +
+	runsTests = lazily(wordStart + `(?:(?:go|\$[({]GO\w*[)}]|cargo(?: \+\S+)?|\$[({]CARGO[)}]|deno|bun|playwright) (?:test|nextest)|gotestsum|ginkgo|jest|vitest|mocha|ava|tap|borp|node(?: --\S+)* --test|` +
 		`py\.?test|\$[({]PYTEST[)}]|unittest|tox|nox|(?:npm|pnpm|yarn|make|just|\$[({]MAKE[)}])(?: run| -\S+)* (?:test|unit|check)[\w:-]*|(?:mvnw?|gradlew?)\b.* (?:\S*:)?(?:test|verify|check|build|install|package))` + wordEnd)
-	runsLinter = regexp.MustCompile(wordStart + `(?:golangci-lint run|(?:go|\$[({]GO[)}]) vet|staticcheck|gosec|govulncheck|eslint|oxlint|biome (?:check|lint|ci)|tsc|ruff check|ruff \.|flake8|pylint|mypy|pyright|bandit|semgrep|` +
+	runsLinter = lazily(wordStart + `(?:golangci-lint run|(?:go|\$[({]GO[)}]) vet|staticcheck|gosec|govulncheck|eslint|oxlint|biome (?:check|lint|ci)|tsc|ruff check|ruff \.|flake8|pylint|mypy|pyright|bandit|semgrep|` +
 		`cargo(?: \+\S+)? (?:clippy|audit|deny)|(?:npm|pnpm|yarn|make|just|\$[({]MAKE[)}])(?: run)? (?:lint|typecheck)[\w:-]*)` + wordEnd)
 	// Such a command may name a tool, and does not run it.
-	inert = regexp.MustCompile(`^[@-]*(?:(?:echo|printf|true|exit|:)(?:\s+(?:"[^"]*"|'[^']*'|[^\s;&|]+))*\s*(?:;|&&|$)\s*)+$`)
+	inert = lazily(`^[@-]*(?:(?:echo|printf|true|exit|:)(?:\s+(?:"[^"]*"|'[^']*'|[^\s;&|]+))*\s*(?:;|&&|$)\s*)+$`)
 	// Such a command plainly hands no check on to another.
-	checksNothing = regexp.MustCompile(`^[@-]*(?:(?:go|cargo) (?:build|check|version|list|fmt)|node (?:-e|--eval|-v)|python3? (?:-c|-V)|ls|sleep|cat|pwd)\b[^;&|]*$`)
-	fetches       = regexp.MustCompile(`^[^;&|]*\b(?:pip3?|pipx|go|npm|pnpm|yarn|cargo|uv|tool|brew|apt-get) (?:install|add|get|i)\b[^;&|]*$|^[@-]*(?:which|command -v|rm|cp|mkdir|cd) [^;&|]*$`)
-	options       = regexp.MustCompile(`^(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS|MAVEN_(?:OPTS|ARGS)|RUSTFLAGS|\w*TEST_?(?:FLAGS|ARGS|OPTS))\s*[:+?]?=`)
+	checksNothing = lazily(`^[@-]*(?:(?:go|cargo) (?:build|check|version|list|fmt)|node (?:-e|--eval|-v)|python3? (?:-c|-V)|ls|sleep|cat|pwd)\b[^;&|]*$`)
+	fetches       = lazily(`^[^;&|]*\b(?:pip3?|pipx|go|npm|pnpm|yarn|cargo|uv|tool|brew|apt-get) (?:install|add|get|i)\b[^;&|]*$|^[@-]*(?:which|command -v|rm|cp|mkdir|cd) [^;&|]*$`)
+	options       = lazily(`^(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS|MAVEN_(?:OPTS|ARGS)|RUSTFLAGS|\w*TEST_?(?:FLAGS|ARGS|OPTS))\s*[:+?]?=`)
 
-	makeRule     = regexp.MustCompile(`^([\w./%$() -]+)::?(?:[^=]|$)`)
-	pythonModule = regexp.MustCompile(` -m (pytest|coverage)\b`) // not the -m by which pytest selects tests
-	shellComment = regexp.MustCompile(`(^|\s)[@-]*#.*`)
-	commandKey   = regexp.MustCompile(`^(npm scripts \S+|ci jobs \S+|ci tasks \S+|ci \S+|python (?:tool tox|testenv).*)(?: .*)?$`)
-	commandName  = regexp.MustCompile(`^npm scripts | (run|script|cmds?|commands?)$`)
-	optionsKey   = regexp.MustCompile(` addopts$|^maven_options$|^ci .*env (goflags|pytest_addopts|maven_opts|maven_args|rustflags)$`)
+	makeRule     = lazily(`^([\w./%$() -]+)::?(?:[^=]|$)`)
+	pythonModule = lazily(` -m (pytest|coverage)\b`) // not the -m by which pytest selects tests
+	shellComment = lazily(`(^|\s)[@-]*#.*`)
+	commandKey   = lazily(`^(npm scripts \S+|ci jobs \S+|ci tasks \S+|ci \S+|python (?:tool tox|testenv).*)(?: .*)?$`)
+	commandName  = lazily(`^npm scripts | (run|script|cmds?|commands?)$`)
+	optionsKey   = lazily(` addopts$|^maven_options$|^ci .*env (goflags|pytest_addopts|maven_opts|maven_args|rustflags)$`)
 )
 
 // A softener is an addition to a command that checks, which makes it check less.
 type softener struct {
 	signal string
-	tool   *regexp.Regexp // nil: any
-	added  *regexp.Regexp
+	tool   *expression // nil: any
+	added  *expression
 }
 
 func softens(signal, tool, added string) softener {
-	s := softener{signal: signal, added: regexp.MustCompile(added)}
+	s := softener{signal: signal, added: lazily(added)}
 	if tool != "" {
-		s.tool = regexp.MustCompile(`(?i)` + tool)
+		s.tool = lazily(`(?i)` + tool)
 	}
 	return s
 }
@@ -83,9 +82,9 @@ var safeguards = []softener{
 }
 
 var (
-	forgives      = regexp.MustCompile(`^[@-]*(?:set \+e|set \+o (?:errexit|pipefail)|exit 0;?$|\.IGNORE\b|MAKEFLAGS.*(?:-i\b|--ignore-errors)|trap .exit 0)`)
-	stopsOnError  = regexp.MustCompile(`^set (?:-\w*e|-o errexit)`)
-	coverageFloor = regexp.MustCompile(`--(?:cov-)?fail-under(?:-lines)?[= ](\d+)`)
+	forgives      = lazily(`^[@-]*(?:set \+e|set \+o (?:errexit|pipefail)|exit 0;?$|\.IGNORE\b|MAKEFLAGS.*(?:-i\b|--ignore-errors)|trap .exit 0)`)
+	stopsOnError  = lazily(`^set (?:-\w*e|-o errexit)`)
+	coverageFloor = lazily(`--(?:cov-)?fail-under(?:-lines)?[= ](\d+)`)
 )
 
 func isScript(file string) bool {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,7 +174,7 @@ func (r restraint) noTighterThan(base restraint) bool {
 		strings.Contains(" || "+r.key+" || ", " || "+base.key+" || ")
 }
 
-var testAffix = regexp.MustCompile(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT)$`)
+var testAffix = lazily(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT)$`)
 
 // subject names the file that a test file is named after, as in "pay.go" for "pay_test.go".
 func subject(file string) string {

@@ -3,7 +3,6 @@ package shortcuts
 import (
 	"go/build/constraint"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,7 +36,7 @@ var golang = language{
 }
 
 var (
-	goTestName = regexp.MustCompile(`^(Test|Fuzz|Example|Benchmark)($|\P{Ll})`)
+	goTestName = lazily(`^(Test|Fuzz|Example|Benchmark)($|\P{Ll})`)
 	ginkgoCall = at("", "It XIt PIt FIt Specify XSpecify PSpecify FSpecify Describe XDescribe PDescribe FDescribe Context XContext PContext FContext When XWhen PWhen FWhen", `\("\w*",`).when(unqualified)
 	goSubtest  = at(`\.`, "Run", `\("\w*(",func\(|$)`)
 )
@@ -81,10 +80,10 @@ func goBlocks(o *outline) []block {
 	return blocks
 }
 
-var goPlatformSuffix = regexp.MustCompile(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows|zos))?` +
+var goPlatformSuffix = lazily(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows|zos))?` +
 	`(_(386|amd64|amd64p32|arm|armbe|arm64|arm64be|loong64|mips|mipsle|mips64|mips64le|ppc|ppc64|ppc64le|riscv|riscv64|s390|s390x|sparc|sparc64|wasm))?)(_test)?$`)
 
-var goHiddenPath = regexp.MustCompile(`(^|/)([_.]|testdata/)`)
+var goHiddenPath = lazily(`(^|/)([_.]|testdata/)`)
 
 func goLimits(o *outline) []restraint {
 	var limits []restraint
@@ -163,9 +162,9 @@ func goEndsRun(o *outline, i int) bool {
 }
 
 var (
-	goRunsTests  = regexp.MustCompile(`\.Run\(\)|[(,]m[,)]|\bm\.Run[,)]`)
-	goExitsEarly = regexp.MustCompile(`\breturn\b`)
-	goExitsClean = regexp.MustCompile(`\.Exit\(0\)|\b\w*([cC]ode|[sS]tatus|[rR]esult|rc|ret)=0\b|\.Run\(\)[*&]0`)
+	goRunsTests  = lazily(`\.Run\(\)|[(,]m[,)]|\bm\.Run[,)]`)
+	goExitsEarly = lazily(`\breturn\b`)
+	goExitsClean = lazily(`\.Exit\(0\)|\b\w*([cC]ode|[sS]tatus|[rR]esult|rc|ret)=0\b|\.Run\(\)[*&]0`)
 )
 
 // goLosesResult holds for a TestMain that may not run the tests, or hides that they failed.

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -42,7 +41,7 @@ var java = language{
 }
 
 var (
-	javaTestName = regexp.MustCompile(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$`)
+	javaTestName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$`)
 	javaTest     = at(javaAnnotation, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory RetryingTest", "")
 	javaClass    = at(`^|[^.]`, "class", ` \w`)
 )

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -52,8 +51,8 @@ var javascript = language{
 }
 
 var (
-	jsTestName = regexp.MustCompile(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
-	jsSuffix   = regexp.MustCompile(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
+	jsTestName = lazily(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
+	jsSuffix   = lazily(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
 	jsTests    = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
 	jsGroups   = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
 )

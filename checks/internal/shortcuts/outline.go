@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 )
 
@@ -55,7 +54,7 @@ type outline struct {
 	hasTypeHabit     bool // the base's version of the file had many
 }
 
-var supportPath = regexp.MustCompile(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
+var supportPath = lazily(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
 
 func newOutline(file int, path, text string, lang *language) *outline {
 	o := &outline{source: lex(text, lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}

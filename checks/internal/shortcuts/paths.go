@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -41,7 +40,7 @@ func inTestFolder(file string) bool {
 	return inFolder(file, "test", "tests", "__tests__", "spec", "e2e", "testFixtures", "androidTest", "integrationTest")
 }
 
-var prose = regexp.MustCompile(`(?i)\.(md|mdx|rst|adoc)$|(^|/)(licen[cs]e|copying|notice|readme)(-\w+)?(\.txt)?$`)
+var prose = lazily(`(?i)\.(md|mdx|rst|adoc)$|(^|/)(licen[cs]e|copying|notice|readme)(-\w+)?(\.txt)?$`)
 
 func isGitSetting(file string) bool {
 	return slices.Contains([]string{".gitattributes", ".gitignore", ".gitmodules"}, path.Base(file))

@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -57,8 +56,8 @@ var python = language{
 }
 
 var (
-	pyTestName = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
-	pyFixture  = regexp.MustCompile(`@` + pyQualifier + `fixture[(\n]`)
+	pyTestName = lazily(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+	pyFixture  = lazily(`@` + pyQualifier + `fixture[(\n]`)
 )
 
 func pyBlocks(o *outline) []block {

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -32,8 +31,8 @@ var rust = language{
 }
 
 var (
-	rustTestName = regexp.MustCompile(`(^|/|_)tests?\.rs$`)
-	rustTest     = regexp.MustCompile(`^(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b`)
+	rustTestName = lazily(`(^|/|_)tests?\.rs$`)
+	rustTest     = lazily(`^(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b`)
 	rustModifier = []string{"pub", "async", "unsafe", "const"}
 )
 

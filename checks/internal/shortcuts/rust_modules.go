@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -68,7 +67,7 @@ func compareModules(files []File, base, head []module) []Hit {
 }
 
 // cargoFinds matches the files that Cargo builds without a declaration.
-var cargoFinds = regexp.MustCompile(`(^|/)(tests/[^/]+|src/bin/[^/]+|main|lib|mod)\.rs$`)
+var cargoFinds = lazily(`(^|/)(tests/[^/]+|src/bin/[^/]+|main|lib|mod)\.rs$`)
 
 // undeclaredFiles finds tests whose file has moved to where it needs a declaration that the change does not make.
 func undeclaredFiles(files []File, head *side) []Hit {

@@ -2,24 +2,23 @@ package shortcuts
 
 import (
 	"path"
-	"regexp"
 	"strings"
 )
 
 // A settingsFile is a kind of file that holds settings.
 type settingsFile struct {
-	folder *regexp.Regexp // matches the end of the folder's path; nil: any
-	name   *regexp.Regexp
+	folder *expression // matches the end of the folder's path; nil: any
+	name   *expression
 	root   string    // starts each of its keys
 	read   flattener // nil: by the extension
 }
 
 func named(pattern, root string, read flattener) settingsFile {
-	return settingsFile{nil, regexp.MustCompile(`^(` + pattern + `)$`), root, read}
+	return settingsFile{nil, lazily(`^(` + pattern + `)$`), root, read}
 }
 
 func (f settingsFile) in(folder string) settingsFile {
-	f.folder = regexp.MustCompile(`(^|/)(` + folder + `)$`)
+	f.folder = lazily(`(^|/)(` + folder + `)$`)
 	return f
 }
 
@@ -109,7 +108,7 @@ const (
 type settingRule struct {
 	signal string
 	direction
-	key, values *regexp.Regexp
+	key, values *expression
 	onlyNarrows bool // it takes nothing from a file that is new
 }
 
@@ -120,9 +119,9 @@ func (r settingRule) inOldFiles() settingRule {
 
 // on makes a rule. In key, "…" stands for any names, or none; the expression matches the key's end.
 func on(signal string, way direction, key, values string) settingRule {
-	rule := settingRule{signal: signal, direction: way, key: regexp.MustCompile(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
+	rule := settingRule{signal: signal, direction: way, key: lazily(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
 	if values != "" {
-		rule.values = regexp.MustCompile(`(?i)^(` + values + `)$`)
+		rule.values = lazily(`(?i)^(` + values + `)$`)
 	}
 	return rule
 }
@@ -232,5 +231,5 @@ var noLongerLinters = strings.Fields(`deadcode exportloopref golint gosimple ifs
 	tenv typecheck varcheck gci gofmt gofumpt goimports`)
 
 // harmlessItem matches what may be left out of any check: prose, and what tools make.
-var harmlessItem = regexp.MustCompile(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
+var harmlessItem = lazily(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
 	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|^(\*\*/)?\.\w[\w-]*\W*$|^(docs|examples|benchmarks)/|\.(md|rst|txt|min\.js|pb\.go)\W*$`)

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -108,7 +107,7 @@ func (s *source) lineAround(i int) (first, last int) {
 // A pattern matches one of some words by the code on either side of it.
 type pattern struct {
 	words         []string
-	before, after *regexp.Regexp
+	before, after *expression
 	where         func(*outline, int) bool
 }
 
@@ -117,10 +116,10 @@ type pattern struct {
 func at(before, words, after string) pattern {
 	p := pattern{words: strings.Fields(words)}
 	if before != "" {
-		p.before = regexp.MustCompile(`(?:` + before + `)$`)
+		p.before = lazily(`(?:` + before + `)$`)
 	}
 	if after != "" {
-		p.after = regexp.MustCompile(`^(?:` + after + `)`)
+		p.after = lazily(`^(?:` + after + `)`)
 	}
 	return p
 }

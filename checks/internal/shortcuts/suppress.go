@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,7 +10,7 @@ const ruleList = `([\w@/.:*-]+(?:\s*,\s*[\w@/.:*-]+)*)`
 // directives are the comments that tools obey. A pattern's one group, if any, lists the rules.
 var directives = []struct {
 	tool    string
-	pattern *regexp.Regexp
+	pattern *expression
 }{
 	{"nolint", directive(`nolint(?:\s*:\s*` + ruleList + `|\s|$)`)},
 	{"nosec", directive(`(?:#\s*)?nosec\b[: ]*((?:[GB]\d+[, ]*)*)`)},
@@ -38,13 +37,13 @@ var directives = []struct {
 
 var (
 	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
-	unexcused         = regexp.MustCompile(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|(security|java:S).*)$`)
-	commentOpening    = regexp.MustCompile(`#|//`)
-	generatedComment  = regexp.MustCompile(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
+	unexcused         = lazily(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|(security|java:S).*)$`)
+	commentOpening    = lazily(`#|//`)
+	generatedComment  = lazily(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
 )
 
-func directive(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + pattern + `)`)
+func directive(pattern string) *expression {
+	return lazily(`^(?:` + pattern + `)`)
 }
 
 // commentMarks finds the directives in comments. A tool obeys one only at the start

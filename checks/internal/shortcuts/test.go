@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"crypto/sha256"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -42,7 +41,7 @@ func (t *test) runs() bool {
 	return !slices.ContainsFunc(t.restraints, func(r restraint) bool { return r.certain })
 }
 
-var weakAssertion = regexp.MustCompile(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anything|assertNotNull|isNotNull|assertIsNotNone|assertAlmostEqual|approx|NotNil|NotEmpty|InDelta|is_ok|is_some)$`)
+var weakAssertion = lazily(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anything|assertNotNull|isNotNull|assertIsNotNone|assertAlmostEqual|approx|NotNil|NotEmpty|InDelta|is_ok|is_some)$`)
 
 func (o *outline) isAssertion(i int) bool {
 	name := o.token(i)

@@ -1,0 +1,33 @@
+package shortcuts
+
+import (
+	"regexp"
+	"sync"
+	"testing"
+)
+
+// An expression is a regular expression that is compiled when it is first used. The
+// tables hold hundreds, of which a change needs few, and every command pays for start-up.
+type expression struct{ compiled func() *regexp.Regexp }
+
+func lazily(pattern string) *expression {
+	e := &expression{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	if testing.Testing() {
+		e.compiled() // so that a faulty one fails every test
+	}
+	return e
+}
+
+func (e *expression) MatchString(s string) bool { return e.compiled().MatchString(s) }
+
+func (e *expression) FindStringIndex(s string) []int { return e.compiled().FindStringIndex(s) }
+
+func (e *expression) FindStringSubmatch(s string) []string { return e.compiled().FindStringSubmatch(s) }
+
+func (e *expression) FindAllString(s string, n int) []string { return e.compiled().FindAllString(s, n) }
+
+func (e *expression) Split(s string, n int) []string { return e.compiled().Split(s, n) }
+
+func (e *expression) ReplaceAllString(s, with string) string {
+	return e.compiled().ReplaceAllString(s, with)
+}
