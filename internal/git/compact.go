@@ -36,7 +36,7 @@ func (m *Mirror) compact(ctx context.Context) error {
 	}
 	return m.inQuarantine(func(w workspace) error {
 		cmd := w.git("pack-objects", "--quiet", "--window=0", "--delta-base-offset", filepath.Join("objects", "pack", "pack"))
-		cmd.stdin = &ids
+		cmd.stdin, cmd.tethered = &ids, true
 		if err := cmd.run(ctx); err != nil {
 			return err
 		}

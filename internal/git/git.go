@@ -28,6 +28,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 )
 
 // Errors for [errors.Is].
@@ -62,6 +63,7 @@ type Repo struct {
 	shallow  bool
 	maxPaths pathLimit
 	source   source
+	idle     atomic.Pointer[session]
 	admit    func(ctx context.Context, bytes int64) error // if set, is asked before blobs are loaded
 }
 

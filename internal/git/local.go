@@ -75,7 +75,10 @@ func discover(ctx context.Context, dir string) (*Local, error) {
 }
 
 // Close removes the merges and snapshots that were made.
-func (l *Local) Close() error { return os.RemoveAll(l.dir) }
+func (l *Local) Close() error {
+	l.endSession()
+	return os.RemoveAll(l.dir)
+}
 
 // inClone runs git in the clone itself, where its settings count. It is only
 // for reading refs and settings.

@@ -34,6 +34,7 @@ type Mirror struct {
 
 // Close removes the merges that were made, and lets the mirror be evicted.
 func (m *Mirror) Close() {
+	m.endSession()
 	os.RemoveAll(m.dir) // what stays is removed at the next start
 	m.leave()
 	m.release()
@@ -82,6 +83,11 @@ func (m *Mirror) fetchHistory(ctx context.Context, branches, commits []string) (
 	absent, err := m.absentCommits(ctx, commits)
 	if err != nil || len(branches)+len(absent) == 0 {
 		return map[string]string{}, err
+	}
+	if len(absent) == 0 {
+		if tips, ok := m.heldTips(ctx, branches); ok {
+			return tips, nil
+		}
 	}
 	return m.download(ctx, request{branches: branches, commits: absent})
 }
@@ -138,6 +144,7 @@ func (m *Mirror) attempt(ctx context.Context, work func() error) error {
 		if errors.Is(err, ErrDiskFull) && !m.mirrors.makeRoom() {
 			break
 		}
+		m.endSession()
 		m.store.checkSound()
 		if err = m.restore(ctx); err == nil {
 			err = work()

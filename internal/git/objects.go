@@ -105,6 +105,7 @@ func distinct(ids []string) []string {
 type catalogue struct {
 	questions io.Writer
 	answers   *bufio.Reader
+	missed    bool // git has called an object missing
 }
 
 // A header says what an object is.
@@ -127,7 +128,7 @@ func (w workspace) catalogue(ctx context.Context, talk func(*catalogue) error) e
 	return cmd.stream(ctx, func(answers *bufio.Reader) error {
 		stdin.Close() // git has its own, and writing must fail once git is gone
 		defer questions.Close()
-		return talk(&catalogue{questions, answers})
+		return talk(&catalogue{questions: questions, answers: answers})
 	})
 }
 
@@ -151,6 +152,7 @@ func (c *catalogue) nextHeader() (header, error) {
 	}
 	kind, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 	if rest == kindMissing {
+		c.missed = true
 		return header{kind: kindMissing}, nil
 	}
 	size, err := strconv.ParseInt(rest, 10, 64)

@@ -18,6 +18,9 @@ import (
 // maxBlobsPerFetch is the batch size that git backfill uses.
 const maxBlobsPerFetch = 50_000
 
+// tokenUser is the user whose password a token is.
+const tokenUser = "x-access-token"
+
 // A Remote is a repository that is served over HTTP or HTTPS.
 type Remote struct {
 	URL string
@@ -82,7 +85,7 @@ func (m *Mirror) fetchCommand(ctx context.Context, w workspace, want request) (c
 	for _, branch := range want.branches {
 		refspecs = append(refspecs, localBranches+branch)
 	}
-	cmd.stdin = terminated(refspecs, "\n")
+	cmd.stdin, cmd.tethered = terminated(refspecs, "\n"), true
 	// Only this command knows of a remote, so no other can fetch, whether or not
 	// this git honours GIT_NO_LAZY_FETCH.
 	cmd.settings = []setting{
@@ -113,7 +116,7 @@ func (m *Mirror) fetchCommand(ctx context.Context, w workspace, want request) (c
 		return command{}, remoteError{fmt.Errorf("getting a token for %s: %w", m.remote.URL, err)}
 	}
 	if token != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+		basic := base64.StdEncoding.EncodeToString([]byte(tokenUser + ":" + token))
 		cmd.settings = append(cmd.settings, setting{"http." + m.remote.URL + ".extraHeader", "Authorization: Basic " + basic})
 		cmd.secrets = []string{basic, token}
 	}

@@ -62,7 +62,8 @@ type command struct {
 	settings  []setting // outrank fixedSettings
 	stdin     io.Reader
 	secrets   []string // kept out of errors
-	inMirror  bool     // git and its children die with this process, and an error that git works around is a failure
+	inMirror  bool     // an error that git works around is a failure
+	tethered  bool     // git and its children die with this process; without children, git ends with its pipes
 	asUser    bool     // the user's settings count in place of the fixed ones, so as to read them
 }
 
@@ -105,7 +106,7 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 	cmd := exec.CommandContext(running, "git", c.args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = c.dir, c.environment(), c.stdin, &stderr
 	cmd.WaitDelay = 5 * time.Second
-	if c.inMirror {
+	if c.tethered {
 		release, err := tether(cmd)
 		if err != nil {
 			return fmt.Errorf("starting git: %w", err)

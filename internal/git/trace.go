@@ -29,6 +29,9 @@ func (m *Mirror) Trace(ctx context.Context, head string, limit int64) (trace []b
 	if err := m.format.check([]string{head}); err != nil {
 		return nil, err
 	}
+	if ids, ok := m.remote.peek(ctx, []string{traceRefs + head}); ok && len(ids) == 0 {
+		return nil, nil
+	}
 	err = m.inQuarantine(func(w workspace) error {
 		// The ref can name anything, so what it brings neither builds on the store nor enters it.
 		w.borrowed = filepath.Join(w.dir, "unshared")

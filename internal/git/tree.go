@@ -21,6 +21,9 @@ func (e treeEntry) entry() change.Entry {
 
 // compare orders entries as a tree does, in which a folder's name ends in a slash.
 func (e treeEntry) compare(other treeEntry) int {
+	if e.mode == other.mode && bytes.Equal(e.name, other.name) {
+		return 0
+	}
 	return bytes.Compare(e.sortKey(), other.sortKey())
 }
 
