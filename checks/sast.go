@@ -87,13 +87,19 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 		line, others              int
 		suppressed                bool
 	}
+	slight := func(f sast.Finding) bool { return !f.Severity.AtLeast(sast.Severity(s.MinSeverity)) }
 	var all sast.Report
 	most := map[place]int{}
 	for _, report := range reports {
 		all.Tools, all.Incomplete = append(all.Tools, report.Tools...), max(all.Incomplete, report.Incomplete)
+		if len(reports) == 1 && !slices.ContainsFunc(report.Findings, slight) {
+			all.Findings = report.Findings // a copy would be a quarter of the memory
+			break
+		}
+		all.Findings = slices.Grow(all.Findings, len(report.Findings))
 		here := map[place]int{}
 		for _, f := range report.Findings {
-			if !f.Severity.AtLeast(sast.Severity(s.MinSeverity)) {
+			if slight(f) {
 				continue
 			}
 			if len(reports) > 1 {

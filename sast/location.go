@@ -23,18 +23,18 @@ type artifact struct {
 
 // A location is a line of an artifact.
 type location struct {
-	artifact
+	file    int32 // an index of the run's named artifacts
 	line    int32
 	snippet uint64
 }
 
-func (p *parser) readLocation() location {
-	at := location{artifact: artifact{index: none}}
+func (r *run) readLocation() (at location) {
+	p, named := r.parser, artifact{index: none}
 	p.only("physicalLocation", func() {
 		p.object(func(name []byte) {
 			switch string(name) {
 			case "artifactLocation":
-				at.artifact = p.readArtifactLocation()
+				named = p.readArtifactLocation()
 			case "region":
 				p.readRegion(&at)
 			default:
@@ -42,6 +42,7 @@ func (p *parser) readLocation() location {
 			}
 		})
 	})
+	at.file = r.named.number(named)
 	return at
 }
 
@@ -125,6 +126,9 @@ var (
 
 // uriPath takes what tools call a URI, which is often a bare path.
 func uriPath(uri string) string {
+	if !strings.ContainsAny(uri, `:%\`) {
+		return uri
+	}
 	uri = credentials.ReplaceAllString(uri, "://")
 	if decoded, err := url.PathUnescape(uri); err == nil {
 		uri = strings.ToValidUTF8(decoded, "\uFFFD")

@@ -26,7 +26,9 @@ type pass func(t *tree, s *site) (likeness, bool)
 
 // unmatched returns the head's sites that have no partner, in order.
 func (m *matcher) unmatched() ([]*site, error) {
-	m.old, m.fresh, m.gists = m.before.placed(), m.after.placed(), map[string]string{}
+	both(func() { m.old = m.before.placed() }, func() { m.fresh = m.after.placed() })
+	m.gists = map[string]string{}
+	m.pairUntouched()
 	m.pairInPlace()
 	if err := m.loadChanged(); err != nil {
 		return nil, fmt.Errorf("reading the changed files that a scan names: %w", err)
@@ -82,6 +84,10 @@ func (m *matcher) pairIf(describe pass, accept func(old, fresh *site) bool) {
 			}
 		}
 	}
+	m.dropMatched()
+}
+
+func (m *matcher) dropMatched() {
 	matched := func(s *site) bool { return s.matched }
 	m.old, m.fresh = slices.DeleteFunc(m.old, matched), slices.DeleteFunc(m.fresh, matched)
 }

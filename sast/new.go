@@ -3,8 +3,10 @@ package sast
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"exitcheck/change"
 )
@@ -44,7 +46,8 @@ func New(baseline, head Side, edits []change.Edit) ([]Finding, error) {
 	if len(head.Findings) == 0 {
 		return nil, nil
 	}
-	m := matcher{before: newTree(baseline, edits, false), after: newTree(head, edits, true)}
+	var m matcher
+	both(func() { m.before = newTree(baseline, edits, false) }, func() { m.after = newTree(head, edits, true) })
 	// Listing a tree costs as much as the repository is large. It cannot matter
 	// if no path could be an edited file in disguise and nothing is new.
 	if !m.before.mayDisguiseEdit() && !m.after.mayDisguiseEdit() {
@@ -68,6 +71,14 @@ func New(baseline, head Side, edits []change.Edit) ([]Finding, error) {
 	return findings, nil
 }
 
+// both does the work for the two sides at once.
+func both(before, after func()) {
+	var other sync.WaitGroup
+	other.Go(before)
+	after()
+	other.Wait()
+}
+
 // A site is one location of one finding.
 type site struct {
 	*Finding
@@ -85,14 +96,9 @@ func (s *site) anchorless() bool { return s.line <= 1 }
 // code identifies the flagged code as far as the tool does, or is 0.
 func (s *site) code() uint64 { return cmp.Or(s.snippet, s.Fingerprint) }
 
-// compareSites leaves tied only sites that nothing tells apart, so that the
-// order of a report cannot decide which of them is new.
+// compareSites orders the sites of one path. It leaves tied only those that nothing
+// tells apart, so that the order of a report cannot decide which of them is new.
 func compareSites(a, b *site) int {
-	if a.file != b.file {
-		if order := strings.Compare(a.file.path, b.file.path); order != 0 {
-			return order
-		}
-	}
 	if a.line != b.line {
 		return cmp.Compare(a.line, b.line)
 	}
@@ -117,12 +123,16 @@ func compareFlags(a, b bool) int {
 
 // placed returns the tree's sites in order, none of them matched, each with its hunk.
 func (t *tree) placed() []*site {
-	sites := make([]*site, len(t.sites))
+	byPath := map[string][]*site{}
 	for i := range t.sites {
 		s := &t.sites[i]
 		s.matched, s.hunk = false, t.hunkAt(s.file, s.line)
-		sites[i] = s
+		byPath[s.file.path] = append(byPath[s.file.path], s)
 	}
-	slices.SortFunc(sites, compareSites)
+	sites := make([]*site, 0, len(t.sites))
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		slices.SortFunc(byPath[path], compareSites)
+		sites = append(sites, byPath[path]...)
+	}
 	return sites
 }

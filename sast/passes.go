@@ -7,6 +7,34 @@ import (
 	"unicode"
 )
 
+// pairUntouched matches at one glance the files that have no edit and the same
+// findings on both sides, which are nearly all. The next pass would match them too.
+func (m *matcher) pairUntouched() {
+	same := func(a, b *site) bool {
+		return a.file.edit == nil && b.file.edit == nil && a.line == b.line && a.snippet == b.snippet &&
+			a.Tool == b.Tool && a.Rule == b.Rule && a.Severity == b.Severity && a.Message == b.Message
+	}
+	for old, fresh := m.old, m.fresh; len(old) > 0 && len(fresh) > 0; {
+		path := min(old[0].file.path, fresh[0].file.path)
+		was, is := leading(old, path), leading(fresh, path)
+		if slices.EqualFunc(was, is, same) {
+			for i := range was {
+				was[i].matched, is[i].matched = true, true
+			}
+		}
+		old, fresh = old[len(was):], fresh[len(is):]
+	}
+	m.dropMatched()
+}
+
+// leading returns the sites at the start that have the path.
+func leading(sites []*site, path string) []*site {
+	if end := slices.IndexFunc(sites, func(s *site) bool { return s.file.path != path }); end >= 0 {
+		return sites[:end]
+	}
+	return sites
+}
+
 // pairInPlace matches findings that stayed where they were.
 func (m *matcher) pairInPlace() {
 	m.pair(func(t *tree, s *site) (likeness, bool) {

@@ -71,7 +71,9 @@ type run struct {
 	bases      map[string]artifact
 	overrides  []override
 	drafts     []*draft
-	earlier    int // findings of earlier runs
+	kinds      table[kind]
+	named      table[artifact] // by results
+	earlier    int             // findings of earlier runs
 
 	hasResults, external bool
 	failed               bool

@@ -8,29 +8,52 @@ import (
 
 // A draft is a result whose rule, artifacts and bases may be yet to come.
 type draft struct {
+	message     message
+	locations   []location
+	fingerprint uint64
+	kind        int32 // an index of the run's kinds
+	suppressed  bool
+}
+
+// A kind is what a result says of its rule and severity.
+type kind struct {
 	rule          reference
 	scored, level Severity
-	message       message
-	locations     []location
-	fingerprint   uint64
-	suppressed    bool
+}
+
+// A table holds once each of the values that results repeat.
+type table[T comparable] struct {
+	values  []T
+	numbers map[T]int32
+}
+
+func (t *table[T]) number(value T) int32 {
+	n, known := t.numbers[value]
+	if !known {
+		if t.numbers == nil {
+			t.numbers = map[T]int32{}
+		}
+		n, t.values = int32(len(t.values)), append(t.values, value)
+		t.numbers[value] = n
+	}
+	return n
 }
 
 func (r *run) readResult() {
-	d := &draft{rule: noReference}
+	d, k := &draft{}, kind{rule: noReference}
 	counts := true
 	r.object(func(name []byte) {
 		switch string(name) {
 		case "ruleId":
-			d.rule.id = cmp.Or(r.text(), d.rule.id)
+			k.rule.id = cmp.Or(r.text(), k.rule.id)
 		case "ruleIndex":
-			d.rule.index = r.number()
+			k.rule.index = r.number()
 		case "rule":
-			r.readReference(&d.rule)
+			r.readReference(&k.rule)
 		case "level":
-			d.level = r.level()
+			k.level = r.level()
 		case "properties":
-			d.scored, _ = r.readProperties()
+			k.scored, _ = r.readProperties()
 		case "message":
 			d.message = r.readMessage()
 		case "locations":
@@ -48,6 +71,7 @@ func (r *run) readResult() {
 		}
 	})
 	if counts {
+		d.kind = r.kinds.number(k)
 		r.drafts = append(r.drafts, d)
 	}
 	if r.earlier+len(r.drafts) > maxFindings {
@@ -67,13 +91,12 @@ func (p *parser) readSuppression() bool {
 
 func (r *run) appendFindings(findings []Finding) []Finding {
 	book := newRuleBook(r)
-	paths := map[artifact]string{}
+	paths, known := make([]string, len(r.named.values)), make([]bool, len(r.named.values))
 	placeOf := func(at location) Place {
-		path, known := paths[at.artifact]
-		if !known && r.err == nil {
-			path = r.intern([]byte(r.pathOf(at.artifact)))
-			paths[at.artifact] = path
+		if !known[at.file] && r.err == nil {
+			paths[at.file], known[at.file] = r.intern([]byte(r.pathOf(r.named.values[at.file]))), true
 		}
+		path := paths[at.file]
 		r.keep(len(path))
 		return Place{Path: path, Line: int(at.line), Snippet: at.snippet}
 	}
@@ -84,9 +107,10 @@ func (r *run) appendFindings(findings []Finding) []Finding {
 			break
 		}
 		r.drafts[i] = nil // frees the draft while the findings grow
-		of := book.find(d.rule)
+		k := r.kinds.values[d.kind]
+		of := book.find(k.rule)
 		finding := Finding{
-			Tool: r.driver.name, Rule: cmp.Or(d.rule.id, of.id), Severity: book.severity(d, of),
+			Tool: r.driver.name, Rule: cmp.Or(k.rule.id, of.id), Severity: book.severity(k, of),
 			Message: r.messageText(d.message, of), Suppressed: d.suppressed, Fingerprint: d.fingerprint,
 		}
 		for n, at := range d.locations {

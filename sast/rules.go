@@ -189,10 +189,10 @@ func (b ruleBook) find(ref reference) *rule {
 	return cmp.Or(b.byID[ref.id], b.byID[parent], unlisted)
 }
 
-func (b ruleBook) severity(d *draft, of *rule) Severity {
+func (b ruleBook) severity(k kind, of *rule) Severity {
 	var tagged Severity
 	if b.tagsCount {
 		tagged = of.tagged
 	}
-	return cmp.Or(d.scored, of.scored, tagged, d.level, b.overridden[cmp.Or(of.id, d.rule.id)], of.level, Medium)
+	return cmp.Or(k.scored, of.scored, tagged, k.level, b.overridden[cmp.Or(of.id, k.rule.id)], of.level, Medium)
 }

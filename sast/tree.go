@@ -26,7 +26,8 @@ type file struct {
 	tool, written string
 	path          string
 	edit          *change.Edit
-	unsure        bool // path is a guess, or not in the tree
+	number        int32 // its place among the tree's files
+	unsure        bool  // path is a guess, or not in the tree
 }
 
 func newTree(side Side, edits []change.Edit, isHead bool) *tree {
@@ -44,7 +45,7 @@ func newTree(side Side, edits []change.Edit, isHead bool) *tree {
 	add := func(finding *Finding, at Place) {
 		f := files[[2]string{finding.Tool, at.Path}]
 		if f == nil {
-			f = &file{tool: finding.Tool, written: at.Path, path: at.Path, edit: t.edits[at.Path]}
+			f = &file{tool: finding.Tool, written: at.Path, path: at.Path, edit: t.edits[at.Path], number: int32(len(t.files))}
 			files[[2]string{finding.Tool, at.Path}] = f
 			t.files = append(t.files, f)
 		}
@@ -58,6 +59,8 @@ func newTree(side Side, edits []change.Edit, isHead bool) *tree {
 			add(finding, at)
 		}
 	}
+	// Tools write by rule. All that follows goes by file, and is several times faster in that order.
+	slices.SortFunc(t.sites, func(a, b site) int { return int(a.file.number - b.file.number) })
 	return t
 }
 
