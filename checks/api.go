@@ -46,6 +46,7 @@ func (a *api) prepare(d *declaration) (err error) {
 
 func (a *api) project(ctx context.Context, r *reader) (apiFacts, error) {
 	if a.Spec != "" {
+		r.load(ctx, r.byPath[a.Spec].Before, r.byPath[a.Spec].After) // in one fetch
 		c := compare(ctx, a.Spec,
 			openapi.Description{FS: r.tree(ctx, r.Base), Path: a.Spec},
 			openapi.Description{FS: r.tree(ctx, r.Merged), Path: a.Spec})

@@ -88,6 +88,16 @@ func (t tree) Open(name string) (fs.File, error) {
 	return &treeFile{treeEntry{path.Base(name), entry, int64(len(data))}, bytes.NewReader(data)}, nil
 }
 
+// ReadFile returns the blob itself, which no caller changes. A copy would be a quarter of the memory of a large API comparison.
+func (t tree) ReadFile(name string) ([]byte, error) {
+	if entry, _, err := t.resolve(name); err == nil && entry.IsFile() {
+		if data := t.r.blob(t.ctx, entry.ID); data != nil {
+			return data, nil
+		}
+	}
+	return fs.ReadFile(struct{ fs.FS }{t}, name) // for the error
+}
+
 func (t tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	entry, _, err := t.resolve(name)
 	if err == nil && entry.Mode != change.Folder {

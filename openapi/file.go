@@ -32,9 +32,10 @@ func (f *file) root() node { return node{f, 0} }
 func (f *file) lineAt(offset int) int {
 	if f.newlines == nil {
 		f.newlines = append(make([]int32, 0, 1+strings.Count(f.text, "\n")), -1)
-		for i := range len(f.text) {
-			if f.text[i] == '\n' {
-				f.newlines = append(f.newlines, int32(i))
+		end := 0
+		for line := range strings.Lines(f.text) {
+			if end += len(line); strings.HasSuffix(line, "\n") {
+				f.newlines = append(f.newlines, int32(end-1))
 			}
 		}
 	}

@@ -175,7 +175,7 @@ func (s *source) schemaNames(f *file) schemaNames {
 		return names
 	}
 	for index := range f.tokens {
-		if key := (node{f, uint32(index)}).shortText(); key == "$id" || key == "$anchor" || key == "$dynamicAnchor" {
+		if key := (node{f, uint32(index)}).keyword(); key == "$id" || key == "$anchor" || key == "$dynamicAnchor" {
 			names = schemaNames{ids: map[string]node{}, anchors: map[reference]node{}}
 			names.collect(f.root(), f.root())
 			break
@@ -192,6 +192,14 @@ func (n node) shortText() string {
 		return ""
 	}
 	return n.text()
+}
+
+// keyword is shortText for scans, which ask every token for "discriminator" or a keyword that starts with $.
+func (n node) keyword() string {
+	if raw := n.raw(); len(raw) < 2 || raw[1] != '$' && raw[1] != 'd' && raw[1] != '\\' {
+		return ""
+	}
+	return n.shortText()
 }
 
 func (names *schemaNames) collect(n, scope node) {

@@ -13,7 +13,7 @@ func dropUnchanged(base, head *source, before, after map[route]node) {
 	if base.swagger != head.swagger || !base.hasPlainPointers() || !head.hasPlainPointers() {
 		return
 	}
-	s := scan{base: base, head: head, parts: map[[2]node]*part{}, left: 2 * maxBytes}
+	s := scan{base: base, head: head, parts: map[[2]node]*part{}, targets: map[string]*part{}, left: 2 * maxBytes}
 	var settings []*part
 	for _, pointer := range inherited {
 		settings = append(settings, s.part(base.plainTarget(pointer), head.plainTarget(pointer)))
@@ -80,6 +80,7 @@ type part struct {
 type scan struct {
 	base, head *source
 	parts      map[[2]node]*part
+	targets    map[string]*part
 	queue      []*part
 	left       int // bytes that may still be read: targets can lie inside each other
 }
@@ -91,6 +92,20 @@ func (s *scan) part(before, after node) *part {
 		s.queue = append(s.queue, s.parts[key])
 	}
 	return s.parts[key]
+}
+
+// target returns the part that a plain reference points at, or nil.
+func (s *scan) target(ref string) *part {
+	target, known := s.targets[ref]
+	if !known {
+		before, after := s.base.plainTarget(ref), s.head.plainTarget(ref)
+		// A reference to a reference may be a loop, which only building finds.
+		if before.exists() && after.exists() && !s.head.child(after, "$ref").exists() {
+			target = s.part(before, after)
+		}
+		s.targets[ref] = target
+	}
+	return target
 }
 
 func (s *scan) run() {
@@ -127,19 +142,16 @@ func (s *scan) understands(p *part) bool {
 	}
 	for i := p.after.index; i < p.after.token().next; i++ {
 		n := node{f, i}
-		switch key := n.shortText(); {
+		switch key := n.keyword(); {
 		case key == "discriminator", key == "$dynamicRef":
 			return false
 		case key == "$ref" && int(i)+1 < len(f.tokens) && node{f, i + 1}.isString():
-			ref := node{f, i + 1}.text()
-			before, after := s.base.plainTarget(ref), s.head.plainTarget(ref)
-			// A reference to a reference may be a loop, which only building finds.
-			if !before.exists() || !after.exists() || s.head.child(after, "$ref").exists() {
+			target := s.target(node{f, i + 1}.text())
+			if target == nil {
 				return false
 			}
-			target := s.part(before, after)
 			target.users = append(target.users, p)
-		case n.isString() && int(i)+1 < len(f.tokens) && node{f, i + 1}.isArray() && strings.Contains(n.text(), "#/"):
+		case int(i)+1 < len(f.tokens) && node{f, i + 1}.isArray() && n.isString() && strings.Contains(n.text(), "#/"):
 			return false // a security requirement that names its scheme by reference
 		}
 	}
