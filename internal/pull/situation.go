@@ -60,7 +60,22 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 		}
 		verdict = conditions.Decide(projection, s)
 	}
+	j.quietCI(verdict)
 	return s, j.setClocks(ctx, &s, verdict)
+}
+
+// quietCI keeps CI's last success from waking the commit while something else is
+// awaited too, since it would decide nothing. It awaits one more check, which never ends.
+func (j *judgement) quietCI(verdict checks.Verdict) {
+	var forCI, forMore bool
+	for _, r := range verdict.Conditions {
+		if r.Status == checks.Waiting {
+			forCI, forMore = forCI || r.Kind == "ci", forMore || r.Kind != "ci"
+		}
+	}
+	if forCI && forMore {
+		j.watches.Keep(store.CheckTopic(j.head, ""), true)
+	}
 }
 
 func isTrace(r checks.Result) bool { return r.Kind == "trace" }

@@ -279,6 +279,39 @@ func TestManyCheckRunsWakeOnlyAtTheLast(t *testing.T) {
 	stays(t, w, pr, "success")
 }
 
+func TestTheLastCheckRunWakesOnlyIfNothingElseIsAwaited(t *testing.T) {
+	w, repo := start(t, tested+"  - ci: {checks: [{name: lint}]}\n")
+	pr := repo.Open(inScope())
+	repo.PostCheck(pr.Head(), "github-actions", "lint", "in_progress")
+	if calls := costOf(w, func() { repo.PostCheck(pr.Head(), "github-actions", "lint", "success") }); len(calls) > 0 {
+		t.Errorf("called:\n%s", calls)
+	}
+	finish(pr.Run("ci.yml"), "A")
+	stays(t, w, pr, "success")
+
+	for _, state := range []string{"success", "failure"} {
+		pr.Push(push("src/pay.go", state))
+		if state == "success" {
+			finish(pr.Run("ci.yml"), "A")
+		}
+		stays(t, w, pr, "in_progress")
+		repo.PostCheck(pr.Head(), "github-actions", "lint", "in_progress")
+		repo.PostCheck(pr.Head(), "github-actions", "lint", state)
+		stays(t, w, pr, state)
+	}
+
+	// A layer that observes awaits nothing.
+	w.Server.Repo("acme/.github").Push("main", push("exitcheck.yml", "version: 1\nconditions: [ci: {checks: [{name: lint}]}]"))
+	observing := w.Repo("acme/shop", tested+"mode: observe\n")
+	pr = observing.Open(inScope())
+	stays(t, w, pr, "in_progress")
+	observing.PostCheck(pr.Head(), "github-actions", "lint", "in_progress")
+	observing.PostCheck(pr.Head(), "github-actions", "lint", "success")
+	if w.Settle(); pr.Check().Status != "completed" {
+		t.Errorf("got %s", pr.Check())
+	}
+}
+
 func sarif(lines ...int) string {
 	var results []string
 	for _, line := range lines {
