@@ -116,7 +116,7 @@ func exportBundle(ctx context.Context, db *store.Store, audit *ledger.Report, na
 func (c verifyCommand) verifyBundle(ctx context.Context, out io.Writer, keys []ed25519.PublicKey) (isBundle bool, err error) {
 	info, err := os.Stat(c.File)
 	if err != nil || !info.Mode().IsRegular() {
-		return false, nil //nolint:nilerr // reading it as an artifact gives the error
+		return false, nil // reading it as an artifact gives the error
 	}
 	file, err := os.Open(c.File)
 	if err != nil {
