@@ -75,8 +75,8 @@ type Settings struct {
 		Exempt []Person `key:"exempt"`
 	} `key:"agents"`
 	Commands struct {
-		Deny []string `key:"deny"`
-		Ask  []string `key:"ask"`
+		Deny []Command `key:"deny"`
+		Ask  []Command `key:"ask"`
 	} `key:"commands"`
 }
 

@@ -1,10 +1,13 @@
 package contract
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A Person is an account, "login", or a team, "organisation/team": in lower
@@ -39,6 +42,30 @@ func withoutCredentials(text string) string {
 		}
 		return "://…@"
 	})
+}
+
+// A Command is a program with the words that make a use of it count, as a shell would read them.
+type Command string
+
+// UnmarshalText reads a command.
+func (c *Command) UnmarshalText(text []byte) error {
+	script, err := syntax.NewParser().Parse(bytes.NewReader(text), "")
+	plain, calls := err == nil, 0
+	if plain {
+		for node := range syntax.Preorder(script) {
+			switch node := node.(type) {
+			case *syntax.CallExpr:
+				calls += min(len(node.Args), 1)
+			case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp, *syntax.ProcSubst:
+				plain = false
+			}
+		}
+	}
+	if !plain || calls == 0 {
+		return fmt.Errorf(`%.80q is not a command; write its program and words, as in "git push --force"`, text)
+	}
+	*c = Command(text)
+	return nil
 }
 
 func parseBool(text string) (bool, error) {

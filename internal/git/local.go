@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// A Local is a user's clone, which is only ever read.
+// A Local is a user's clone, which nothing but PushTrace writes to.
 type Local struct {
 	Repo
 	gitDir    string // of this working tree

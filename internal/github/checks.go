@@ -20,14 +20,14 @@ const (
 
 // A CheckRun is a check run of any App.
 type CheckRun struct {
-	ID                 int64
-	Name               string
-	AppID              int64
-	AppSlug, AppName   string
-	Status, Conclusion string
-	ExternalID         string
-	URL                string
-	StartedAt          time.Time
+	ID                     int64
+	Name                   string
+	AppID                  int64
+	AppSlug, AppName       string
+	Status, Conclusion     string
+	ExternalID             string
+	URL                    string
+	StartedAt, CompletedAt time.Time
 }
 
 // CheckRuns lists every check run on a commit, the newest created first.
@@ -40,16 +40,17 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 	pick := func(page gh.ListCheckRunsResults) []*gh.CheckRun { return page.CheckRuns }
 	runs, err := listIn(ctx, r.client, r.route.to("commits", sha, "check-runs"), filter, pick, func(run *gh.CheckRun) CheckRun {
 		return CheckRun{
-			ID:         run.GetID(),
-			Name:       run.GetName(),
-			AppID:      run.GetApp().GetID(),
-			AppSlug:    run.GetApp().GetSlug(),
-			AppName:    run.GetApp().GetName(),
-			Status:     run.GetStatus(),
-			Conclusion: run.GetConclusion(),
-			ExternalID: run.GetExternalID(),
-			URL:        run.GetHTMLURL(),
-			StartedAt:  run.GetStartedAt().Time,
+			ID:          run.GetID(),
+			Name:        run.GetName(),
+			AppID:       run.GetApp().GetID(),
+			AppSlug:     run.GetApp().GetSlug(),
+			AppName:     run.GetApp().GetName(),
+			Status:      run.GetStatus(),
+			Conclusion:  run.GetConclusion(),
+			ExternalID:  run.GetExternalID(),
+			URL:         run.GetHTMLURL(),
+			StartedAt:   run.GetStartedAt().Time,
+			CompletedAt: run.GetCompletedAt().Time,
 		}
 	})
 	slices.SortFunc(runs, func(a, b CheckRun) int { return cmp.Compare(b.ID, a.ID) })

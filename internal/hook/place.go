@@ -130,7 +130,7 @@ func (p *place) chooseTask(ctx context.Context) (err error) {
 func (p *place) readRules() error {
 	for _, layer := range p.layers {
 		for i, text := range slices.Concat(layer.Commands.Deny, layer.Commands.Ask) {
-			rule, err := shell.ParseRule(text)
+			rule, err := shell.ParseRule(string(text))
 			if err != nil {
 				return fmt.Errorf("%s: %q under \"commands\" %w", layer.Path, text, err)
 			}
@@ -138,7 +138,7 @@ func (p *place) readRules() error {
 			if i < len(layer.Commands.Deny) {
 				decision = deny
 			}
-			p.rules = append(p.rules, commandRule{rule, text, decision, p.enforces(layer)})
+			p.rules = append(p.rules, commandRule{rule, string(text), decision, p.enforces(layer)})
 		}
 	}
 	return nil

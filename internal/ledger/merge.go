@@ -17,12 +17,7 @@ import (
 	"exitcheck/internal/store"
 )
 
-const (
-	requiredCheck = "exitcheck"
-
-	// maxSkew is how far this clock can be ahead of GitHub's. Beyond it, GitHub refuses the App's tokens.
-	maxSkew = time.Minute
-)
+const requiredCheck = "exitcheck"
 
 // A merge is a pull request that reached the branch, with the run that stood on its check.
 type merge struct {
@@ -110,7 +105,7 @@ func behind(check github.CheckRun, runs []store.Run, mergedAt time.Time) (run st
 		return run, pending
 	case !isAccepted(run):
 		return run, "the required check had passed, but not for this pull request and branch"
-	case run.CreatedAt.After(mergedAt.Add(maxSkew)) && at+1 < len(runs) && runs[at+1].Verdict == checks.Wait:
+	case check.CompletedAt.After(mergedAt) && at+1 < len(runs) && runs[at+1].Verdict == checks.Wait:
 		return runs[at+1], pending // a pending check run is completed in place
 	}
 	return run, ""
