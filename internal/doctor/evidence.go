@@ -91,8 +91,8 @@ func (t trial) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
 	case !exists:
 		t.say.problem(what+" is not in "+workflowsFolder, `Commit the workflow, or mend "workflow"; `+code(contract.Suggest(t.need.Workflow, slices.Collect(maps.Keys(workflows)))))
 		return nil, nil
-	case w.fault != nil:
-		t.say.problem(what+" is not a valid workflow: "+code(w.fault.Error()), "Mend the workflow.")
+	case w.fault != "":
+		t.say.problem(what+" is not a valid workflow: "+code(w.fault), "Mend the workflow.")
 		return nil, nil
 	}
 	w.checkTriggers(t.say, t.need, t.branch)

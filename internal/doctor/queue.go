@@ -22,7 +22,7 @@ func (at *site) queue(ctx context.Context, branch string, clauses []clause) {
 		}
 		check := func(what, file string) {
 			switch w, exists := workflows[file]; {
-			case !exists || w.fault != nil:
+			case !exists || w.fault != "":
 				say.unknown("no workflow here is known to make "+what+", so it may not be made for merge groups", "See that whatever makes it answers the event merge_group.")
 			case w.runsOn("merge_group", branch):
 				say.ok(code(file) + " runs for merge groups")

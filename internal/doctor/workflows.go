@@ -20,7 +20,7 @@ type workflow struct {
 	On   triggers
 	Jobs map[string]struct{ Name string }
 
-	fault error // why it cannot be read
+	fault string // why it cannot be read
 }
 
 // triggers holds a workflow's events, each with its filters.
@@ -79,7 +79,9 @@ func (at *site) workflowsOn(ctx context.Context, branch string) (map[string]work
 		for name, data := range files {
 			if extension := path.Ext(name); extension == ".yml" || extension == ".yaml" {
 				var w workflow
-				w.fault = yaml.Unmarshal(data, &w)
+				if err := yaml.Unmarshal(data, &w); err != nil {
+					w.fault = err.Error()
+				}
 				found[name] = w
 			}
 		}
