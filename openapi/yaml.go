@@ -19,6 +19,14 @@ func yamlToJSON(ctx context.Context, name, text string) (string, error) {
 	if mostYAMLValues(text) > maxValues {
 		return "", tooManyValues(name)
 	}
+	if json, ok := skimYAML(ctx, text); ok {
+		return json, nil
+	}
+	return decodeYAML(ctx, name, text)
+}
+
+// decodeYAML goes by way of the library's tree of the whole file.
+func decodeYAML(ctx context.Context, name, text string) (string, error) {
 	decoder := yaml.NewDecoder(cancellable{ctx, strings.NewReader(text)})
 	var root *yaml.Node
 	for {
@@ -74,15 +82,20 @@ type jsonWriter struct {
 	name    string
 	out     []byte
 	line    int
+	above   int // lines of the file before the text that the nodes come from
 	aliases int // how many aliases are being written out
 	aliased int // how many values they have added
 }
 
-// enter moves to the node's line and holds the limits.
-func (w *jsonWriter) enter(n *yaml.Node, depth int) error {
-	for ; w.line < n.Line; w.line++ {
+func (w *jsonWriter) moveTo(line int) {
+	for ; w.line < line; w.line++ {
 		w.out = append(w.out, '\n')
 	}
+}
+
+// enter moves to the node's line and holds the limits.
+func (w *jsonWriter) enter(n *yaml.Node, depth int) error {
+	w.moveTo(w.above + n.Line)
 	if w.aliases > 0 {
 		w.aliased++
 	}
@@ -117,6 +130,10 @@ func (w *jsonWriter) value(n *yaml.Node, depth int) error {
 	case yaml.ScalarNode:
 		w.scalar(n)
 	}
+	return w.items(n, depth)
+}
+
+func (w *jsonWriter) items(n *yaml.Node, depth int) error {
 	for _, item := range n.Content {
 		if err := w.enter(item, depth+1); err != nil {
 			return err
