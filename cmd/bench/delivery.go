@@ -55,7 +55,7 @@ func (b bench) deliveries(delay time.Duration) (ours, bare span, mostCalls count
 		w.settle()
 		requireVerdicts([]*githubtest.Pull{pr})
 		calls := w.Calls()[before:]
-		bareTook := r.replay(calls, pr.Check())
+		bareTook := r.replay(calls, pr)
 		lift()
 		if n > warmUp {
 			times, bareTimes = append(times, took), append(bareTimes, bareTook)
@@ -71,13 +71,14 @@ type replayer struct {
 }
 
 // replay makes one git fetch and, in turn, the calls up to the check run's, and does nothing with their answers.
-func (r replayer) replay(calls githubtest.Calls, written githubtest.Check) span {
-	body := must(json.Marshal(map[string]map[string]string{"output": {"title": written.Title, "summary": written.Summary}}))
+func (r replayer) replay(calls githubtest.Calls, pr *githubtest.Pull) span {
+	body := fmt.Appendf(nil, `{"name": "replay", "head_sha": %q, "conclusion": "success", "output": {"title": "Replay", "summary": %s}}`,
+		pr.Head(), must(json.Marshal(pr.Check().Summary)))
 	start := time.Now()
 	r.git(r.clone, "fetch", "--no-tags", "--no-auto-gc", "origin", "main")
 	for _, call := range calls.Matching("rest") {
 		if call.Method != http.MethodGet {
-			r.send(call, body)
+			r.send(githubtest.Call{Method: http.MethodPost, Path: "/repos/" + r.repo.FullName() + "/check-runs", Status: http.StatusCreated}, body)
 			break
 		}
 		r.send(call, nil) // the client follows an artifact's redirect
