@@ -22,6 +22,14 @@ type sastFacts struct {
 	gaps
 	Old int       `json:"old"` // findings at or above the severity that the baseline has too
 	New []sighted `json:"new,omitempty"`
+
+	Unscanned []unscanned `json:"unscanned,omitempty"`
+}
+
+// unscanned are the categories of a baseline that the head's evidence lacks.
+type unscanned struct {
+	Evidence   string   `json:"evidence"`
+	Categories []string `json:"categories"`
 }
 
 // A sighted finding is one that the baseline does not account for.
@@ -58,6 +66,11 @@ func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, err
 				facts.Missing[evidence.name] = "has no scan by " + code(tool) + ", which the baseline has"
 			}
 		}
+		// Some tools put the time in a category's name, so only their number tells.
+		if len(head.Categories) < len(baseline.Categories) {
+			lost := slices.DeleteFunc(slices.Clone(baseline.Categories), func(name string) bool { return slices.Contains(head.Categories, name) })
+			facts.Unscanned = append(facts.Unscanned, unscanned{evidence.name, lost})
+		}
 
 		fresh, err := r.newFindings(ctx, baseline, head, evidence.baseline.Origin.Commit)
 		if err != nil {
@@ -92,6 +105,7 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 	most := map[place]int{}
 	for _, report := range reports {
 		all.Tools, all.Incomplete = append(all.Tools, report.Tools...), max(all.Incomplete, report.Incomplete)
+		all.Categories = append(all.Categories, report.Categories...)
 		if len(reports) == 1 && !slices.ContainsFunc(report.Findings, slight) {
 			all.Findings = report.Findings // a copy would be a quarter of the memory
 			break
@@ -113,6 +127,7 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 		}
 	}
 	slices.Sort(all.Tools)
+	all.Categories = slices.Compact(slices.Sorted(slices.Values(all.Categories)))
 	return all
 }
 
@@ -146,6 +161,11 @@ func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 		return j
 	}
 	facts.awaitBaseline(&j, sc, len(facts.New) > 0)
+	for _, lost := range facts.Unscanned {
+		j.findings = append(j.findings, Finding{
+			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + listed(lost.Categories) + ", which the baseline has",
+		})
+	}
 	for _, found := range facts.New {
 		if !found.Severity.AtLeast(sast.Severity(s.MinSeverity)) || facts.awaitsBaseline(found.Evidence, sc) {
 			continue

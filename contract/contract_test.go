@@ -148,3 +148,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAContractSavedAsJSONKeepsItsEscapes(t *testing.T) {
+	layer, err := contract.Parse(contract.Repository, "c.yml", []byte(`{"version": 1, "conditions": [{"name": "a\/b \ud83d\ude80 \\/", "scope": {"allow": "src\/"}}]}`))
+	if err != nil || layer.Conditions[0].Name != `a/b 🚀 \/` {
+		t.Errorf("%+v, %v", layer.Conditions, err)
+	}
+}

@@ -2,10 +2,12 @@ package contract
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +23,17 @@ const (
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
+// jsonEscape finds the two escapes that JSON has and the YAML reader lacks. It steps over an escaped backslash.
+var jsonEscape = regexp.MustCompile(`\\(?:[\\/]|u[dD][89abAB]..\\u[dD]...)`)
+
+func asYAML(escape []byte) []byte {
+	var text string
+	if json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &text) != nil || text == `\` {
+		return escape
+	}
+	return []byte(text)
+}
+
 // document parses one YAML document, and replaces its aliases by what they stand for.
 func (d *decoder) document(text []byte) *yaml.Node {
 	if !utf8.Valid(text) {
@@ -33,6 +46,10 @@ func (d *decoder) document(text []byte) *yaml.Node {
 		}
 		d.faultAt(line, "this line is not UTF-8; save the file as UTF-8")
 		return nil
+	}
+
+	if json.Valid(text) {
+		text = jsonEscape.ReplaceAllFunc(text, asYAML)
 	}
 
 	var first yaml.Node

@@ -34,8 +34,9 @@ type Side struct {
 //   - on the same line, followed through the edits and renames;
 //   - on an edited form of that line, in the same hunk;
 //   - on the same code, moved with a line beside it, or moved alone in its file;
-//   - anywhere in the same file, if that has no edit or cannot be told from
-//     another of its name, since CI may have scanned a slightly different tree;
+//   - elsewhere in a file that has no edit, with the same message and snippet,
+//     since CI may have scanned a slightly different tree;
+//   - anywhere in a file that cannot be told from another of its name;
 //   - for one with no line, or on line 1 as in a manifest: in the same file,
 //     with the same message but for its numbers.
 //

@@ -168,7 +168,13 @@ func (m *matcher) pairShifted() {
 		return likeness{file: s.file.headPath(), message: s.Message, code: s.code()}, s.hunk == none && s.code() != 0
 	})
 
-	m.pairByCount(func(f *file) (string, bool) { return f.headPath(), !f.hasHunks() }, m.mayBeOne)
+	// In a file without edits, only what reads the same can be the same.
+	m.pairByCount(func(f *file) (string, bool) { return f.headPath(), !f.hasHunks() }, func(old, fresh *site) bool {
+		if old.anchorless() && fresh.anchorless() || old.file.unsure || fresh.file.unsure {
+			return m.mayBeOne(old, fresh)
+		}
+		return m.gist(old.Message) == m.gist(fresh.Message) && (old.snippet == fresh.snippet || old.snippet == 0 || fresh.snippet == 0)
+	})
 	if !slices.ContainsFunc(m.before.files, isUnsure) && !slices.ContainsFunc(m.after.files, isUnsure) {
 		return
 	}

@@ -65,6 +65,7 @@ func checkTrailer(p *parser) {
 // stay drafts until its end.
 type run struct {
 	*parser
+	id         string // the category, a slash, and what tells one day's run from another's
 	driver     component
 	extensions []component
 	artifacts  []artifact
@@ -97,6 +98,8 @@ func readRun(p *parser, report *Report) string {
 			r.hasResults = p.array(r.readResult)
 		case "invocations":
 			p.array(r.readInvocation)
+		case "automationDetails":
+			p.only("id", func() { r.id = p.text() })
 		case "artifacts":
 			p.array(r.readArtifact)
 		case "originalUriBaseIds":
@@ -119,6 +122,9 @@ func readRun(p *parser, report *Report) string {
 		p.fail(fmt.Errorf("the scan did not run: %.80q wrote no list of results, not even an empty one", tool))
 	default:
 		report.Findings = r.appendFindings(report.Findings)
+		if end := strings.LastIndex(r.id, "/"); end > 0 {
+			report.Categories = append(report.Categories, r.driver.name+"/"+r.id[:end])
+		}
 		if r.failed && report.Incomplete == "" {
 			report.Incomplete = fmt.Sprintf("%.80s says that it failed: %.300s", tool, cause)
 		}

@@ -78,8 +78,11 @@ type Place struct {
 // A Report is what one SARIF file holds.
 type Report struct {
 	// Tools names each tool that ran, once.
-	Tools    []string  `json:"tools"`
-	Findings []Finding `json:"findings"`
+	Tools []string `json:"tools"`
+	// Categories names the parts that were scanned apart, where a run says
+	// which it is: its tool, a slash, and the category of its automationDetails.
+	Categories []string  `json:"categories,omitempty"`
+	Findings   []Finding `json:"findings"`
 	// Incomplete is the cause, if a tool listed findings but says that it
 	// failed. Those findings are real and others may be missing, so such a
 	// report cannot show that nothing is new.

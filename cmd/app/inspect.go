@@ -54,7 +54,7 @@ type inspectedFinding struct {
 func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 	found, err := inspect(ctx, c.File)
 	switch {
-	case err != nil && strings.Contains(err.Error(), filepath.Base(c.File)):
+	case err != nil && strings.Contains(err.Error(), c.File):
 		return err
 	case err != nil:
 		return fmt.Errorf("%s: %w", c.File, err)
