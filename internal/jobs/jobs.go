@@ -87,8 +87,8 @@ func (w *Worker) questionAccess(ctx context.Context, repository store.Repository
 		return nil
 	}
 	w.App.Installation(repository.Installation).ForgetToken()
-	const mostListings = 3 // a listing has every repository swept
-	if turn.Failures >= mostListings || errors.Is(fault, github.ErrForbidden) {
+	const mostListings = 3 // a listing that succeeds has every repository swept
+	if turn.Failures >= mostListings && !errors.Is(fault, github.ErrGone) || errors.Is(fault, github.ErrForbidden) {
 		return nil
 	}
 	return w.Store.Wake(ctx, store.Cause{}, pull.InstallationSubject(repository.Installation))

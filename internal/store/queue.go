@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -80,6 +81,7 @@ func (s *Store) Start(ctx context.Context, log *slog.Logger, work func(context.C
 	river.AddWorker(handlers, river.WorkFunc(q.take))
 	var err error
 	q.client, err = river.NewClient(s.driver, &river.Config{
+		ID:            rand.Text(), // the default would put the machine's name in backups
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Workers:       handlers,
 		FetchCooldown: fetchCooldown,
