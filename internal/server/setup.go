@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/http"
 	"time"
 
 	"exitcheck/internal/github"
@@ -39,8 +40,7 @@ func (s *server) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var link string
-	s.setUp, link = web.SetUp(web.SetUpConfig{
+	pages, link := web.SetUp(web.SetUpConfig{
 		Secret: secret, PublicURL: s.PublicURL, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "", Log: s.Log,
 		Keep: func(app web.Registered) error {
 			// GitHub gives the credentials once, so they are kept even if the server is stopping.
@@ -50,11 +50,26 @@ func (s *server) begin(ctx context.Context) error {
 			return s.adoptStored(ctx)
 		},
 	})
+	s.setUp = s.whileValid(secret, pages)
 	s.Log.WarnContext(ctx, "not set up: deliveries are refused until the App is registered through the set-up link")
 	if s.Invite != nil {
 		s.Invite(link)
 	}
 	return nil
+}
+
+// whileValid ends set-up once any replica has gone live, or this one would register a second App.
+func (s *server) whileValid(secret []byte, pages http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch current, err := s.db.Setting(r.Context(), setUpSecret); {
+		case err != nil:
+			http.Error(w, "The database does not answer. Try again.", http.StatusServiceUnavailable)
+		case current != string(secret):
+			http.Error(w, "Another replica is set up. Copy the folder "+appFolder+" from its data folder into this one's.", http.StatusServiceUnavailable)
+		default:
+			pages.ServeHTTP(w, r)
+		}
+	})
 }
 
 // adoptStored goes live with the stored credentials, if there are any and it is not live yet.

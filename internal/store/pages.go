@@ -12,9 +12,12 @@ import (
 
 // among writes ids into a statement, since a reader may have more repositories than a statement may have parameters.
 func among(ids []int64) string {
-	list := []string{"NULL"} // an empty list is not SQL
-	for _, id := range ids {
-		list = append(list, strconv.FormatInt(id, 10))
+	if len(ids) == 0 {
+		return "IN (NULL)" // an empty list is not SQL
+	}
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = strconv.FormatInt(id, 10)
 	}
 	return "IN (" + strings.Join(list, ",") + ")"
 }

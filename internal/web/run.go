@@ -52,7 +52,6 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("the run artifact %s: %w", record.Digest, err)
 	}
 	view := viewOf(record, run)
-	view.KeysURL = s.PublicURL + "/keys"
 	if s.maySee(r, record.Repository) {
 		if err := s.relate(r.Context(), view); err != nil {
 			return err

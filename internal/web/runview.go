@@ -42,9 +42,9 @@ type runView struct {
 	Attempts excerpt[attemptView] // the newest first
 	Layers   []layerView
 
-	File, KeysURL string
-	Repository    *store.Repository // if the reader may see it
-	Later         *store.Run        // the pull request's newest run, likewise
+	File       string
+	Repository *store.Repository // if the reader may see it
+	Later      *store.Run        // the pull request's newest run, likewise
 }
 
 type sectionView struct {

@@ -25,7 +25,10 @@ const (
 type session struct{ Login, Token string }
 
 // A signIn is under way. Where it leads afterwards stays out of GitHub's sight: it may be a run's link.
-type signIn struct{ State, Verifier, Next string }
+type signIn struct {
+	State, Verifier string
+	Next            []byte // as a string, JSON's escapes could make the cookie too large for a browser
+}
 
 var errNoSignIn = &refusal{http.StatusNotImplemented, "Signing in is not set up",
 	"A run's own link still opens that run. For the other pages, the admin starts the server with `--client-id` and `--client-secret-file`."}
@@ -53,10 +56,10 @@ func (s *site) beginSignIn(w http.ResponseWriter, r *http.Request) error {
 	if s.ClientID == "" {
 		return errNoSignIn
 	}
-	begun := signIn{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: "/"}
+	begun := signIn{State: rand.Text(), Verifier: rand.Text() + rand.Text(), Next: []byte("/")}
 	// It is only ever put after the public URL, where a path cannot lead to another site.
 	if next, err := url.ParseRequestURI(r.URL.Query().Get("next")); err == nil && next.Scheme == "" && strings.HasPrefix(next.Path, "/") && len(next.RequestURI()) <= maxNext {
-		begun.Next = next.RequestURI()
+		begun.Next = []byte(next.RequestURI())
 	}
 	if err := s.signIns.set(w, begun, s.now()); err != nil {
 		return err
@@ -91,7 +94,7 @@ func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if err := s.sessions.set(w, session{who.login, token}, s.now()); err != nil {
 		return err
 	}
-	http.Redirect(w, r, s.PublicURL+begun.Next, http.StatusSeeOther)
+	http.Redirect(w, r, s.PublicURL+string(begun.Next), http.StatusSeeOther)
 	return nil
 }
 
