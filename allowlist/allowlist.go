@@ -17,6 +17,7 @@
 //   - A new version passes unless entries for the name have ranges and none admits it.
 //   - A new source needs an entry that names it: "NAME from SOURCE", or
 //     "from SOURCE" for any name. A registry needs the second form.
+//   - A name that leaves a repository or the workspace for a registry needs an entry.
 //   - Another hash, or other vendored code, for the same version never passes.
 //   - Removing, reordering and reformatting pass.
 //   - What is recognised but cannot be judged is reported as such.

@@ -79,6 +79,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"Cargo.toml", "a = 1\na = 2\n", "line 2: a is given twice"},
 		{"Cargo.toml", "a = " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "limit of 200 levels"},
 		{"Cargo.toml", "[" + strings.Repeat("a.", 300) + "a]", "limit of 200 levels"},
+		{"Cargo.toml", "a = " + strings.Repeat("[", 20_000), "limit of 200 levels"},
 		{"pom.xml", strings.Repeat("<a>", 300), "limit of 200 levels"},
 		{"pom.xml", `<!DOCTYPE p [<!ENTITY e SYSTEM "other.xml">]><project>&e;</project>`, "&e;"},
 		{"pom.xml", "<html/>", "not <project>"},

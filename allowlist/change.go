@@ -19,6 +19,7 @@ const (
 	VersionChanged Kind = "version"
 	SourceChanged  Kind = "source"
 	HashChanged    Kind = "hash"     // for the same version
+	HashLost       Kind = "unhashed" // the same version has none of the hashes that it had
 	VendorEdited   Kind = "vendored" // for the same version
 )
 
@@ -39,7 +40,7 @@ type Change struct {
 	Version   string `json:"version,omitempty"`
 	Previous  string `json:"previous,omitempty"` // the versions that it replaces
 	Source    string `json:"source,omitempty"`   // set only if the base does not get it from there
-	Usual     string `json:"usual,omitempty"`    // for a new dependency without Source: where it comes from, if a file says
+	Usual     string `json:"usual,omitempty"`    // for one without Source that is new, or new to a registry: where it comes from, if a file says
 	Revision  string `json:"revision,omitempty"` // for one that comes from a repository
 
 	Range      bool `json:"range,omitempty"`      // Version is a requirement that several versions may meet
@@ -50,6 +51,11 @@ type Change struct {
 	Line      int    `json:"line,omitempty"`
 	Generated bool   `json:"generated,omitempty"` // a tool writes that file
 	Detail    string `json:"detail,omitempty"`    // what was not read, or why
+}
+
+// needsEntry reports whether a name is new, or newly left to a registry, where anyone may hold it.
+func (c Change) needsEntry() bool {
+	return c.Kind == Added || c.Kind == SourceChanged && c.Source == ""
 }
 
 // Key identifies the change without its place. Changes in several files may share one.

@@ -84,6 +84,8 @@ func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Ch
 	for _, p := range c.pairs {
 		c.compare(p)
 	}
+	c.checkDeparted()
+	c.markExported()
 	if err := cmp.Or(c.base.fault, c.head.fault, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -111,6 +113,7 @@ func (c *comparison) choose(paths []string) {
 			c.pair(name, c.base.builds(name))
 		}
 	}
+	c.chooseReferenced(paths)
 	for i := 0; i < len(c.pairs); i++ { //nolint:intrange // following a pair adds more
 		c.follow(c.pairs[i])
 	}
@@ -212,8 +215,8 @@ func (c *comparison) fixturesUsed(p pair) []string {
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !inFixture(folder + "/") })
 }
 
-// builds reports whether a manifest outside the fixtures, in a folder above,
-// leads to a file, directly or by way of fixtures.
+// builds reports whether a manifest outside the fixtures, in a folder above
+// or beside, leads to a file, directly or by way of fixtures.
 func (t *tree) builds(name string) bool {
 	if !t.has(name) {
 		return false
@@ -224,7 +227,7 @@ func (t *tree) builds(name string) bool {
 	for inFixture(folder + "/") {
 		folder = path.Dir(folder)
 	}
-	sheets := slices.Clone(t.above(place{ecosystem, folder}))
+	sheets := slices.Concat(t.above(place{ecosystem, folder}), t.below(place{ecosystem, folder}), t.below(place{ecosystem, path.Dir(folder)}))
 	seen := map[string]bool{}
 	for i := 0; i < len(sheets) && i < maxFollowed; i++ {
 		s := sheets[i]

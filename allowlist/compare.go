@@ -1,6 +1,7 @@
 package allowlist
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -23,7 +24,10 @@ func (c *comparison) compare(p pair) {
 		}
 	}
 	if name := path.Base(after.path); after.err != nil && after.Ecosystem == manifest.PyPI && mayBeIncluded(name) && !strings.Contains(name, "requirements") {
-		c.unread(after.path, 0, reason(after.err)) // a folder named requirements may hold prose
+		// A folder named requirements may hold prose.
+		if !errors.Is(after.err, manifest.ErrProse) || len(before.Packages) > 0 || c.head.builds(after.path) {
+			c.unread(after.path, 0, reason(after.err))
+		}
 		return
 	}
 	if after.err != nil {
@@ -85,7 +89,7 @@ func (c *comparison) compareRegistries(p pair) {
 		allowed := false
 		if known := c.known(p); registry.Address == standard {
 			// Going to the public registry is how a private name gets taken over.
-			allowed = !known.declares(registry.Name, func(a string) bool { return a != standard }) ||
+			allowed = !known.declares(registry.Name, func(a string) bool { return strings.TrimPrefix(a, address.Insecure) != standard }) ||
 				known.declares(registry.Name, func(a string) bool { return a == standard })
 		} else {
 			allowed = known.usesRegistry(registry.Address)
@@ -112,11 +116,11 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 		return old.Version == now.Version && old.Revision == now.Revision && installs(old) == installs(now)
 	}
 	if slices.ContainsFunc(here, func(old manifest.Package) bool { return same(old) && old.Source == now.Source }) {
-		c.compareHashes(p.after, now, here)
+		c.compareHashes(p, now, here)
 		return
 	}
 	known := c.known(p).named(name)
-	c.compareHashes(p.after, now, known)
+	c.compareHashes(p, now, known)
 	if now.Role == manifest.Checksum {
 		return
 	}
@@ -126,7 +130,7 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 	// A package that the project used to build itself is new when it comes from elsewhere.
 	present := slices.ContainsFunc(known, func(old manifest.Package) bool { return installs(old) && !c.base.isLocal(old) })
-	present = present || c.memberDeclared(p.after, now)
+	present = present || c.memberDeclared(p.after, now) || c.siblingDeclared(p.after, now)
 	if !present && now.Source == "" && c.isOwn(c.head, p.after, now) {
 		return
 	}
@@ -151,6 +155,8 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 		if found.Source == "" {
 			found.Usual = c.head.sourceOf(p.after, now)
 		}
+	case found.Kind == VersionChanged && c.goesToRegistry(p, now, known):
+		found.Kind, found.Usual = SourceChanged, c.head.registryOf(p.after, now)
 	case found.Kind == VersionChanged && slices.ContainsFunc(here, same):
 		return
 	case found.Kind == VersionChanged && !installs(now) && now.Version == "":
@@ -202,34 +208,4 @@ func (c *comparison) isUsualSource(p pair, now manifest.Package, known []manifes
 		onlyOthers = onlyOthers || old.Registry
 	}
 	return standard && !onlyOthers
-}
-
-func (c *comparison) compareHashes(s *sheet, now manifest.Package, known []manifest.Package) {
-	if len(now.Hashes) == 0 {
-		return
-	}
-	had, kinds := map[manifest.Hash]bool{}, map[string]bool{}
-	for _, old := range known {
-		// A version is the same bytes in every registry. Elsewhere it is only a label.
-		if old.Version == now.Version && old.Revision == now.Revision && (old.Source == now.Source || byName(old) && byName(now)) {
-			for _, hash := range old.Hashes {
-				had[hash], kinds[hash.Kind] = true, true
-			}
-		}
-	}
-	differs := slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return kinds[h.Kind] && !had[h] })
-	// Trading the strongest hash for one that cannot be compared with it is a change too.
-	weakened := kinds["sha512"] && !slices.ContainsFunc(now.Hashes, func(h manifest.Hash) bool { return had[h] || strings.HasPrefix(h.Kind, "yarn") })
-	if !differs && !weakened {
-		return
-	}
-	if s.OpenHashes {
-		for _, hash := range now.Hashes {
-			delete(had, hash)
-		}
-		if len(had) == 0 {
-			return
-		}
-	}
-	c.changes = append(c.changes, s.change(HashChanged, now))
 }

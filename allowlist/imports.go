@@ -15,7 +15,20 @@ import (
 var (
 	scriptImport = regexp.MustCompile(`\b(?:from|import|require)\s*\(?\s*["'\x60]((?:@[\w.-]+/)?\w[\w.-]*)[/"'\x60]`)
 	pythonImport = regexp.MustCompile(`(?m)(?:^\x{FEFF}?|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))`)
+
+	// These match strings as well as comments, since each may hold the other's marks.
+	scriptText = regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|\x60(?:[^\x60\\]|\\.)*\x60?|\\.|//[^\r\n]*|\B/\*.*?(?:\*/|\z)`)
+	pythonText = regexp.MustCompile(`(?s)"""(?:[^\\]|\\.)*?(?:"""|\\?\z)|'{3}(?:[^\\]|\\.)*?(?:'{3}|\\?\z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#[^\r\n]*`)
 )
+
+func withoutComments(script []byte) []byte {
+	return scriptText.ReplaceAllFunc(script, func(text []byte) []byte {
+		if text[0] == '/' {
+			return []byte(" ")
+		}
+		return text
+	})
+}
 
 // languageOf returns the ecosystem from which a source file imports, if its imports are read.
 func languageOf(name string) string {
@@ -37,7 +50,7 @@ func languageOf(name string) string {
 func (c *comparison) isImported(s *sheet, name string) bool {
 	imports := c.imports(s.Ecosystem)
 	if s.Ecosystem != manifest.Go {
-		folder := strings.TrimSuffix(s.place().folder, "requirements")
+		folder, _, _ := strings.Cut(s.place().folder, "requirements")
 		return slices.ContainsFunc(imports[name], func(file string) bool {
 			return !inFixture(file) && (folder == "." || strings.HasPrefix(file, folder))
 		})
@@ -105,11 +118,11 @@ func importsIn(ecosystem string, source []byte) []string {
 			}
 		}
 	case manifest.NPM:
-		for _, match := range scriptImport.FindAllSubmatch(source, -1) {
+		for _, match := range scriptImport.FindAllSubmatch(withoutComments(source), -1) {
 			names = append(names, string(match[1]))
 		}
 	case manifest.PyPI:
-		for _, match := range pythonImport.FindAllSubmatch(source, -1) {
+		for _, match := range pythonImport.FindAllSubmatch(pythonText.ReplaceAll(source, []byte(`""`)), -1) {
 			for module := range strings.SplitSeq(string(match[1])+string(match[2]), ",") {
 				if words := strings.Fields(strings.ReplaceAll(module, ".", " ")); len(words) > 0 {
 					names = append(names, manifest.Fold(ecosystem, words[0]))

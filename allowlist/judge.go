@@ -94,6 +94,12 @@ func (l *List) objection(c Change, allowTransitive bool) Objection {
 			Message: "has another hash for the same version, " + code(c.Version),
 			Fix:     fmt.Sprintf("restore the hash of %s.", code(c.Name)),
 		}
+	case HashLost:
+		return Objection{
+			Message:  "has none of the hashes that it had for the same version, " + code(c.Version),
+			Fix:      fmt.Sprintf("restore the hashes of %s, or ask a person to review it.", code(c.Name)),
+			Unjudged: true,
+		}
 	case VendorEdited:
 		return Objection{
 			Message: "has vendored code that changed while its version did not",
@@ -120,9 +126,12 @@ func (l *List) toDependency(c Change, allowTransitive bool) Objection {
 			return l.toVersion(c)
 		}
 	}
-	if c.Kind == Added && (!c.Transitive || !allowTransitive) && !l.allowsName(c) {
+	if c.needsEntry() && (!c.Transitive || !allowTransitive) && !l.allowsName(c) {
 		o := Objection{Message: "is not on the allowlist", Fix: fmt.Sprintf("remove %s. %s", code(c.Name), l.allowed(c.Ecosystem))}
-		if c.Transitive {
+		if c.Kind == SourceChanged {
+			o.Message = fmt.Sprintf("now comes from the registry %s, where the name may be another's, and is not on the allowlist", code(c.Usual))
+			o.Fix = fmt.Sprintf("restore the source of %s, or ask for the entry %[1]s.", code(c.Name))
+		} else if c.Transitive {
 			o.Fix = fmt.Sprintf("remove %s and what pulls it in. %s", code(c.Name), l.allowed(c.Ecosystem))
 		}
 		return o

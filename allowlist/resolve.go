@@ -124,6 +124,13 @@ func (t *tree) sourceOf(s *sheet, p manifest.Package) string {
 	for _, locked := range t.lockedAs(s, p) {
 		source = cmp.Or(source, locked.Source)
 	}
+	p.Source = source
+	return t.registryOf(s, p)
+}
+
+// registryOf returns where a package comes from, whatever a lock says.
+func (t *tree) registryOf(s *sheet, p manifest.Package) string {
+	source := p.Source
 	scope, _, _ := strings.Cut(p.Name, "/")
 	for _, name := range []string{scope, ""} {
 		for _, other := range t.above(s.place()) {

@@ -12,6 +12,7 @@ type stock struct {
 	packages   map[string][]manifest.Package
 	registries map[string]bool
 	declared   []manifest.Registry
+	hashed     bool // some package has a hash
 	beneath    []*stock
 }
 
@@ -34,6 +35,7 @@ func (k *stock) addAbsent(s *sheet, other *stock) {
 		name := s.fold(p.Name)
 		if !slices.ContainsFunc(other.packages[name], func(o manifest.Package) bool { return o.Role.Installs() == p.Role.Installs() }) {
 			k.packages[name] = append(k.packages[name], p)
+			k.hashed = k.hashed || len(p.Hashes) > 0
 			if p.Registry {
 				k.registries[p.Source] = true
 			}

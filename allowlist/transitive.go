@@ -2,16 +2,18 @@ package allowlist
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/allowlist/internal/versions"
 )
 
 // markTransitive marks the new dependencies in a manifest that only others need.
 func (c *comparison) markTransitive(p pair, changes []Change) {
 	var direct, pulled map[string]bool
 	for i, found := range changes {
-		if found.Kind != Added {
+		if !found.needsEntry() {
 			continue
 		}
 		name := p.after.fold(found.Name)
@@ -30,6 +32,25 @@ func (c *comparison) markTransitive(p pair, changes []Change) {
 	}
 }
 
+// markExported marks what a requirements file pins at the version that a lock beside it shows to be transitive.
+func (c *comparison) markExported() {
+	type locked struct{ folder, name string }
+	proven := map[locked]string{}
+	for _, found := range c.changes {
+		if found.Ecosystem == manifest.PyPI && found.Generated && found.Transitive {
+			folder := path.Dir(found.Path)
+			proven[locked{folder, found.Name}] = found.Version
+			proven[locked{path.Join(folder, "requirements"), found.Name}] = found.Version
+		}
+	}
+	for i, found := range c.changes {
+		version, ok := proven[locked{path.Dir(found.Path), found.Name}]
+		if ok && found.Ecosystem == manifest.PyPI && found.Kind == Added && path.Ext(found.Path) == ".txt" && versions.Same(manifest.PyPI, version, found.Version) {
+			c.changes[i].Transitive = true
+		}
+	}
+}
+
 func isDeclared(p manifest.Package) bool {
 	return p.Role == manifest.Declared || p.Role == manifest.Inherited
 }
@@ -43,7 +64,10 @@ func (c *comparison) directNames(lock *sheet) map[string]bool {
 	}
 	sheets := []*sheet{lock}
 	for _, name := range c.head.manifestsIn(lock.place()) {
-		sheets = append(sheets, c.head.resolve(name))
+		// A requirements file beside a lock is judged by itself, and is often an export of it.
+		if !lock.Generated || lock.Ecosystem != manifest.PyPI || !mayBeIncluded(name) {
+			sheets = append(sheets, c.head.resolve(name))
+		}
 	}
 	for _, p := range c.pairs {
 		if p.after.Ecosystem == lock.Ecosystem && lock.Ecosystem != manifest.Go && c.head.governs(lock, p.after) {

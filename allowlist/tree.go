@@ -31,7 +31,9 @@ type tree struct {
 	parsed    map[string]*sheet
 	resolved  map[string]*sheet
 	neighbour map[place][]*sheet
+	children  map[place][]*sheet
 	members   map[string][]string
+	searched  int // folders listed by [tree.below]
 }
 
 // A place is a folder as one ecosystem sees it.
@@ -63,7 +65,7 @@ func newTree(ctx context.Context, files fs.FS) *tree {
 	return &tree{
 		ctx: ctx, files: files, folders: map[string][]fs.DirEntry{}, contents: map[string][]byte{},
 		parsed: map[string]*sheet{}, resolved: map[string]*sheet{}, neighbour: map[place][]*sheet{},
-		members: map[string][]string{},
+		children: map[place][]*sheet{}, members: map[string][]string{},
 	}
 }
 

@@ -111,12 +111,18 @@ func (c *comparison) isOwn(t *tree, s *sheet, p manifest.Package) bool {
 	if s.Ecosystem == manifest.Cargo || s.Generated || s.Ecosystem == manifest.PyPI && path.Base(s.path) != file {
 		return false
 	}
+	if s.Ecosystem == manifest.PyPI && p.Unlisted {
+		return false // what builds a package is fetched before any member is built
+	}
 	if s.Ecosystem == manifest.Go && !sameOwner(c.goModuleFor(s), p.Name) {
 		return false
 	}
-	if s.Ecosystem == manifest.Maven && c.inOwnGroup(s, p) {
-		return true
-	}
+	return s.Ecosystem == manifest.Maven && c.inOwnGroup(s, p) || c.isMember(t, s, p)
+}
+
+// isMember reports whether a workspace above a manifest has a member that meets a requirement.
+func (c *comparison) isMember(t *tree, s *sheet, p manifest.Package) bool {
+	file := manifest.Describes[s.Ecosystem]
 	for _, root := range t.above(s.place()) {
 		if len(root.Members) == 0 || s.Ecosystem != manifest.Maven && !t.governs(root, s) {
 			continue
@@ -143,15 +149,35 @@ func (c *comparison) memberDeclared(lock *sheet, p manifest.Package) bool {
 		if root.place() != lock.place() {
 			break
 		}
-		folders := c.base.memberFolders(root)
-		for _, folder := range folders[:min(len(folders), maxMemberReads)] {
-			member := c.base.resolve(path.Join(folder, manifest.Describes[lock.Ecosystem]))
-			if slices.ContainsFunc(member.stockOf().named(name), func(old manifest.Package) bool { return isDeclared(old) && byName(old) }) {
-				return true
-			}
+		if c.declaredIn(root, name, byName) {
+			return true
 		}
 	}
 	return false
+}
+
+// siblingDeclared reports whether, in the base, another member of a manifest's
+// workspace took a name from the same registry.
+func (c *comparison) siblingDeclared(s *sheet, p manifest.Package) bool {
+	if s.Generated || !isDeclared(p) || !byName(p) {
+		return false
+	}
+	return slices.ContainsFunc(c.base.above(s.place()), func(root *sheet) bool {
+		return root.hasMember(s.place().folder) && c.declaredIn(root, s.fold(p.Name), func(old manifest.Package) bool {
+			return old.Role == manifest.Declared && old.Source == p.Source
+		})
+	})
+}
+
+// declaredIn reports whether a member of a workspace in the base asks for a package that is not another member.
+func (c *comparison) declaredIn(root *sheet, name string, counts func(manifest.Package) bool) bool {
+	folders := c.base.memberFolders(root)
+	return slices.ContainsFunc(folders[:min(len(folders), maxMemberReads)], func(folder string) bool {
+		member := c.base.resolve(path.Join(folder, manifest.Describes[root.Ecosystem]))
+		return slices.ContainsFunc(member.stockOf().named(name), func(old manifest.Package) bool {
+			return isDeclared(old) && counts(old) && !c.isOwn(c.base, member, old)
+		})
+	})
 }
 
 // inOwnGroup reports whether a Maven artifact has the version of the module

@@ -37,11 +37,16 @@ func (s *dependencies) prepare(d *declaration) error {
 
 func (s *dependencies) project(ctx context.Context, r *reader) (dependencyFacts, error) {
 	var entries []change.Entry
-	for _, path := range allowlist.Reads(r.changes) {
+	paths := allowlist.Reads(r.changes)
+	for _, path := range paths {
 		entries = append(entries, r.byPath[path].Before, r.byPath[path].After)
 	}
 	r.load(ctx, entries...)
-	changes, err := allowlist.Changes(ctx, r.tree(ctx, r.Base), r.tree(ctx, r.Merged), r.changes)
+	base, merged := r.tree(ctx, r.Base), r.tree(ctx, r.Merged)
+	manifests := slices.DeleteFunc(paths, func(path string) bool { return !allowlist.Recognises(path) })
+	base.listAbove(manifests)
+	merged.listAbove(manifests)
+	changes, err := allowlist.Changes(ctx, base, merged, r.changes)
 	return dependencyFacts{changes}, err
 }
 

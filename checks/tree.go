@@ -74,6 +74,43 @@ func (t tree) walk(name string) (entry change.Entry, reached, rest string) {
 	return entry, reached, rest
 }
 
+// listAbove lists the folders that lead to some files, in one batch for each depth.
+func (t tree) listAbove(names []string) {
+	for depth := 1; len(names) > 1; depth++ {
+		ids := map[string]string{} // by the folder's path and a slash
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			segments := strings.SplitAfterN(name, "/", depth+1)
+			if len(segments) <= depth {
+				return true
+			}
+			folder := strings.Join(segments[:depth], "")
+			entry, _, _ := t.walk(folder)
+			if entry.Mode == change.Folder {
+				ids[folder] = entry.ID
+			}
+			return entry.Mode != change.Folder
+		})
+		if len(ids) < 2 {
+			continue
+		}
+		entries, err := t.r.Git.List(t.ctx, t.id, slices.Sorted(maps.Keys(ids)), false)
+		if err != nil {
+			return // each is listed when it is needed, and a fault that lasts shows then
+		}
+		folders := map[string]map[string]change.Entry{}
+		for name, entry := range entries {
+			folder, child := path.Split(name)
+			if folders[ids[folder]] == nil {
+				folders[ids[folder]] = map[string]change.Entry{}
+			}
+			folders[ids[folder]][child] = entry
+		}
+		t.r.mu.Lock()
+		maps.Copy(t.r.folders, folders)
+		t.r.mu.Unlock()
+	}
+}
+
 func (t tree) Open(name string) (fs.File, error) {
 	entry, _, err := t.resolve(name)
 	var data []byte

@@ -3,6 +3,7 @@ package document
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -39,6 +40,10 @@ func TOML(text []byte) (*Node, error) {
 		}
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
+		// The parser has a higher limit of its own, which it meets before any value is seen here.
+		if strings.Contains(syntax.Message, "nest") {
+			return nil, errTooDeep
+		}
 		// The highlight is a slice of the text, so their capacities differ by its offset.
 		return nil, fmt.Errorf("line %d: %w", reader.ends.at(cap(text)-cap(syntax.Highlight)), syntax)
 	}

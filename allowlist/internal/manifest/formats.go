@@ -24,6 +24,12 @@ var byName = map[string]Format{
 	"go.work":            {Ecosystem: Go, read: readGoWork},
 	"go.sum":             {Ecosystem: Go, read: readGoSum, Generated: true},
 	"go.work.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
+	"tools.mod":          {Ecosystem: Go, read: readGoMod},
+	"tools.sum":          {Ecosystem: Go, read: readGoSum, Generated: true},
+	"go.tool.mod":        {Ecosystem: Go, read: readGoMod},
+	"go.tool.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
+	"go.tools.mod":       {Ecosystem: Go, read: readGoMod},
+	"go.tools.sum":       {Ecosystem: Go, read: readGoSum, Generated: true},
 	"vendor/modules.txt": {Ecosystem: Go, read: readVendorList, Generated: true},
 
 	"package.json":        {Ecosystem: NPM, read: readPackageJSON},
@@ -42,6 +48,7 @@ var byName = map[string]Format{
 	"uv.toml":        {Ecosystem: PyPI, read: readUvSettings},
 	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
 	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
+	"tox.ini":        {Ecosystem: PyPI, read: readPythonSettings},
 	"setup.cfg":      {Ecosystem: PyPI, read: readPythonSettings},
 
 	"Cargo.toml":         {Ecosystem: Cargo, read: readCargoManifest},
@@ -50,6 +57,7 @@ var byName = map[string]Format{
 	".cargo/config":      {Ecosystem: Cargo, read: readCargoSettings},
 
 	"pom.xml":             {Ecosystem: Maven, inherit: readPom},
+	".mvn/maven.config":   {Ecosystem: Maven, read: readMavenOptions},
 	".mvn/extensions.xml": {Ecosystem: Maven, read: readMavenExtensions},
 
 	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
@@ -61,6 +69,12 @@ var byName = map[string]Format{
 
 var requirementsName = regexp.MustCompile(`^requirements/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
 
+// nestedRequirements matches a file further down in a requirements folder. Among documents, that is prose.
+var (
+	nestedRequirements = regexp.MustCompile(`(^|/)requirements/.+\.(txt|in|pip)$`)
+	documents          = regexp.MustCompile(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
+)
+
 // unread matches the end of the path of a manifest that has no reader.
 var unread = regexp.MustCompile(`(?s)(^|/)(` + strings.Join([]string{
 	`[^/]+\.gradle(\.kts)?`, `[^/]*gradle\.lockfile`, `[^/]+\.versions\.toml`, `[^/]+\.sbt`, `ivy\.xml`,
@@ -71,7 +85,7 @@ var unread = regexp.MustCompile(`(?s)(^|/)(` + strings.Join([]string{
 	`setup\.py`, `Pipfile(\.lock)?`, `pdm\.lock`, `pylock(\.[^/]+)?\.toml`, `pixi\.(toml|lock)`,
 	`environment\.ya?ml`, `conda-lock\.yml`,
 	`bun\.lockb?`, `bunfig\.toml`, `deno\.(jsonc?|lock)`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
-	`\.yarn/patches/[^/]+`, `patches/[^/]+[+@]\d[^/]*\.patch`,
+	`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
 	`Gopkg\.(toml|lock)`, `glide\.(yaml|lock)`,
 	`Package\.(swift|resolved)`, `Podfile(\.lock)?`, `Cartfile(\.resolved)?`, `pubspec\.(yaml|lock)`,
 	`mix\.(exs|lock)`, `rebar\.(config|lock)`, `[^/]+\.cabal`, `stack\.yaml`, `cpanfile`, `renv\.lock`,
@@ -89,7 +103,7 @@ func FormatOf(file string) (Format, bool) {
 		return format, true
 	}
 	switch {
-	case requirementsName.MatchString(inFolder):
+	case requirementsName.MatchString(inFolder), nestedRequirements.MatchString(file) && !documents.MatchString(file):
 		return Format{Ecosystem: PyPI, read: readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):
 		return Format{Ecosystem: Gem, read: readGemspec}, true

@@ -135,6 +135,11 @@ func readGemfile(text []byte) (*File, error) {
 			default:
 				block = c.from(block, c.method, c.arguments[0])
 			}
+		case "eval_gemfile":
+			understood = false
+			for _, quoted := range rubyQuoted.FindAllString(statement.Text, -1) {
+				file.Runs = append(file.Runs, strings.Trim(quoted, `"'`))
+			}
 		case "end":
 			blocks = blocks[:max(1, len(blocks)-1)]
 		case "group", "platform", "platforms", "ruby", "gemspec", "else":

@@ -111,6 +111,7 @@ type File struct {
 	Roots         []string // what a lock says the project itself needs
 	Members       []string // patterns for the workspace's folders; ! excludes
 	Includes      []Include
+	Runs          []string // files of code, relative to this one, that decide what is installed
 	Unread        []Statement
 
 	// Edges names the lock's layout if, in that layout, one version of a
@@ -176,16 +177,19 @@ var DefaultRegistry = map[string]string{
 
 // registryAliases are other names for the default registries.
 var registryAliases = map[string]string{
-	"registry.yarnpkg.com": NPM, "http://registry.npmjs.org": NPM, "http://registry.yarnpkg.com": NPM,
+	"registry.yarnpkg.com":   NPM,
 	"pypi.python.org/simple": PyPI, "files.pythonhosted.org": PyPI,
 	"github.com/rust-lang/crates.io-index": Cargo, "index.crates.io": Cargo,
 	"repo1.maven.org/maven2": Maven,
 }
 
-func registryAddress(url string) string {
-	place := address.Of(url)
-	if ecosystem, ok := registryAliases[place]; ok {
-		return DefaultRegistry[ecosystem]
+func registryAddress(url string) string { return usualName(address.Of(url)) }
+
+// usualName replaces an alias. A registry that is reached without TLS stays another place.
+func usualName(place string) string {
+	secure := strings.TrimPrefix(place, address.Insecure)
+	if ecosystem, ok := registryAliases[secure]; ok {
+		return strings.TrimSuffix(place, secure) + DefaultRegistry[ecosystem]
 	}
 	return place
 }

@@ -211,6 +211,15 @@ func (f *File) readNodeSettings(settings *document.Node) {
 		switch {
 		case field.Key == "registry" || field.Key == "npmRegistryServer":
 			f.addRegistry("", field.Text(), field.Line)
+		case field.Key == "yarnPath" || field.Key == "pnpmfile":
+			f.run(field)
+		case field.Key == "plugins":
+			for _, plugin := range field.Each() {
+				if plugin.IsTable() {
+					plugin = plugin.Get("path")
+				}
+				f.run(plugin)
+			}
 		case strings.HasSuffix(field.Key, ":registry"):
 			f.addRegistry(strings.TrimSuffix(field.Key, ":registry"), field.Text(), field.Line)
 		}
@@ -220,6 +229,14 @@ func (f *File) readNodeSettings(settings *document.Node) {
 	}
 	for _, scope := range settings.Get("npmScopes").Fields() {
 		f.addRegistry("@"+scope.Key, scope.Get("npmRegistryServer").Text(), scope.Line)
+	}
+}
+
+// run notes a file of code that the package manager loads.
+func (f *File) run(file *document.Node) {
+	if file.Text() != "" {
+		f.Runs = append(f.Runs, file.Text())
+		f.notRead("it runs "+file.Text(), file.Line)
 	}
 }
 
@@ -237,8 +254,8 @@ func readNpmrc(text []byte) (*File, error) {
 	return file, nil
 }
 
-// npmrcIndirect matches a key that is computed, escaped or cut short by a comment, or loads other settings.
-var npmrcIndirect = regexp.MustCompile(`^(userconfig|globalconfig)$|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)
+// npmrcIndirect matches a key that is computed, escaped or cut short by a comment, or loads other settings or code.
+var npmrcIndirect = regexp.MustCompile(`^(userconfig|globalconfig|pnpmfile)$|^"?yarn-path\b|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)
 
 var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 

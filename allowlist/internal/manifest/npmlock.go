@@ -41,10 +41,7 @@ func tarballRegistry(p Package, resolved string) (string, bool) {
 	file := "-" + p.Version + ".tgz"
 	for _, layout := range []string{"/-/" + path.Base(p.Name) + file, "/-/" + p.Name + file, "/download/" + p.Name + file} {
 		if registry, ok := strings.CutSuffix(place, "/"+p.Name+layout); ok {
-			if _, alias := registryAliases[registry]; alias {
-				registry = DefaultRegistry[NPM]
-			}
-			return registry, true
+			return usualName(registry), true
 		}
 	}
 	// GitHub Packages ends the path with a digest.

@@ -23,12 +23,12 @@ func readPyproject(text []byte) (*File, error) {
 		[]*document.Node{project.Get("dependencies"), tool.Get("uv", "dev-dependencies")},
 		project.Get("optional-dependencies").Fields(), root.Get("dependency-groups").Fields(), tool.Get("pdm", "dev-dependencies").Fields(),
 	) {
-		file.readRequirementList(list, file.add)
+		file.readRequirementList(list, file.exceptItself(file.add))
 	}
 	file.readRequirementList(root.Get("build-system", "requires"), file.addUnlisted)
 	for _, environment := range tool.Get("hatch", "envs").Fields() {
-		file.readRequirementList(environment.Get("dependencies"), file.addUnlisted)
-		file.readRequirementList(environment.Get("extra-dependencies"), file.addUnlisted)
+		file.readRequirementList(environment.Get("dependencies"), file.exceptItself(file.addUnlisted))
+		file.readRequirementList(environment.Get("extra-dependencies"), file.exceptItself(file.addUnlisted))
 	}
 	for _, source := range slices.Concat(tool.Get("pdm", "source").Items(), tool.Get("poetry", "source").Items()) {
 		file.addRegistry(source.Get("name").Text(), source.Get("url").Text(), source.Line)
@@ -52,7 +52,17 @@ func (f *File) readRequirementList(list *document.Node, add func(Package)) {
 		p, ok := pythonRequirement(strings.TrimPrefix(item.Text(), "-e "), item.Line)
 		if !ok {
 			f.notRead(item.Text(), item.Line)
-		} else if p.Name != f.Name || p.Source != "" || p.Path != "" { // a project names itself to combine its extras
+		} else {
+			add(p)
+		}
+	}
+}
+
+// exceptItself is for the lists in which a project names itself to combine its
+// extras. What builds the project cannot be the project, so that comes from a registry.
+func (f *File) exceptItself(add func(Package)) func(Package) {
+	return func(p Package) {
+		if p.Name != f.Name || p.Source != "" || p.Path != "" {
 			add(p)
 		}
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -206,8 +207,19 @@ func nextOption(words []string) (option, value string, rest []string) {
 	return option, strings.Trim(value, `"'`), rest
 }
 
+// ErrProse marks a line that is surely neither a requirement nor a path, so that pip refuses the whole file.
+var ErrProse = errors.New("is not a requirement such as name==1.0")
+
+var (
+	sentence = regexp.MustCompile(`^([\pL\d][\pL\d.,:'-]*\s+\pL|[=*~]+(\s|$))`)
+	pathLike = regexp.MustCompile(`(?i)[/\\$]|^file:|\.(whl|zip|tar|t[gbxl]z)\b`)
+)
+
 func (f *File) addRequirement(text string, line int) error {
 	p, ok := pythonRequirement(text, line)
+	if !ok && sentence.MatchString(text) && !pathLike.MatchString(text) {
+		return fmt.Errorf("%s %w", text, ErrProse)
+	}
 	if !ok {
 		return fmt.Errorf("%s is not a requirement such as name==1.0", address.Redact(text))
 	}
@@ -223,11 +235,11 @@ func pythonHash(file, hash string) Hash {
 var (
 	pythonSetting = regexp.MustCompile(`^([\w.-]+)\s*[=:]\s*(.*)`)
 	indexSetting  = regexp.MustCompile(`(?i)^((extra[-_])?index[-_]url|find[-_]links)$`)
-	needsSetting  = regexp.MustCompile(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement)$`)
+	needsSetting  = regexp.MustCompile(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement|deps|install_command|indexserver)$`)
 )
 
-// readPythonSettings reads the indexes in pip.conf and setup.cfg. What setup.cfg
-// says of dependencies is only noted, so that its other settings can change freely.
+// readPythonSettings reads the indexes in pip.conf and setup.cfg. What setup.cfg and
+// tox.ini say of dependencies is only noted, so that their other settings can change freely.
 func readPythonSettings(text []byte) (*File, error) {
 	file := &File{}
 	section, key, keyIndent := "", "", 0

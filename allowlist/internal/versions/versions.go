@@ -128,6 +128,17 @@ func Differ(ecosystem, a, b string) bool {
 	return first != nil && second != nil && first.Compare(second) != 0
 }
 
+// Same reports whether a and b name one release. Only PyPI has several spellings for one, such as 1.0 and 1.0.0.
+func Same(ecosystem, a, b string) bool {
+	if a == b || ecosystem != "pypi" {
+		return a == b
+	}
+	a, firstBuild, _ := strings.Cut(a, "+")
+	b, secondBuild, _ := strings.Cut(b, "+")
+	first, second := parse(ecosystem, a), parse(ecosystem, b)
+	return first != nil && second != nil && first.Compare(second) == 0 && strings.EqualFold(firstBuild, secondBuild)
+}
+
 // Satisfies reports whether version meets a manifest's requirement.
 func Satisfies(ecosystem, requirement, version string) bool {
 	if requirement == "" || requirement == "*" || requirement == version {
