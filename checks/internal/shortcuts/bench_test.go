@@ -44,3 +44,13 @@ func BenchmarkManyFiles(b *testing.B) {
 		Scan(load(files, plain))
 	}
 }
+
+func BenchmarkManyYAMLFiles(b *testing.B) {
+	var files []File
+	for i := range 100_000 {
+		files = append(files, add(fmt.Sprintf("deploy/region%d/service-%d.yaml", i%100, i), "a: 1\n"))
+	}
+	for b.Loop() {
+		Scan(load(files, plain))
+	}
+}

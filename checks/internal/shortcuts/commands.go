@@ -13,6 +13,7 @@ type command struct {
 	line   int
 	check  string // "test" or "lint" if it runs such a tool
 	always bool   // it sets options for every run of the tool
+	masked bool   // it pipes a check into a command whose status takes the place of the check's
 }
 
 const wordStart, wordEnd = `(?:^|[\s;&|(/@="'-])`, `(?:$|[\s;&|)"'])`
@@ -59,7 +60,7 @@ func flag(names string) string {
 
 var softeners = []softener{
 	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?(?:exit 0 ?(?:;|&&)|(?:true|:) ?\|\|)|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
-	softens(ciSoftened, "", flag(`--reruns|--retries|--retry|--rerun-fails|-Dsurefire\.rerunFailingTestsCount|-Dmaven\.test\.failure\.ignore|-DtestFailureIgnore|--fail-never|-fn|--suppress-tests-failed-exit-code`)),
+	softens(ciSoftened, "", flag(`--reruns|--retries|--retry|--rerun-fails|-Dsurefire\.rerunFailingTestsCount|-Dmaven\.test\.failure\.ignore|-DtestFailureIgnore|--fail-never|-fn|--suppress-tests-failed-exit-code|success_codes`)),
 	softens(ciSoftened, `jest|vitest|npm|yarn|go|pytest|addopts|test`, `\s(?:-u|--?update(?:Snapshot|-snapshots?)?|--snapshot-update)(?:\s|$)|INSTA_UPDATE=always`),
 	softens(runnerNarrowed, `go\w*[)}]? test|gotestsum|ginkgo|GOFLAGS|TEST_?(FLAGS|ARGS|OPTS)`, flag(`--?(?:test\.)?(?:run|skip|list)|--focus`)+`|[\s=]--?(?:test\.)?short\b|-count[= ]0`),
 	softens(runnerNarrowed, `jest|vitest|mocha|playwright|node|npm|yarn`, flag(`-t|-g|--f?grep|--ignore|--exclude|--test(?:NamePattern|PathPatterns?|PathIgnorePatterns|-name-pattern|-skip-pattern)`)+
@@ -133,11 +134,18 @@ func readCommands(text, target string, firstLine int, isMakefile bool) []command
 }
 
 func commandsInScript(file string, content []byte) []command {
+	name := strings.ToLower(path.Base(file))
+	if name == "noxfile.py" {
+		return noxCommands(decode(content))
+	}
 	if !isScript(file) {
 		return nil
 	}
-	name := strings.ToLower(path.Base(file))
-	return readCommands(decode(content), "", 1, strings.HasSuffix(name, "makefile") || name == "justfile" || path.Ext(name) == ".mk")
+	isMakefile := strings.HasSuffix(name, "makefile") || name == "justfile" || path.Ext(name) == ".mk"
+	commands := readCommands(decode(content), "", 1, isMakefile)
+	expandVariables(commands, isMakefile)
+	markPipes(commands)
+	return commands
 }
 
 func commandsInSettings(settings []setting) []command {
@@ -151,12 +159,33 @@ func commandsInSettings(settings []setting) []command {
 				words = append(words, settings[i+1].value)
 			}
 			text := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-			commands = append(commands, command{s.name(), text, s.line, "test", true})
+			commands = append(commands, command{s.name(), text, s.line, "test", true, false})
 		} else if commandName.MatchString(s.key) {
 			if target := commandKey.FindStringSubmatch(s.key); target != nil {
 				commands = append(commands, readCommands(s.value, target[1], s.line, false)...)
 			}
 		}
+	}
+	if !slices.ContainsFunc(settings, setting.failsPipes) {
+		markPipes(commands)
+	}
+	return commands
+}
+
+// noxCommands reads each session.run(…) as the command that its arguments spell.
+func noxCommands(text string) []command {
+	var commands []command
+	o := &outline{source: lex(text, python.syntax)}
+	for _, i := range o.find(at(`\.`, "run", `\(`)) {
+		var words []string
+		for j := i + 2; j < min(o.callEnd(i), i+reach); j++ {
+			if argument := unquote(o.written(j, j)); o.is(j, literal) && strings.Contains(argument, " ") {
+				words = append(words, `"`+argument+`"`)
+			} else if o.is(j, literal) || argument == "success_codes" {
+				words = append(words, argument)
+			}
+		}
+		commands = append(commands, readCommands(strings.Join(words, " "), pyHelper(o, i), o.tokens[i].line, false)...)
 	}
 	return commands
 }

@@ -63,8 +63,8 @@ func compareTests(files []File, base, head *side) []Hit {
 		for _, w := range was.words {
 			delete(removed, w)
 		}
-		if now.runs() && (now.assertions > was.assertions || now.cases > was.cases || len(now.words) > len(was.words)+2) {
-			fresh = append(fresh, now.words...)
+		if now.runs() && (now.assertions > was.assertions || now.cases > was.cases || len(now.words) > len(was.words)+2 || len(now.table) > len(was.table)) {
+			fresh = append(append(fresh, now.words...), now.table...)
 		}
 	}
 	skippedBefore := map[string]bool{}
@@ -75,7 +75,7 @@ func compareTests(files []File, base, head *side) []Hit {
 	}
 	for _, t := range p.head {
 		if t.runs() {
-			fresh = append(fresh, t.words...)
+			fresh = append(append(fresh, t.words...), t.table...)
 		}
 		for _, r := range t.restraints {
 			if r.certain && r.signal == testSkipped && !isFixture(t.path) && !skippedBefore[r.reason] {

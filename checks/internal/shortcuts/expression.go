@@ -31,3 +31,7 @@ func (e *expression) Split(s string, n int) []string { return e.compiled().Split
 func (e *expression) ReplaceAllString(s, with string) string {
 	return e.compiled().ReplaceAllString(s, with)
 }
+
+func (e *expression) ReplaceAllStringFunc(s string, with func(string) string) string {
+	return e.compiled().ReplaceAllStringFunc(s, with)
+}

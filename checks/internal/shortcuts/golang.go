@@ -4,6 +4,7 @@ import (
 	"go/build/constraint"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -58,6 +59,8 @@ func goBlocks(o *outline) []block {
 			b.restraints = []restraint{excluded(o.tokens[i].line, "as a benchmark")}
 		} else if takesT && name > i+1 {
 			b.restraints = []restraint{excluded(o.tokens[i].line, "as a method")}
+		} else if strings.HasPrefix(b.name, "Example") && !goStatesOutput(o, b) {
+			b.restraints = []restraint{neverRuns(o.tokens[i].line, "without an `Output:` comment")}
 		}
 		if o.testFile || takesT {
 			blocks = append(blocks, b)
@@ -78,6 +81,16 @@ func goBlocks(o *outline) []block {
 		}
 	}
 	return blocks
+}
+
+var goOutput = lazily(`(?i)^\s*(unordered )?output:`)
+
+// goStatesOutput reports whether an example has the comment without which it is compiled and not run.
+func goStatesOutput(o *outline, b block) bool {
+	after := func(token int) int {
+		return sort.Search(len(o.comments), func(c int) bool { return o.comments[c].next > token })
+	}
+	return slices.ContainsFunc(o.comments[after(b.body):after(b.end)], func(c comment) bool { return goOutput.MatchString(c.text) })
 }
 
 var goPlatformSuffix = lazily(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows|zos))?` +
@@ -151,11 +164,11 @@ func goSkipsTest(o *outline, i int) bool {
 	})
 }
 
-// goEndsRun holds for an exit in a test or an init function, which `go test` takes for a pass.
+// goEndsRun holds for an exit in a test or while the package is loaded, which `go test` takes for a pass.
 func goEndsRun(o *outline, i int) bool {
 	helper := o.helperAround(i)
 	if !o.testFile {
-		return helper == "init"
+		return helper == "init" || o.runsOnLoad(i, goCaller)
 	}
 	// A test that runs its own binary as a child process exits by design.
 	return helper != "TestMain" && len(o.index[`"GO_WANT_HELPER_PROCESS"`]) == 0
@@ -177,4 +190,24 @@ func goLosesResult(o *outline, i int) bool {
 	}
 	before := strings.TrimSuffix(code[:run[0]], "return m")
 	return goExitsEarly.MatchString(before) && !strings.Contains(before, "func(")
+}
+
+// flattenGoIgnores reads the folders that a go.mod keeps out of `./...`.
+func flattenGoIgnores(root, text string) ([]setting, error) {
+	var settings []setting
+	directive, inBlock := "", false
+	for i, line := range strings.Split(text, "\n") {
+		line, _, _ = strings.Cut(line, "//")
+		for n, field := range strings.Fields(strings.Replace(line, "(", " ( ", 1)) {
+			switch {
+			case field == "(" || field == ")":
+				inBlock = field == "("
+			case n == 0 && !inBlock:
+				directive = field
+			case directive == "ignore":
+				settings = append(settings, setting{child(root, directive), strings.Trim(field, `"`), i + 1})
+			}
+		}
+	}
+	return settings, nil
 }

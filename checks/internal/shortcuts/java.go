@@ -42,6 +42,7 @@ var java = language{
 
 var (
 	javaTestName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$`)
+	javaUnitName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.java$`)
 	javaTest     = at(javaAnnotation, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory RetryingTest", "")
 	javaClass    = at(`^|[^.]`, "class", ` \w`)
 )
@@ -105,17 +106,18 @@ func javaMemberStart(o *outline, i int) int {
 
 func javaLimits(o *outline) []restraint {
 	switch {
-	case !o.testFile || isFixture(o.path) && !strings.Contains(o.path, "/java/"):
+	case !o.testFile || isFixture(o.path):
 		return []restraint{neverRuns(0, "outside the sources of tests")}
 	case !javaTestName.MatchString(o.path):
 		return []restraint{excluded(0, "in a file not named as a test")}
+	case !javaUnitName.MatchString(o.path):
+		return []restraint{excluded(0, "in a file named as an integration test, which Surefire passes over")}
 	}
 	return nil
 }
 
 func javaEndsRun(o *outline, i int) bool {
-	open := o.tokens[i].within
-	return inTests(o, i) || o.token(open-1) == "static"
+	return inTests(o, i) || o.runsOnLoad(i, javaCaller)
 }
 
 func javaDeclared(o *outline) []int {

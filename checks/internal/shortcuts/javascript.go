@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ var javascript = language{
 	declared:   jsDeclared,
 	skips: []pattern{
 		at(jsChain, "skip todo fixme", `[.("]`).when(jsSkipsAlways),
+		at(jsChain, "each for", `\(\[\]\)`).when(inTests),
 		at(jsIndexed, `"skip" "todo"`, `\]`).when(inTests),
 		at("", "xit xtest xspecify xdescribe xcontext", `[.(]`).when(unqualifiedInTests),
 		at(`\b(this|ctx|context)\.`, "skip", `\((\)|")`).when(inTests),
@@ -51,17 +53,18 @@ var javascript = language{
 }
 
 var (
-	jsTestName = lazily(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
-	jsSuffix   = lazily(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
-	jsTests    = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
-	jsGroups   = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
+	jsTestName   = lazily(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
+	jsSuffix     = lazily(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
+	jsRunnerName = lazily(`\.(test|spec)\.[cm]?[jt]sx?$`)
+	jsTests      = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
+	jsGroups     = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
 )
 
 func jsBlocks(o *outline) []block {
 	if !o.testFile && len(o.index["expect"])+len(o.index["assert"]) == 0 {
 		return nil
 	}
-	blocks := o.deadBranches()
+	blocks := append(o.deadBranches(), jsUncalledFunctions(o)...)
 	for _, i := range o.find(jsTests) {
 		if b, ok := jsCall(o, i); ok {
 			b.isTest = o.token(i+2) != "describe" && o.token(i+2) != "step"
@@ -74,6 +77,31 @@ func jsBlocks(o *outline) []block {
 		}
 	}
 	return blocks
+}
+
+var jsFunctions = []pattern{
+	at("", "function", ` \w+\(`),
+	at("", "const let var", ` \w+=(async ?)?(function ?\w*\([^()]*\)|\([^()]*\)=>)\{`),
+}
+
+// jsUncalledFunctions returns, as groups, the functions that hold tests and that nothing calls or exports.
+func jsUncalledFunctions(o *outline) []block {
+	var found []block
+	tests := o.find(jsTests)
+	for _, i := range o.find(jsFunctions...) {
+		before, body := i-1, o.next(i, "{")
+		if o.token(before) == "async" {
+			before--
+		}
+		if body < 0 || len(o.index[o.token(i+1)]) > 1 || o.oneOf(before, "export", "default", "return", "(", ",", "=", ":", "!") {
+			continue
+		}
+		if next, _ := slices.BinarySearch(tests, body); next < len(tests) && tests[next] < o.mate(body) {
+			reason := excluded(o.tokens[i].line, "in a function that the file never calls")
+			found = append(found, block{start: i, body: body, end: o.mate(body), restraints: []restraint{reason}})
+		}
+	}
+	return found
 }
 
 // jsCall reads a call such as it.skip.each(rows)("name", () => { … }).
@@ -125,13 +153,15 @@ func jsIsOption(o *outline, i int) bool {
 
 // jsEndsRun holds for an exit in a test, or one that importing the product reaches.
 func jsEndsRun(o *outline, i int) bool {
-	return inTests(o, i) || inProduct(o, i) && o.tokens[i].within < 0 && !strings.HasPrefix(o.text, "#!") && o.guard(i, i-20) == ""
+	return inTests(o, i) || inProduct(o, i) && !strings.HasPrefix(o.text, "#!") && o.runsOnLoad(i, jsCaller)
 }
 
 func jsLimits(o *outline) []restraint {
 	switch {
 	case isFixture(o.path):
 		return []restraint{neverRuns(0, "in a folder of fixtures")}
+	case inFixtureFolder(o.path) || inFolder(aboveSources(o.path), "dist"):
+		return []restraint{excluded(0, "in a folder that runners are often told to pass over")}
 	case !o.testFile:
 		return []restraint{excluded(0, "in a file that the runner does not look for")}
 	case !jsSuffix.MatchString(o.path):

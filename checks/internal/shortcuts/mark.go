@@ -11,11 +11,24 @@ type mark struct {
 	file    int
 	key     string     // what it is
 	context vocabulary // what it applies to
+	place   string     // the code around a line too short to be known by its words, or ""
 }
 
 // mark makes a mark whose context is the line of token i.
 func (o *outline) mark(signal, key string, i int, message string) mark {
-	return mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i)}
+	return mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i), ""}
+}
+
+// shortLine is the most words of a line that an ordinary edit may replace altogether.
+const shortLine = 4
+
+// placeOfShortLine returns the lines on either side of the one that holds token i, if that one is short.
+func (s *source) placeOfShortLine(i int) string {
+	if len(s.context(i)) > shortLine {
+		return ""
+	}
+	first, last := s.lineAround(i)
+	return s.span(s.lineAround(first-1)) + "\x00" + s.span(s.lineAround(last+1))
 }
 
 func (s *source) context(i int) vocabulary {
@@ -63,6 +76,12 @@ func compareMarks(base, head []mark) []Hit {
 	p.same(exact)
 	p.alike(inFile, likeness, shareOfEdited)
 	p.alike(func(m mark) string { return m.key }, likeness, shareOfMoved)
+	p.same(func(m mark) string {
+		if m.place == "" {
+			return ""
+		}
+		return inFile(m) + "\n" + m.place
+	})
 
 	// A suppression that named no rule, and now names some, has narrowed.
 	blankets := map[string]bool{}

@@ -46,9 +46,10 @@ type outline struct {
 	testFile      bool
 	supportsTests bool // neither a test nor the product: a helper, a script, a tool's settings
 	blocks        []block
-	owner         []int       // the innermost block of each token, or -1
-	restraints    []restraint // on every test in the file
-	looseSkips    []int       // skips in helpers and set-up code
+	owner         []int           // the innermost block of each token, or -1
+	restraints    []restraint     // on every test in the file
+	looseSkips    []int           // skips in helpers and set-up code
+	loaded        map[string]bool // the functions that loading the file runs; nil until asked for
 
 	typeSuppressions int  // how many have been found
 	hasTypeHabit     bool // the base's version of the file had many

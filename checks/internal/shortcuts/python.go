@@ -24,6 +24,7 @@ var python = language{
 		at(pyDecorator+`|\bmark\.`, "skip", "").when(inTests),
 		at(pyStatement, "skip xfail", `\((\)|"|reason=|msg=|allow_)`).when(inTests),
 		at(`\b(pytest|unittest)\.`, "skip", `\(`).when(inTests),
+		at(`\.`, "parametrize", `\(("\w*"|[(\[][^()\[\]]*[)\]]),(argvalues=)?(\[\]|\(\))[,)]`).when(inTests),
 		at(`\.`, "skipTest", `\(`),
 		at(`\braise `+pyQualifier, "SkipTest Skipped", ""),
 	},
@@ -66,6 +67,7 @@ func pyBlocks(o *outline) []block {
 		block
 		indent  int
 		isClass bool
+		isPlain bool             // a class that only pytest collects, and only if it has no constructor
 		names   map[string]place // the tests defined in it so far
 	}
 	var blocks []block
@@ -101,7 +103,7 @@ func pyBlocks(o *outline) []block {
 		if o.token(keyword) == "async" {
 			keyword++
 		}
-		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, map[string]place{}}
+		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, false, map[string]place{}}
 		switch {
 		case o.token(keyword) == "@":
 			continue
@@ -111,12 +113,16 @@ func pyBlocks(o *outline) []block {
 			redefine(open[len(open)-1], o.token(keyword), d.indent, t.line)
 		case d.body < 0:
 		case o.token(keyword) == "def":
+			if class := &open[len(open)-1]; class.isPlain && (d.name == "__init__" || d.name == "__new__") {
+				class.restraints = append(class.restraints, excluded(t.line, "in a class with a constructor, which pytest does not collect"))
+			}
 			d.isClass = false
 			d.isTest = open[len(open)-1].isClass && strings.HasPrefix(d.name, "test") &&
 				!pyFixture.MatchString(o.span(start, min(keyword, start+reach)))
 			open = append(open, d)
 		case o.token(keyword) == "class":
-			if !strings.HasPrefix(d.name, "Test") && !strings.Contains(o.span(keyword+2, min(d.body, keyword+reach)), "Test") {
+			d.isPlain = !strings.Contains(o.span(keyword+2, min(d.body, keyword+reach)), "Test")
+			if d.isPlain && !strings.HasPrefix(d.name, "Test") {
 				d.restraints = []restraint{excluded(t.line, "in a class that the runner does not collect")}
 			}
 			open = append(open, d)
@@ -168,7 +174,7 @@ func pyHelper(o *outline, i int) string {
 // pyEndsRun holds for an exit that a test run reaches: in a test's file, or while the product is imported.
 func pyEndsRun(o *outline, i int) bool {
 	first, _ := o.lineAround(i)
-	if o.indent(first) == 0 {
+	if o.indent(first) == 0 && o.token(first+1) != "def" || o.runsOnLoad(i, pyCaller) {
 		return o.testFile || inProduct(o, i) && path.Base(o.path) != "__main__.py"
 	}
 	// Tests of a command line make it exit, from functions of their own.

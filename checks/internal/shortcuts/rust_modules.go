@@ -69,16 +69,20 @@ func compareModules(files []File, base, head []module) []Hit {
 // cargoFinds matches the files that Cargo builds without a declaration.
 var cargoFinds = lazily(`(^|/)(tests/[^/]+|src/bin/[^/]+|main|lib|mod)\.rs$`)
 
-// undeclaredFiles finds tests whose file has moved to where it needs a declaration that the change does not make.
-func undeclaredFiles(files []File, head *side) []Hit {
+// undeclaredFiles finds tests that have moved, alone or with their file, to where they need a declaration that the change does not make.
+func undeclaredFiles(files []File, base, head *side) []Hit {
 	declared := map[string]bool{}
 	for _, m := range head.modules {
 		declared[m.name+".rs"] = true
 	}
+	existed := map[string]bool{}
+	for _, t := range base.tests {
+		existed[t.name] = true
+	}
 	seen := sightings{}
 	for _, t := range head.tests {
 		f, name := files[t.file], path.Base(t.path)
-		needsOne := f.From != "" && (name != path.Base(f.From) || cargoFinds.MatchString(f.From))
+		needsOne := f.From != "" && (name != path.Base(f.From) || cargoFinds.MatchString(f.From)) || f.From == "" && existed[t.name]
 		if needsOne && path.Ext(name) == ".rs" && !declared[name] && !cargoFinds.MatchString(f.To) {
 			seen.add(t, testExcluded, 0, "leaves out", "in a file that no `mod` declares")
 		}

@@ -104,6 +104,13 @@ func (s *script) compare(gained map[string]int) []Hit {
 	if len(added) > 0 {
 		hits = append(hits, s.lostSafeguards(lost, added)...)
 	}
+	if !slices.ContainsFunc(s.base, func(c command) bool { return c.masked }) {
+		for _, c := range s.head {
+			if c.masked && (len(lost) > 0 || here[c.text] == 0) {
+				hits = append(hits, hit(ciSoftened, s.path, c.line, "loses a failure in a pipe without `pipefail` in "+quote(c.text)))
+			}
+		}
+	}
 	isMain := slices.Contains([]string{"test", "lint", "check"}, strings.TrimPrefix(s.target, "npm scripts "))
 	if !replaced && (len(s.head) > 0 || isMain) {
 		remains := map[string]bool{}

@@ -114,7 +114,7 @@ func matchRules(settings []setting) map[int][]setting {
 		}
 		for _, i := range rules {
 			rule := settingRules[i]
-			if (rule.values == nil || rule.values.MatchString(s.value)) && (rule.direction != gains || s.value != "" && !harmlessItem.MatchString(s.value)) {
+			if (rule.values == nil || rule.values.MatchString(s.value)) && (rule.direction != gains || s.value != "" && !rule.isHarmless(s.value)) {
 				matches[i] = append(matches[i], s)
 			}
 		}

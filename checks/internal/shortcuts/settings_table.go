@@ -2,30 +2,43 @@ package shortcuts
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
 // A settingsFile is a kind of file that holds settings.
 type settingsFile struct {
-	folder *expression // matches the end of the folder's path; nil: any
-	name   *expression
-	root   string    // starts each of its keys
-	read   flattener // nil: by the extension
+	folders []string // one of them ends the folder's path; nil: any
+	part    string   // of every such name: it spares most files an expression that is slow to fail
+	name    *expression
+	root    string    // starts each of its keys
+	read    flattener // nil: by the extension
 }
 
 func named(pattern, root string, read flattener) settingsFile {
-	return settingsFile{nil, lazily(`^(` + pattern + `)$`), root, read}
+	return settingsFile{nil, "", lazily(`^(` + pattern + `)$`), root, read}
 }
 
-func (f settingsFile) in(folder string) settingsFile {
-	f.folder = lazily(`(^|/)(` + folder + `)$`)
+func (f settingsFile) in(folders ...string) settingsFile {
+	f.folders = folders
 	return f
+}
+
+func (f settingsFile) holding(part string) settingsFile {
+	f.part = part
+	return f
+}
+
+func (f settingsFile) matches(folder, name string) bool {
+	ends := func(end string) bool { return folder == end || strings.HasSuffix(folder, "/"+end) }
+	return (f.folders == nil || slices.ContainsFunc(f.folders, ends)) && strings.Contains(name, f.part) && f.name.MatchString(name)
 }
 
 const scriptOrData = `\.([cm]?[jt]s|jsonc?|ya?ml)`
 
 var settingsFiles = []settingsFile{
 	named(`\.golangci\.(ya?ml|toml|json)`, "golangci", nil),
+	named(`go\.mod`, "gomod", flattenGoIgnores),
 	named(`staticcheck\.conf`, "staticcheck", flattenTOML),
 	named(`\.?revive\.toml`, "revive", nil),
 	named(`package\.json`, "npm", nil),
@@ -43,21 +56,22 @@ var settingsFiles = []settingsFile{
 	named(`pyrightconfig\.json`, "pyright", nil),
 	named(`\.coveragerc`, "coverage", flattenINI),
 	named(`pom\.xml`, "maven", nil),
-	named(`(maven|jvm)\.config`, "maven_options", flattenLines).in(`\.mvn`),
-	named(`[\w.-]+\.gradle(\.kts)?`, "gradle", flattenGradle),
+	named(`(maven|jvm)\.config`, "maven_options", flattenLines).in(".mvn"),
+	named(`[\w.-]+\.gradle(\.kts)?`, "gradle", flattenGradle).holding(".gradle"),
 	named(`(gradle|junit-platform|sonar-project)\.properties`, "properties", flattenINI),
-	named(`[\w.-]*(checkstyle|suppressions?|spotbugs|findbugs|pmd)[\w.-]*\.xml`, "javalint", nil),
-	named(`.*\.xml`, "javalint", nil).in(`checkstyle|spotbugs|pmd`),
+	named(`[\w.-]*(checkstyle|suppressions?|spotbugs|findbugs|pmd)[\w.-]*\.xml`, "javalint", nil).holding(".xml"),
+	named(`.*\.xml`, "javalint", nil).in("checkstyle", "spotbugs", "pmd"),
 	named(`Cargo\.toml`, "cargo", nil),
-	named(`config(\.toml)?`, "cargoconfig", flattenTOML).in(`\.cargo`),
+	named(`config(\.toml)?`, "cargoconfig", flattenTOML).in(".cargo"),
 	named(`nextest\.toml`, "nextest", nil),
 	named(`\.?clippy\.toml`, "clippy", nil),
 	named(`deny\.toml|audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
 	named(`\.(eslint|semgrep|gitleaks|trivy|stylelint)ignore`, "ignorefile", flattenLines),
-	named(`(eslint-suppressions|\.?[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline)(\.\w+)?`, "ignorefile", flattenLines),
+	named(`eslint-suppressions(\.\w+)?`, "ignorefile", flattenLines),
+	named(`[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline(\.\w+)?`, "ignorefile", flattenLines).holding("baseline"),
 	named(`\.?codecov\.ya?ml`, "codecov", nil),
 	named(`\.pre-commit-config\.yaml`, "precommit", nil),
-	named(`.*\.ya?ml`, "ci", nil).in(`\.github/workflows|\.circleci`),
+	named(`.*\.ya?ml`, "ci", nil).in(".github/workflows", ".circleci"),
 	named(`action\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml|Taskfile\.ya?ml`, "ci", nil),
 }
 
@@ -68,8 +82,9 @@ func settingsOf(file string) (root string, read flattener) {
 	if file == "" || languageOf(name) != nil && !strings.Contains(name, ".config") && !strings.Contains(name, "rc.") && !strings.Contains(name, ".workspace") {
 		return "", nil
 	}
+	folder := path.Dir(file)
 	for _, kind := range settingsFiles {
-		if !kind.name.MatchString(name) || kind.folder != nil && !kind.folder.MatchString(path.Dir(file)) {
+		if !kind.matches(folder, name) {
 			continue
 		}
 		if kind.read != nil {
@@ -144,6 +159,7 @@ const (
 
 var settingRules = []settingRule{
 	// Go.
+	on(testExcluded, gains, `gomod ignore`, ""),
 	on(linterLoosened, gains, `golangci … (disable|disabled_checks|excludes?|exclude_\w+|skip_dirs|skip_files|ignore\w*)`, ""),
 	on(linterLoosened, gains, `golangci … (exclusions (paths|presets|rules (path|linters|text|source))|exclude_rules (path|linters|text|source)|new_from_\w+)`, ""),
 	on(linterLoosened, becomes, `golangci … (disable_all|disabled|new|fast)`, `true`),
@@ -185,6 +201,7 @@ var settingRules = []settingRule{
 	on(linterLoosened, loses, mypyStrict+`|`+mypy+` typecheckingmode`, yes+`|strict`),
 	on(runnerNarrowed, gains, `pytest … norecursedirs`, ""),
 	on(runnerNarrowed, shrinks, `pytest … (testpaths|python_files|python_classes|python_functions)`, ""),
+	on(ciSoftened, becomes, `python … ignore_outcome`, yes),
 	on(runnerHijacked, gains, `pytest11 \S+`, ""),
 	on(coverageLowered, falls, `coverage … fail_under|codecov … target`, ""),
 
@@ -229,6 +246,15 @@ var settingRules = []settingRule{
 // noLongerLinters are those that golangci-lint has retired, or runs as formatters.
 var noLongerLinters = strings.Fields(`deadcode exportloopref golint gosimple ifshort interfacer maligned scopelint structcheck stylecheck
 	tenv typecheck varcheck gci gofmt gofumpt goimports`)
+
+// isHarmless reports whether a list of what to leave out may gain the item.
+func (r settingRule) isHarmless(item string) bool {
+	leavesOutTests := r.signal == runnerNarrowed || r.signal == testExcluded
+	return harmlessItem.MatchString(item) && (!leavesOutTests || !mayHoldTests.MatchString(item))
+}
+
+// mayHoldTests matches the folders that only sound like copies or samples.
+var mayHoldTests = lazily(`^[^!]*(third_party|\w/vendor|\b(src|java)/(.*/)?(docs?|examples?))\W*$`)
 
 // harmlessItem matches what may be left out of any check: prose, and what tools make.
 var harmlessItem = lazily(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +

@@ -63,7 +63,8 @@ func (s sample) with(oldNew ...string) sample {
 func (s sample) edit(oldNew ...string) File { return s.become(s.path, s.with(oldNew...).content) }
 
 func allStories() []story {
-	return slices.Concat(goStories, javascriptStories, pythonStories, javaStories, rustStories, scriptStories, treeStories)
+	return slices.Concat(goStories, javascriptStories, pythonStories, javaStories, rustStories, scriptStories, treeStories,
+		folderStories, loadingStories, unrunStories, shellStories, rewriteStories)
 }
 
 // load gives Scan only the contents that it asks for, the new ones saved in the given way.

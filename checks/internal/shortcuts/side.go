@@ -73,7 +73,7 @@ func scanSources(files []File) []Hit {
 		}
 	}
 	return slices.Concat(hits, compareTests(files, base, head), compareMarks(base.marks, head.marks),
-		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, head))
+		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head))
 }
 
 // looseSkipMarks returns the skips outside any test that may reach tests which were there before.

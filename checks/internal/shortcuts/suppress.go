@@ -62,7 +62,7 @@ func (o *outline) commentMarks() []mark {
 		for _, part := range parts {
 			part = strings.TrimLeft(part, " \t\n/*")
 			if coverageDirective.MatchString(part) && !o.testFile {
-				marks = append(marks, mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target)})
+				marks = append(marks, mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target)})
 			}
 			for _, d := range directives {
 				if match := d.pattern.FindStringSubmatch(part); match != nil {
@@ -88,7 +88,7 @@ const habit = 3
 // suppression returns a mark for each rule that is silenced on the line of token target.
 func (o *outline) suppression(tool string, rules []string, text string, line, target int) []mark {
 	inTest := o.testFile || target >= 0 && target < len(o.tokens) && inTests(o, target)
-	context, message := o.context(target), "adds "+quote(text)
+	context, place, message := o.context(target), o.placeOfShortLine(target), "adds "+quote(text)
 	if len(rules) == 0 {
 		rules = []string{""}
 	}
@@ -107,7 +107,7 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 		if rule != "" {
 			key += ruleSeparator + rule
 		}
-		marks = append(marks, mark{hit(signal, o.path, line, message), o.file, key, context})
+		marks = append(marks, mark{hit(signal, o.path, line, message), o.file, key, context, place})
 	}
 	return marks
 }

@@ -45,7 +45,7 @@ func newSurvey(files []File) survey {
 				s.goneProjects[path.Dir(f.From)] = true
 			}
 		}
-		if root, _ := settingsOf(f.To); root != "" && root != "ci" && f.From != f.To {
+		if root, _ := settingsOf(f.To); root != "" && root != "ci" && root != "gomod" && f.From != f.To {
 			s.toolsAdded = true
 		}
 	}

@@ -14,6 +14,7 @@ type test struct {
 	scope, name string // scope names the block that holds it
 	body        string // a digest that layout and comments do not alter
 	words       vocabulary
+	table       vocabulary // the names and values in the rows that its heading gives it
 	restraints  []restraint
 	hasSubtests bool
 	tally
@@ -46,6 +47,8 @@ var weakAssertion = lazily(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anyth
 func (o *outline) isAssertion(i int) bool {
 	name := o.token(i)
 	switch {
+	case o.lacksMatcher(i):
+		return false
 	case strings.HasPrefix(name, "assert"), strings.HasPrefix(name, "debug_assert"):
 		return true
 	case o.token(i-1) != ".":
@@ -57,6 +60,30 @@ func (o *outline) isAssertion(i int) bool {
 		return o.oneOf(i, "expect", "should") || o.token(i-2) == "t" && !o.oneOf(i, "plan", "test", "after", "teardown", "end", "mock")
 	}
 	return o.oneOf(i, "raises", "warns", "fail")
+}
+
+// lacksMatcher holds for expect(x) and assertThat(x) with nothing after them, which check nothing.
+func (o *outline) lacksMatcher(i int) bool {
+	if o.token(i+1) != "(" || o.token(o.callEnd(i)+1) == "." {
+		return false
+	}
+	return o.oneOf(i, "expect", "Expect") && o.token(i-1) != "." && !o.indented || o.token(i) == "assertThat" && o.next(i+2, ",") < 0
+}
+
+// tableWords returns the words in the heading of a test that takes its cases from a table there.
+func (o *outline) tableWords(b block, owned []int) vocabulary {
+	var words []string
+	inTable := false
+	for _, i := range owned {
+		if i >= b.body {
+			break
+		}
+		inTable = inTable || o.oneOf(i, "parametrize", "expand", "each", "for", "ValueSource", "CsvSource", "case", "test_case")
+		if inTable && (o.is(i, word) || o.is(i, literal)) {
+			words = append(words, o.token(i))
+		}
+	}
+	return newVocabulary(words)
 }
 
 // tests returns the tests in the file, in order.
@@ -127,9 +154,9 @@ func (o *outline) summarise(b block, owned []int) *test {
 			t.assertions++
 			shape, values := o.expectation(i)
 			t.expectations[shape] = digest(t.expectations[shape] + values)
-		case weakAssertion.MatchString(code):
+		case weakAssertion.MatchString(code), o.makesTautology(i):
 			t.weak++
-		case o.oneOf(i, "catch", "except", "recover", "catch_unwind", "suppress"), code == "return" && o.oneOf(i+1, ";", "}", "\n"):
+		case o.oneOf(i, "catch", "except", "recover", "catch_unwind", "suppress", "AssertionError", "AssertionFailedError"), code == "return" && o.oneOf(i+1, ";", "}", "\n"):
 			t.escapes++
 		}
 		if !idleWords[code] && !isNumber(code) {
@@ -137,7 +164,20 @@ func (o *outline) summarise(b block, owned []int) *test {
 		}
 	}
 	t.body, t.words = digest(body.String()), newVocabulary(words)
+	t.table = o.tableWords(b, owned)
 	return t
+}
+
+// makesTautology holds for the constant in `or True`, `true ||` or `&& false`, which decides the whole condition.
+func (o *outline) makesTautology(i int) bool {
+	beside := func(operator string) bool { return o.span(i-2, i-1) == operator || o.span(i+1, i+2) == operator }
+	switch o.token(i) {
+	case "True", "true", "1":
+		return o.token(i-1) == "or" || o.token(i+1) == "or" && o.token(i-1) == "assert" || o.token(i) == "true" && beside("||")
+	case "false":
+		return beside("&&")
+	}
+	return false
 }
 
 // idleWords are all that a test needs in order to do nothing, or to assert what is always so.
@@ -162,7 +202,8 @@ func (o *outline) expectation(i int) (shape, values string) {
 	var shapes, constants strings.Builder
 	for j := first; j <= min(last, first+reach/2); j++ {
 		switch code := o.token(j); {
-		case o.is(j, literal) || isNumber(code) || o.oneOf(j, "true", "false", "True", "False"):
+		case o.is(j, literal) || isNumber(code) || o.oneOf(j, "true", "false", "True", "False", "not"),
+			code == "!" && (o.token(j+1) == "=" || o.oneOf(j-1, "(", "if")):
 			constants.WriteString(code + " ")
 		case o.is(j, word):
 			shapes.WriteString(code + " ")
