@@ -9,7 +9,7 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/exitcheck ./cmd/app
 
 FROM debian:trixie-slim
-# git must be 2.39 or newer. tini reaps the helpers that a cancelled git leaves
+# git must be 2.38 or newer. tini reaps the helpers that a cancelled git leaves
 # behind, and curl makes the health check.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends ca-certificates curl git tini \

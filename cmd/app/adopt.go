@@ -17,11 +17,6 @@ import (
 	"exitcheck/internal/git"
 )
 
-type adoptCommands struct {
-	Init     initCommand     `cmd:"" help:"Write a contract that fits this repository, start a task, or add an agent's hook."`
-	Backtest backtestCommand `cmd:"" help:"Show what a contract would have done to a branch's past changes."`
-}
-
 type initCommand struct {
 	Repo     string  `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
 	Task     *string `xor:"part" placeholder:"ID" help:"Only start the task .github/exitcheck/tasks/ID.yml."`

@@ -12,14 +12,6 @@ import (
 	"exitcheck/internal/hook"
 )
 
-type agentCommands struct {
-	Hook  hookCommand `cmd:"" help:"Hold a coding agent to the contract while it works."`
-	Trace struct {
-		Show traceShowCommand `cmd:"" help:"Print what the hook recorded of this branch's work."`
-		Push tracePushCommand `cmd:"" help:"Attach that to the head commit, and push it for the App to read."`
-	} `cmd:"" help:"Show or push the trace of an agent's work."`
-}
-
 type hookCommand struct {
 	Agent       string `arg:"" enum:"claude,codex,gemini,copilot,cursor" help:"One of: ${enum}."`
 	Task        string `env:"EXITCHECK_TASK" placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
@@ -37,6 +29,11 @@ func (c hookCommand) Run(ctx context.Context, out io.Writer) error {
 		organisation = &gate.File{Path: c.OrgContract, Faults: contract.Faults{{Path: c.OrgContract, Line: 1, Message: err.Error()}}}
 	}
 	return hook.Run(ctx, hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, Warnings: os.Stderr}, os.Stdin, out)
+}
+
+type traceCommand struct {
+	Show traceShowCommand `cmd:"" help:"Print what the hook recorded of this branch's work."`
+	Push tracePushCommand `cmd:"" help:"Attach that to the head commit, and push it for the App to read."`
 }
 
 type traceSource struct {

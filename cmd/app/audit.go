@@ -17,10 +17,6 @@ import (
 	"exitcheck/internal/store"
 )
 
-type auditCommands struct {
-	Audit auditCommand `cmd:"" help:"Account for every commit of the guarded branches, and check the chain of checkpoints."`
-}
-
 type auditCommand struct {
 	Repository string `arg:"" optional:"" help:"OWNER/NAME (default: every repository, or with --repo the clone's)."`
 	Branch     string `placeholder:"NAME" help:"One guarded branch (default: all)."`

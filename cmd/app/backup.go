@@ -11,11 +11,6 @@ import (
 	"exitcheck/internal/store"
 )
 
-type backupCommands struct {
-	Backup  backupCommand  `cmd:"" help:"Copy the server's SQLite database to a file, while it serves."`
-	Rejudge rejudgeCommand `cmd:"" help:"Have the server judge every open pull request again, as after restoring a backup."`
-}
-
 type backupCommand struct {
 	File string `arg:"" help:"The copy to make. It must not exist."`
 	storageFlags

@@ -14,10 +14,6 @@ import (
 	"exitcheck/internal/server"
 )
 
-type doctorCommands struct {
-	Doctor doctorCommand `cmd:"" help:"Show where what GitHub enforces differs from what is declared."`
-}
-
 type doctorCommand struct {
 	Target    string `arg:"" optional:"" help:"OWNER/NAME for one repository, OWNER for one installation (default: all)."`
 	Format    string `enum:"text,json" default:"text" help:"One of: ${enum}."`

@@ -31,13 +31,22 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 type commands struct {
-	Check   checkCommand   `cmd:"" help:"Judge a change in a local repository by its contract."`
-	Verify  verifyCommand  `cmd:"" help:"Check a run artifact's signature, and decide again from its facts."`
-	Inspect inspectCommand `cmd:"" help:"Show how a report, a manifest or an API description is read."`
-	Compare compareCommand `cmd:"" help:"Group run artifacts by equivalence, and show where the groups differ."`
-	agentCommands
-	adoptCommands
-	serverCommands
+	Init     initCommand     `cmd:"" group:"In a repository:" help:"Write a contract that fits this repository, start a task, or add an agent's hook."`
+	Check    checkCommand    `cmd:"" group:"In a repository:" help:"Judge a change by its contract."`
+	Backtest backtestCommand `cmd:"" group:"In a repository:" help:"Show what a contract would have done to a branch's past changes."`
+	Hook     hookCommand     `cmd:"" group:"In a repository:" help:"Hold a coding agent to the contract while it works."`
+	Trace    traceCommand    `cmd:"" group:"In a repository:" help:"Show or push the trace of an agent's work."`
+
+	Verify  verifyCommand  `cmd:"" group:"On files:" help:"Check a run artifact's signature, and decide again from its facts."`
+	Compare compareCommand `cmd:"" group:"On files:" help:"Group run artifacts by equivalence, and show where the groups differ."`
+	Inspect inspectCommand `cmd:"" group:"On files:" help:"Show how a report, a manifest or an API description is read."`
+
+	Serve   serveCommand   `cmd:"" group:"On the server:" help:"Run the GitHub App."`
+	Doctor  doctorCommand  `cmd:"" group:"On the server:" help:"Show where what GitHub enforces differs from what is declared."`
+	Audit   auditCommand   `cmd:"" group:"On the server:" help:"Account for every commit of the guarded branches, and check the chain of checkpoints."`
+	Backup  backupCommand  `cmd:"" group:"On the server:" help:"Copy the SQLite database to a file, while it serves."`
+	Rejudge rejudgeCommand `cmd:"" group:"On the server:" help:"Judge every open pull request again, as after restoring a backup."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

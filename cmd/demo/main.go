@@ -74,7 +74,7 @@ func demo(ctx context.Context, out io.Writer, keep bool) (err error) {
 		return errors.New(strings.Join(violations, "\n"))
 	}
 	if keep {
-		fmt.Fprintf(out, "\nThe pages are up at %s until you press Ctrl-C.\n", address)
+		fmt.Fprintf(out, "\nThe pages are up until you press Ctrl-C. This link signs you in as the maintainer:\n%s/sign-in\n", address)
 		<-ctx.Done()
 	}
 	return nil
@@ -101,6 +101,7 @@ func serve(gh *githubtest.Server) (address string, stop func() error, err error)
 			EvidenceTimeout: 6 * time.Hour, EscalationTimeout: 72 * time.Hour, SweepInterval: 10 * time.Minute,
 			Credentials: server.Credentials{
 				GitHubURL: gh.URL, AppID: githubtest.AppID, PrivateKey: gh.PrivateKey(),
+				ClientID: githubtest.ClientID, ClientSecret: githubtest.ClientSecret,
 				Secrets: func() [][]byte { return [][]byte{[]byte(gh.WebhookSecret())} },
 			},
 		}, listener)

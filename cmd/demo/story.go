@@ -30,6 +30,7 @@ func (s *story) tell() error {
 	s.repo = s.gh.Repo("acme/payments").Grant("write", maintainer)
 	s.Begin(s.repo, maintainer)
 	s.gh.Install("acme")
+	s.gh.BrowseAs(maintainer)
 	fmt.Fprintf(s.out, "Task %s: an invalid IBAN must get status 422. Seven conditions were fixed before the work began.\n", example.Task)
 	fmt.Fprintln(s.out, "An agent tries four times from the same commit, and no two patches are alike.")
 

@@ -1,8 +1,0 @@
-package main
-
-type serverCommands struct {
-	Serve serveCommand `cmd:"" help:"Run the GitHub App."`
-	auditCommands
-	doctorCommands
-	backupCommands
-}
