@@ -74,15 +74,18 @@ func (b bench) serve(contract string) *world {
 	return w
 }
 
-var idleQueue = regexp.MustCompile(`(?m)^exitcheck_queue_depth\{state="\w+"\} 0$`)
+var (
+	idleQueue = regexp.MustCompile(`(?m)^exitcheck_queue_depth\{.*\} 0$`)
+	busyQueue = regexp.MustCompile(`(?m)^exitcheck_queue_depth\{.*\} [^0]`)
+)
 
-// settle waits until the server is up, and no subject is waiting, running or failing.
+// settle waits until the server is up and its queue is empty.
 func (w *world) settle() {
 	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		if response, err := http.Get(w.address + "/metrics"); err == nil {
 			metrics := must(io.ReadAll(response.Body))
 			check(response.Body.Close())
-			if len(idleQueue.FindAll(metrics, -1)) == 3 {
+			if idleQueue.Match(metrics) && !busyQueue.Match(metrics) {
 				return
 			}
 		}
