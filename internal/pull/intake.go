@@ -19,7 +19,7 @@ func (s *Service) Note(ctx context.Context, event webhook.Event) error {
 	if event.InstallationID == 0 {
 		return nil
 	}
-	n := note{Event: event, db: s.Store, app: s.App.ID(), cause: store.Cause{Urgent: true, Delivery: event.Delivery}}
+	n := note{Event: event, db: s.Store.Promptly(), app: s.App.ID(), cause: store.Cause{Urgent: true, Delivery: event.Delivery}}
 	n.repository = store.Repository{
 		ID: event.Repository.ID, Installation: event.InstallationID,
 		Owner: event.Repository.Owner, Name: event.Repository.Name, DefaultBranch: event.Repository.DefaultBranch,
@@ -46,7 +46,7 @@ func (s *Service) Note(ctx context.Context, event webhook.Event) error {
 	case "installation", "installation_repositories":
 		s.App.Installation(event.InstallationID).ForgetToken()
 		// It may have granted what was lacking.
-		return errors.Join(s.Store.Wake(ctx, n.cause, InstallationSubject(event.InstallationID)), s.Store.Hasten(ctx, event.InstallationID))
+		return errors.Join(n.db.Wake(ctx, n.cause, InstallationSubject(event.InstallationID)), n.db.Hasten(ctx, event.InstallationID))
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ type database struct {
 	driver         riverdriver.Driver[*sql.Tx]
 	jobs           *river.Client[*sql.Tx] // only inserts
 	lone           *flock.Flock           // on SQLite, held by the one process that works the queue
+	bell           bell                   // on SQLite
+	line           *line                  // on SQLite
 	closers        []func() error
 }
 
@@ -103,7 +105,8 @@ func (db *database) openSQLite(file string) (err error) {
 	db.reader.SetMaxOpenConns(4)
 	db.reader.SetMaxIdleConns(4)
 
-	db.dialect, db.driver, db.lone = goose.DialectSQLite3, riversqlite.New(db.writer), flock.New(file+".lock")
+	db.dialect, db.bell, db.lone = goose.DialectSQLite3, make(bell, 1), flock.New(file+".lock")
+	db.driver, db.line = belledDriver{riversqlite.New(db.writer), db.bell}, newLine()
 	db.closers = append(db.closers, db.lone.Close)
 	return nil
 }

@@ -35,6 +35,7 @@ type job struct {
 func (job) Kind() string { return "turn" }
 
 func (s *Store) insertJob(ctx context.Context, installation int64) error {
+	s.queued = true
 	_, err := s.jobs.InsertTx(ctx, s.tx, job{installation}, nil)
 	return err
 }

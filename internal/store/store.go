@@ -18,7 +18,9 @@ var ErrNotFound = sql.ErrNoRows
 // A Store reads and writes the database, on its own or within one transaction.
 type Store struct {
 	*database
-	tx *sql.Tx
+	prompt bool
+	tx     *sql.Tx
+	queued bool // the transaction holds a job
 }
 
 // Atomically runs work in a transaction, or in the one that is already open.
@@ -37,14 +39,23 @@ func (s *Store) Atomically(ctx context.Context, work func(*Store) error) error {
 }
 
 func (s *Store) transact(ctx context.Context, work func(*Store) error) error {
+	leave, err := s.line.wait(ctx, s.prompt)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	// After a panic too, or SQLite's one writer would be gone for good.
 	defer func() { _ = tx.Rollback() }()
-	if err := work(&Store{s.database, tx}); err != nil {
+	within := &Store{database: s.database, tx: tx}
+	if err := work(within); err != nil {
 		return err
+	}
+	if within.queued {
+		defer s.bell.ring()
 	}
 	return tx.Commit()
 }
@@ -56,12 +67,16 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 func (s *Store) exec(ctx context.Context, query string, args ...any) error {
-	var err error
 	if s.tx != nil {
-		_, err = s.tx.ExecContext(ctx, query, args...)
-	} else {
-		_, err = s.writer.ExecContext(ctx, query, args...)
+		_, err := s.tx.ExecContext(ctx, query, args...)
+		return err
 	}
+	leave, err := s.line.wait(ctx, s.prompt)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	_, err = s.writer.ExecContext(ctx, query, args...)
 	return err
 }
 
