@@ -27,6 +27,8 @@ type Mirror struct {
 	commits map[string]bool
 	merges  map[[2]string]bool
 
+	untraced sync.Map // commits that a fetch has just shown to have no trace
+
 	admitting sync.Mutex
 	admitted  int64
 	heavy     bool
@@ -85,7 +87,7 @@ func (m *Mirror) fetchHistory(ctx context.Context, branches, commits []string) (
 		return map[string]string{}, err
 	}
 	if len(absent) == 0 {
-		if tips, ok := m.heldTips(ctx, branches); ok {
+		if tips, ok := m.heldTips(ctx, branches, commits); ok {
 			return tips, nil
 		}
 	}

@@ -76,7 +76,8 @@ func parseRefs(answer string) (ids map[string]string, ok bool) {
 }
 
 // heldTips returns the branches' present tips, if the mirror already holds them all.
-func (m *Mirror) heldTips(ctx context.Context, branches []string) (tips map[string]string, ok bool) {
+// The same request shows which of the commits have no trace.
+func (m *Mirror) heldTips(ctx context.Context, branches, commits []string) (tips map[string]string, ok bool) {
 	if len(m.store.view().Tips) == 0 {
 		return nil, false
 	}
@@ -84,7 +85,15 @@ func (m *Mirror) heldTips(ctx context.Context, branches []string) (tips map[stri
 	for _, branch := range branches {
 		refs = append(refs, localBranches+branch)
 	}
-	ids, _ := m.remote.peek(ctx, refs)
+	for _, commit := range commits {
+		refs = append(refs, traceRefs+commit)
+	}
+	ids, answered := m.remote.peek(ctx, refs)
+	for _, commit := range commits {
+		if answered && ids[traceRefs+commit] == "" {
+			m.untraced.Store(commit, true)
+		}
+	}
 	tips = map[string]string{}
 	for i, branch := range branches {
 		if tips[branch] = ids[refs[i]]; !slices.Contains(m.store.view().Tips, tips[branch]) {

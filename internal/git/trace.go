@@ -29,6 +29,9 @@ func (m *Mirror) Trace(ctx context.Context, head string, limit int64) (trace []b
 	if err := m.format.check([]string{head}); err != nil {
 		return nil, err
 	}
+	if _, known := m.untraced.LoadAndDelete(head); known {
+		return nil, nil
+	}
 	if ids, ok := m.remote.peek(ctx, []string{traceRefs + head}); ok && len(ids) == 0 {
 		return nil, nil
 	}
