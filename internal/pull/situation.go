@@ -253,7 +253,7 @@ func (j *judgement) setClocks(ctx context.Context, s *checks.Situation, verdict 
 	if verdict.Outcome != checks.Escalate {
 		j.state.EscalatedSince = time.Time{}
 	} else if was.EscalatedSince.IsZero() {
-		j.state.EscalatedSince = s.Now
+		j.state.EscalatedSince = time.Now().UTC() // finer than a second, since it orders the escalations
 	}
 
 	if since := j.state.WaitingSince; !since.IsZero() {
