@@ -20,6 +20,8 @@ conditions:
           - github.com/alecthomas/kong
           - github.com/bmatcuk/doublestar/v4
           - github.com/bradleyfalzon/ghinstallation/v2
+          - github.com/chromedp/cdproto
+          - github.com/chromedp/chromedp
           - github.com/dustin/go-humanize
           - github.com/getkin/kin-openapi
           - github.com/go-chi/chi/v5
@@ -37,15 +39,19 @@ conditions:
           - github.com/pressly/goose/v3
           - github.com/prometheus/client_golang
           - github.com/riverqueue/river
+          - github.com/riverqueue/river/riverdriver
           - github.com/riverqueue/river/riverdriver/riverdatabasesql
           - github.com/riverqueue/river/riverdriver/riversqlite
           - github.com/rogpeppe/go-internal
           - github.com/santhosh-tekuri/jsonschema/v6
+          - github.com/schollz/progressbar/v3
           - github.com/secure-systems-lab/go-securesystemslib
           - github.com/yuin/goldmark
           - go.yaml.in/yaml/v3
           - golang.org/x/**
+          - google.golang.org/protobuf
           - modernc.org/sqlite
+          - mvdan.cc/sh/v3
           - pgregory.net/rapid
     hint: Use the standard library or a module that is there already, or ask for an allowlist entry.
 

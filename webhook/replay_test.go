@@ -72,9 +72,9 @@ func realEvents() map[string]webhook.Event {
 	}
 	submitted := review("commented")
 	submitted.Pull.Body = body
-	linter := func(status string) webhook.Event {
+	linter := func(status, conclusion string) webhook.Event {
 		return webhook.Event{Repository: hello, Sender: coder,
-			CheckRun: &webhook.CheckRun{ID: 128620228, Name: "Octocoders-linter", HeadSHA: head, AppID: 29310, Status: status}}
+			CheckRun: &webhook.CheckRun{ID: 128620228, Name: "Octocoders-linter", HeadSHA: head, AppID: 29310, Status: status, Conclusion: conclusion}}
 	}
 	suite := func(installation int64, sender webhook.Account, sha string) webhook.Event {
 		return webhook.Event{InstallationID: installation, Repository: hello, Sender: sender, CheckSuite: &webhook.CheckSuite{HeadSHA: sha, AppID: 29310}}
@@ -106,11 +106,11 @@ func realEvents() map[string]webhook.Event {
 		"pull_request_review.submitted":   submitted,
 		"pull_request_review.dismissed":   review("dismissed"),
 
-		"check_run.created":   linter("queued"),
-		"check_run.completed": linter("completed"),
+		"check_run.created":   linter("queued", ""),
+		"check_run.completed": linter("completed", "success"),
 		"check_run.rerequested": {InstallationID: 1, Sender: webhook.Account{ID: 5346, Login: "octocat"},
 			Repository: webhook.Repository{ID: 526, Owner: "github", Name: "hello-world", DefaultBranch: "master"},
-			CheckRun:   &webhook.CheckRun{ID: 4, Name: "randscape", HeadSHA: "d6fde92930d4715a2b49857d24b940956b26d2d3", AppID: 2, Status: "completed"}},
+			CheckRun:   &webhook.CheckRun{ID: 4, Name: "randscape", HeadSHA: "d6fde92930d4715a2b49857d24b940956b26d2d3", AppID: 2, Status: "completed", Conclusion: "neutral"}},
 		"check_run.requested_action": {InstallationID: 690857, Sender: webhook.Account{ID: 2036040, Login: "codebytere"},
 			Repository: webhook.Repository{ID: 9384267, Owner: "electron", Name: "electron", DefaultBranch: "master"},
 			CheckRun: &webhook.CheckRun{ID: 1494503112, Name: "API Review", HeadSHA: "5bd5f196a46b8222fb7484f05faba41a73cf34bd",

@@ -124,7 +124,7 @@ func TestStartNeedsNoTest(t *testing.T) {
 	s := ok(Start(Options{}))
 	w := populate(t, s)
 	equal(t, w.get(repoPath).status, 200)
-	w.get("/user")
+	w.get("/emojis")
 	must(s.Close())
-	equal(t, s.Violations(), []string{"GET /user is an unknown route"})
+	equal(t, s.Violations(), []string{"GET /emojis is an unknown route"})
 }

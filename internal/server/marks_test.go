@@ -65,7 +65,9 @@ func TestAMarkCannotBeTakenBack(t *testing.T) {
 			func(pr *githubtest.Pull) { pr.ForcePush("main", commit{Files: files{"Makefile": "rewritten"}}) },
 		},
 		"push": {
-			func(pr *githubtest.Pull) { pr.Push(commit{By: agent, Author: maintainer, Committer: maintainer, Files: files{"b": "b"}}) },
+			func(pr *githubtest.Pull) {
+				pr.Push(commit{By: agent, Author: maintainer, Committer: maintainer, Files: files{"b": "b"}})
+			},
 			func(pr *githubtest.Pull) { pr.Push(push("c", "c")) },
 		},
 	} {

@@ -14,7 +14,9 @@ func task(id, settings string) commit {
 	return push(taskFile(id), fmt.Sprintf("version: 1\ntask: {%s}\nconditions: [scope: {allow: [src/]}]\n", settings))
 }
 
-func under(id string, content files) proposal { return proposal{By: agent, Body: "Task: " + id, Files: content} }
+func under(id string, content files) proposal {
+	return proposal{By: agent, Body: "Task: " + id, Files: content}
+}
 
 func TestATaskAddsItsConditions(t *testing.T) {
 	w, repo := start(t, "version: 1\nrequire_task: true\n")
