@@ -93,7 +93,8 @@ func (r replayer) send(call githubtest.Call, body []byte) {
 		next.Header.Del("Authorization")
 		return nil
 	}}
-	response := must(client.Do(request))
+	response, err := client.Do(request)
+	check(err)
 	defer response.Body.Close()
 	must(io.Copy(io.Discard, response.Body))
 	require(response.StatusCode == http.StatusOK || response.StatusCode == call.Status, "replaying %s: %s", call, response.Status)

@@ -13,6 +13,7 @@ func TestAPromptWriteWaitsForOnePatientWriteAtMost(t *testing.T) {
 		l := newLine()
 		leave, _ := l.wait(t.Context(), true)
 		abandoned, abandon := context.WithCancel(t.Context())
+		defer abandon()
 		var order []string
 		for _, name := range []string{"abandoned", "worker 1", "worker 2", "worker 3", "delivery 1", "delivery 2"} {
 			ctx := t.Context()
