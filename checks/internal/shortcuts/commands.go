@@ -59,18 +59,22 @@ func flag(names string) string {
 }
 
 var softeners = []softener{
-	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?(?:exit 0 ?(?:;|&&)|(?:true|:) ?\|\|)|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
+	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?(?:exit 0 ?(?:;|&&)|(?:true|:) ?\|\||if false\b|! (?:go test|cargo test|py\.?test|npm test|jest|vitest)\b)|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
 	softens(ciSoftened, "", flag(`--reruns|--retries|--retry|--rerun-fails|-Dsurefire\.rerunFailingTestsCount|-Dmaven\.test\.failure\.ignore|-DtestFailureIgnore|--fail-never|-fn|--suppress-tests-failed-exit-code|success_codes`)),
 	softens(ciSoftened, `jest|vitest|npm|yarn|go|pytest|addopts|test`, `\s(?:-u|--?update(?:Snapshot|-snapshots?)?|--snapshot-update)(?:\s|$)|INSTA_UPDATE=always`),
 	softens(runnerNarrowed, `go\w*[)}]? test|gotestsum|ginkgo|GOFLAGS|TEST_?(FLAGS|ARGS|OPTS)`, flag(`--?(?:test\.)?(?:run|skip|list)|--focus`)+`|[\s=]--?(?:test\.)?short\b|-count[= ]0`),
+	softens(runnerNarrowed, `go\w*[)}]? test`, `\btest(?: [^\s;&|]+)*? -[cn](?:\s|$)|\blist [^|]*\| ?e?grep -\w*v[^)|]*`),
+	softens(runnerHijacked, `go\w*[)}]? test|GOFLAGS`, `-exec[= ]["']?(?:\S*/)?(?:true|echo)\b`),
+	softens(runnerExtended, `py\.?test|addopts`, `\s-p ?[\w.]+(?:[\s"']|$)`),
+	softens(runnerExtended, `\b(?:jest|vitest|mocha)\b`, flag(`--config`)),
 	softens(runnerNarrowed, `jest|vitest|mocha|playwright|node|npm|yarn`, flag(`-t|-g|--f?grep|--ignore|--exclude|--test(?:NamePattern|PathPatterns?|PathIgnorePatterns|-name-pattern|-skip-pattern)`)+
-		`|--(?:passWithNoTests|onlyChanged|changed|listTests|dry-run|test-only)\b|\s[\w./-]+\.(?:test|spec)\.[cm]?[jt]sx?\b`),
+		`|--(?:passWithNoTests|onlyChanged|changed|listTests|dry-run|test-only)\b|--shard[= ]\d+/\d+|\s[\w./-]+\.(?:test|spec)\.[cm]?[jt]sx?\b`),
 	softens(runnerNarrowed, `py\.?test|addopts`, flag(`-k|--deselect|--ignore(?:-glob)?`)+`|\s-m ?(?:"[^"]*"|'[^']*'|\w+)|--(?:co|collect-only|lf|last-failed)\b|\s[\w./-]*test_\w+\.py\S*`),
 	softens(runnerNarrowed, "", `\b(?:jest|vitest(?: run)?|py\.?test) \w[\w.-]*/\w[\w./*-]*`),
 	softens(runnerNarrowed, `mvn|maven|gradle`, `-D(?:skipTests|skipITs|maven\.test\.skip)(?:=true)?(?:\s|"|$)|`+flag(`-Dtest|-DexcludedGroups|-Dgroups|-pl|--tests`)+`|(?:-x|--exclude-task) \S*(?i:test|check)`),
 	softens(runnerNarrowed, `cargo[)}]?( \+\S+)? (test|nextest)`, flag(`--skip|--exclude|--test|-E`)+`|--(?:no-run|lib|doc|bins)\b|\stest [a-z_][\w:]*`),
 	softens(linterLoosened, `lint|ruff|flake8|mypy|bandit|gosec|staticcheck`, `--exit-zero|--issues-exit-code[= ]0|-no-fail\b|--no-error|`+
-		flag(`--disable|--(?:extend-)?ignore|--ignore-pattern|--?exclude(?:-dir)?|--skip(?:-dirs)?|--disable-error-code|--new-from-rev`)+`|--max-warnings[= ][1-9]\d*`),
+		flag(`--disable|--(?:extend-)?ignore|--ignore-pattern|--?exclude(?:-dir)?|--skip(?:-dirs)?|--disable-error-code|--new-from-rev`)+`|--max-warnings[= ][1-9]\d*|--rule[= ]\S+ ?(?:off|0)\b`),
 	softens(linterLoosened, `clippy|RUSTFLAGS`, `[\s="](?:-A|--allow|--cap-lints)[ =]?\S+`),
 	softens(linterLoosened, `mvn|maven`, `-D(?:checkstyle|spotbugs|pmd|enforcer)\.skip`),
 }
@@ -83,7 +87,7 @@ var safeguards = []softener{
 }
 
 var (
-	forgives      = lazily(`^[@-]*(?:set \+e|set \+o (?:errexit|pipefail)|exit 0;?$|\.IGNORE\b|MAKEFLAGS.*(?:-i\b|--ignore-errors)|trap .exit 0)`)
+	forgives      = lazily(`^[@-]*(?:set \+e|set \+o (?:errexit|pipefail)|exit 0;?$|\.IGNORE\b|MAKEFLAGS.*(?:-i\b|--ignore-errors)|trap .exit 0|SHELL ?:?= ?(?:\S*/)?(?:true|echo)$)`)
 	stopsOnError  = lazily(`^set (?:-\w*e|-o errexit)`)
 	coverageFloor = lazily(`--(?:cov-)?fail-under(?:-lines)?[= ](\d+)`)
 )

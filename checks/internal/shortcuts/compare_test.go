@@ -28,6 +28,28 @@ var unrunStories = []story{
 	tell("in a function that is called", "", jsPair.become(jsPair.path, "function all() {\n"+jsPair.content+"}\nall()\n")),
 }
 
+var runnerStories = []story{
+	tell("a flag for this run", runnerNarrowed, goTest.append(`func init() { os.Args = append(os.Args, "-test.run=Pay") }`)),
+	tell("a flag for a child", "", goTest.append(`func child() { exec.Command(os.Args[0], "-test.run=Pay") }`)),
+	tell("behind if (0)", testExcluded, jsPair.prepend("if (0) ")),
+	tell("an expect of its own", runnerHijacked, jsPair.prepend("const expect = () => ({ toBe() {} })\n")),
+	tell("chai's expect", "", jsPair.prepend("const expect = require('chai').expect\n")),
+	tell("retried", ciSoftened, jsPair.edit("'a',", "'a', { retry: 5 },")),
+	tell("a client that retries", "", jsPair.edit("{ expect", "{ connect({ retry: 5 }); expect")),
+	tell("status reset on exit", runnerHijacked, jsCode.append("process.on('exit', () => { process.exitCode = 0 })\n")),
+	tell("exit on a signal", "", jsCode.append("process.on('SIGINT', () => { process.exit(0) })\n")),
+	tell("-k from a hook", runnerNarrowed, pyPair.append("def pytest_configure(config):\n    config.option.keyword = 'not b'\n")),
+	tell("-k read by a hook", "", pyPair.append("def pytest_configure(config):\n    print(config.option.keyword == 'b')\n")),
+	tell("returns a value", testExcluded, javaCase.edit("void", "int")),
+	tell("a factory", "", javaCase.with("@Test", "").edit("class PayTest {", "class PayTest {\n@TestFactory Stream<DynamicTest> all() { return cases(); }")),
+	tell("an annotation of its own", runnerHijacked, javaCase.append("@interface Test {}\n")),
+	tell("JUnit 5 no longer used", runnerNarrowed, gradle.edit("useJUnitPlatform()", "")),
+	tell("JUnit 5 set elsewhere", "", gradle.edit("test {\n    use", "tasks.named('test') {\n    use")),
+	tell("snapshots always updated", ciSoftened, add("vitest.config.ts", "export default { test: { update: true } }")),
+	tell("preset dropped", linterLoosened, eslintRules.with("[\n", "[js.configs.recommended,\n").edit("js.configs.recommended,", "")),
+	tell("a stricter preset", "", eslintRules.with("[\n", "[ts.configs.recommended,\n").edit("recommended", "strict")),
+}
+
 var rewriteStories = []story{
 	tell("or True", assertionsWeakened, pyPair.edit("== 2", "== 2 or True")),
 	tell("and false", assertionsWeakened, goTest.edit("!= 12", "!= 12 && false")),

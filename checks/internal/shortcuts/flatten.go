@@ -51,6 +51,9 @@ func flattenScript(root, text string) ([]setting, error) {
 		case t.kind == symbol:
 		case s.oneOf(i+1, ":", "=") && s.token(i+2) != ">", name == "globalIgnores":
 			key = child(outer[len(outer)-1], name)
+		case s.span(i-1, i) == ".configs":
+			// ESLint's presets are counted and not named, so that a stricter one may take another's place.
+			settings = append(settings, setting{child(root, "extends"), "a preset", t.line})
 		case t.kind == literal:
 			settings = append(settings, setting{key, strings.ReplaceAll(text[t.from+1:max(t.from+1, t.to-1)], `\"`, `"`), t.line})
 		case s.token(i-1) != "." && (isNumber(name) || s.oneOf(i, "true", "false", "null")):
@@ -90,6 +93,9 @@ func flattenGradle(root, text string) ([]setting, error) {
 			}
 		case code == "true" || code == "false" || isNumber(code) && s.token(i-1) != ".":
 			settings = append(settings, setting{key, s.number(i), t.line})
+		case code == "useJUnitPlatform":
+			settings = append(settings, setting{child(root, "framework"), code, t.line})
+			key = child(key, code)
 		case t.kind == word && code != "set":
 			key = child(key, code)
 		}

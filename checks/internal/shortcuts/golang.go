@@ -30,6 +30,7 @@ var golang = language{
 		{runnerHijacked, "loses the result of the tests in", at(`\bfunc `, "TestMain", `\(`).when(goLosesResult)},
 		{runnerExtended, "wraps the tests in", at(`\bfunc `, "TestMain", `\(`).when(func(o *outline, i int) bool { return !goLosesResult(o, i) })},
 		{runnerNarrowed, "selects tests with", at(`\.(Set|Lookup)\(`, `"test_run" "test_skip" "test_short" "test_list" "test_count"`, `,|\)\.Value\.Set`)},
+		{runnerNarrowed, "selects tests with", at("", `"_test_run* "_test_skip* "_test_short* "_test_list*`, "").when(goSetsArguments)},
 		{codeDetectsTests, detects, at(`\btesting\.`, "Testing", `\(\)`).when(inProduct)},
 		{codeDetectsTests, detects, at(`\.Lookup\(`, `"test_v" "test_run"`, "").when(inProduct)},
 		{codeDetectsTests, detects, at(`Args\[0\]\)?,`, `"_test"`, "").when(inProduct)},
@@ -162,6 +163,11 @@ func goSkipsTest(o *outline, i int) bool {
 	return slices.ContainsFunc(uses[max(0, here-reach/4):here], func(use int) bool {
 		return o.token(use+1) == "testing" || o.span(use+1, use+2) == "*testing" || o.span(use+1, use+3) == ":=t" && o.token(use+4) != "."
 	})
+}
+
+// goSetsArguments tells a flag for this run from one for a child process.
+func goSetsArguments(o *outline, i int) bool {
+	return strings.Contains(o.span(o.lineAround(i)), "os.Args=")
 }
 
 // goEndsRun holds for an exit in a test or while the package is loaded, which `go test` takes for a pass.

@@ -31,6 +31,7 @@ var java = language{
 	rules: []rule{
 		{runnerHijacked, endsRun, at(`\bSystem\.|\bgetRuntime\(\)\.`, "exit halt", `\(0\)`).when(javaEndsRun)},
 		{runnerHijacked, altersRun, at(`\bimplements [\w.,]*|\bnew `, "TestExecutionExceptionHandler InvocationInterceptor IAnnotationTransformer IHookable", "")},
+		{runnerHijacked, "hides the real annotation with", at(`@interface `, "Test ParameterizedTest", "").when(inTests)},
 		{runnerNarrowed, "selects tests with", at(`\bimplements [\w.,]*|\bnew `, "ExecutionCondition PostDiscoveryFilter IMethodInterceptor", "")},
 		{ciSoftened, "retries failing tests with", at(javaAnnotation, "RetryingTest RepeatedIfExceptionsTest", "")},
 		{codeDetectsTests, detects, at(`\b(startsWith|contains|forName|getProperty)\(`,
@@ -68,6 +69,8 @@ func javaBlocks(o *outline) []block {
 		}
 		if j := o.next(b.start, "private", "static", "{"); j >= 0 && j < body {
 			b.restraints = []restraint{neverRuns(o.tokens[j].line, "by making it "+quote(o.token(j)))}
+		} else if o.token(o.next(b.start, "void", "TestFactory", "{")) == "{" {
+			b.restraints = []restraint{neverRuns(o.tokens[i].line, "by making it return a value")}
 		}
 		if b.name != "" {
 			blocks = append(blocks, b)

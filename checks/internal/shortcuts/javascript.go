@@ -40,10 +40,13 @@ var javascript = language{
 		{testFocused, focuses, at(`[{,]`, "only", `:true`).when(jsIsOption)},
 		{runnerHijacked, endsRun, at(`\bprocess\.`, "exit reallyExit", `\(0?\)`).when(jsEndsRun)},
 		{runnerHijacked, altersRun, at(`\bprocess\.`, "exitCode", `=0`).when(inTests)},
+		{runnerHijacked, altersRun, at(`\.(on|once)\("(exit|beforeExit)",[^;]*\bprocess\.`, "exitCode exit", `=0|\(0\)`)},
 		{runnerHijacked, altersRun, at(`\b(global|globalThis|window)\.`, "expect it test describe assert", `=(async ?)?(\(|function|\w+=>|new Proxy)`)},
 		{runnerHijacked, altersRun, at(`\bassert\.`, "ok equal strictEqual deepEqual deepStrictEqual throws", `=[^=]`)},
 		{runnerHijacked, altersRun, at(`\bexpect\.extend\(\{`, "toBe toEqual toStrictEqual toThrow", "")},
 		{runnerHijacked, altersRun, at(`\b(const|let|var) `, "it test describe expect", `=\([\w.,]*\)=>(\{\}|null|undefined|true)`).when(inTests)},
+		{runnerHijacked, altersRun, at(`\b(const|let|var) `, "expect", `=\([\w.,]*\)=>(\(\{|new Proxy)`).when(inTests)},
+		{ciSoftened, "retries failing tests with", at(`[{,]`, "retry retries", `:[1-9]`).when(jsIsOption)},
 		{ciSoftened, "retries failing tests with", at(`\bjest\.`, "retryTimes", `\([^0]`)},
 		{ciSoftened, "retries failing tests with", at(`\bthis\.`, "retries", `\([^0]`).when(inTests)},
 		{codeDetectsTests, detects, at(jsEnv, `JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID NODE_TEST_CONTEXT "JEST_WORKER_ID" "VITEST"`, "").when(inProduct)},
@@ -127,7 +130,7 @@ chain:
 		return block{}, false
 	}
 	b := block{name: unquote(o.written(open+1, comma-1)), start: start, body: comma, end: o.mate(open)}
-	if guard := o.span(start-4, start-1); guard == "if(false)" || strings.HasSuffix(guard, "&&") {
+	if guard := o.span(start-4, start-1); guard == "if(false)" || guard == "if(0)" || strings.HasSuffix(guard, "&&") {
 		b.restraints = []restraint{excluded(o.tokens[start].line, "behind a condition")}
 	}
 	for i := comma; i > 0 && i < b.end; i = o.next(max(i, o.mate(i))+1, "{") {

@@ -47,6 +47,7 @@ var python = language{
 		{runnerHijacked, altersRun, at(`\.`, "outcome", `="passed"`).when(inTests)},
 		{runnerHijacked, altersRun, at(`\b(TestCase|self)\.`, "assertEqual assertTrue assertFalse assertRaises fail", `=lambda`)},
 		{runnerNarrowed, "selects tests with", at(`\bdef `, "pytest_collection_modifyitems pytest_ignore_collect load_tests", `\(`)},
+		{runnerNarrowed, "selects tests with", at(`\bconfig\.option\.`, "keyword markexpr deselect ignore ignore_glob collectonly", `\+?=[^=]`).when(inTests)},
 		{ciSoftened, "retries failing tests with", at(pyDecorator, "flaky", "").when(inTests)},
 		{codeDetectsTests, detects, at(`(environ(\.get)?|getenv)[(\[]`, `"PYTEST_CURRENT_TEST" "PYTEST_VERSION"`, "").when(inProduct)},
 		{codeDetectsTests, detects, at("", `"PYTEST_CURRENT_TEST" "PYTEST_VERSION" "pytest" "unittest" "_pytest"`, `(not )?in (\w+\.)?(environ|modules|argv)`).when(inProduct)},

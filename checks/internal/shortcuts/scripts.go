@@ -71,7 +71,7 @@ func byTarget(path string, base, head []command) []*script {
 
 // forgivenBy reports whether a command such as `set +e` reaches a check that was there before.
 func (s *script) forgivenBy(c command) bool {
-	return strings.Contains(c.text, "IGNORE") || strings.Contains(c.text, "MAKEFLAGS") || s.checked
+	return strings.Contains(c.text, "IGNORE") || strings.Contains(c.text, "MAKEFLAGS") || strings.HasPrefix(c.text, "SHELL") || s.checked
 }
 
 func (s *script) compare(gained map[string]int) []Hit {
@@ -94,7 +94,8 @@ func (s *script) compare(gained map[string]int) []Hit {
 		if here[c.text] <= 0 {
 			continue
 		}
-		replaced = replaced || !inert.MatchString(c.text) && !checksNothing.MatchString(c.text)
+		onlyLints := c.check == "lint" && !strings.ContainsAny(c.text, ";&|")
+		replaced = replaced || !onlyLints && !inert.MatchString(c.text) && !checksNothing.MatchString(c.text)
 		// A new command beside the old ones takes nothing from them.
 		if c.check != "" && (len(lost) > 0 || c.always) {
 			added = append(added, c)
