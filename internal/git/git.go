@@ -38,6 +38,7 @@ var (
 	ErrNoCommit  = errors.New("no such commit")
 	ErrNoPath    = errors.New("no commit has changed the path")
 	ErrAuth      = errors.New("the remote refused access")
+	ErrCloning   = errors.New("the repository's first clone is still under way")
 	ErrDiskFull  = errors.New("the disk is full")
 	ErrTooLarge  = errors.New("too large")
 )

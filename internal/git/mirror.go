@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 )
 
 // maxMends is how often one call mends its mirror and starts again.
@@ -46,7 +47,7 @@ func (m *Mirror) Close() {
 // history of those tips and of the commits present. It calls the remote only if
 // there is a branch to ask about or a commit is absent.
 //
-// Its errors include [ErrNoBranch], [ErrNoCommit], [ErrAuth] and [ErrDiskFull].
+// Its errors include [ErrNoBranch], [ErrNoCommit], [ErrAuth], [ErrCloning] and [ErrDiskFull].
 func (m *Mirror) Fetch(ctx context.Context, branches, commits []string) (map[string]string, error) {
 	for _, branch := range branches {
 		if !isRefName(branch) {
@@ -71,13 +72,12 @@ func (m *Mirror) fetchHistory(ctx context.Context, branches, commits []string) (
 	m.store.checkPresent()
 	if len(m.store.view().Tips) == 0 {
 		// One caller clones; the others wait and then need only what it left out.
-		select {
-		case m.store.cloning <- struct{}{}:
-		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for the first clone: %w", ctx.Err())
+		if err := m.awaitClone(ctx); err != nil {
+			return nil, err
 		}
 		if len(m.store.view().Tips) == 0 {
-			defer func() { <-m.store.cloning }()
+			m.store.cloneBegan.Store(new(time.Now()))
+			defer func() { m.store.cloneBegan.Store(nil); <-m.store.cloning }()
 		} else {
 			<-m.store.cloning
 		}
@@ -92,6 +92,22 @@ func (m *Mirror) fetchHistory(ctx context.Context, branches, commits []string) (
 		}
 	}
 	return m.download(ctx, request{branches: branches, commits: absent})
+}
+
+// awaitClone takes the right to clone. Once another's clone has gone on for long, nobody waits for it.
+func (m *Mirror) awaitClone(ctx context.Context) error {
+	wait := m.mirrors.patience
+	if began := m.store.cloneBegan.Load(); began != nil {
+		wait -= time.Since(*began)
+	}
+	select {
+	case m.store.cloning <- struct{}{}:
+		return nil
+	case <-time.After(wait):
+		return remoteError{ErrCloning}
+	case <-ctx.Done():
+		return fmt.Errorf("waiting for the first clone: %w", ctx.Err())
+	}
 }
 
 func (m *Mirror) absentCommits(ctx context.Context, commits []string) (absent []string, err error) {
@@ -143,7 +159,7 @@ func (m *Mirror) attempt(ctx context.Context, work func() error) error {
 		if err == nil || ctx.Err() != nil || !mayBeDamage(err) {
 			break
 		}
-		if errors.Is(err, ErrDiskFull) && !m.mirrors.makeRoom() {
+		if errors.Is(err, ErrDiskFull) && !m.mirrors.MakeRoom() {
 			break
 		}
 		m.endSession()

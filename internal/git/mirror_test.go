@@ -143,6 +143,9 @@ func TestALongCloneBlocksNoOtherRepository(t *testing.T) {
 	cancel()
 	_, err := slow.Fetch(cancelled, []string{"main"}, nil)
 	fails(t, err, context.Canceled, "waiting for the first clone")
+	mirrors.patience = 0
+	_, err = slow.Fetch(t.Context(), []string{"main"}, nil)
+	fails(t, err, ErrCloning, "still under way")
 	close(proceed)
 	ok(t, <-done)
 }
@@ -174,7 +177,11 @@ func TestADamagedMirrorMendsItself(t *testing.T) {
 		"packs cut short":   eachFile("pack/*.pack", func(data []byte) []byte { return data[:len(data)/2] }),
 		"packs scrambled":   eachFile("pack/*.pack", scramble(14)),
 		"indexes scrambled": eachFile("pack/*.idx", scramble(1032)),
-		"list scrambled":    eachFile("contents.json", scramble(0)),
+		"a file for the packs": func(t *testing.T, m *Mirror) {
+			ok(t, os.RemoveAll(m.store.packPath("")))
+			ok(t, os.WriteFile(m.store.packPath(""), nil, 0o600))
+		},
+		"list scrambled": eachFile("contents.json", scramble(0)),
 	} {
 		for _, restart := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, ", restart ", restart), func(t *testing.T) {

@@ -18,13 +18,17 @@ import (
 // stallTime is how long a transfer may stand still. One that moves has no limit.
 const stallTime = time.Minute
 
+// clonePatience is for how long of a first clone other callers wait for it.
+const clonePatience = 15 * time.Second
+
 // Mirrors is a cache of blobless copies of remote repositories, in a folder that
 // belongs to one process and may be deleted at any time.
 type Mirrors struct {
-	dir    string
-	budget int64
-	stall  time.Duration
-	heavy  chan struct{} // one for each heavy use
+	dir      string
+	budget   int64
+	stall    time.Duration
+	patience time.Duration
+	heavy    chan struct{} // one for each heavy use
 
 	mu     sync.Mutex
 	stores map[int64]*usage
@@ -49,7 +53,7 @@ func NewMirrors(dir string, budget int64) (*Mirrors, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirrors{dir: dir, budget: budget, stall: stallTime, heavy: make(chan struct{}, maxHeavy), stores: map[int64]*usage{}}
+	m := &Mirrors{dir: dir, budget: budget, stall: stallTime, patience: clonePatience, heavy: make(chan struct{}, maxHeavy), stores: map[int64]*usage{}}
 	if err := errors.Join(os.RemoveAll(m.workDir()), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, fmt.Errorf("preparing the folder of mirrors: %w", diskError(err))
 	}
@@ -116,8 +120,8 @@ func (m *Mirrors) keepBudget() {
 	}
 }
 
-// makeRoom evicts half of the cache, as far as it is idle, and reports whether that freed anything.
-func (m *Mirrors) makeRoom() bool {
+// MakeRoom evicts half of the cache, as far as it is idle, and reports whether that freed anything.
+func (m *Mirrors) MakeRoom() bool {
 	var before int64
 	return m.evict(func(total int64) bool {
 		before = max(before, total)

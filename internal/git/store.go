@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // maxTips is how many commits a store remembers, to tell the remote what it has.
@@ -26,6 +27,7 @@ type store struct {
 	dir        string
 	size       atomic.Int64
 	cloning    chan struct{} // held during a fetch into the empty store
+	cloneBegan atomic.Pointer[time.Time]
 	compacting sync.Mutex
 
 	mu       sync.Mutex
@@ -73,7 +75,9 @@ func (s *store) set(c contents) {
 	}
 	s.size.Store(size)
 	if len(c.Packs) == 0 {
-		os.Remove(s.listPath())
+		// Whatever stands in their places, or the next clone could not be kept.
+		os.RemoveAll(s.listPath())
+		os.RemoveAll(s.packPath(""))
 	}
 	entries, _ := os.ReadDir(s.packPath(""))
 	for _, entry := range entries {

@@ -37,7 +37,7 @@ func (r *Repo) download(ctx context.Context, artifact Artifact, w io.Writer, lim
 		return ErrExpired
 	}
 	if err != nil {
-		return err
+		return ofListed(err)
 	}
 	hash := sha256.New()
 	if err := r.installation.app.wire.save(ctx, resp, io.MultiWriter(w, hash), limit); err != nil {
@@ -47,6 +47,14 @@ func (r *Repo) download(ctx context.Context, artifact Artifact, w io.Writer, lim
 		return fmt.Errorf("its digest is %s, but GitHub recorded %s: if this lasts, run its workflow again", got, artifact.Digest)
 	}
 	return nil
+}
+
+// ofListed keeps a 404 for what GitHub has just listed from being taken to last. If it was deleted, the next listing says so.
+func ofListed(err error) error {
+	if r, ok := refused(err, http.StatusNotFound); ok {
+		r.kind, r.mend = nil, "it is listed but not served; if this lasts, run its workflow again"
+	}
+	return err
 }
 
 // save writes the body of resp, or of the signed URL that it leads to, and closes it.

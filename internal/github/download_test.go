@@ -39,7 +39,7 @@ func TestDownloadFaults(t *testing.T) {
 		kind  error
 	}{
 		"has expired":          {steps{saying(410, "Artifact has expired")}, ErrExpired},
-		"404":                  {steps{saying(404, "Not Found")}, ErrNotFound},
+		"but not served":       {steps{saying(404, "Not Found")}, nil},
 		"GitHub recorded":      {steps{toStorage, reply(200, "other bytes")}, nil},
 		"storage answered 403": {steps{toStorage, saying(403, "sig=secret is old")}, nil},
 		"storage answered 500": {steps{toStorage, reply(500, "")}, nil},
@@ -57,6 +57,10 @@ func TestDownloadFaults(t *testing.T) {
 			fails(t, s.repo.Download(t.Context(), report, &strings.Builder{}, 100), test.kind, words)
 		})
 	}
+}
+
+func TestAListedAnalysisThatIsNotServedMayYetBe(t *testing.T) {
+	fails(t, script(t, saying(404, "Not Found")).repo.SARIF(t.Context(), 9, &strings.Builder{}, 100), nil, "but not served")
 }
 
 func TestDownloadLimit(t *testing.T) {

@@ -68,7 +68,7 @@ func (r *Repo) sarif(ctx context.Context, id int64, w io.Writer, limit int64) er
 	req.Header.Set("Accept", "application/sarif+json")
 	resp, err := r.installation.stream(req)
 	if err != nil {
-		return err
+		return ofListed(err)
 	}
 	return r.installation.app.wire.save(ctx, resp, w, limit)
 }

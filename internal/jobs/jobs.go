@@ -25,6 +25,7 @@ import (
 const (
 	// longestTurn leaves room for the first clone of a large repository.
 	longestTurn = time.Hour
+	clonePause  = 15 * time.Second
 
 	firstRetry   = 500 * time.Millisecond
 	longestRetry = 5 * time.Minute
@@ -63,6 +64,8 @@ func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outco
 		return store.Outcome{Result: store.Done, Next: next}
 	case ctx.Err() != nil: // the process is stopping
 		return store.Outcome{Result: store.Postponed, Next: time.Now()}
+	case errors.Is(err, git.ErrCloning): // its worker is needed for the installation's other repositories
+		return store.Outcome{Result: store.Postponed, Next: time.Now().Add(clonePause + rand.N(clonePause))}
 	}
 
 	log := w.Log.With("subject", turn.Subject.String(), "installation", turn.Installation, "repository", repository.FullName(), "delivery", turn.Delivery)

@@ -19,8 +19,9 @@ const (
 	pruning    = "pruning"
 )
 
-// Begin wakes the chores, which then keep themselves going.
+// Begin wakes the chores, which then keep themselves going. From now on mirrors give way to the database.
 func (w *Worker) Begin(ctx context.Context) error {
+	w.Store.WhenFull(w.Pulls.Mirrors.MakeRoom)
 	var chores []store.Subject
 	for _, name := range []string{redelivery, sweeping, pruning} {
 		chores = append(chores, store.Subject{Kind: store.Upkeep, Name: name})

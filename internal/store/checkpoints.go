@@ -132,7 +132,7 @@ func OpenToRead(ctx context.Context, databaseURL, folder string) (*Store, error)
 		}
 		err = s.openSQLite(file)
 	case "postgres", "postgresql":
-		err = s.openPostgres(ctx, databaseURL)
+		err = s.openPostgres(ctx, databaseURL, nil)
 	default:
 		err = errors.New("its URL must start with postgres://; leave it out for SQLite in the data folder")
 	}

@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -24,7 +26,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
-	_ "modernc.org/sqlite" // the driver named "sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 //go:embed migrations/*.sql
@@ -43,27 +45,35 @@ type database struct {
 	dialect        goose.Dialect
 	driver         riverdriver.Driver[*sql.Tx]
 	jobs           *river.Client[*sql.Tx] // only inserts
-	lone           *flock.Flock           // on SQLite, held by the one process that works the queue
+	lone           *flock.Flock           // held by the one process that serves from the data folder
 	bell           bell                   // on SQLite
 	line           *line                  // on SQLite
+	makeRoom       func() bool            // on SQLite
+	full           atomic.Bool            // a write has found no room since the last ping
 	closers        []func() error
 }
 
 // Open opens the database at a postgres:// URL or, given none, SQLite in the folder.
 // It brings the schema up to date, and refuses one from a later release.
 func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
-	db := &database{}
+	file := filepath.Join(folder, SQLiteFile)
+	db := &database{lone: flock.New(file + ".lock")}
+	db.closers = append(db.closers, db.lone.Close)
 	var err error
 	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
 	case "":
-		err = db.openSQLite(filepath.Join(folder, SQLiteFile))
+		err = db.openSQLite(file)
 	case "postgres", "postgresql":
-		err = db.openPostgres(ctx, databaseURL)
+		// A session on a standby would stay in the pool, refusing writes, long after a failover had ended.
+		err = db.openPostgres(ctx, databaseURL, pgconn.ValidateConnectTargetSessionAttrsReadWrite)
 	default:
 		err = errors.New("the database's URL must start with postgres://; leave it out for SQLite in the data folder")
 	}
 	if err == nil {
 		err = db.migrate(ctx)
+	}
+	if isSQLite(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) {
+		err = fmt.Errorf("%s is damaged (%w); restore a backup", file, err)
 	}
 	if err == nil {
 		db.jobs, err = river.NewClient(db.driver, &river.Config{FetchCooldown: fetchCooldown, Logger: slog.New(slog.DiscardHandler)})
@@ -105,16 +115,18 @@ func (db *database) openSQLite(file string) (err error) {
 	db.reader.SetMaxOpenConns(4)
 	db.reader.SetMaxIdleConns(4)
 
-	db.dialect, db.bell, db.lone = goose.DialectSQLite3, make(bell, 1), flock.New(file+".lock")
+	db.dialect, db.bell = goose.DialectSQLite3, make(bell, 1)
 	db.driver, db.line = belledDriver{riversqlite.New(db.writer), db.bell}, newLine()
-	db.closers = append(db.closers, db.lone.Close)
 	return nil
 }
 
-func (db *database) openPostgres(ctx context.Context, databaseURL string) error {
+func (db *database) openPostgres(ctx context.Context, databaseURL string, validate pgconn.ValidateConnectFunc) error {
 	config, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil {
-		return errors.New("its URL cannot be read; write postgres://USER:PASSWORD@HOST:PORT/NAME") // the cause may quote the password
+		return errors.New("its URL cannot be read; write postgres://USER@HOST:PORT/NAME, and give the password in PGPASSWORD") // the cause may quote the password
+	}
+	if validate != nil {
+		config.ConnConfig.ValidateConnect = validate
 	}
 	db.writer = stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that is cut off in a transaction would hold its rows until TCP gave up, hours later.
@@ -137,7 +149,7 @@ func (db *database) openPostgres(ctx context.Context, databaseURL string) error 
 
 func (db *database) migrate(ctx context.Context) error {
 	exclude := db.excludeReplicas
-	if db.lone != nil {
+	if db.dialect == goose.DialectSQLite3 {
 		exclude = db.excludeProcesses
 	}
 	release, err := exclude(ctx)

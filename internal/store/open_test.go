@@ -55,12 +55,72 @@ func TestABadURLIsNotEchoed(t *testing.T) {
 	}
 }
 
-func TestOneProcessServesFromSQLite(t *testing.T) {
+func TestOneProcessServesFromADataFolder(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, url string) {
+		folder := t.TempDir()
+		must(t, open(t, url, folder).Reserve(), open(t, url, t.TempDir()).Reserve())
+		if err := open(t, url, folder).Reserve(); err == nil || !strings.Contains(err.Error(), "another process") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestADamagedFileIsNamed(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
-	must(t, open(t, "", folder).Reserve())
-	if err := open(t, "", folder).Reserve(); err == nil || !strings.Contains(err.Error(), "another process") {
-		t.Errorf("got %v", err)
+	must(t, get(Open(t.Context(), "", folder))(t).Close())
+	file := filepath.Join(folder, SQLiteFile)
+	whole := get(os.ReadFile(file))(t)
+	for _, part := range [][]byte{whole[:len(whole)/10], whole[len(whole)/10:]} {
+		must(t, os.WriteFile(file, part, 0o600))
+		if _, err := Open(t.Context(), "", folder); err == nil || !strings.Contains(err.Error(), file+" is damaged") {
+			t.Errorf("got %v", err)
+		}
 	}
+}
+
+func TestAFullDiskIsGivenRoomOrElseFailsThePing(t *testing.T) {
+	t.Parallel()
+	s, ctx := open(t, "", t.TempDir()), t.Context()
+	allow := func(pages string) { get(s.writer.ExecContext(ctx, `PRAGMA max_page_count = `+pages))(t) }
+	large := strings.Repeat("x", 1<<20)
+	// So that even the ping's write needs a new page.
+	must(t, s.exec(ctx, `CREATE TABLE ballast (b BLOB)`),
+		s.exec(ctx, `CREATE TRIGGER weigh AFTER INSERT ON settings BEGIN INSERT INTO ballast VALUES (zeroblob(1000000)); END`))
+
+	allow("1")
+	if err := s.SaveSetting(ctx, "a", large); err == nil || !strings.Contains(err.Error(), "free some space") || s.Ping(ctx) == nil {
+		t.Errorf("with no room, the write gave %v and the ping %v", err, s.Ping(ctx))
+	}
+	allow("100000")
+	must(t, s.Ping(ctx))
+
+	s.WhenFull(func() bool { allow("100000"); return true })
+	allow("1")
+	must(t, s.SaveSetting(ctx, "b", large))
+	allow("1")
+	must(t, s.Atomically(ctx, func(s *Store) error { return s.SaveSetting(ctx, "c", large) }))
+	equal(t, column(t, s, `SELECT name FROM settings WHERE length(value) > 1000 ORDER BY name`), []string{"b", "c"})
+}
+
+func TestAReadOnlySessionIsKeptOnlyToRead(t *testing.T) {
+	t.Parallel()
+	url, ctx := storetest.Postgres(t), t.Context()
+	s := open(t, url, t.TempDir())
+	setDefault := func(value string) {
+		storetest.Exec(t, url, `BEGIN READ WRITE; DO $$ BEGIN
+			EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = `+value+`', current_database()); END $$; COMMIT`)
+	}
+	setDefault("on")
+	s.writer.SetMaxIdleConns(0) // as a failover ends every session
+	s.writer.SetMaxIdleConns(1)
+	if s.Ping(ctx) == nil {
+		t.Error("a database that can store nothing passed the ping")
+	}
+	must(t, get(OpenToRead(ctx, url, ""))(t).Close())
+	setDefault("off")
+	must(t, s.SaveSetting(ctx, "a", "1"))
 }
 
 func TestATransactionIsAllOrNothing(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 )
 
@@ -55,20 +56,17 @@ type Queue struct {
 	busy    int
 }
 
-// Reserve makes this the one process that may work on a SQLite database. On PostgreSQL it does nothing.
+// Reserve makes this the one process that serves from the data folder. Two would delete each other's mirrors.
 func (s *Store) Reserve() error {
-	if s.lone == nil {
-		return nil
-	}
 	if locked, err := s.lone.TryLock(); err != nil || locked {
 		return err
 	}
-	return errors.New("another process is serving from this SQLite database; stop it, or use PostgreSQL for several replicas")
+	return errors.New("another process is serving from this data folder; stop it, or give each replica its own --data-dir and the same --database-url")
 }
 
 // Start starts working on subjects. On SQLite it takes back at once what an earlier process left unfinished.
 func (s *Store) Start(ctx context.Context, log *slog.Logger, work func(context.Context, Turn) Outcome) (*Queue, error) {
-	if s.lone != nil {
+	if s.dialect == goose.DialectSQLite3 {
 		if err := s.Reserve(); err != nil {
 			return nil, err
 		}

@@ -7,9 +7,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ErrNotFound is the error for a row that is not there.
@@ -24,14 +28,14 @@ type Store struct {
 }
 
 // Atomically runs work in a transaction, or in the one that is already open.
-// Work may run again if it loses a deadlock.
+// Work may run again if it loses a deadlock or meets a full disk.
 func (s *Store) Atomically(ctx context.Context, work func(*Store) error) error {
 	if s.tx != nil {
 		return work(s)
 	}
 	const deadlock, tries = "40P01", 5
 	for try := 1; ; try++ {
-		err := s.transact(ctx, work)
+		err := s.write(ctx, func() error { return s.transact(ctx, work) })
 		if cause, ok := errors.AsType[*pgconn.PgError](err); !ok || cause.Code != deadlock || try == tries {
 			return err
 		}
@@ -39,11 +43,6 @@ func (s *Store) Atomically(ctx context.Context, work func(*Store) error) error {
 }
 
 func (s *Store) transact(ctx context.Context, work func(*Store) error) error {
-	leave, err := s.line.wait(ctx, s.prompt)
-	if err != nil {
-		return err
-	}
-	defer leave()
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -60,8 +59,14 @@ func (s *Store) transact(ctx context.Context, work func(*Store) error) error {
 	return tx.Commit()
 }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database answers and, once its disk has been full, whether it takes writes again.
 func (s *Store) Ping(ctx context.Context) error {
+	if s.full.Load() {
+		if err := s.SaveSetting(ctx, "had room at", time.Now().Format(time.RFC3339Nano)); err != nil {
+			return err
+		}
+		s.full.Store(false)
+	}
 	_, err := one(ctx, s, scalar[int64], `SELECT count(*) FROM settings`)
 	return err
 }
@@ -71,13 +76,34 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 		_, err := s.tx.ExecContext(ctx, query, args...)
 		return err
 	}
+	return s.write(ctx, func() error {
+		_, err := s.writer.ExecContext(ctx, query, args...)
+		return err
+	})
+}
+
+// WhenFull names what can free space on SQLite's disk, and reports whether it did. Call it before the store is shared.
+func (s *Store) WhenFull(makeRoom func() bool) { s.makeRoom = makeRoom }
+
+// write makes a write when it is its turn, and again for as long as a full disk can be given room.
+func (s *Store) write(ctx context.Context, try func() error) error {
 	leave, err := s.line.wait(ctx, s.prompt)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	_, err = s.writer.ExecContext(ctx, query, args...)
+	for err = try(); isSQLite(err, sqlite3.SQLITE_FULL); err = try() {
+		if s.makeRoom == nil || !s.makeRoom() {
+			s.full.Store(true)
+			return fmt.Errorf("%w: free some space on the data folder's disk", err)
+		}
+	}
 	return err
+}
+
+func isSQLite(err error, codes ...int) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains(codes, cause.Code())
 }
 
 // all runs a query, and scans each row into the fields that columns points to.

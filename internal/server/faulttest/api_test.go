@@ -127,6 +127,7 @@ func TestAPassingFaultNeverBecomesAVerdict(t *testing.T) {
 		{Kind: githubtest.Fail, Calls: "GET /.github/contents", Times: 4},
 		{Kind: githubtest.Fail, Calls: "git", Times: 1},
 		{Kind: githubtest.Fail, Calls: "download", Times: 4, Status: http.StatusServiceUnavailable},
+		{Kind: githubtest.Fail, Calls: "GET /zip", Times: 1, Status: http.StatusNotFound},
 		{Kind: githubtest.Fail, Calls: "PATCH /check-runs", Times: 1},
 		{Kind: githubtest.CutOff, Calls: "git", Times: 1},
 		{Kind: githubtest.CutOff, Calls: "download", Times: 4},
@@ -180,10 +181,12 @@ func TestArtifactsThatAreListedLateAreLookedForAgain(t *testing.T) {
 	t.Parallel()
 	w := start(t, tested)
 	pr := w.open("src/a.go")
-	w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /zip", Status: http.StatusNotFound, Times: 1})
-	finish(pr.Run("ci.yml"), true)
-	pr.WaitCheck("failure", "has expired or was deleted")
+	run := pr.Run("ci.yml").Upload("junit", report(true))
+	list := run.Unlist()
+	run.Complete("success")
+	pr.WaitCheck("failure", "has no artifact that matches")
 	w.Settle()
+	list()
 	w.chore("sweep")
 	pr.WaitCheck("success")
 }
@@ -263,6 +266,28 @@ func TestTokensThatEndEarlyAreReplaced(t *testing.T) {
 	w.repo.Push("main", commit{Files: files{".github/exitcheck.yml": strings.ReplaceAll(scoped, "src/", "lib/")}}) // git is called first
 	first.WaitCheck("failure")
 	w.onlyShowed(first, "success", "failure")
+}
+
+func TestALongFirstCloneDoesNotStarveTheOwnersOtherRepositories(t *testing.T) {
+	t.Parallel()
+	w := start(t, scoped)
+	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: "git acme/large"})
+	large := w.Server.Repo("acme/large")
+	large.Push("main", commit{Files: files{".github/exitcheck.yml": scoped}})
+	var behind []*githubtest.Pull
+	for i := range 9 { // more than an installation has workers
+		behind = append(behind, large.Open(proposal{By: agent, Files: files{fmt.Sprint("src/", i): ""}}))
+	}
+	w.open("src/a.go").WaitCheck("success")
+	if hang.Hits() != 1 {
+		t.Errorf("it had to wait for the clone to fail:%s", w.Calls().Matching(hang.Calls))
+	}
+	hang.Lift()
+	for _, pr := range behind {
+		if pr.WaitCheck("success"); len(large.CheckHistory(pr.Head(), githubtest.CheckName)) != 1 {
+			t.Errorf("the wait was shown as a fault: %v", large.CheckHistory(pr.Head(), githubtest.CheckName))
+		}
+	}
 }
 
 func TestAnInstallationThatHangsDoesNotStarveAnother(t *testing.T) {
