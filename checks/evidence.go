@@ -73,6 +73,9 @@ func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, er
 		case need.Baseline && found.baseline.Missing != "":
 			g.BaselineMissing[need.Name] = found.baseline.Missing
 		}
+		if found.head.Lacks != "" {
+			g.Missing[need.Name] = found.head.Lacks
+		}
 		ready = append(ready, found)
 	}
 	return ready, g, nil

@@ -67,10 +67,11 @@ type Need struct {
 }
 
 // Evidence is what CI reported on one commit. If Pending or Missing is set, it
-// continues the evidence's name to say why there is nothing to read.
+// continues the evidence's name to say why there is nothing to read. Lacks continues it too.
 type Evidence struct {
 	Pending string // it may still come
 	Missing string // it will not come, or cannot be read
+	Lacks   string // it can be read, but is not whole
 
 	Origin      Origin
 	Tests       [][]testreport.Test // one list for each report

@@ -64,7 +64,7 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 			return checks.Evidence{}, err
 		case running:
 			c.Watches.Keep(topic, true)
-			return checks.Evidence{Pending: "is still running, for commit " + report.Code(commit.ID[:7])}, nil
+			return stillRunning(commit.ID), nil
 		case evidence.Origin.Commit == "":
 			continue
 		case evidence.Missing == "" && built(evidence):
@@ -77,6 +77,10 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 		}
 	}
 	return nearest, nil
+}
+
+func stillRunning(sha string) checks.Evidence {
+	return checks.Evidence{Pending: "is still running, for commit " + report.Code(sha[:7])}
 }
 
 // baselineAt returns the reports for one commit of the branch, with no origin if it has none.

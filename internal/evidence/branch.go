@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"exitcheck/checks"
@@ -31,11 +29,4 @@ func (s Shelf) TryAnalysis(ctx context.Context, need checks.Need, analysis githu
 	save := func(w io.Writer, limit int64) error { return s.Repo.SARIF(ctx, analysis.ID, w, limit) }
 	reports, err := s.fetch(ctx, need, []remote{{name: fmt.Sprintf("analysis-%d.sarif", analysis.ID), save: save}})
 	return reports.evidence(checks.Origin{Commit: analysis.CommitSHA}), err
-}
-
-// PostedBy reports whether a check run is from an app, given by its slug, name or id.
-func PostedBy(run github.CheckRun, app string) bool {
-	// Anyone can give an app a name, so a name counts only as a spelling of the slug, which is unique.
-	slug := strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(app), "[bot]"), " ", "-")
-	return run.AppSlug == slug || strconv.FormatInt(run.AppID, 10) == app
 }

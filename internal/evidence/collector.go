@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing/fstest"
 	"time"
 
@@ -38,7 +39,7 @@ type Collector struct {
 	histories memo[string, []git.Commit]
 	checkRuns memo[string, []github.CheckRun]
 	retargets memo[int, []time.Time]
-	siblings  memo[string, []github.Pull]
+	rivals    memo[string, []github.Pull]
 }
 
 type memo[K comparable, V any] map[K]V
@@ -72,7 +73,11 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	case err != nil:
 	case run == nil:
 		c.Watches.Keep(topic, true)
-		head.Pending = "is awaited from " + workflow + c.whyNoRun(refusal)
+		why := c.whyNoRun(refusal)
+		if why == "" && c.Overdue {
+			why = ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
+		}
+		head.Pending = "is awaited from " + workflow + why
 	case awaitsApproval(*run):
 		head.Pending = "is awaited from " + workflow + ", which is awaiting approval: someone with write access must let it run"
 	case run.Status != "completed":
@@ -88,11 +93,31 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	}
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)
+		head.Lacks = lostShards(*run, head, baseline)
 	}
 	if err == nil {
 		err = c.Git.Admit(ctx, sizeOf(head.Description)+sizeOf(baseline.Description))
 	}
 	return head, baseline, err
+}
+
+// lostShards tells of a job that failed before it uploaded its report. In a matrix, the others' tests would stand in for its own.
+func lostShards(run github.WorkflowRun, head, baseline checks.Evidence) string {
+	has, had := artifactsIn(head), artifactsIn(baseline)
+	if run.Conclusion != "failure" || len(has) >= len(had) {
+		return ""
+	}
+	lost := slices.DeleteFunc(had, func(name string) bool { return slices.Contains(has, name) })
+	return "comes from a run that failed, and lacks what the baseline has: " + someOf(lost)
+}
+
+func artifactsIn(e checks.Evidence) []string {
+	var names []string
+	for file := range e.Origin.Files {
+		name, _, _ := strings.Cut(strings.TrimPrefix(file, `"`), "/")
+		names = append(names, name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func sizeOf(description openapi.Description) (bytes int64) {
@@ -109,8 +134,6 @@ func (c *Collector) whyNoRun(refusal string) string {
 		return ", whose run " + refusal + ". Push a commit, or close and reopen the pull request, to start another"
 	case c.SkipsCI:
 		return ", which will not start while the last commit's message says to skip CI"
-	case c.Overdue:
-		return ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
 	}
 	return ""
 }
@@ -122,33 +145,6 @@ func awaitsApproval(run github.WorkflowRun) bool {
 // ranThrough reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
 func ranThrough(run github.WorkflowRun) bool {
 	return run.Conclusion == "success" || run.Conclusion == "failure"
-}
-
-// CheckRun finds the newest check run of a name, from an app given by its slug, name or id.
-func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error) {
-	// All check runs come in one list, so any of them is watched until it is known which matter.
-	topic, all := store.CheckTopic(c.Head, name), store.ActivityTopic(c.Head)
-	if err := c.Watches.Add(ctx, all); err != nil {
-		return checks.CheckRun{}, err
-	}
-	defer c.Watches.Drop(all)
-	c.Watches.Keep(topic, false)
-	runs, err := c.checkRuns.get(c.Head, func() ([]github.CheckRun, error) { return c.Repo.CheckRuns(ctx, c.Head, "", 0) })
-	if err != nil {
-		return checks.CheckRun{}, err
-	}
-	at := slices.IndexFunc(runs, func(run github.CheckRun) bool { return run.Name == name && PostedBy(run, app) })
-
-	pending := "is awaited from " + report.Code(app)
-	if at >= 0 && runs[at].Status == "completed" {
-		refusal, err := c.refusal(ctx, runs[at].StartedAt)
-		if refusal == "" || err != nil {
-			return checks.CheckRun{Conclusion: runs[at].Conclusion}, err
-		}
-		pending += c.whyNoRun(refusal)
-	}
-	c.Watches.Keep(topic, true)
-	return checks.CheckRun{Pending: pending}, nil
 }
 
 func isTooLarge(err error) bool {

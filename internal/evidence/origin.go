@@ -1,7 +1,9 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -9,9 +11,11 @@ import (
 	"exitcheck/internal/report"
 )
 
+const workflowsFolder = ".github/workflows/"
+
 // headRun returns the run of a workflow that counts for the head. If there is
 // none, the refusal says why the nearest does not, continuing "whose run".
-func (c *Collector) headRun(ctx context.Context, workflow string) (chosen *github.WorkflowRun, refusal string, err error) {
+func (c *Collector) headRun(ctx context.Context, workflow string) (_ *github.WorkflowRun, refusal string, err error) {
 	runs, err := c.runs.get("head "+workflow, func() ([]github.WorkflowRun, error) {
 		return c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: c.Head})
 	})
@@ -23,34 +27,60 @@ func (c *Collector) headRun(ctx context.Context, workflow string) (chosen *githu
 	if c.Group != nil {
 		events = []string{"merge_group"}
 	}
+	var stopped *github.WorkflowRun
 	for _, event := range events {
+		var found choice[github.WorkflowRun]
 		for i, run := range runs {
 			if run.Event != event || run.HeadSHA != c.Head || !isOf(run, workflow) || c.Group == nil && !c.fromHeadBranch(run) {
 				continue
 			}
+			var base tested
 			if event == "pull_request" {
-				why, err := c.refusal(ctx, run.CreatedAt)
-				if err != nil {
+				if base, err = c.tested(ctx, run.CreatedAt, c.fromSameBranch); err != nil {
 					return nil, "", err
-				} else if why != "" {
-					refusal = why
-					continue
 				}
 			}
-			// A run that was cancelled or skipped says nothing, so an earlier one may speak.
-			if run.Status != "completed" || ranThrough(run) || awaitsApproval(run) {
-				return &runs[i], "", nil
-			}
-			if chosen == nil {
-				chosen = &runs[i]
+			if base.refusal == "" && givesWay(run) {
+				stopped = cmp.Or(stopped, &runs[i])
+			} else if found.offer(&runs[i], base, run.Conclusion) {
+				break
 			}
 		}
+		if refusal = cmp.Or(refusal, found.refusal); found.run != nil {
+			return found.run, "", nil
+		}
 	}
-	return chosen, refusal, nil
+	return stopped, refusal, nil
+}
+
+// givesWay reports whether a run says nothing, so that another may speak. A
+// later attempt never does: stopping it would wipe out the failure of the first.
+func givesWay(run github.WorkflowRun) bool {
+	return run.Attempt <= 1 && (run.Conclusion == "cancelled" || run.Conclusion == "skipped")
+}
+
+// A choice picks the run that counts: the newest that can only have tested the
+// present base, or else the worst of those that may have tested another guarded one.
+type choice[Run any] struct {
+	run     *Run
+	green   bool
+	refusal string // of the newest that does not count
+}
+
+// offer takes runs from the newest back, and reports whether the choice is final.
+func (c *choice[Run]) offer(run *Run, base tested, conclusion string) bool {
+	if base.refusal != "" {
+		c.refusal = cmp.Or(c.refusal, base.refusal)
+		return false
+	}
+	if green := conclusion == "success"; !base.shared || c.run == nil || c.green && !green {
+		c.run, c.green = run, green
+	}
+	return !base.shared
 }
 
 func isOf(run github.WorkflowRun, workflow string) bool {
-	return run.Path == ".github/workflows/"+workflow
+	return run.Path == workflowsFolder+workflow
 }
 
 func (c *Collector) fromHeadBranch(run github.WorkflowRun) bool {
@@ -58,23 +88,23 @@ func (c *Collector) fromHeadBranch(run github.WorkflowRun) bool {
 	return sameRepository && run.HeadBranch == c.Pull.HeadRef
 }
 
-// refusal says why CI that started at the given time may have tested the head against
-// another base than the present one, and nothing if it cannot have. GitHub does not
-// tell which base a run merged, and the base supplies both code and workflows.
-func (c *Collector) refusal(ctx context.Context, started time.Time) (string, error) {
+// tested is what can be told of the base that CI merged the head into. GitHub
+// does not say which it was, and the base supplies both code and workflows.
+type tested struct {
+	refusal string // why it may have been one that is not to be trusted, continuing "whose run"
+	shared  bool   // it may have been another guarded branch
+}
+
+// tested infers the base of CI that started at the given time, from the pull requests that could have started it.
+func (c *Collector) tested(ctx context.Context, started time.Time, rivals func(context.Context) ([]github.Pull, error)) (base tested, err error) {
 	if c.Group != nil || started.IsZero() {
-		return "", nil
+		return base, nil
 	}
-	if moved, err := c.retargetedSince(ctx, c.Pull, started); err != nil || moved || !c.Retargeted.Before(started) {
-		return "was made before this pull request was given another base", err
+	if base.refusal, err = c.predatesBase(ctx, started); err != nil || base.refusal != "" {
+		return base, err
 	}
-	if c.Pull.HeadOwner == "" {
-		return "", nil
-	}
-	siblings, err := c.siblings.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
-		return c.Repo.PullsFromBranch(ctx, c.Pull.HeadOwner, c.Pull.HeadRef)
-	})
-	for _, other := range siblings {
+	others, err := rivals(ctx)
+	for _, other := range others {
 		closedBefore := !other.Open && other.ClosedAt.Before(started) && !started.Before(c.Pull.CreatedAt)
 		if other.Number == c.Pull.Number || other.CreatedAt.After(started) || closedBefore {
 			continue
@@ -82,13 +112,55 @@ func (c *Collector) refusal(ctx context.Context, started time.Time) (string, err
 		moved, err := c.retargetedSince(ctx, other, started)
 		switch {
 		case err != nil:
-			return "", err
+			return base, err
 		case !moved && other.BaseRef == c.Pull.BaseRef:
 		case moved || !c.Guards(other.BaseRef) || started.Before(c.Pull.CreatedAt):
-			return "was made while this head was also proposed to another branch, " + report.Code(other.BaseRef), nil
+			return tested{refusal: "was made while this head was also proposed to another branch, " + report.Code(other.BaseRef)}, nil
+		default:
+			base.shared = true
 		}
 	}
-	return "", err
+	return base, err
+}
+
+// predatesBase refuses what was made before the pull request's last retarget.
+func (c *Collector) predatesBase(ctx context.Context, made time.Time) (refusal string, err error) {
+	if moved, err := c.retargetedSince(ctx, c.Pull, made); err != nil || moved || !c.Retargeted.Before(made) {
+		return "was made before this pull request was given another base", err
+	}
+	return "", nil
+}
+
+// fromSameBranch lists the rivals for a workflow run, which names its branch.
+func (c *Collector) fromSameBranch(ctx context.Context) ([]github.Pull, error) {
+	if c.Pull.HeadOwner == "" {
+		return nil, nil
+	}
+	return c.rivals.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
+		return c.Repo.PullsFromBranch(ctx, c.Pull.HeadOwner, c.Pull.HeadRef)
+	})
+}
+
+// withSameHead lists the rivals for a check run, which names only its commit.
+func (c *Collector) withSameHead(ctx context.Context) ([]github.Pull, error) {
+	pulls, err := c.fromSameBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.rivals.get("head "+c.Head, func() ([]github.Pull, error) {
+		known, err := c.store.PullsWithHead(ctx, c.Repository, c.Head)
+		for _, was := range known {
+			if was.Number == c.Pull.Number || slices.ContainsFunc(pulls, func(p github.Pull) bool { return p.Number == was.Number }) {
+				continue
+			}
+			if pull, err := c.Repo.Pull(ctx, was.Number); err == nil {
+				pulls = append(pulls, pull)
+			} else if !errors.Is(err, github.ErrNotFound) {
+				return nil, err
+			}
+		}
+		return pulls, err
+	})
 }
 
 func (c *Collector) retargetedSince(ctx context.Context, pull github.Pull, since time.Time) (bool, error) {

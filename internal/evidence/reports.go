@@ -77,9 +77,9 @@ func parse(need checks.Need, found []artifact, keep func(file)) Reports {
 	if len(found) < need.Expect {
 		var names []string
 		for _, a := range found {
-			names = append(names, report.Code(a.name))
+			names = append(names, a.name)
 		}
-		return Reports{Missing: fmt.Sprintf("has %d of the %d artifacts that make it whole: only %s", len(found), need.Expect, strings.Join(names, ", "))}
+		return Reports{Missing: fmt.Sprintf("has %d of the %d artifacts that make it whole: only %s", len(found), need.Expect, someOf(names))}
 	}
 	for _, a := range found {
 		if err := p.read(a); err != nil {
@@ -89,13 +89,26 @@ func parse(need checks.Need, found []artifact, keep func(file)) Reports {
 	return p.Reports
 }
 
+// someOf names the first few items, and counts the rest.
+func someOf[T any](items []T) string {
+	const most = 10
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, report.Code(fmt.Sprint(item)))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
 // read reads one artifact. Its error continues the name of the evidence.
 func (p *parser) read(a artifact) error {
 	chosen := p.choose(a)
 	if len(chosen) == 0 {
 		wanted := "ends in " + strings.Join(extensions[p.Format], ", ")
 		if len(p.Evidence.Files) > 0 {
-			wanted = "matches " + report.Code(fmt.Sprint(p.Evidence.Files))
+			wanted = "matches " + someOf(p.Evidence.Files)
 		}
 		return fmt.Errorf("has no file in %s that %s", report.Code(a.name), wanted)
 	}

@@ -100,13 +100,19 @@ func (s Shelf) download(ctx context.Context, need checks.Need, run github.Workfl
 	}
 	// After a re-run of failed jobs, two artifacts can share a name.
 	newest := map[string]github.Artifact{}
+	var names []string
 	for _, a := range listed {
+		names = append(names, a.Name)
 		if old, ok := newest[a.Name]; need.Artifact.MatchName(a.Name) && (!ok || a.CreatedAt.After(old.CreatedAt) || a.CreatedAt.Equal(old.CreatedAt) && a.ID > old.ID) {
 			newest[a.Name] = a
 		}
 	}
 	if len(newest) == 0 {
-		return Reports{Missing: fmt.Sprintf("is missing: the run of %s has no artifact that matches %s", report.Code(need.Workflow), report.Code(fmt.Sprint(need.Artifact)))}, nil
+		missing := fmt.Sprintf("is missing: the run of %s has no artifact that matches %s", report.Code(need.Workflow), someOf(need.Artifact))
+		if len(names) > 0 {
+			missing += ", only " + someOf(slices.Compact(slices.Sorted(slices.Values(names))))
+		}
+		return Reports{Missing: missing}, nil
 	}
 
 	var wanted []remote

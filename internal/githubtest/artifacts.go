@@ -77,6 +77,17 @@ func (r *Run) Expire() {
 	}
 }
 
+// Unlist hides the run's artifacts until the function is called, as GitHub may just after a run.
+func (r *Run) Unlist() (list func()) {
+	defer r.server.step()()
+	hidden := r.artifacts
+	r.artifacts = nil
+	return func() {
+		defer r.server.step()()
+		r.artifacts = hidden
+	}
+}
+
 func (a *artifact) expired() bool { return !a.run.server.clock.now().Before(a.expires) }
 
 func (a *artifact) json() object {

@@ -18,6 +18,7 @@ type checkRun struct {
 	Check
 	suite          *suite
 	started, ended time.Time
+	jobOf          *Run // if Actions made it
 }
 
 type suiteKey struct {
@@ -68,6 +69,13 @@ func (r *Repo) newCheckRun(on *commit, by *app) *checkRun {
 
 func (r *Repo) latestCheckRun(on *commit, by *app, name string) *checkRun {
 	return find(r.checkRuns[on.id], func(run *checkRun) bool { return run.suite.app == by && run.Name == name })
+}
+
+func (run *checkRun) htmlURL() string {
+	if run.jobOf != nil {
+		return fmt.Sprint(run.suite.repo.htmlURL(), "/actions/runs/", run.jobOf.ID, "/job/", run.ID)
+	}
+	return fmt.Sprint(run.suite.repo.htmlURL(), "/runs/", run.ID)
 }
 
 // counts reports whether no run of its app and name was created after it.
@@ -165,7 +173,7 @@ func (run *checkRun) json() object {
 		"id": run.ID, "node_id": nodeID("CR", run.ID), "name": run.Name, "head_sha": run.suite.commit.id,
 		"status": run.Status, "conclusion": orNull(run.Conclusion), "started_at": run.started, "completed_at": orNull(run.ended),
 		"external_id": run.ExternalID, "details_url": cmp.Or(run.DetailsURL, "https://example.com"),
-		"url": url, "html_url": fmt.Sprint(r.htmlURL(), "/runs/", run.ID),
+		"url": url, "html_url": run.htmlURL(),
 		"app": r.server.appJSON(run.suite.app), "check_suite": object{"id": run.suite.id}, "pull_requests": run.suite.pullsJSON(),
 		"output": object{
 			"title": orNull(run.Title), "summary": orNull(run.Summary), "text": orNull(run.Text),

@@ -123,6 +123,16 @@ func (r *Repo) PostCheck(revision, app, name, state string) Check {
 	return r.postCheck(r.mustResolve(revision), r.server.app(app), name, state)
 }
 
+// Job ends one of the run's jobs with a conclusion, which shows as a new check run of "github-actions".
+func (r *Run) Job(name, conclusion string) *Run {
+	defer r.server.step()()
+	r.mustBe(inProgress)
+	job := r.repo.newCheckRun(r.head, r.server.app("github-actions"))
+	job.jobOf = r
+	job.apply(checkUpdate{Name: &name, Conclusion: conclusion}, true)
+	return r
+}
+
 func (r *Repo) postCheck(on *commit, by *app, name, state string) Check {
 	run := r.latestCheckRun(on, by, name)
 	isNew := run == nil || run.Status == completed

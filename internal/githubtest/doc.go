@@ -80,7 +80,7 @@
 //
 // # Left out
 //
-// GraphQL, rulesets, commit statuses, the check runs of a workflow's jobs (post
-// them with [Repo.PostCheck]), check runs going stale, a commit's list of files,
-// counts of lines, and all of a timeline but its issue events.
+// GraphQL, commit statuses, a workflow's jobs unless [Run.Job] tells of them, check
+// runs going stale, a commit's list of files, counts of lines, and all of a
+// timeline but its issue events.
 package githubtest

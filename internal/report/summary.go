@@ -131,7 +131,7 @@ func overdue(r checks.Result) bool { return r.Decision != nil && r.Decision.Over
 
 func title(run *artifacts.Run, rows []Row) string {
 	n := map[checks.Status]int{}
-	late, would := 0, 0
+	late, would, unheard := 0, 0, 0
 	for _, row := range rows {
 		n[row.Status]++
 		if overdue(row.Result) {
@@ -139,11 +139,13 @@ func title(run *artifacts.Run, rows []Row) string {
 		}
 		if row.Would == checks.Failed || row.Would == checks.Escalated {
 			would++
+		} else if row.Would == checks.Waiting {
+			unheard++
 		}
 	}
 	total := len(rows) - n[checks.Skipped]
 	some := func(k int, one, many string) string {
-		return fmt.Sprintf("%d of %d %s %s", k, total, plural(total, "condition", "conditions"), plural(k, one, many))
+		return fmt.Sprintf("%d of %d %s %s", k, total, plural(total, "condition", "conditions"), plural(cmp.Or(k, total), one, many))
 	}
 	switch {
 	case run.Outcome == checks.Reject && late == n[checks.Failed]:
@@ -162,6 +164,8 @@ func title(run *artifacts.Run, rows []Row) string {
 		return "Accepted: the contract does not apply"
 	case would > 0:
 		return "Accepted, only observing: " + some(would, "would have stopped it", "would have stopped it")
+	case unheard > 0:
+		return "Accepted, only observing: " + some(unheard, "still awaits evidence", "still await evidence")
 	case total == 0:
 		return "Accepted: no condition concerns this change"
 	}
@@ -185,7 +189,7 @@ func lead(run *artifacts.Run) []Text {
 	if run.Input.Preview {
 		lines = append(lines, Text("This is a preview: "+Code(run.Input.Branch)+" is not a guarded branch, so it cannot satisfy the required check."))
 	}
-	if run.Excused != "" {
+	if run.Excused != "" && run.Outcome == checks.Accept {
 		lines = append(lines, Text("No layer of the contract applies: "+run.Excused+"."))
 	}
 	if Uncontracted(run) {

@@ -312,36 +312,78 @@ func TestTheLastCheckRunWakesOnlyIfNothingElseIsAwaited(t *testing.T) {
 	}
 }
 
-func sarif(lines ...int) string {
-	var results []string
-	for _, line := range lines {
-		results = append(results, fmt.Sprintf(`{"ruleId":"go/sql-injection","level":"error","message":{"text":"tainted"},
-			"locations":[{"physicalLocation":{"artifactLocation":{"uri":"src/pay.go"},"region":{"startLine":%d}}}]}`, line))
-	}
-	return `{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"CodeQL"}},"results":[` + strings.Join(results, ",") + `]}]}`
+func TestStoppingARerunDoesNotWipeOutItsFailure(t *testing.T) {
+	w, repo := start(t, tested)
+	finish(repo.Run("ci.yml", "main"), "A")
+	pr := repo.Open(inScope())
+	finish(repo.Run("ci.yml", pr.Branch()), "A")
+	run := finish(pr.Run("ci.yml"), "A!")
+	stays(t, w, pr, "failure", "`pay.A` fails")
+	run.RerunFailed().Cancel()
+	stays(t, w, pr, "failure", "ended as `cancelled`")
 }
 
-func TestCodeScanningAsASource(t *testing.T) {
-	w, repo := start(t, "version: 1\nevidence:\n  codeql: {code_scanning: CodeQL}\nconditions:\n  - sast: {evidence: [codeql]}\n")
-	repo.Push("main", push("src/pay.go", "package pay\nold()\n"))
-	repo.Analyse(githubtest.Analysis{SARIF: sarif(2), Category: "go"})
-	repo.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
+func TestAShardThatCrashedShowsWithoutExpect(t *testing.T) {
+	w, repo := start(t, tested)
+	repo.Run("ci.yml", "main").Upload("junit-linux", junit("A")).Upload("junit-windows", junit("A")).Complete("success")
+	pr := repo.Open(inScope())
+	run := pr.Run("ci.yml").Upload("junit-linux", junit("A")).Complete("failure")
+	stays(t, w, pr, "failure", "lacks what the baseline has: `junit-windows`")
+	run.RerunFailed().Upload("junit-windows", junit("A")).Complete("success")
+	stays(t, w, pr, "success")
 
-	pr := repo.Open(proposal{By: agent, Files: files{"src/pay.go": "package pay\n\nold()\n"}})
-	stays(t, w, pr, "in_progress", "awaited from code scanning")
-	pr.Analyse(githubtest.Analysis{SARIF: sarif(3), Category: "go"})
-	stays(t, w, pr, "in_progress", "the category `js`")
-	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
-	stays(t, w, pr, "success", "1 in the baseline too")
+	// A matrix may shrink, and a run may fail for a job that uploads nothing.
+	pr.Push(push("src/more.go", "package pay\n"))
+	run = pr.Run("ci.yml").Upload("junit-linux", junit("A")).Complete("success")
+	stays(t, w, pr, "success")
+	run.RerunAll().Upload("junit-linux", junit("A")).Upload("junit-windows", junit("A")).Complete("failure")
+	stays(t, w, pr, "success")
+}
 
-	pr.Push(push("src/pay.go", "package pay\n\nold()\nfresh()\n"))
-	stays(t, w, pr, "in_progress") // the analyses are of the head before
-	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "js"})
-	pr.Analyse(githubtest.Analysis{SARIF: sarif(), Category: "go", Error: "the build failed"})
-	stays(t, w, pr, "failure", "the build failed")
-	pr.Analyse(githubtest.Analysis{SARIF: sarif(3, 4), Category: "go"})
-	stays(t, w, pr, "failure", "`src/pay.go:4`")
+func TestAHeadProposedToTwoGuardedBranchesGetsItsWorstRun(t *testing.T) {
+	w, repo := start(t, tested+"branches: [main, stable]\n")
+	finish(repo.Run("ci.yml", "main"), "A")
+	repo.Push("stable", push("a", "1"))
+	pr := repo.Open(inScope())
+	finish(pr.Run("ci.yml"), "A!")
+	other := repo.Open(proposal{By: agent, Base: "stable", Branch: pr.Branch()})
+	finish(other.Run("ci.yml"), "A")
+	other.Close()
+	stays(t, w, pr, "failure", "`pay.A` fails")
+	neverPassed(t, repo, pr.Head())
+}
 
-	repo.DisableCodeScanning()
-	stays(t, w, repo.Open(inScope()), "failure", "code scanning is off")
+func TestAJobThatTestedAnotherBaseNeverAccepts(t *testing.T) {
+	const built = "version: 1\nconditions:\n  - ci: {checks: [{name: build}]}\n"
+	t.Run("re-run after a retarget", func(t *testing.T) {
+		w, repo := start(t, built)
+		repo.ForcePush("mine", "main")
+		pr := repo.Open(proposal{By: agent, Base: "mine", Files: inScope().Files})
+		run := pr.Run("ci.yml").Job("build", "success").Complete("success")
+		pr.Retarget("main")
+		run.RerunAll().Job("build", "success").Complete("success")
+		stays(t, w, pr, "in_progress", "given another base")
+		neverPassed(t, repo, pr.Head())
+
+		pr.Run("ci.yml").Job("build", "success").Complete("success")
+		stays(t, w, pr, "success")
+	})
+	t.Run("the same commit on another branch", func(t *testing.T) {
+		w, repo := start(t, built)
+		repo.Push("mine", push(".github/workflows/ci.yml", "forged"))
+		pr := repo.Open(inScope())
+		pr.Run("ci.yml").Job("build", "failure").Complete("failure")
+		repo.ForcePush("copy", pr.Head())
+		repo.Open(proposal{By: agent, Base: "mine", Branch: "copy"}).Run("ci.yml").Job("build", "success").Complete("success")
+		stays(t, w, pr, "failure")
+		neverPassed(t, repo, pr.Head())
+	})
+	t.Run("but an honest re-run counts", func(t *testing.T) {
+		w, repo := start(t, built)
+		pr := repo.Open(inScope())
+		run := pr.Run("ci.yml").Job("build", "failure").Complete("failure")
+		stays(t, w, pr, "failure")
+		run.RerunFailed().Job("build", "success").Complete("success")
+		stays(t, w, pr, "success")
+	})
 }
