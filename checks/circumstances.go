@@ -35,7 +35,7 @@ func (c *Conditions) circumstances(sc scene) []*ruling {
 	}
 	for _, layer := range c.layers {
 		if layer.RequireTask && c.excuse(layer.Level, sc.Target) == "" {
-			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc.Task))
+			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc.Task, layer.Level))
 		}
 		if layer.RequireTrace && c.excuse(layer.Level, sc.Target) == "" {
 			add("trace", "Trace required", layer.Level, c.enforces(layer.Level, sc.Target), false, traceRequired(sc.Situation))

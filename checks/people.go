@@ -61,12 +61,13 @@ type panel struct {
 	Situation
 	bound   []Review
 	reasons map[string]string // by login
+	refused map[string]string // why a waiver lifted nothing, even if it counted as an approval
 	counted map[string]bool
 	needed  bool // something is still stopped
 }
 
 func (c *Conditions) convene(sc scene, shown []string) *panel {
-	p := &panel{Situation: sc.Situation, reasons: map[string]string{}, counted: map[string]bool{}}
+	p := &panel{Situation: sc.Situation, reasons: map[string]string{}, refused: map[string]string{}, counted: map[string]bool{}}
 	if len(sc.Reviews) == 0 {
 		return p
 	}
@@ -143,13 +144,20 @@ func (p *panel) approve(r *ruling, result *Result) {
 }
 
 func (p *panel) waive(r *ruling, result *Result) {
+	refused := map[string]string{}
 	for _, review := range p.bound {
-		reason := p.ownWork(review)
+		reason, may := p.ownWork(review), review.By.among(r.settings.Waivers)
 		switch {
 		case review.Waiver == "" || review.Button:
-			reason = "approved, but an approval never lifts a rejection"
-		case !review.By.among(r.settings.Waivers):
+			mend := may && reason == ""
+			if reason = "approved, but an approval never lifts a rejection"; mend {
+				reason += "; to waive it, approve again with a line `Waive: reason`"
+			}
+		case !may:
 			reason = "is not among the " + string(r.Layer) + "'s `waivers`"
+		}
+		if review.Waiver != "" {
+			refused[review.By.Login] = reason
 		}
 		if p.admit(review, reason) {
 			result.Status = Waived
@@ -161,6 +169,7 @@ func (p *panel) waive(r *ruling, result *Result) {
 			return
 		}
 	}
+	maps.Copy(p.refused, refused)
 }
 
 func (p *panel) ownWork(review Review) string {
@@ -187,7 +196,9 @@ func (p *panel) admit(review Review, reason string) bool {
 func (p *panel) uncounted() []Finding {
 	var found []Finding
 	for _, login := range slices.Sorted(maps.Keys(p.reasons)) {
-		if p.needed && !p.counted[login] {
+		if reason, refused := p.refused[login]; refused {
+			found = append(found, Finding{Subject: login, Message: reason})
+		} else if p.needed && !p.counted[login] {
 			found = append(found, Finding{Subject: login, Message: p.reasons[login]})
 		}
 	}

@@ -205,3 +205,15 @@ func reported(reports ...string) (e checks.Evidence) {
 	}
 	return e
 }
+
+func TestTheCheckSaysWhatAWaiverLacks(t *testing.T) {
+	s := newStory("waivers: [officer]\nconditions: [scope: {allow: src}, approval: {}]", "README.md")
+	lead := s.review(t, "lead")
+	lead.Waiver = "production is down"
+	s.Reviews = []checks.Review{lead}
+	expectUncounted(t, s.expect(t, checks.Reject, "it counts only as an approval"), "is not among the repository's `waivers`")
+
+	s = newStory("waivers: [officer]\nconditions: [scope: {allow: src}]", "README.md")
+	s.Reviews = []checks.Review{s.review(t, "officer")}
+	expectUncounted(t, s.expect(t, checks.Reject, "no line"), "approve again with a line `Waive: reason`")
+}

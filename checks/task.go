@@ -54,8 +54,9 @@ func naming(n Naming, judgedBy string) (j judgement) {
 	return j
 }
 
-func required(n Naming) (j judgement) {
-	if len(n.Named)+len(n.Unknown) == 0 {
+// required leaves a task that does not exist to naming, but not for the organisation: the repository could waive that.
+func required(n Naming, level contract.Level) (j judgement) {
+	if len(n.Named) == 0 && (len(n.Unknown) == 0 || level == contract.Organisation) {
 		j.findings = []Finding{{
 			Subject: "task", Message: "is required, and none is named",
 			Fix: "add a line `Task: ID` to the description, for a task in `.github/exitcheck/tasks/`.",

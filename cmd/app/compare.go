@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 
 	"exitcheck/artifacts"
+	"exitcheck/internal/ledger"
 	"exitcheck/internal/report"
 )
 
@@ -33,7 +35,9 @@ func (c compareCommand) Run(out io.Writer) error {
 		if err == nil {
 			err = comparison.Add(name, run)
 		}
-		if err != nil {
+		if err != nil && isOfAChain(data) {
+			return fmt.Errorf("%s is a checkpoint or a bundle, not a run artifact; a bundle has those in runs/", name)
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -42,4 +46,9 @@ func (c compareCommand) Run(out io.Writer) error {
 	}
 	_, err := io.WriteString(out, comparison.Terminal())
 	return err
+}
+
+func isOfAChain(data []byte) bool {
+	_, err := artifacts.OpenCheckpoint(data)
+	return err == nil || ledger.IsBundle(bytes.NewReader(data))
 }

@@ -123,7 +123,9 @@ func (s Scope) repositories(ctx context.Context, db *store.Store) ([]store.Repos
 	if err != nil {
 		return nil, err
 	}
-	if s.Repository != "" {
+	if s.Repository != "" && !strings.Contains(s.Repository, "/") {
+		return nil, fmt.Errorf("%q is not a repository's full name; give it as OWNER/NAME", s.Repository)
+	} else if s.Repository != "" {
 		return slices.DeleteFunc(all, func(r store.Repository) bool { return !strings.EqualFold(r.FullName(), s.Repository) }), nil
 	}
 	if s.Clone == nil || len(all) <= 1 {

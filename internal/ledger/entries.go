@@ -45,6 +45,9 @@ func openEntry(sequence int, record []byte, keys keyring) Entry {
 	entry := Entry{Digest: artifacts.Digest(record)}
 	if opened, err := artifacts.OpenCheckpoint(record, keys...); err != nil {
 		entry.Sequence, entry.Damage = sequence, err.Error()
+		if _, err := artifacts.OpenCheckpoint(record); err == nil {
+			entry.Damage = "the signature does not hold by any trusted key: it was forged, or the key was rotated since /keys was copied"
+		}
 	} else {
 		entry.Checkpoint = *opened
 	}

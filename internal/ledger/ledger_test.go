@@ -216,5 +216,5 @@ func TestRecordsOutliveARotation(t *testing.T) {
 	if entries := s.chain(start, "accepted"); entries[0].Signer == entries[1].Signer {
 		t.Error("the key did not change")
 	}
-	contains(t, s.audit(ledger.Scope{Keys: old}).Text(), "Damaged: record 2: the signature does not hold")
+	contains(t, s.audit(ledger.Scope{Keys: old}).Text(), "Damaged: record 2: the signature does not hold by any trusted key")
 }

@@ -291,3 +291,13 @@ func TestOnlyGuardedBranchesHaveChains(t *testing.T) {
 	s.wake(store.Ledger, "main")
 	s.chain(start, direct, direct)
 }
+
+func TestAChainStartsWhenItsBranchIsFirstGuarded(t *testing.T) {
+	s := begin(t, scoped)
+	s.repo.ForcePush("release/1", "main")
+	s.repo.Push("main", commit{Files: files{".github/exitcheck.yml": scoped + "branches: [main, \"release/*\"]\n"}})
+	s.Settle()
+	s.chainOf("release/1", start)
+	s.repo.Push("release/1", s.edit("docs"))
+	s.chainOf("release/1", start, direct)
+}

@@ -45,22 +45,27 @@ func (j *judgement) reviews(ctx context.Context, conditions *checks.Conditions, 
 
 	var reviews []checks.Review
 	for i, review := range live {
-		at := slices.IndexFunc(stored, func(a store.Approval) bool { return a.ID == strconv.FormatInt(review.ID, 10) })
-		if review.State != "approved" && (review.State != "dismissed" || at < 0) {
+		approval, known := storedAs(stored, strconv.FormatInt(review.ID, 10))
+		delivered := known
+		if !delivered {
+			approval, known = storedAs(stored, polledID(review))
+		}
+		if review.State != "approved" && (review.State != "dismissed" || !known) {
 			continue
 		}
 		withdraws := func(later github.Review) bool {
 			return later.User.ID == review.User.ID && (later.State == "changes_requested" || later.State == "dismissed")
 		}
-		r := checks.Review{By: checks.Account{Login: review.User.Login, Bot: review.User.Bot}, At: review.SubmittedAt.UTC()}
+		r := checks.Review{By: reviewer(review.User.Login, review.User.Bot), At: review.SubmittedAt.UTC()}
 		switch {
 		case review.State == "dismissed":
 			r.Void = "had that review dismissed"
 		case slices.ContainsFunc(live[i+1:], withdraws):
 			r.Void = "has withdrawn it with a later review"
-		case at >= 0:
+		case !delivered && waiverIn(review.Body) != "":
+			r.Void = "has a `Waive:` line that no delivery told of, and anyone with write access can edit a review; submit it again"
+		case known:
 			// A waiver can be edited out, but not in.
-			approval := stored[at]
 			if waiverIn(review.Body) == "" {
 				approval.Waiver = ""
 			}
@@ -77,13 +82,40 @@ func (j *judgement) reviews(ctx context.Context, conditions *checks.Conditions, 
 		if approval.Run == "" {
 			continue
 		}
-		r := checks.Review{By: checks.Account{Login: approval.Login, Bot: approval.Bot}, At: approval.At.Truncate(time.Second), Button: true}
-		if err := j.bind(ctx, &r, approval, changeDigest); err != nil {
+		r := checks.Review{By: reviewer(approval.Login, approval.Bot), At: approval.At.Truncate(time.Second), Button: true}
+		if wantsChanges(live, approval.Login) {
+			r.Void = "has a review that requests changes"
+		} else if err := j.bind(ctx, &r, approval, changeDigest); err != nil {
 			return nil, err
 		}
 		reviews = append(reviews, r)
 	}
 	return reviews, j.standing(ctx, reviews, conditions.Teams())
+}
+
+// reviewer takes an agent's own account for a bot, though GitHub may list it as a person.
+func reviewer(login string, bot bool) checks.Account {
+	return checks.Account{Login: login, Bot: bot || len(accountMarks(login, bot, "a review")) > 0}
+}
+
+// polledID keeps what a poll found apart from what a delivery tells, which may come later and then counts instead.
+func polledID(review github.Review) string { return "polled " + strconv.FormatInt(review.ID, 10) }
+
+func storedAs(stored []store.Approval, id string) (store.Approval, bool) {
+	if at := slices.IndexFunc(stored, func(a store.Approval) bool { return a.ID == id }); at >= 0 {
+		return stored[at], true
+	}
+	return store.Approval{}, false
+}
+
+// wantsChanges reports whether someone's last word in the reviews is a request for changes.
+func wantsChanges(reviews []github.Review, login string) bool {
+	for _, review := range slices.Backward(reviews) {
+		if review.User.Login == login && review.State != "commented" && review.State != "pending" {
+			return review.State == "changes_requested"
+		}
+	}
+	return false
 }
 
 // bindPolled binds a review of which no delivery told. GitHub may have moved it from an older
@@ -94,10 +126,7 @@ func (j *judgement) bindPolled(ctx context.Context, r *checks.Review, review git
 		r.Void = "approved before this head was first seen, and GitHub can move a review to a newer commit"
 		return err
 	}
-	approval := store.Approval{
-		ID: strconv.FormatInt(review.ID, 10), Login: review.User.Login, Bot: review.User.Bot,
-		Head: head.SHA, Waiver: waiverIn(review.Body), At: givenAt(review.SubmittedAt),
-	}
+	approval := store.Approval{ID: polledID(review), Login: review.User.Login, Bot: review.User.Bot, Head: head.SHA, At: givenAt(review.SubmittedAt)}
 	if err := j.Store.SaveApproval(ctx, j.ID, j.pull.Number, approval); err != nil {
 		return err
 	}
@@ -127,7 +156,7 @@ func (j *judgement) bind(ctx context.Context, r *checks.Review, approval store.A
 		return nil
 	}
 	if r.Change != changeDigest {
-		if r.Change, err = j.changeToday(ctx, approval.Head, r.Change); err != nil || r.Change != changeDigest {
+		if r.Change, err = j.changeToday(ctx, shown, r.Change); err != nil || r.Change != changeDigest {
 			return err
 		}
 	}
@@ -138,18 +167,16 @@ func (j *judgement) bind(ctx context.Context, r *checks.Review, approval store.A
 // changeToday returns the digest of what merging an approved head would do now. That is how a
 // clean update from the base keeps an approval, though the base may have edited the same files.
 // It does not if the base has lost commits, since the old head would then bring in what nobody was shown.
-func (j *judgement) changeToday(ctx context.Context, head, then string) (string, error) {
-	runs := slices.DeleteFunc(slices.Clone(j.attempts), func(run store.Run) bool { return run.Head != head || run.Number != j.pull.Number })
-	formerBase := runs[0].Base
-	if _, err := j.fetch(ctx, nil, []string{head, formerBase}); errors.Is(err, git.ErrNoCommit) {
+func (j *judgement) changeToday(ctx context.Context, shown store.Run, then string) (string, error) {
+	if _, err := j.fetch(ctx, nil, []string{shown.Head, shown.Base}); errors.Is(err, git.ErrNoCommit) {
 		return then, nil
 	} else if err != nil {
 		return "", err
 	}
-	if advanced, err := j.git.IsAncestor(ctx, formerBase, j.tip); err != nil || !advanced {
+	if advanced, err := j.git.IsAncestor(ctx, shown.Base, j.tip); err != nil || !advanced {
 		return then, err
 	}
-	merge, err := j.git.Merge(ctx, j.tip, head)
+	merge, err := j.git.Merge(ctx, j.tip, shown.Head)
 	if err != nil || len(merge.Conflicts) > 0 {
 		return then, err
 	}

@@ -41,7 +41,7 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 	if j.attempts, err = j.Store.Attempts(ctx, j.ID, j.pull.Number, gate.Chosen(j.naming)); err != nil {
 		return s, err
 	}
-	if err := errors.Join(j.taskHistory(ctx, &s), j.ahead(ctx, &s)); err != nil {
+	if err := errors.Join(j.taskHistory(ctx, &s), j.ahead(ctx, &s), j.wakeGroups(ctx)); err != nil {
 		return s, err
 	}
 
@@ -125,8 +125,10 @@ func (j *judgement) taskHistory(ctx context.Context, s *checks.Situation) error 
 		j.watches.Drop(store.CheckpointTopic)
 	}
 	if layer.Task.MaxAttempts > 0 {
-		for _, run := range j.lastRuns() {
-			if run.Task == id && run.Verdict == checks.Reject && !run.Gist.Overdue && !run.Preview {
+		// A rejection is not undone by dropping the task, by a retarget, or by starting CI again.
+		decided := func(run store.Run) bool { return run.Task == id && !run.Preview && run.Verdict != checks.Wait }
+		for _, run := range j.lastRuns(decided) {
+			if run.Verdict == checks.Reject && !run.Gist.Overdue {
 				s.Task.Rejected++
 			}
 		}
@@ -158,27 +160,25 @@ func (j *judgement) written(ctx context.Context, path string) (time.Time, error)
 	return commit.Time, err
 }
 
-// lastRuns returns the last run on each head that was judged before this one first was.
-func (j *judgement) lastRuns() []store.Run {
+// lastRuns returns the last run that counts on each head that was judged before this one first was.
+func (j *judgement) lastRuns(counts func(store.Run) bool) []store.Run {
 	var last []store.Run
 	place, since := map[string]int{}, false
 	for _, run := range j.attempts {
-		at, known := place[run.Head]
-		switch {
-		case run.Head == j.pull.HeadSHA:
-			since = true
-		case known:
+		since = since || run.Head == j.pull.HeadSHA
+		if _, known := place[run.Head]; !known && !since {
+			place[run.Head], last = len(last), append(last, store.Run{})
+		}
+		if at, known := place[run.Head]; known && counts(run) {
 			last[at] = run
-		case !since:
-			place[run.Head], last = len(last), append(last, run)
 		}
 	}
-	return last
+	return slices.DeleteFunc(last, func(run store.Run) bool { return run.ID == "" })
 }
 
 func (j *judgement) earlierAttempts() []artifacts.Attempt {
 	var attempts []artifacts.Attempt
-	runs := j.lastRuns()
+	runs := j.lastRuns(func(store.Run) bool { return true })
 	for _, run := range runs[max(0, len(runs)-maxAttempted):] {
 		attempts = append(attempts, artifacts.Attempt{
 			PullRequest: run.Number, Head: run.Head, Outcome: run.Verdict, ProjectionDigest: run.ProjectionDigest, At: run.CreatedAt.Truncate(time.Second),
@@ -202,6 +202,20 @@ func (j *judgement) ahead(ctx context.Context, s *checks.Situation) error {
 	s.Ahead = checks.Wait
 	if at := slices.IndexFunc(runs, func(run store.Run) bool { return run.MergeGroup }); at >= 0 {
 		s.Ahead = runs[at].Verdict
+	}
+	return err
+}
+
+// wakeGroups has a pull request's merge groups judged whenever it is, since its description and its approvals count for them too.
+func (j *judgement) wakeGroups(ctx context.Context) error {
+	if j.group != nil {
+		return nil
+	}
+	groups, err := j.Store.MergeGroups(ctx, j.ID)
+	for _, group := range groups {
+		if group.Number == j.pull.Number {
+			err = errors.Join(err, j.Store.Wake(ctx, j.turn.Cause, j.Subject(store.Commit, group.SHA)))
+		}
 	}
 	return err
 }

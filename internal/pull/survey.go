@@ -3,6 +3,7 @@ package pull
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 
 // pace spaces out the judgements that one change of a contract causes, as GitHub asks of bulk writes.
 const pace = time.Second
+
+// maxChainsStarted bounds the chains that one survey starts. Other guarded branches get theirs with their next push.
+const maxChainsStarted = 100
 
 // contractAt loads the contract at the default branch's tip.
 func (at *site) contractAt(ctx context.Context, tip string) (*gate.Contract, error) {
@@ -60,11 +64,26 @@ func (s *Service) Survey(ctx context.Context, repository store.Repository) error
 			surveyed.Guarded = append(surveyed.Guarded, layer.Branches)
 		}
 	}
+	guarded, err := at.newlyGuarded(ctx, surveyed)
+	if err != nil {
+		return err
+	}
+	// What a layer means depends on the repository's name and default branch, as well as on its text.
+	setting, identity := fmt.Sprint("surveyed as ", at.ID), at.FullName()+" "+at.DefaultBranch
+	former, err := s.Store.Setting(ctx, setting)
+	if err != nil {
+		return err
+	}
+	moved := former != "" && former != identity
+
 	return s.Store.Atomically(ctx, func(db *store.Store) error {
-		err, next := db.SaveSurvey(ctx, surveyed), time.Now()
+		err, next := errors.Join(db.SaveSurvey(ctx, surveyed), db.SaveSetting(ctx, setting, identity)), time.Now()
+		for i, branch := range guarded {
+			err = errors.Join(err, db.WakeAt(ctx, next.Add(pace/10*time.Duration(i)), at.Subject(store.Ledger, branch)))
+		}
 		var now []store.Subject
 		for _, p := range pulls {
-			if p.Judged.Stamp == stampOf(found, p.Judged.Tasks, p.HeadRef) {
+			if !moved && p.Judged.Stamp == stampOf(found, p.Judged.Tasks, p.HeadRef) {
 				continue
 			}
 			if p.Judged.Stamp != "" { // else it is being judged for the first time, perhaps by the old contract
@@ -84,6 +103,20 @@ func (s *Service) Survey(ctx context.Context, repository store.Repository) error
 	})
 }
 
+// newlyGuarded returns the branches, besides the default one, that a survey finds guarded for the first time.
+// Their chains must start now, or the next push would be taken for the start.
+func (at *site) newlyGuarded(ctx context.Context, surveyed store.Repository) ([]string, error) {
+	named := slices.Concat(surveyed.Guarded...)
+	if len(named) == 0 || slices.Equal(named, slices.Concat(at.Guarded...)) {
+		return nil, nil
+	}
+	branches, err := at.api.Branches(ctx)
+	branches = slices.DeleteFunc(branches, func(branch string) bool {
+		return branch == at.DefaultBranch || !surveyed.Guards(branch) || at.Guards(branch)
+	})
+	return branches[:min(len(branches), maxChainsStarted)], err
+}
+
 // stampOf identifies the layers for a pull request that names the tasks and comes from the branch.
 func stampOf(found *gate.Contract, tasks []string, branch string) string {
 	tasks = slices.Concat(tasks, gate.Claims{Branch: branch}.Naming(found.Tasks()).Named)
@@ -91,12 +124,17 @@ func stampOf(found *gate.Contract, tasks []string, branch string) string {
 }
 
 // surveyAll has each of the installation's repositories surveyed, leaving time for the pull requests of those before it.
+// Merge groups do not wait for their turn, since they are about to merge.
 func (at *site) surveyAll(ctx context.Context) error {
 	repositories, err := at.Store.Repositories(ctx, at.Installation)
 	next := time.Now()
 	for _, repository := range repositories {
 		pulls, errPulls := at.Store.OpenPulls(ctx, repository.ID)
-		err = errors.Join(err, errPulls, at.Store.WakeAt(ctx, next, repository.Subject(store.Survey, "")))
+		groups, errGroups := at.Store.MergeGroups(ctx, repository.ID)
+		err = errors.Join(err, errPulls, errGroups, at.Store.WakeAt(ctx, next, repository.Subject(store.Survey, "")))
+		for _, group := range groups {
+			err = errors.Join(err, at.Store.Wake(ctx, store.Cause{Urgent: true}, repository.Subject(store.Commit, group.SHA)))
+		}
 		next = next.Add(pace/10 + pace*time.Duration(len(pulls)))
 	}
 	return err

@@ -78,3 +78,27 @@ func TestAPullRequestThatWouldBreakTheOrganisationsLayerFails(t *testing.T) {
 	pr := organisation(w, "version: 1\n").Open(proposal{By: maintainer, Files: files{"exitcheck.yml": "version: 1\nmod: observe\n"}})
 	stays(t, w, pr, "failure", "exitcheck.yml:2", "did you mean")
 }
+
+func TestARepositoryCannotWaiveTheOrganisationsNeedForATask(t *testing.T) {
+	w, repo := start(t, "version: 1\nwaivers: [maintainer]\n")
+	organisation(w, "version: 1\nrequire_task: true\n")
+	pr := repo.Open(under("NONE-1", inScope().Files))
+	stays(t, w, pr, "failure", "is not a task")
+	pr.Approve(maintainer, "Waive: we need no task")
+	stays(t, w, pr, "failure", "is required", "is not among the organisation's `waivers`")
+}
+
+func TestANewNameOrDefaultBranchJudgesAgain(t *testing.T) {
+	w, repo := start(t, "")
+	organisation(w, scoped+"enforce_in: [billing]\n")
+	repo.Push("next", push("next.txt", "x"))
+	pr := repo.Open(proposal{By: agent, Files: outOfScope})
+	preview := repo.Open(proposal{By: agent, Base: "next", Files: outOfScope})
+	stays(t, w, pr, "neutral")
+
+	repo.Rename("billing")
+	pr.WaitCheck("failure", "is out of scope")
+	w.Settle()
+	repo.SetDefaultBranch("next")
+	preview.WaitCheck("failure", "is out of scope")
+}

@@ -10,6 +10,7 @@ import (
 	"exitcheck/internal/githubtest"
 	"exitcheck/internal/server"
 	"exitcheck/internal/server/servertest"
+	"exitcheck/internal/store"
 )
 
 const migrations = `version: 1
@@ -57,6 +58,10 @@ func TestApprovalsThatDoNotCount(t *testing.T) {
 		"is a bot": func(w *servertest.World, _ *githubtest.Repo, pr *githubtest.Pull) {
 			w.Team("acme/dba", "reviewer[bot]")
 			pr.Approve("reviewer[bot]", "")
+		},
+		"`cursoragent` is a bot": func(w *servertest.World, _ *githubtest.Repo, pr *githubtest.Pull) {
+			w.Team("acme/dba", "cursoragent") // to GitHub, a person
+			pr.Approve("cursoragent", "")
 		},
 		"has no write access": func(_ *servertest.World, repo *githubtest.Repo, pr *githubtest.Pull) {
 			repo.Grant("read", "acme/dba")
@@ -139,6 +144,60 @@ func TestACleanUpdateFromTheBaseKeepsAnApproval(t *testing.T) {
 	repo.Push("main", push("db/schema.sql", strings.Replace(schema, "-- end", "-- the end", 1)))
 	pr.UpdateBranch(agent)
 	stays(t, w, pr, "success", "Approved by `dba`")
+}
+
+func TestAnApprovalDoesNotCoverWhatTheBaseHasLost(t *testing.T) {
+	w, repo, pr := escalated(t)
+	before, unseen := repo.SHA("main"), pr.Head()
+	pr.Push(push("db/more.sql", "select 1;\n"))
+	w.Settle()
+	repo.ForcePush("main", unseen)
+	pr.Check().Rerun(agent)
+	w.Settle()
+	pr.Approve("dba", "")
+	stays(t, w, pr, "success")
+
+	repo.ForcePush("main", before)
+	pr.Check().Rerun(agent)
+	stays(t, w, pr, "action_required", "approved other code")
+}
+
+func TestAWaiverCountsOnlyAsItWasDelivered(t *testing.T) {
+	w, repo, _ := escalated(t)
+	pr := repo.Open(proposal{By: agent, Files: files{"LICENSE": "none"}})
+	stays(t, w, pr, "failure")
+	w.Disrupt(githubtest.DeliveryFaults{Lose: 1})
+	plain := pr.Approve("officer", "Looks fine.")
+	w.Disrupt(githubtest.DeliveryFaults{})
+	plain.SetBody(agent, "Waive: written in by someone else")
+	stays(t, w, pr, "failure", "a `Waive:` line that no delivery told of")
+	neverPassed(t, repo, pr.Head())
+
+	// A poll may come before the delivery.
+	w.Hold()
+	pr.Approve("officer", "Waive: the release is blocked")
+	repository, err := w.Store.Repository(t.Context(), repo.ID)
+	if err == nil {
+		err = w.Store.Wake(t.Context(), store.Cause{Urgent: true}, repository.Subject(store.Commit, pr.Head()))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	stays(t, w, pr, "failure")
+	w.Release()
+	stays(t, w, pr, "success", "because `the release is blocked`")
+}
+
+func TestARequestForChangesOutweighsTheButton(t *testing.T) {
+	w, repo := start(t, "version: 1\nself_approval: true\nconditions: [approval: {}]\n")
+	pr := repo.Open(inScope())
+	stays(t, w, pr, "action_required").Press("approve", maintainer)
+	stays(t, w, pr, "success")
+	review := pr.RequestChanges(maintainer, "On second thoughts, no.")
+	pr.ReviewComment(maintainer, "See above.")
+	stays(t, w, pr, "action_required", "has a review that requests changes")
+	review.Dismiss(maintainer)
+	stays(t, w, pr, "success")
 }
 
 func TestAReviewFoundByPolling(t *testing.T) {

@@ -68,3 +68,27 @@ func TestADestroyedGroupIsNotLeftPending(t *testing.T) {
 	group.Dequeue()
 	group.WaitCheck("cancelled")
 }
+
+func TestAMergeGroupFollowsItsPullRequest(t *testing.T) {
+	w, repo := start(t, scoped+"self_approval: true\n")
+	pr := repo.Open(inScope())
+	group := pr.Enqueue(githubtest.Squash)
+	group.WaitCheck("success")
+	w.Settle()
+	pr.SetBody("Escalate: this rounds the wrong way")
+	group.WaitCheck("action_required", "this rounds the wrong way")
+	stays(t, w, pr, "action_required").Press("approve", maintainer)
+	group.WaitCheck("success", "Approved by")
+}
+
+func TestAMergeGroupIsJudgedAgainWhenTheOrganisationsLayerChanges(t *testing.T) {
+	w, repo := start(t, scoped)
+	dotGitHub := organisation(w, "version: 1\n")
+	pr := repo.Open(inScope())
+	group := pr.Enqueue(githubtest.Squash)
+	group.WaitCheck("success")
+	w.Settle()
+
+	dotGitHub.Push("main", push("exitcheck.yml", "version: 1\nconditions: [protected: {paths: [src/]}]\n"))
+	group.WaitCheck("failure", "is protected")
+}

@@ -148,3 +148,32 @@ func TestAStackedChangeCountsOnlyOnceItsParentIsMerged(t *testing.T) {
 		t.Errorf("the squashed parent's files show again: %+v", run.Projection.Changes)
 	}
 }
+
+func TestARejectedHeadStaysAnAttempt(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(*githubtest.Pull, *githubtest.Run)
+		want string
+	}{
+		"the task is dropped": {func(pr *githubtest.Pull, _ *githubtest.Run) { pr.SetBody("") }, "action_required"},
+		"CI starts again": {func(pr *githubtest.Pull, run *githubtest.Run) {
+			run.RerunAll()
+			pr.WaitCheck("in_progress")
+		}, "action_required"},
+		"unless CI then passes": {func(_ *githubtest.Pull, run *githubtest.Run) { finish(run.RerunAll(), "A") }, "success"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, repo := start(t, "version: 1\nevidence: {unit: {workflow: ci.yml, artifact: junit}}\n")
+			repo.Push("main", push(taskFile("A-1"), "version: 1\ntask: {max_attempts: 1}\nconditions: [acceptance: {evidence: [unit], tests: [pay.A]}]\n"))
+			pr := repo.Open(under("A-1", inScope().Files))
+			run := finish(pr.Run("ci.yml"), "A!")
+			stays(t, w, pr, "failure")
+			c.then(pr, run)
+			w.Settle()
+
+			pr.Push(push("src/more.go", "package pay\n"))
+			pr.SetBody("Task: A-1\n")
+			finish(pr.Run("ci.yml"), "A")
+			stays(t, w, pr, c.want)
+		})
+	}
+}
