@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 
 	"exitcheck/internal/hook"
 )
@@ -26,8 +27,18 @@ func (s *Survey) Hooks(agent string) (string, error) {
 	if !s.hasContract() {
 		said += noContract + "Until then the hook stays silent.\n"
 	}
-	return said + "\nNext\n  1. Put exitcheck on the PATH wherever the agent runs.\n  2. Commit " + name + ".\n", nil
+	said += "\nNext\n  1. Put exitcheck on the PATH wherever the agent runs.\n  2. Commit " + name + ".\n" + lastSteps[agent]
+	return said + "\nThe hook reads the contract on the default branch, and stops nothing while that is in observe mode.\n", nil
 }
+
+// lastSteps are what an agent needs before its hook works.
+var lastSteps = map[string]string{
+	"codex":   "  3. Have each user trust the project and approve the hook under /hooks. Until then Codex skips it.\n",
+	"copilot": "  3. For the cloud agent, install exitcheck in copilot-setup-steps.yml. Without it, every tool call fails.\n",
+}
+
+// switchedOff matches the settings by which an agent runs no hook at all.
+var switchedOff = regexp.MustCompile(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false`)
 
 func (s *Survey) merge(agent, name string) (said string, err error) {
 	info, err := s.root.Stat(name)
@@ -45,8 +56,11 @@ func (s *Survey) merge(agent, name string) (said string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if bytes.Equal(merged, existing) {
-		return name + " already runs the hook.\n", nil
+	if switchedOff.Match(merged) {
+		said = "These settings turn all hooks off, so it will not run until you change that.\n"
 	}
-	return "Added the hook to " + name + ", and kept all that was there.\n", s.replace(name, merged, info.Mode().Perm())
+	if bytes.Equal(merged, existing) {
+		return name + " already runs the hook.\n" + said, nil
+	}
+	return "Added the hook to " + name + ", and kept all that was there.\n" + said, s.replace(name, merged, info.Mode().Perm())
 }

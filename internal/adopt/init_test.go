@@ -111,6 +111,11 @@ func TestRunners(t *testing.T) {
 			gittest.Files{"package.json": `{"scripts": {"test": "mocha && eslint ."}}`, "yarn.lock": "", "test/a.js": ""},
 			"mocha", []string{"yarn install", "yarn run mocha --reporter xunit"},
 		},
+		"Node's own runner": {
+			gittest.Files{"package.json": `{"scripts": {"test": "c8 node --import tsx --test"}}`, "test/a.js": ""},
+			"node", []string{"npm install", `--test-reporter=junit --test-reporter-destination=$RUNNER_TEMP/reports/1.xml" npm test`},
+		},
+		"a plain script of Node's": {gittest.Files{"package.json": `{"scripts": {"test": "node run.js --tests"}}`, "test/a.js": ""}, "", nil},
 		"a workspace installs once": {
 			gittest.Files{
 				"package.json": "{}", "pnpm-lock.yaml": "",
@@ -149,6 +154,24 @@ func TestRunners(t *testing.T) {
 				t.Errorf("the commands are %q, want them to hold %q", o.commands, test.commands)
 			}
 		})
+	}
+}
+
+func TestAScriptsArgumentsAreNotLostInSilence(t *testing.T) {
+	o := initialise(t, gittest.Files{"package.json": `{"scripts": {"test": "eslint . && jest test/jest"}}`, "test/jest/a.js": ""})
+	if !strings.Contains(o.said, `the script "test": eslint . && jest test/jest`) {
+		t.Errorf("no note gives the script:\n%s", o.said)
+	}
+}
+
+func TestAWorkflowForSpecialTestsGivesWay(t *testing.T) {
+	o := initialise(t, gittest.Files{
+		"go.mod": "module a", "a_test.go": "",
+		".github/workflows/e2e.yml": "on: pull_request\njobs: {a: {steps: [run: go test ./e2e]}}",
+		".github/workflows/go.yml":  "on: pull_request\njobs: {a: {steps: [run: make unittest]}}",
+	})
+	if got := o.layer.Evidence["go"].Workflow; got != "go.yml" {
+		t.Errorf("the evidence comes from %s, want go.yml", got)
 	}
 }
 
@@ -211,8 +234,13 @@ func TestExistingWorkflows(t *testing.T) {
 		shards = always + "        with: {name: 'junit-${{ matrix.os }}-${{ matrix.go }}', path: out/}\n"
 	)
 	for name, test := range map[string]struct{ workflow, evidence, says string }{
-		"runs the tests":   {all + job, "ci.yml [tests-go] [*.json] 1", "Add the triggers and jobs below to .github/workflows/ci.yml"},
-		"by a script":      {all + "jobs: {a: {steps: [run: make test]}}", "ci.yml [tests-go] [*.json] 1", "Add the triggers"},
+		"runs the tests":    {all + job, "ci.yml [tests-go] [*.json] 1", "Add the triggers and jobs below to .github/workflows/ci.yml"},
+		"by a script":       {all + "jobs: {a: {steps: [run: make test]}}", "ci.yml [tests-go] [*.json] 1", "Add the triggers"},
+		"by its own action": {all + "jobs: {a: {steps: [uses: ./.github/actions/run-tests]}}", "ci.yml [tests-go] [*.json] 1", "Add the triggers"},
+		"uploads another project's reports": {
+			all + always + "        with: {path: other/junit.xml}\n      - {uses: actions/checkout@v7, with: {repository: a/b, path: other}}",
+			"ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet",
+		},
 		"only for a tag":   {"on: {push: {tags: [v*]}}\n" + job, "exitcheck.yml [tests-go] [*.json] 1", "Save the workflow"},
 		"cannot be read":   {"on: [", "exitcheck.yml [tests-go] [*.json] 1", "ci.yml cannot be read"},
 		"lacks a trigger":  {"on: pull_request\n" + job, "ci.yml [tests-go] [*.json] 1", "add the trigger push"},

@@ -105,11 +105,13 @@ func (p *plan) add(e evidence) {
 }
 
 var (
-	testWorkflow = regexp.MustCompile(`(?i)^(ci|tests?|build|main)\.`)
-	testScript   = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) test\b|\bscripts?/test\b`)
+	testWorkflow = regexp.MustCompile(`(?i)^(ci|(unit[-_]?)?tests?|build|main)\.`)
+	sideWorkflow = regexp.MustCompile(`(?i)e2e|bench|doc(s|test)|downstream|fuzz|integration|nightly|codeql`)
+	testScript   = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) \w*test\b|\bscripts?/test\b|\buses \./\S*test`)
 )
 
-// likeliest returns the workflow that runs the most of the suites. Among equals, a usual name wins.
+// likeliest returns the workflow that runs the most of the suites. Among equals, a usual
+// name wins, and one for special tests gives way to any other that runs tests.
 func likeliest(workflows []workflow, suites []suite) (best workflow, ok bool) {
 	most := 0
 	for _, w := range workflows {
@@ -123,6 +125,9 @@ func likeliest(workflows []workflow, suites []suite) (best workflow, ok bool) {
 		}
 		if score > 0 && testWorkflow.MatchString(w.file) {
 			score++
+		}
+		if sideWorkflow.MatchString(w.file) {
+			score = min(score, 1)
 		}
 		if score > most {
 			best, most = w, score

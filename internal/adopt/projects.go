@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ func (s *Survey) projects(r runner, folders []string) []project {
 	for i, folder := range folders {
 		p := project{Folder: folder, Number: i + 1, InstallIn: folder}
 		switch r.ID {
-		case "jest", "vitest", "mocha":
+		case "jest", "vitest", "mocha", "node":
 			s.node(&p, r.ID)
 		case "pytest":
 			s.python(&p)
@@ -72,6 +73,10 @@ func (s *Survey) node(p *project, id string) {
 	script := s.nodePackage(p.Folder).script("test")
 	if match := passesFlags.FindStringSubmatch(script); match != nil && match[1] == id && !strings.Contains(script, "watch") {
 		p.Command = run // the script knows where the tests are, and what they need
+	} else if id == "node" {
+		p.Command = strings.TrimSuffix(run, " --") // it gets its flags from the environment
+	} else if slices.Contains(strings.Fields(script), id) {
+		s.note(fmt.Sprintf("%s: the step below starts %s alone. Add what the tests need of the script \"test\": %s", path.Join(p.Folder, "package.json"), id, script))
 	}
 }
 

@@ -30,12 +30,14 @@ type runner struct {
 const (
 	reportsFolder = "${{ runner.temp }}/reports/"
 	nodeScript    = `|\b(npm|pnpm|yarn)( run)? (test|unit)`
+	ownRunner     = `node\b[^&|;]* --test` // Node's, which is no dependency
 )
 
 var (
-	nodeTests      = regexp.MustCompile(`([._-](test|spec)|(^|/)(tests?|__tests__|spec)/.*)\.[cm]?[jt]sx?$`)
-	pythonProjects = []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"}
-	jvmTests       = regexp.MustCompile(`(^|/)(src/\w*[tT]est|test)/.*\.(java|kt|groovy|scala)$`)
+	startsOwnRunner = regexp.MustCompile(`\b` + ownRunner + `(\s|$)`)
+	nodeTests       = regexp.MustCompile(`([._-](test|spec)|(^|/)(tests?|__tests__|spec)/.*)\.[cm]?[jt]sx?$`)
+	pythonProjects  = []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"}
+	jvmTests        = regexp.MustCompile(`(^|/)(src/\w*[tT]est|test)/.*\.(java|kt|groovy|scala)$`)
 )
 
 var runners = []runner{
@@ -47,6 +49,7 @@ var runners = []runner{
 	nodeRunner("jest", "Jest"),
 	nodeRunner("vitest", "Vitest"),
 	nodeRunner("mocha", "Mocha"),
+	nodeRunner("node", "node --test"),
 	{
 		ID: "pytest", Title: "pytest", Files: "*.xml", Path: reportsFolder + "*.xml",
 		tests: regexp.MustCompile(`((^|/)test_[^/]*|_test)\.py$`), manifests: pythonProjects,
@@ -79,11 +82,15 @@ var runners = []runner{
 }
 
 func nodeRunner(id, title string) runner {
+	command := id
+	if id == "node" {
+		command = ownRunner
+	}
 	return runner{
 		ID: id, Title: title, Files: "*.xml", Path: reportsFolder + "*.xml",
 		tests: nodeTests, manifests: []string{"package.json"}, outermost: true,
 		uses:    func(s *Survey, folder string) bool { return s.nodePackage(folder).uses(id) },
-		command: regexp.MustCompile(`\b` + id + `\b` + nodeScript),
+		command: regexp.MustCompile(`\b` + command + `\b` + nodeScript),
 	}
 }
 
@@ -163,6 +170,9 @@ func (p nodePackage) script(name string) (command string) {
 
 // uses asks the scripts first: a package may depend on a runner only to integrate with it.
 func (p nodePackage) uses(id string) bool {
+	if id == "node" { // reporters of the script's own would not go with those of the step
+		return startsOwnRunner.MatchString(p.script("test")) && !strings.Contains(p.script("test"), "--test-reporter")
+	}
 	runs := func(id string) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(p.Scripts)), func(name string) bool { return slices.Contains(strings.Fields(p.script(name)), id) })
 	}

@@ -31,7 +31,7 @@ type job struct {
 
 type step struct {
 	If, Uses, Run string
-	With          struct{ Name, Path string }
+	With          struct{ Name, Path, Repository string }
 }
 
 // triggers holds a workflow's events, with the settings of each.
@@ -74,10 +74,21 @@ func (s *Survey) workflows() []workflow {
 	return found
 }
 
-// commands returns what a job runs, without what only installs.
+// foreign reports whether a path is in another repository that the job checks out.
+func (j job) foreign(name string) bool {
+	return slices.ContainsFunc(j.Steps, func(st step) bool {
+		other := strings.HasPrefix(st.Uses, "actions/checkout@") && st.With.Repository != "" && !strings.Contains(st.With.Repository, "github.")
+		return other && st.With.Path != "" && strings.HasPrefix(path.Clean(strings.TrimSpace(name))+"/", path.Clean(st.With.Path)+"/")
+	})
+}
+
+// commands returns what a job runs, its repository's own actions included, without what only installs.
 func (j job) commands() string {
 	var lines []string
 	for _, step := range j.Steps {
+		if strings.HasPrefix(step.Uses, "./") {
+			lines = append(lines, "uses "+step.Uses)
+		}
 		lines = slices.AppendSeq(lines, strings.SplitSeq(strings.ReplaceAll(step.Run, "\\\n", " "), "\n"))
 	}
 	return strings.Join(slices.DeleteFunc(lines, onlyInstalls.MatchString), "\n")
@@ -134,7 +145,7 @@ func (s *Survey) uploads(w workflow, suites []suite) []evidence {
 			files := st.reports(commands)
 			name := cmp.Or(st.With.Name, "artifact")
 			e := evidence{Workflow: w.file, Artifact: expression.ReplaceAllString(name, "*"), Files: files}
-			if !strings.HasPrefix(st.Uses, "actions/upload-artifact@") || !isPattern(e.Files) || !isPattern(e.Artifact) {
+			if !strings.HasPrefix(st.Uses, "actions/upload-artifact@") || j.foreign(st.With.Path) || !isPattern(e.Files) || !isPattern(e.Artifact) {
 				continue
 			}
 			if e.Artifact != name {

@@ -103,7 +103,11 @@ func effectsOf(e event, input jsontext.Value) (effects, error) {
 	case kind == 0 || kind == writesFile && args.Command == "view":
 		return effects{reads: within(dir, path)}, nil
 	case kind == runsShell && (args.Command != "" || strings.EqualFold(e.tool, "monitor")):
-		script := shell.Read(args.Command, dir)
+		read := shell.Read
+		if strings.EqualFold(e.tool, "powershell") {
+			read = shell.ReadPowerShell
+		}
+		script := read(args.Command, dir)
 		return effects{script: &script, writes: writesOf(script)}, nil
 	case kind == runsShell:
 		return effects{}, fmt.Errorf("the input of %s has no command", code(e.tool))

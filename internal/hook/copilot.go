@@ -3,11 +3,12 @@ package hook
 import (
 	"cmp"
 	"fmt"
+	"os"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Copilot denies a call when its hook crashes, and in the cloud takes "ask" for "deny".
+// Copilot denies a call when its hook crashes, and in the cloud has nobody to ask.
 var copilot = adapter{
 	settings:  ".github/hooks/exitcheck.json",
 	versioned: true,
@@ -16,7 +17,8 @@ var copilot = adapter{
 		return fmt.Sprintf(`{"type": "command", "bash": %q, "powershell": %[1]q, "timeoutSec": %d}`, command, seconds(at))
 	},
 	read: func(p payload, e *event) {
-		e.canAsk = true
+		_, inCloud := os.LookupEnv("COPILOT_AGENT_PROMPT")
+		e.canAsk = !inCloud
 		if p.Event == "" {
 			e.moment, e.session, e.tool, e.input = p.copilotMoment(), p.SessionID, p.ToolName, p.ToolArgs
 			e.prompt = cmp.Or(e.prompt, p.InitialPrompt)

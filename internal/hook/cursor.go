@@ -21,7 +21,7 @@ var cursor = adapter{
 	},
 	read: func(p payload, e *event) {
 		e.session, e.message, e.refused = cmp.Or(p.Conversation, e.session), p.Text, p.Loops > 0
-		if e.dir == "" && len(p.Roots) > 0 {
+		if e.roots = p.Roots; e.dir == "" && len(p.Roots) > 0 {
 			e.dir = p.Roots[0]
 		}
 		if e.moment == atStop && (p.Status == "aborted" || p.Status == "error") {

@@ -37,6 +37,7 @@ type event struct {
 	hook       string // the agent that the hook was installed for
 	session    string
 	dir        string
+	roots      []string // of a workspace with several
 	model      string
 	permission string
 	prompt     string

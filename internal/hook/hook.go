@@ -17,11 +17,9 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -65,10 +63,7 @@ func respond(ctx context.Context, o Options, e event) answer {
 	if e.moment == 0 {
 		return answer{}
 	}
-	p := findPlace(ctx, o, cmp.Or(e.dir, "."))
-	if project := os.Getenv("CLAUDE_PROJECT_DIR"); p == nil && project != "" {
-		p = findPlace(ctx, o, project) // the agent's shell has wandered off
-	}
+	p := placeOf(ctx, o, e)
 	if p == nil {
 		return answer{}
 	}

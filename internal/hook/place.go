@@ -43,6 +43,32 @@ type commandRule struct {
 	enforced bool
 }
 
+// placeOf returns the place that an event concerns, if any. An agent may start
+// above a repository, or its shell may wander off, so its folder is only the first guess.
+func placeOf(ctx context.Context, o Options, e event) *place {
+	tried := map[string]bool{}
+	firstOf := func(paths ...string) *place {
+		for _, path := range paths {
+			if top := workingTreeOf(resolve(path, true)); path != "" && top != "" && !tried[top] {
+				tried[top] = true
+				if p := findPlace(ctx, o, top); p != nil {
+					return p
+				}
+			}
+		}
+		return nil
+	}
+	if p := firstOf(append([]string{cmp.Or(e.dir, "."), os.Getenv("CLAUDE_PROJECT_DIR")}, e.roots...)...); p != nil || e.moment != beforeCall {
+		return p
+	}
+	does, _ := effectsOf(e, canonical(e.input)) // an input that cannot be read names no path
+	var written []string
+	for _, w := range does.writes[:min(len(does.writes), maxListed)] {
+		written = append(written, w.path)
+	}
+	return firstOf(written...)
+}
+
 // findPlace returns nil outside a repository, and in one without a contract.
 func findPlace(ctx context.Context, o Options, dir string) *place {
 	top := workingTreeOf(resolve(dir, true))

@@ -53,6 +53,8 @@ func (p *place) judgeStop(ctx context.Context, e event) objection {
 			o.advise("  Hint: " + report.Visible(result.Hint))
 		}
 	}
+	// The working tree may hold a person's uncommitted work, which "remove this file" would destroy.
+	o.advise("Do not undo or remove what you did not write yourself; name it under `Escalate:` instead.")
 	return o
 }
 

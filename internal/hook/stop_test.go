@@ -22,7 +22,7 @@ conditions:
 func TestAStopIsRefusedWhileTheVerdictIsReject(t *testing.T) {
 	s := sit(t, awaitingCI())
 	s.Write(files{"src/a.go": "one\nFORBIDDEN\n", "stray.txt": ""})
-	contains(t, s.stops("block", "Done."), "`stray.txt` is out of scope", "(src/a.go:2)", "Escalate: <reason>")
+	contains(t, s.stops("block", "Done."), "`stray.txt` is out of scope", "(src/a.go:2)", "what you did not write yourself", "Escalate: <reason>")
 	s.Write(files{"src/a.go": "one\n"})
 	s.runs("", "rm stray.txt")
 	if err := os.Remove(filepath.Join(s.Dir, "stray.txt")); err != nil {

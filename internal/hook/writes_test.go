@@ -125,6 +125,20 @@ func TestShellCommands(t *testing.T) {
 	s.runs("ask", "terraform apply", "git push $FLAGS", "touch build/a{1..2501}; touch build/b{1..2500}", "echo x > db/1.sql")
 	s.runs("deny", "terraform apply; git push -f", "echo x >> README.md", "rm -rf src", "rm src/tests/*", "mv docs src/", "cp -r src lib", "ln -s src lib")
 	s.call("deny", "Shell", fields{"command": "rm pay_test.go", "cwd": "src/tests"})
+	s.call("", "PowerShell", fields{"command": `echo x > src\pay.go`})
+	s.call("deny", "PowerShell", fields{"command": `echo x > src\tests\pay_test.go`})
+}
+
+func TestAnAgentThatWorksFromOutside(t *testing.T) {
+	s := sit(t, payments())
+	s.dir = t.TempDir()
+	s.writes("", "README.md", s.Dir+"/src/pay.go")
+	s.writes("deny", s.Dir+"/README.md")
+	s.runs("deny", "cd "+s.Dir+" && rm README.md")
+
+	s.options.Agent = "cursor"
+	contains(t, s.raw(`{"hook_event_name": "preToolUse", "cursor_version": "1", "tool_name": "Shell", "tool_input": {"command": "git push -f"},
+		"workspace_roots": `+string(marshal(t, []string{s.dir, s.Dir}))+`}`), `"permission":"deny"`)
 }
 
 func task() files {

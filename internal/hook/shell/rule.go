@@ -105,7 +105,7 @@ func usageOf(c command) usage {
 		args, afterFlag = args[1:], false
 		switch {
 		case word == "--":
-			flagsEnded = familiar // elsewhere it often passes flags on
+			flagsEnded = familiar || u.program == "git" // elsewhere it often passes flags on
 		case flagsEnded || len(word) < 2 || word[0] != '-':
 			u.anyFlag = u.anyFlag || !flagsEnded && strings.HasPrefix(word, anything)
 			u.operands = append(u.operands, operand{spellings: []string{word}, afterFlag: wasAfterFlag})
@@ -237,7 +237,8 @@ func (o operand) couldBe(want string) (best Match) {
 	return best
 }
 
-var unknownParts = strings.NewReplacer(anything, ".*", aName, ".*", aSetup, ".*")
+// A name may be empty, so "$DIR/" can be the root folder, but "$DIR" is not.
+var unknownParts = strings.NewReplacer(anything, ".*", aName, "(.*[^/])?", aSetup, ".*")
 
 func couldBe(word, want string) Match {
 	if word == want || word != "" && want != "" && path.Clean(word) == path.Clean(want) {

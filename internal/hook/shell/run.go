@@ -13,15 +13,24 @@ type wrapper struct {
 	operands int    // how many stand before the command
 	script   string // its options whose value is a script
 	dir      string // and those whose value is the folder to run in
+	after    string // the words of which one stands right before the command, where the rest is its own affair
 }
+
+var dashed = wrapper{after: "--"}
 
 // wrappers go by their program, or by that and its first word.
 var wrappers = map[string]wrapper{
 	"builtin": {}, "busybox": {}, "command": {}, "nohup": {}, "noglob": {}, "setsid": {}, "unbuffer": {}, "chronic": {}, "winpty": {},
 	"bunx": {}, "pnpm exec": {}, "pnpm dlx": {}, "yarn dlx": {}, "yarn exec": {}, "bundle exec": {}, "poetry run": {}, "pipenv run": {}, "pipx run": {},
-	"python -m": {}, "python3 -m": {},
+	"python -m": {}, "python3 -m": {}, "corepack": {}, "cross-env": {}, "bun x": {}, "devbox run": {}, "hatch run": {}, "pdm run": {}, "pixi run": {},
+
+	// These hand a command its tools, or the credentials for a deploy.
+	"aws-vault exec": dashed, "chamber exec": dashed, "doppler run": dashed, "dotenv": dashed, "dotenvx run": dashed,
+	"infisical run": dashed, "mise exec": dashed, "mise x": dashed, "op run": dashed,
+	"nix develop": {after: "-c --command"}, "nix shell": {after: "-c --command"},
 
 	"caffeinate":  {valued: "-t -w"},
+	"conda run":   {valued: "-n --name -p --prefix", dir: "--cwd"},
 	"direnv exec": {operands: 1},
 	"doas":        {valued: "-u -C"},
 	"env":         {valued: "-u --unset -P", script: "-S --split-string", dir: "-C --chdir"},
@@ -30,6 +39,7 @@ var wrappers = map[string]wrapper{
 	"gtimeout":    {valued: "-s --signal -k --kill-after", operands: 1},
 	"ionice":      {valued: "-c --class -n --classdata"},
 	"nice":        {valued: "-n --adjustment"},
+	"nix-shell":   {operands: maxWords, script: "--run --command"},
 	"npm exec":    {valued: "-p --package -w --workspace", script: "-c --call"},
 	"npx":         {valued: "-p --package", script: "-c --call"},
 	"stdbuf":      {valued: "-i -o -e"},
@@ -62,6 +72,14 @@ func (r reader) run(c command, in stream) stream {
 	switch {
 	case slices.Contains(shells, program):
 		r.subshell().shell(args, in)
+	case among(program, "powershell pwsh cmd"):
+		r.subshell().windows(args)
+	case among(program, "invoke-expression iex"):
+		r.evaluate(asBash(strings.Join(args, " ")))
+	case among(program, "yarn pnpm bun"):
+		r.packageProgram(args)
+	case program == "git":
+		r.subshell().git(args)
 	case program == "eval":
 		r.evaluate(strings.Join(args, " "))
 	case program == "trap":
@@ -106,6 +124,11 @@ func (r reader) unwrap(program string, w wrapper, args []string, in stream) stre
 	if program != "command" && program != "builtin" {
 		r = r.subshell()
 	}
+	if w.after != "" {
+		if at := slices.IndexFunc(args, func(word string) bool { return among(word, w.after) }); at >= 0 {
+			return r.run(args[at+1:], in)
+		}
+	}
 	placeholder := ""
 	for operands := w.operands; len(args) > 0; {
 		word := args[0]
@@ -140,6 +163,31 @@ func (r reader) unwrap(program string, w wrapper, args []string, in stream) stre
 		args = append([]string{args[0][:strings.LastIndex(args[0], "@")]}, args[1:]...)
 	}
 	return r.run(args, in)
+}
+
+// packageProgram notes the program that "yarn NAME" may be. It is not followed: "yarn rm" removes no file.
+func (r reader) packageProgram(args []string) {
+	if first(args) == "run" {
+		args = args[1:]
+	}
+	if name := first(args); name != "" && known(name) && !strings.HasPrefix(name, "-") {
+		r.commands = append(r.commands, args)
+	}
+}
+
+// git notes what git writes, and follows the commands that it is told to run.
+func (r reader) git(args []string) {
+	subcommand, rest, dirs := splitGit(args)
+	for _, dir := range dirs {
+		r.changeDir(dir)
+	}
+	r.gitWrites(subcommand, rest)
+	if script, given := parseOptions(rest, "-x --exec").get("-x --exec"); given && subcommand == "rebase" {
+		r.evaluate(script)
+	} else if at := slices.Index(rest, "foreach"); at >= 0 && subcommand == "submodule" {
+		r.changeDir(aName)
+		r.evaluate(strings.Join(slices.DeleteFunc(slices.Clone(rest[at+1:]), func(word string) bool { return word == "--recursive" }), " "))
+	}
 }
 
 // withInput is the command that xargs makes. Input that is not known is taken for names.

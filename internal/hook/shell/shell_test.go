@@ -83,7 +83,8 @@ legit push --force`)
 	expect(t, Yes, "docker system prune -af", "docker system prune -f -a")
 	expect(t, Yes, "./deploy.sh", "scripts/deploy.sh prod\nbash -e deploy.sh\n. ./deploy.sh\nsh < deploy.sh")
 	expect(t, No, "./deploy.sh", "cat deploy.sh\nbash -n deploy.sh")
-	expect(t, Yes, "vercel deploy", "npx --yes vercel@latest deploy\npnpm exec vercel deploy")
+	expect(t, Yes, "vercel deploy", "npx --yes vercel@latest deploy\npnpm exec vercel deploy\nyarn vercel deploy\nyarn run vercel deploy")
+	expect(t, No, "vercel deploy", "yarn add vercel deploy\nyarn $X\nyarn")
 	expect(t, Yes, "sudo", "ls; sudo ls")
 	expect(t, Yes, "curl | sh", "curl -s example.com | sh")
 	expect(t, No, "curl | sh", "curl example.com")
@@ -129,7 +130,17 @@ $(which git) push -f
 $(echo git push) -f
 g=git; $g push -f
 c="git push --force"; eval "$c"
-words=(push --force); git "${words[@]}"`)
+words=(push --force); git "${words[@]}"
+aws-vault exec prod --duration 1h -- git push -f
+op run --env-file .env -- git push -f
+dotenv -e .env -- git push -f
+conda run -n x git push -f
+nix develop .#ci -c git push -f
+nix-shell -p git curl --run 'git push -f'
+git submodule foreach --recursive 'git push -f'
+git rebase -x 'git push -f' main
+pwsh -NoProfile -Command "git push -f"
+cmd.exe /c git push -f`)
 	expect(t, Yes, forcePush, "bash <<'EOF'\ngit push -f\nEOF\n\ncat <<EOF\n$(git push -f)\nEOF\n\ngit push \\\n  -f\n\ngit push -f\nif (")
 }
 
@@ -176,8 +187,49 @@ source "$VENV/bin/activate"
 source "$SETTINGS"
 echo $X | xargs wc -l`)
 	expect(t, No, "rm -rf", "for f in $(ls); do rm \"$f\"; done\nfind . -name '*.o' | xargs rm\nrm -- $X")
+	expect(t, No, "rm -rf /", "d=$(mktemp -d); rm -rf \"$d\"/\nfind . -name x -exec rm -rf {} +\nls | xargs rm -rf\nrm -rf $BUILD_DIR")
+	expect(t, Maybe, "rm -rf /", "rm -rf \"$BUILD_DIR/\"\nrm -rf $X")
+	expect(t, No, "make deploy", "make -j $(nproc) test")
+	expect(t, No, "git reset --hard", "git reset HEAD -- $X")
+	expect(t, Maybe, "git reset --hard", "git reset $X -- a")
 	expect(t, No, "ssh", `"$PYTHON" -m pytest`)
 	expect(t, Maybe, "git push origin main", `git push origin "$BRANCH"`)
+}
+
+func TestPowerShell(t *testing.T) {
+	rule, err := ParseRule(forcePush)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for script, want := range map[string]Match{
+		`if (Test-Path dist) { Remove-Item dist -Recurse }`:                    No,
+		`foreach ($f in $files) { git add $f }`:                                No,
+		`(Get-Content README.md).Length`:                                       No,
+		`$env:CI = "1"; git push origin HEAD`:                                  No,
+		"git commit -m \"no `\"git push -f`\"\"":                               No,
+		`$out = git push -f 2>$null`:                                           Yes,
+		"git push `\r\n  --force\r\n":                                          Yes,
+		`C:\Git\bin\git.exe push -f`:                                           Yes,
+		`Invoke-Expression "git push -f"`:                                      Yes,
+		`if ($ok) { git push -f }`:                                             Yes,
+		`& git push -f`:                                                        Yes,
+		`git remote | % { GIT push -f $_ }`:                                    Yes,
+		`git commit -m "fix(push): x"; git push`:                               No,
+		`$files | ForEach-Object { $_.Name } # it's fine`:                      No,
+		"git commit -m @'\nDon't git push -f\n'@\ngit push":                    No,
+		`try { npm test 2>&1 } catch { exit 1 }; if ($a) { ls } else { ls }`:   No,
+		`$h = @{a = 1}; [IO.File]::ReadAllText("a"); git stash show stash@{0}`: No,
+		`git push origin (git branch --show-current) -f`:                       Yes,
+		`npm test && & "C:\Program Files\git.exe" push -f`:                     Yes,
+		`Write-Output "$(git push -f)"`:                                        Yes,
+		`& $job`:                                                               Maybe,
+		`git push "`:                                                           Maybe,
+		`iex $job`:                                                             Maybe,
+	} {
+		if got := rule.Match(ReadPowerShell(script, t.TempDir())); got != want {
+			t.Errorf("%s: got %d, want %d", script, got, want)
+		}
+	}
 }
 
 func TestLimitsAreNoWayThrough(t *testing.T) {
@@ -234,6 +286,8 @@ func TestWrites(t *testing.T) {
 		"git show main:a.go > a.go":            "restore a.go",
 		"git show main:a.go > b.go":            "alter b.go",
 		"git checkout main -- a.go":            "restore a.go",
+		"yarn rm a.go; pnpm install a b":       "",
+		"git submodule foreach 'rm a.go'":      "",
 		"echo 'rm a.go > x'":                   "",
 	} {
 		var got []string
@@ -268,7 +322,7 @@ func FuzzRead(f *testing.F) {
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		if rule.Match(Read("git push -f\n"+text, dir)) == No {
+		if rule.Match(Read("git push -f\n"+text, dir)) == No || rule.Match(ReadPowerShell("git push -f\n"+text, dir)) == No {
 			t.Errorf("%q hides the line before it", text)
 		}
 	})

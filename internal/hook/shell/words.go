@@ -153,7 +153,7 @@ func (r reader) absolute(path string) string {
 
 var (
 	namingGit = strings.Fields("branch describe diff ls-files merge-base remote rev-parse symbolic-ref")
-	naming    = strings.Fields("basename date dirname find ls mktemp nproc readlink realpath uname whoami")
+	naming    = strings.Fields("basename date dirname find ls readlink realpath uname whoami")
 	setupWord = regexp.MustCompile(`^(init|env|shellenv|docker-env|hook|shell\.\w+|activate|export|completion)$`)
 )
 
@@ -173,6 +173,10 @@ func (r reader) prints(c command, in stream) stream {
 		return in
 	case program == "cat" && len(args) == 1:
 		return stream{text: anything, file: r.absolute(args[0])}
+	case program == "mktemp":
+		return stream{text: aName + "/tmp." + aName}
+	case program == "nproc":
+		return stream{text: "1" + aName} // a number
 	case program == "pwd":
 		return stream{text: r.variables.Get("PWD").Str}
 	case (program == "which" || program == "command") && len(args) > 0:

@@ -117,8 +117,6 @@ func (r reader) writes(c command, in stream) {
 		if dir := r.variables.Get("PWD").Str; known(dir) {
 			r.Writes = append(r.Writes, Write{Patch, dir, first(args) + in.text})
 		}
-	case "git":
-		r.subshell().gitWrites(args)
 	}
 }
 
@@ -137,11 +135,7 @@ func (r reader) inPlace(o options, scriptOptions string) {
 	}
 }
 
-func (r reader) gitWrites(args []string) {
-	subcommand, rest, dirs := splitGit(args)
-	for _, dir := range dirs {
-		r.changeDir(dir)
-	}
+func (r reader) gitWrites(subcommand string, rest []string) {
 	switch o := parseOptions(rest, ""); {
 	case o.has("-n --dry-run --cached"):
 	case subcommand == "rm" || subcommand == "mv":
