@@ -54,6 +54,8 @@ for target; do
   for file in README.md LICENSE app.yml docs; do
     [[ ! -e $file ]] || cp -R "$file" "$folder/"
   done
+  mkdir -p "$folder/schema"
+  cp schema/*.json "$folder/schema/"
   folders+=("$folder")
 done
 

@@ -89,7 +89,7 @@ func TestABinaryFromAnArchive(t *testing.T) {
 		}
 	}
 	judges(t, binary)
-	serves(t, binary)
+	servesAsAnApp(t, binary)
 }
 
 func TestABinaryFromAClone(t *testing.T) {
@@ -102,7 +102,7 @@ func TestABinaryFromAClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	judges(t, binary)
-	serves(t, binary)
+	servesAsAnApp(t, binary)
 }
 
 // judges has the binary accept one change and reject another.
@@ -119,15 +119,21 @@ func judges(t *testing.T, binary string) {
 	}
 }
 
-// serves starts the binary as an App of the stand-in, asks after its health, and stops it.
-func serves(t *testing.T, binary string) {
+// servesAsAnApp has the binary serve with the stand-in's credentials.
+func servesAsAnApp(t *testing.T, binary string) {
 	t.Helper()
 	gh, dir := githubtest.New(t), t.TempDir()
-	cmd := exec.CommandContext(t.Context(), binary, "serve", "--listen", "127.0.0.1:0",
-		"--github-url", gh.URL, "--app-id", fmt.Sprint(githubtest.AppID), "--private-key-file", "app.pem")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "EXITCHECK_WEBHOOK_SECRET="+gh.WebhookSecret())
+	write(t, dir, githubtest.Files{"app.pem": string(gh.PrivateKey()), "secret": gh.WebhookSecret()})
+	serves(t, binary, dir, gh, "--app-id", fmt.Sprint(githubtest.AppID), "--private-key-file", "app.pem", "--webhook-secret-file", "secret")
+}
+
+// serves starts the server against the stand-in, asks after its health, and stops it.
+func serves(t *testing.T, binary, dir string, gh *githubtest.Server, flags ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--github-url", gh.URL}, flags...)...)
+	cmd.Dir = dir
 	log := bufio.NewScanner(must(cmd.StderrPipe()))
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "app.pem"), gh.PrivateKey(), 0o600), cmd.Start()); err != nil {
+	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	var entry struct{ Msg, Address string }

@@ -19,7 +19,7 @@ type doctorCommand struct {
 	Format    string `enum:"text,json" default:"text" help:"One of: ${enum}."`
 	PublicURL string `env:"EXITCHECK_PUBLIC_URL" placeholder:"URL" help:"The server's address, to hold the webhook's against."`
 	appFlags
-	storageFlags
+	dataFlag
 }
 
 func (doctorCommand) Help() string {
@@ -66,7 +66,7 @@ func (c doctorCommand) Run(ctx context.Context, out io.Writer) error {
 func (c doctorCommand) credentials() (credentials server.Credentials, err error) {
 	switch {
 	case c.AppID == 0 && c.PrivateKeyFile == "":
-		if credentials, err = server.StoredCredentials(c.DataDir); errors.Is(err, fs.ErrNotExist) {
+		if credentials, err = server.StoredCredentials(c.DataDir, c.GithubURL); errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%s holds no App; give the server's --data-dir, or --app-id and --private-key-file", c.DataDir)
 		}
 		return credentials, err

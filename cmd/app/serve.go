@@ -17,9 +17,25 @@ import (
 	"exitcheck/internal/server"
 )
 
+// dataFlag is in every command that is run on the server.
+type dataFlag struct {
+	DataDir string `env:"EXITCHECK_DATA_DIR" default:"exitcheck-data" placeholder:"DIR" help:"For the SQLite database, the keys and the git mirrors (default: ${default})."`
+}
+
+// BeforeReset, which kong calls before it reads variables, makes a blank one mean its default.
+// An empty address would otherwise mean any port of every interface.
+func (dataFlag) BeforeReset() (err error) {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "EXITCHECK_") && strings.TrimSpace(value) == "" {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	return err
+}
+
 // storageFlags say where the server keeps its records.
 type storageFlags struct {
-	DataDir     string `env:"EXITCHECK_DATA_DIR" default:"exitcheck-data" placeholder:"DIR" help:"For the SQLite database, the keys and the git mirrors (default: ${default})."`
+	dataFlag
 	DatabaseURL string `env:"EXITCHECK_DATABASE_URL" placeholder:"URL" help:"postgres://… for several replicas (default: SQLite in the data folder)."`
 }
 
@@ -77,7 +93,7 @@ func (c serveCommand) config() (server.Config, error) {
 		return config, errors.New("--public-url must be like https://exitcheck.example.com")
 	}
 	budget, err := humanize.ParseBytes(c.MirrorBudget)
-	if config.MirrorBudget = int64(budget); err != nil {
+	if config.MirrorBudget = int64(budget); err != nil || config.MirrorBudget < 0 {
 		return config, fmt.Errorf("--mirror-budget takes a size such as 20GB, not %q", c.MirrorBudget)
 	}
 	if c.SigningKeyFile != "" {

@@ -16,7 +16,7 @@ func TestContract(t *testing.T) {
 		{"valid", nothing, want(noOrganisation, "ok|acme/shop|is valid")},
 		{"saved on Windows", func(w *world) { w.push(files{layerFile: "\uFEFFversion: 1\r\nmode: enforce\r\n"}) }, want(noOrganisation, "ok")},
 		{"none", remove, want(noOrganisation, "warning|no contract|exitcheck init")},
-		{"observing", func(w *world) { w.contract("mode: observe\n") }, want(noOrganisation, "ok", "warning|only observes")},
+		{"observing", func(w *world) { w.contract("mode: observe\n") }, want(noOrganisation, "ok", `warning|only observes|right, set "mode: enforce" in`)},
 		{"does not parse", func(w *world) { w.contract("mood: observe\n") }, want(noOrganisation, `problem|.github/exitcheck.yml:2|"mode"`)},
 		{"does not compile", func(w *world) { w.contract("conditions: [sast: {evidence: scan}]\n") }, want(noOrganisation, "problem|:2|not declared")},
 		{"outside text stays on its line", func(w *world) { w.contract("\"a\\n\\e[2J\": 1\n") }, want(noOrganisation, `problem|a\n\x1b[2J`)},
@@ -36,7 +36,7 @@ func TestContract(t *testing.T) {
 		{"the organisation's alone, not rolled out", func(w *world) {
 			w.organisation("version: 1\nenforce_in: [billing]\n")
 			remove(w)
-		}, want("ok", "ok|no layer of its own", "warning|organisation's layer only observes")},
+		}, want("ok", "ok|no layer of its own", `warning|organisation's layer only observes|right, add this repository to "enforce_in" in`)},
 		{"the organisation's is invalid", func(w *world) { w.organisation("version: 1\nconditions: [scope: {}]\n") },
 			want("problem|acme/.github/exitcheck.yml:2", "unknown|acme/shop")},
 		{"both are invalid", func(w *world) {

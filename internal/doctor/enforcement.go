@@ -112,7 +112,7 @@ func (at *site) sayUnenforced(say pen, branch, message, mend string) {
 	if at.layers == nil || slices.ContainsFunc(at.layers, enforced) {
 		say.problem(message, mend)
 	} else {
-		say.warning(message, "Before you enforce a contract here: "+mend)
+		say.warning(message, "Before you enforce a contract here, "+strings.ToLower(mend[:1])+mend[1:])
 	}
 }
 
@@ -128,7 +128,7 @@ func (in inspection) required(branch string, b branchRules) bool {
 	mend := "Add a ruleset for this branch that requires the check " + quoted(requiredCheck) + " from the App " + code(in.slug) + ", on up-to-date branches: " + code(in.App.WebURL()+"/"+in.of+"/settings/rules")
 	for _, ruleset := range in.rulesets {
 		if holdsCheck(ruleset) {
-			mend = "Make the ruleset " + quoted(ruleset.Name) + " active for this branch; it is " + code(ruleset.Enforcement) + " and for " + listed(ruleset.Include) + "."
+			mend = "Make the ruleset " + quoted(ruleset.Name) + " active for this branch: its enforcement is " + quoted(ruleset.Enforcement) + ", and it targets " + listed(ruleset.Include) + "."
 		}
 	}
 	in.sayUnenforced(say, branch, "the check is not required, so a rejected change can be merged", mend)

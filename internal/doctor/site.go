@@ -132,7 +132,14 @@ func (at *site) readContract(ctx context.Context, organisation *gate.File) error
 	}
 	for _, layer := range layers {
 		if layer.Path != "" && !at.enforces(layer) {
-			say.warning("the "+string(layer.Level)+"'s layer only observes here, so it stops nothing", `When its warnings look right, remove "mode: observe" or widen "enforce_in", in `+code(layer.Path)+".")
+			var steps []string
+			if layer.Mode == "observe" {
+				steps = append(steps, `set "mode: enforce"`)
+			}
+			if layer.EnforceIn != nil && !layer.EnforceIn.MatchRepository(at.of) {
+				steps = append(steps, `add this repository to "enforce_in"`)
+			}
+			say.warning("the "+string(layer.Level)+"'s layer only observes here, so it stops nothing", "When its warnings look right, "+strings.Join(steps, " and ")+" in "+code(layer.Path)+".")
 		}
 	}
 	if err := at.readTasks(ctx, found); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"exitcheck/internal/github"
 	"exitcheck/internal/web"
 )
 
@@ -44,9 +45,9 @@ type storedApp struct {
 	ClientID  string `json:"client_id"`
 }
 
-// StoredCredentials returns those that set-up stored in a data folder. The error is
-// [fs.ErrNotExist] only if there are none: a part of them is another error.
-func StoredCredentials(dataDir string) (Credentials, error) {
+// StoredCredentials returns those that set-up stored in a data folder. They must be for githubURL, if
+// that is given. The error is [fs.ErrNotExist] only if there are none: a part of them is another error.
+func StoredCredentials(dataDir, githubURL string) (Credentials, error) {
 	folder := filepath.Join(dataDir, appFolder)
 	if entries, err := os.ReadDir(folder); err != nil {
 		return Credentials{}, err
@@ -56,6 +57,15 @@ func StoredCredentials(dataDir string) (Credentials, error) {
 	credentials, err := readCredentials(folder)
 	if err != nil {
 		return Credentials{}, fmt.Errorf("the App's stored credentials: %s; restore %s, or remove it to register a new App", err.Error(), folder)
+	}
+	if githubURL != "" {
+		given, err := github.WebURL(githubURL)
+		if err != nil {
+			return Credentials{}, err
+		}
+		if registered, _ := github.WebURL(credentials.GitHubURL); given != registered {
+			return Credentials{}, fmt.Errorf("--github-url is %s, but the App in %s is registered on %s; leave the setting out, or use another data folder", given, dataDir, registered)
+		}
 	}
 	return credentials, nil
 }

@@ -44,7 +44,7 @@ func TestStoredCredentialsAreRead(t *testing.T) {
 		"saved on Windows":     {"app.json": "\ufeff" + firstFormat["app.json"] + "\r\n", "webhook-secret": "\ufeffone\r\n", "client-secret": "\xff\xfet\x00w\x00o\x00\r\x00\n\x00"},
 		"with a field to come": {"app.json": strings.Replace(firstFormat["app.json"], "{", `{"later": true, `, 1)},
 	} {
-		got, err := server.StoredCredentials(storedWith(t, changes))
+		got, err := server.StoredCredentials(storedWith(t, changes), "https://github.example.com/api/v3/")
 		if err != nil || got.AppID != 7 || got.GitHubURL != "https://github.example.com" || got.PublicURL != "https://exitcheck.example.com" ||
 			string(got.PrivateKey) != "the key" || string(got.Secrets()[0]) != "one" || got.ClientID != "Iv1" || got.ClientSecret != "two" {
 			t.Errorf("%s: %+v, %v", name, got, err)
@@ -55,7 +55,7 @@ func TestStoredCredentialsAreRead(t *testing.T) {
 func TestAPartOfTheCredentialsIsNotNone(t *testing.T) {
 	empty := storedWith(t, map[string]string{"app.json": "-", "private-key.pem": "-", "webhook-secret": "-", "client-secret": "-"})
 	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent"), empty} {
-		if _, err := server.StoredCredentials(dir); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := server.StoredCredentials(dir, ""); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", dir, err)
 		}
 	}
@@ -70,7 +70,7 @@ func TestAPartOfTheCredentialsIsNotNone(t *testing.T) {
 		"needs a version, an": {"app.json": "{}"},
 		"a newer release":     {"app.json": `{"version": 2, "app_id": "of another type"}`},
 	} {
-		if _, err := server.StoredCredentials(storedWith(t, changes)); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), want) {
+		if _, err := server.StoredCredentials(storedWith(t, changes), ""); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

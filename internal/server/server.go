@@ -56,8 +56,10 @@ type Config struct {
 
 type server struct {
 	Config
-	db      *store.Store
-	metrics *metrics
+	publicFixed bool // by a setting that is no loopback address, so that set-up does not ask for another
+	db          *store.Store
+	mirrors     *git.Mirrors
+	metrics     *metrics
 
 	live     atomic.Pointer[app] // once there are credentials
 	setUp    http.Handler        // until then
@@ -75,7 +77,7 @@ type app struct {
 // Run serves until ctx ends, and then lets the work in hand finish.
 func Run(ctx context.Context, config Config, listener net.Listener) error {
 	defer listener.Close()
-	s := &server{Config: config}
+	s := &server{Config: config, publicFixed: config.PublicURL != "" && !web.IsLoopback(config.PublicURL)}
 	s.PublicURL = strings.TrimRight(cmp.Or(s.PublicURL, localURL(listener)), "/")
 	if err := s.open(ctx); err != nil {
 		return err
@@ -133,9 +135,6 @@ func (s *server) open(ctx context.Context) (err error) {
 
 // activate starts judging as the App.
 func (s *server) activate(ctx context.Context, credentials Credentials) error {
-	if err := s.db.Reserve(); err != nil {
-		return err
-	}
 	budget := &jobs.Budget{}
 	client, err := github.NewApp(github.Config{
 		URL: credentials.GitHubURL, AppID: credentials.AppID, PrivateKey: credentials.PrivateKey,
@@ -148,13 +147,13 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if err != nil {
 		return err
 	}
-	publicURL := s.publicURL(credentials)
-	pulls := &pull.Service{
-		App: client, Store: s.db, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
-		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
+	publicURL := s.PublicURL
+	if !s.publicFixed {
+		publicURL = cmp.Or(credentials.PublicURL, publicURL)
 	}
-	if pulls.Mirrors, err = git.NewMirrors(filepath.Join(s.DataDir, "mirrors"), s.MirrorBudget); err != nil {
-		return err
+	pulls := &pull.Service{
+		App: client, Store: s.db, Mirrors: s.mirrors, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
+		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
 	}
 	if pulls.Library, err = evidence.NewLibrary(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
 		return err
@@ -172,7 +171,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 
 	worker := &jobs.Worker{
 		Store: s.db, App: client, Pulls: pulls, Budget: budget, Log: s.Log,
-		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: pulls.Mirrors, Key: s.SigningKey, Log: s.Log},
+		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: s.mirrors, Key: s.SigningKey, Log: s.Log},
 		SweepInterval: s.SweepInterval, Retention: s.Retention, Ended: s.metrics.ended,
 	}
 	if err := worker.Begin(ctx); err != nil {
@@ -198,6 +197,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 
 func (s *server) routes() http.Handler {
 	router := chi.NewRouter()
+	router.Use(headAsGet)
 	router.Handle("/webhook", s.metrics.deliveries(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if live := s.live.Load(); live != nil {
 			live.webhook.ServeHTTP(w, r)
@@ -216,6 +216,18 @@ func (s *server) routes() http.Handler {
 		}
 	}))
 	return router
+}
+
+// headAsGet is for monitors and link checkers. net/http leaves out the body, as it still has the request that came.
+// chi's own GetHead does not see into a mounted handler.
+func headAsGet(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead {
+			r = r.Clone(r.Context())
+			r.Method = http.MethodGet
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {

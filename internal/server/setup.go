@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"path/filepath"
 	"time"
 
+	"exitcheck/internal/git"
 	"exitcheck/internal/github"
 	"exitcheck/internal/web"
 )
@@ -22,14 +24,18 @@ const (
 )
 
 // begin goes live if there are credentials, and otherwise offers set-up.
-func (s *server) begin(ctx context.Context) error {
+func (s *server) begin(ctx context.Context) (err error) {
+	if err := s.db.Reserve(); err != nil {
+		return err
+	}
+	// This finds a missing or an old git, which is better known before an App is registered.
+	if s.mirrors, err = git.NewMirrors(filepath.Join(s.DataDir, "mirrors"), s.MirrorBudget); err != nil {
+		return err
+	}
 	if s.Credentials.AppID != 0 {
 		return s.activate(ctx, s.Credentials)
 	}
 	if err := s.adoptStored(ctx); err != nil || s.live.Load() != nil {
-		return err
-	}
-	if err := s.db.Reserve(); err != nil {
 		return err
 	}
 	githubURL, err := github.WebURL(s.Credentials.GitHubURL)
@@ -41,7 +47,7 @@ func (s *server) begin(ctx context.Context) error {
 		return err
 	}
 	pages, link := web.SetUp(web.SetUpConfig{
-		Secret: secret, PublicURL: s.PublicURL, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "", Log: s.Log,
+		Secret: secret, PublicURL: s.PublicURL, PublicFixed: s.publicFixed, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "", Log: s.Log,
 		Keep: func(app web.Registered) error {
 			// GitHub gives the credentials once, so they are kept even if the server is stopping.
 			if err := storeCredentials(s.DataDir, app); err != nil {
@@ -79,20 +85,11 @@ func (s *server) adoptStored(ctx context.Context) error {
 	if s.live.Load() != nil || s.stopping.Load() {
 		return nil
 	}
-	stored, err := StoredCredentials(s.DataDir)
+	stored, err := StoredCredentials(s.DataDir, s.Credentials.GitHubURL)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
-	}
-	if s.Credentials.GitHubURL != "" {
-		given, err := github.WebURL(s.Credentials.GitHubURL)
-		if err != nil {
-			return err
-		}
-		if registered, _ := github.WebURL(stored.GitHubURL); given != registered {
-			return fmt.Errorf("--github-url is %s, but the App in %s is registered on %s; leave the setting out, or use another data folder", given, s.DataDir, registered)
-		}
 	}
 	// Old logs hold the link. It must not come back to life if the credentials are ever lost.
 	if err := s.db.SaveSetting(ctx, setUpSecret, rand.Text()+rand.Text()); err != nil {
@@ -121,14 +118,6 @@ func (s *server) await(ctx context.Context, failed <-chan error) error {
 			}
 		}
 	}
-}
-
-// publicURL prefers the setting, unless that is a loopback address, for which set-up asked for another.
-func (s *server) publicURL(credentials Credentials) string {
-	if credentials.PublicURL != "" && web.IsLoopback(s.PublicURL) {
-		return credentials.PublicURL
-	}
-	return s.PublicURL
 }
 
 // localURL returns an address at which a browser on this machine reaches the listener.

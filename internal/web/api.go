@@ -31,7 +31,9 @@ func (s *site) api(router chi.Router) {
 	router.Get("/runs", s.call(restricted(s.caller, s.listRuns)))
 	router.Get("/runs/{id}", s.call(restricted(s.caller, s.getRun)))
 	router.Get("/checkpoints", s.call(restricted(s.caller, s.listCheckpoints)))
-	router.NotFound(s.call(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
+	router.NotFound(s.call(func(http.ResponseWriter, *http.Request) error {
+		return &refusal{http.StatusNotFound, "No such route", report.Text("They are described at " + report.Code(s.PublicURL+apiPath+"/openapi.yaml") + ".")}
+	}))
 	router.MethodNotAllowed(s.call(func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Allow", http.MethodGet)
 		return &refusal{http.StatusMethodNotAllowed, "The API only reads", "Use GET."}
@@ -140,8 +142,6 @@ func (s *site) listCheckpoints(w http.ResponseWriter, r *http.Request, who *read
 	query, size, err := listQuery(r, "repository", "branch")
 	if err != nil {
 		return err
-	} else if query.Get("repository") == "" {
-		return badRequest("Give the `repository`, as owner/name.")
 	}
 	repository, err := s.repository(r.Context(), who, query.Get("repository"))
 	if err != nil {

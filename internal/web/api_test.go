@@ -168,13 +168,15 @@ func TestTheAPIsRefusals(t *testing.T) {
 	for path, want := range map[string]string{
 		"/runs?limit=101": "1 to 100", "/runs?limit=0": "1 to 100", "/runs?cursor=!": "cursor", "/runs?cursor=eCB4": "cursor", "/runs?verdict=pass": "takes accept",
 		"/runs?repo=acme/payments": "repo is unknown", "/runs?task=a&task=b": "repeated", "/runs?task=%zz": "URL-encoded", "/runs?pull_request=99999999999999999999": "whole number",
-		"/checkpoints": "Give the repository", "/checkpoints?repository=acme/payments&cursor=x": "cursor",
+		"/checkpoints": "Give the repository", "/runs?repository=payments": "as owner/name", "/checkpoints?repository=acme/payments&cursor=x": "cursor",
 	} {
 		if got := c.call(path, http.StatusBadRequest).Error; !strings.Contains(got, want) {
 			t.Errorf("%s: want %q, got %q", path, want, got)
 		}
 	}
-	c.get("/api/v1/nothing").is(http.StatusNotFound).has(`{"error":`)
+	for _, path := range []string{"/api/v1", "/api/v1/nothing"} {
+		c.get(path).is(http.StatusNotFound).has(`{"error":`, "/api/v1/openapi.yaml")
+	}
 	c.post("/api/v1/runs", nil).is(http.StatusMethodNotAllowed).has(`{"error":`)
 
 	w.Inject(githubtest.Fault{Kind: githubtest.Fail, Status: http.StatusTooManyRequests, Calls: "/user/repos"})

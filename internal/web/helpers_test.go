@@ -38,10 +38,8 @@ func world(t *testing.T, options ...servertest.Option) *servertest.World {
 	return w
 }
 
-// restart moves to a new port, since another test may take the old one meanwhile.
 func restart(w *servertest.World) {
 	w.Stop()
-	w.Config.PublicURL = ""
 	w.Start()
 }
 

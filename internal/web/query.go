@@ -29,6 +29,9 @@ var (
 
 // repository finds one that the reader can read. Any other is not found.
 func (s *site) repository(ctx context.Context, who *reader, fullName string) (store.Repository, error) {
+	if !strings.Contains(fullName, "/") {
+		return store.Repository{}, badRequest("Give the `repository`, as owner/name.")
+	}
 	repository, err := s.Store.RepositoryNamed(ctx, fullName)
 	if err == nil && !who.reads(repository.ID) {
 		return store.Repository{}, errNotFound

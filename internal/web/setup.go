@@ -27,11 +27,11 @@ const (
 
 // SetUpConfig is what the set-up pages need.
 type SetUpConfig struct {
-	Secret      []byte // from which the link is made
-	PublicURL   string // if it is a loopback address, the page asks for another
-	GitHubURL   string
-	GitHubFixed bool // by a setting, so that the page does not ask
-	Log         *slog.Logger
+	Secret []byte // from which the link is made
+	Log    *slog.Logger
+
+	PublicURL, GitHubURL     string
+	PublicFixed, GitHubFixed bool // by a setting, so that the page does not ask
 
 	// Keep stores a new App and makes the server that App. From then on these pages must no longer be served.
 	Keep func(Registered) error
@@ -102,11 +102,11 @@ func (s *setUp) pending() cookie[registration] {
 type setUpForm struct {
 	choices
 	AskGitHub, AskPublic bool
-	Fault                string
+	Faults               []error
 }
 
 func (s *setUp) form() setUpForm {
-	form := setUpForm{choices: choices{GitHubURL: s.GitHubURL}, AskGitHub: !s.GitHubFixed, AskPublic: IsLoopback(s.PublicURL)}
+	form := setUpForm{choices: choices{GitHubURL: s.GitHubURL}, AskGitHub: !s.GitHubFixed, AskPublic: !s.PublicFixed}
 	if !form.AskPublic {
 		form.PublicURL = s.PublicURL
 	}
@@ -124,8 +124,7 @@ func (s *setUp) confirm(w http.ResponseWriter, r *http.Request) error {
 		return badRequest(fmt.Sprintf("The form cannot be read, or is past the limit of %d KiB.", maxForm>>10))
 	}
 	form := s.form()
-	if err := form.fill(r.PostForm); err != nil {
-		form.Fault = err.Error()
+	if form.Faults = form.fill(r.PostForm); len(form.Faults) > 0 {
 		render(s.renderer, w, http.StatusBadRequest, "setup", frame{Title: "Set up"}, form)
 		return nil
 	}
@@ -160,8 +159,7 @@ func originOf(r *http.Request) string {
 var accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
 
 // fill takes what was entered. An address that is refused is not shown again, since it may hold a password.
-func (f *setUpForm) fill(entered url.Values) error {
-	var faults []error
+func (f *setUpForm) fill(entered url.Values) (faults []error) {
 	f.Organisation = strings.TrimPrefix(strings.TrimSpace(entered.Get("organisation")), "@")
 	if f.Organisation != "" && !accountName.MatchString(f.Organisation) {
 		f.Organisation, faults = "", append(faults, errors.New("the organisation is its name in GitHub's addresses, such as acme"))
@@ -186,7 +184,7 @@ func (f *setUpForm) fill(entered url.Values) error {
 	if len(f.PublicURL) > maxAddress || len(f.GitHubURL) > maxAddress {
 		faults = append(faults, fmt.Errorf("an address is past the limit of %d characters", maxAddress))
 	}
-	return errors.Join(faults...)
+	return faults
 }
 
 // IsLoopback reports whether an address leads only to the machine that uses it.

@@ -35,11 +35,21 @@ type bare struct {
 	stop      func()
 }
 
-func startBare(t *testing.T, config server.Config) *bare {
+// onIntranet is a listener on loopback that gives a private network's address for its own.
+type onIntranet struct{ net.Listener }
+
+func (onIntranet) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1), Port: 8080} }
+
+func intranet(listener net.Listener) net.Listener { return onIntranet{listener} }
+
+func startBare(t *testing.T, config server.Config, disguises ...func(net.Listener) net.Listener) *bare {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	b, links := &bare{URL: "http://" + listener.Addr().String()}, make(chan string, 1)
+	for _, disguise := range disguises {
+		listener = disguise(listener)
+	}
 	config.Log, config.Invite = slog.New(slog.NewTextHandler(t.Output(), nil)), func(link string) { links <- link }
 	config.EvidenceTimeout, config.EscalationTimeout, config.SweepInterval = time.Hour, time.Hour, time.Hour
 	ctx, cancel := context.WithCancel(context.Background())
@@ -108,6 +118,9 @@ func TestSetUpFromNothingToARequiredCheck(t *testing.T) {
 	}
 
 	admin.get("/readyz").is(http.StatusOK)
+	for _, path := range []string{"/healthz", "/readyz", "/start", "/api/v1/openapi.yaml"} {
+		admin.do(http.MethodHead, path, nil).is(http.StatusOK)
+	}
 	admin.post("/webhook", nil).is(http.StatusUnauthorized)
 	for _, gone := range []string{b.link, back} {
 		admin.get(gone).is(http.StatusNotFound)
@@ -130,7 +143,7 @@ func TestSetUpFromNothingToARequiredCheck(t *testing.T) {
 	admin.get("/sign-in").is(http.StatusOK).has("payments")
 
 	b.stop()
-	again := startBare(t, server.Config{DataDir: dir})
+	again := startBare(t, server.Config{DataDir: dir}, intranet)
 	gh.DeliverTo(again.URL + "/webhook")
 	check = repo.Open(proposal{By: agent, Files: files{"src/pay.go": ""}}).WaitCheck("success")
 	if again.link != "" || !strings.HasPrefix(check.DetailsURL, proxy.URL) {
@@ -169,6 +182,11 @@ func TestTheSetUpFormAsksOnlyWhatIsUnknown(t *testing.T) {
 	} {
 		admin.post(b.link, entered).is(http.StatusBadRequest).has(want).lacks("hunter2")
 	}
+	admin.post(b.link, url.Values{"organisation": {"Acme Inc"}}).has("such as acme. That cannot be used: the public URL")
+
+	// A listener's address is no public one, even if it is not loopback.
+	b = startBare(t, server.Config{DataDir: t.TempDir()}, intranet)
+	visit(t, b.URL).get("/setup/" + filepath.Base(b.link)).has("Public URL")
 
 	b = startBare(t, server.Config{DataDir: t.TempDir(), PublicURL: public, Credentials: server.Credentials{GitHubURL: "https://github.example.com"}})
 	link, printed := strings.CutPrefix(b.link, public)

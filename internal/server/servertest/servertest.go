@@ -9,10 +9,15 @@ package servertest
 import (
 	"context"
 	"io"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +38,8 @@ type World struct {
 
 	t         testing.TB
 	stop      func()
+	behind    atomic.Pointer[url.URL] // the server's own address
+	transport http.Transport
 	installed map[string]*githubtest.Installation
 }
 
@@ -60,23 +67,25 @@ func New(t testing.TB, options ...Option) *World {
 	if w.Store, err = store.Open(t.Context(), w.Config.DatabaseURL, w.Config.DataDir); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { w.Stop(); _ = w.Store.Close() })
+	// A port that is given up may be taken by another test, so the public address is a proxy's.
+	front := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(w.behind.Load()); r.Out.Host = r.In.Host },
+		Transport: &w.transport, ErrorLog: log.New(io.Discard, "", 0),
+	})
+	w.Config.PublicURL = front.URL
+	t.Cleanup(func() { w.Stop(); front.Close(); _ = w.Store.Close() })
 	w.Start()
 	return w
 }
 
-// Start starts the server, at the address that it had before if it had one.
+// Start starts the server. Its public address stays the same.
 func (w *World) Start() {
 	w.t.Helper()
-	address := "127.0.0.1:0"
-	if w.Config.PublicURL != "" {
-		address = strings.TrimPrefix(w.Config.PublicURL, "http://")
-	}
-	listener, err := net.Listen("tcp", address)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.Config.PublicURL = "http://" + listener.Addr().String()
+	w.behind.Store(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func(config server.Config) {
@@ -92,7 +101,8 @@ func (w *World) Start() {
 
 // Stop stops the server. Deliveries fail until it starts again.
 func (w *World) Stop() {
-	http.DefaultClient.CloseIdleConnections()
+	w.behind.Store(&url.URL{})
+	w.transport.CloseIdleConnections()
 	w.stop()
 }
 
