@@ -49,7 +49,7 @@ func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit strin
 		PayloadType: payloadType,
 		Payload:     base64.StdEncoding.EncodeToString(payload),
 		Signatures: []dsse.Signature{{
-			KeyID: KeyID(key.Public().(ed25519.PublicKey)),
+			KeyID: Digest(key.Public().(ed25519.PublicKey)),
 			Sig:   base64.StdEncoding.EncodeToString(ed25519.Sign(key, dsse.PAE(payloadType, payload))),
 		}},
 	})

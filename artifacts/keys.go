@@ -61,9 +61,6 @@ func MarshalPublicKey(key ed25519.PublicKey) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
 }
 
-// KeyID names a key by the digest of its 32 bytes.
-func KeyID(key ed25519.PublicKey) string { return Digest(key) }
-
 func privateKey(block *pem.Block) (ed25519.PrivateKey, error) {
 	parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
 	key, ok := parsed.(ed25519.PrivateKey)

@@ -101,7 +101,7 @@ func TestStandardToolsReadIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	theirs := must(signerverifier.LoadKey(artifacts.MarshalPublicKey(public)))
-	theirs.KeyID = artifacts.KeyID(public)
+	theirs.KeyID = artifacts.Digest(public)
 	verifier := must(dsse.NewEnvelopeVerifier(must(signerverifier.NewED25519SignerVerifierFromSSLibKey(theirs))))
 	if _, err := verifier.Verify(t.Context(), &envelope); err != nil {
 		t.Error(err)

@@ -14,8 +14,8 @@ import (
 	"exitcheck/change"
 )
 
-// MaxCompareBytes is the size above which a file counts as binary.
-const MaxCompareBytes = 64 << 20
+// maxCompareBytes is the size above which a file counts as binary.
+const maxCompareBytes = 64 << 20
 
 // sniffBytes is how far into a file git looks for a NUL.
 const sniffBytes = 8000
@@ -75,7 +75,7 @@ func (r *Repo) compareLines(ctx context.Context, edits []change.Edit) error {
 		return err
 	}
 	cmd := r.git("diff-tree", "--patch", "--unified=0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--")
-	cmd.settings = []setting{{"core.bigFileThreshold", strconv.Itoa(MaxCompareBytes)}}
+	cmd.settings = []setting{{"core.bigFileThreshold", strconv.Itoa(maxCompareBytes)}}
 	return cmd.stream(ctx, func(patch *bufio.Reader) error { return readPatch(patch, edits) })
 }
 
@@ -138,7 +138,7 @@ func (r *Repo) sniffUnaltered(ctx context.Context, edits []change.Edit) error {
 		}
 	}
 	isText := map[string]bool{}
-	err := r.eachBlob(ctx, ids, MaxCompareBytes, math.MaxInt64, func(id string, content []byte) {
+	err := r.eachBlob(ctx, ids, maxCompareBytes, math.MaxInt64, func(id string, content []byte) {
 		isText[id] = bytes.IndexByte(content[:min(len(content), sniffBytes)], 0) < 0
 	})
 	for i, edit := range edits {

@@ -91,7 +91,7 @@ func TestAFileTooLargeToCompareIsBinary(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
 	base := repo.Import("main", files{"a": "1\n"})
-	head := repo.Import("main", files{"a": strings.Repeat("x", MaxCompareBytes+1)}, base)
+	head := repo.Import("main", files{"a": strings.Repeat("x", maxCompareBytes+1)}, base)
 	equal(t, "edits", describe(must(open(t, repo.Dir).Edits(t.Context(), base, head, nil))(t)), []string{"a>a binary"})
 }
 

@@ -43,9 +43,9 @@ var (
 	ErrTooLarge  = errors.New("too large")
 )
 
-// MaxPaths is the most paths that one comparison or listing may hold. A few
+// mostPaths is the most paths that one comparison or listing may hold. A few
 // small trees that name each other can stand for billions.
-const MaxPaths = 2_000_000
+const mostPaths = 2_000_000
 
 // A pathLimit bounds the number of paths, and their total length with it.
 type pathLimit int

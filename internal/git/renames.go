@@ -37,7 +37,7 @@ func (r *Repo) followRenames(ctx context.Context, files []change.File, sizes map
 	n.pairIdentical(func(string) string { return "" })
 	n.drop(func(i int) bool {
 		entry := soleEntry(files[i])
-		return !entry.IsFile() || sizes[entry.ID] > MaxCompareBytes
+		return !entry.IsFile() || sizes[entry.ID] > maxCompareBytes
 	})
 	if err := n.pairSimilar(ctx, r.workspace); err != nil {
 		return nil, err

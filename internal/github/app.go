@@ -113,12 +113,6 @@ func (a *App) ID() int64 { return a.id }
 // WebURL returns the root of GitHub's web site, with no slash at the end.
 func (a *App) WebURL() string { return a.webURL }
 
-// Self returns the App's slug. It comments under the login "SLUG[bot]".
-func (a *App) Self(ctx context.Context) (slug string, err error) {
-	app, err := get[gh.App](ctx, a.client, route{"app"}, nil)
-	return app.GetSlug(), err
-}
-
 // An InstallationInfo describes one installation of the App.
 type InstallationInfo struct {
 	ID        int64
@@ -133,12 +127,6 @@ func plainInstallation(i *gh.Installation) InstallationInfo {
 // Installations lists the App's installations.
 func (a *App) Installations(ctx context.Context) ([]InstallationInfo, error) {
 	return listOf(ctx, a.client, route{"app", "installations"}, nil, plainInstallation)
-}
-
-// InstallationOf finds the installation that covers a repository, or returns [ErrNotFound].
-func (a *App) InstallationOf(ctx context.Context, owner, name string) (InstallationInfo, error) {
-	installation, err := get[gh.Installation](ctx, a.client, route{"repos", owner, name, "installation"}, nil)
-	return plainInstallation(installation), err
 }
 
 // A Delivery is one attempt to deliver an event. Attempts at one event share a GUID.

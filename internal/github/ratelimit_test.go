@@ -45,7 +45,7 @@ func TestRateLimits(t *testing.T) {
 				equal(t, len(s.seen()), 1)
 
 				succeeds(t, errorOf(s.app.Installation(2).Repo("other", "pay").Get(t.Context())))
-				succeeds(t, errorOf(s.app.Self(t.Context())))
+				succeeds(t, errorOf(s.app.Registration(t.Context())))
 				succeeds(t, errorOf(s.app.Installation(1).Token(t.Context())))
 				s.clock.Add(int64(test.wait.Seconds()))
 				succeeds(t, errorOf(s.repo.Get(t.Context())))

@@ -61,10 +61,8 @@ func (s story) installations(t *testing.T) {
 	installation := InstallationInfo{ID: s.installed.ID, Account: "acme"}
 	repository := Repository{ID: s.origin.ID, Owner: "acme", Name: "pay", DefaultBranch: "main", Private: true}
 	equal(t, s.app.ID(), githubtest.AppID)
-	equal(t, got(s.app.Self(ctx))(t), githubtest.AppSlug)
+	equal(t, got(s.app.Registration(ctx))(t).Slug, githubtest.AppSlug)
 	equal(t, got(s.app.Installations(ctx))(t), []InstallationInfo{installation})
-	equal(t, got(s.app.InstallationOf(ctx, "acme", "pay"))(t), installation)
-	fails(t, errorOf(s.app.InstallationOf(ctx, "acme", ".github")), ErrNotFound, "404")
 	equal(t, got(s.repo.installation.Repositories(ctx))(t), []Repository{repository})
 	equal(t, got(s.repo.Get(ctx))(t), repository)
 	equal(t, s.repo.CloneURL(), s.origin.CloneURL())

@@ -196,7 +196,7 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 	for status, words := range map[int]string{301: "away from GitHub's host", 302: "away from GitHub's host", 303: "303"} {
 		s := script(t, reply(status, "", "Location", other.URL+"?sig=1"))
 		fails(t, errorOf(s.repo.Get(t.Context())), nil, words)
-		fails(t, errorOf(s.app.Self(t.Context())), nil, words)
+		fails(t, errorOf(s.app.Registration(t.Context())), nil, words)
 	}
 	s := script(t, reply(301, "", "Location", "/again"))
 	fails(t, errorOf(s.repo.Get(t.Context())), nil, "5 times")

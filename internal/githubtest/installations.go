@@ -157,10 +157,6 @@ func (s *Server) getInstallation(q *request) reply {
 	return itemReply(s.namedInstallation(q), (*Installation).json)
 }
 
-func (s *Server) getRepoInstallation(q *request) reply {
-	return itemReply(q.repo.installation(), (*Installation).json)
-}
-
 func (s *Server) listInstallationRepos(q *request) reply {
 	return listReply(q, "repositories", filter(s.repos, q.token.covers), (*Repo).json)
 }

@@ -33,7 +33,6 @@ var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
 	on("POST /app/installations/{installation_id}/access_tokens", appOnly, (*Server).createToken),
 	on("GET /app/hook/deliveries", appOnly, (*Server).listDeliveries),
 	on("POST /app/hook/deliveries/{delivery_id}/attempts", appOnly, (*Server).redeliver),
-	on("GET "+inRepo+"/installation", appOnly, (*Server).getRepoInstallation),
 
 	on("GET /installation/repositories", anyToken, (*Server).listInstallationRepos),
 	on("GET /orgs/{org}/teams/{team_slug}/memberships/{username}", read("members"), (*Server).getTeamMembership),

@@ -17,8 +17,8 @@ type Link struct {
 	URL    string
 }
 
-// Icons stand for statuses.
-var Icons = map[checks.Status]string{
+// icons stand for statuses.
+var icons = map[checks.Status]string{
 	checks.Passed: "✅", checks.Failed: "❌", checks.Warned: "⚠️", checks.Escalated: "✋",
 	checks.Waiting: "⏳", checks.Approved: "☑️", checks.Waived: "🔓", checks.Skipped: "➖",
 }
@@ -42,7 +42,7 @@ func (s Summary) markdown(link Link, maxList, maxEach int) string {
 	if len(s.Rows) > 0 {
 		b.WriteString("| | Condition | Result |\n|---|---|---|\n")
 		for _, row := range first(s.Rows, maxList) {
-			fmt.Fprintf(&b, "| %s | %s | %s |\n", Icons[row.Status], cell(Text(row.Name)), cell(row.Text))
+			fmt.Fprintf(&b, "| %s | %s | %s |\n", icons[row.Status], cell(Text(row.Name)), cell(row.Text))
 		}
 		if len(s.Rows) > maxList {
 			fmt.Fprintf(&b, "| | … | and %d more, of %d in all |\n", len(s.Rows)-maxList, len(s.Rows))

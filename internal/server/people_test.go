@@ -25,9 +25,9 @@ conditions:
 const schema = "create table payments (\n  id int\n);\n\n\n\n-- end\n"
 
 // escalated opens a pull request that waits for the team dba, whose one member is "dba".
-func escalated(t *testing.T, options ...servertest.Option) (*servertest.World, *githubtest.Repo, *githubtest.Pull) {
+func escalated(t *testing.T) (*servertest.World, *githubtest.Repo, *githubtest.Pull) {
 	t.Helper()
-	w, repo := start(t, migrations, options...)
+	w, repo := start(t, migrations)
 	w.Team("acme/dba", "dba")
 	repo.Grant("write", "acme/dba", "officer").Push("main", push("db/schema.sql", schema))
 	pr := repo.Open(proposal{By: agent, Files: files{"db/schema.sql": strings.Replace(schema, "int", "bigint", 1)}})

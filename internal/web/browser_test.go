@@ -167,7 +167,7 @@ func TestThePagesInChromium(t *testing.T) {
 	t.Parallel()
 	w := world(t)
 	b := openTab(t)
-	_, made := iban(t, w, "by-hand", "library", "other-names")
+	made := iban(t, w, "by-hand", "library", "other-names")
 	ledger := w.Repo("acme/ledger", scoped).Grant("read", "reader")
 	chain(w, ledger)
 	plantMonth(t, w, ledger)

@@ -19,7 +19,7 @@ import (
 func TestTheExamplesRunsAndTask(t *testing.T) {
 	t.Parallel()
 	w := world(t)
-	_, made := iban(t, w, "by-hand", "library", "other-names")
+	made := iban(t, w, "by-hand", "library", "other-names")
 	stranger := visit(t, w.Config.PublicURL)
 	artifact := stranger.get(made["library"].DetailsURL + "/artifact").is(http.StatusOK)
 	page := stranger.get(made["library"].DetailsURL).is(http.StatusOK).has(

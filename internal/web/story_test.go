@@ -20,7 +20,7 @@ import (
 )
 
 // iban puts runs of the example through the server, and returns the check run of each.
-func iban(t *testing.T, w *servertest.World, names ...string) (*githubtest.Repo, map[string]githubtest.Check) {
+func iban(t *testing.T, w *servertest.World, names ...string) map[string]githubtest.Check {
 	t.Helper()
 	story, err := example.Load()
 	if err != nil {
@@ -46,7 +46,7 @@ func iban(t *testing.T, w *servertest.World, names ...string) (*githubtest.Repo,
 		finish(pr.Run("ci.yml"), run.State)
 		made[name] = pr.Check()
 	}
-	return repo, made
+	return made
 }
 
 // plant stores a run that no story could cheaply make, and returns its page's path.

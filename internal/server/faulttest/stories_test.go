@@ -48,30 +48,30 @@ var plots = []struct {
 	kind string
 	tell func(*story)
 }{
-	{"accepted", func(s *story) { s.propose("main", honest) }},
-	{"out of scope", func(s *story) { s.propose("main", outOfScope) }},
-	{"a test fails", func(s *story) { s.propose("main", failing) }},
-	{"escalated", func(s *story) { s.propose("main", migration) }},
+	{"accepted", func(s *story) { s.propose(honest) }},
+	{"out of scope", func(s *story) { s.propose(outOfScope) }},
+	{"a test fails", func(s *story) { s.propose(failing) }},
+	{"escalated", func(s *story) { s.propose(migration) }},
 	{"waiting", func(s *story) { s.open("main", honest); s.want = "in_progress" }},
 	{"approved", func(s *story) {
-		s.propose("main", migration)
+		s.propose(migration)
 		s.once("action_required", func() { s.deserve(); s.pr.Approve(maintainer, "") })
 		s.want = "success"
 	}},
 	{"several heads", func(s *story) {
 		changes := []change{honest, outOfScope, failing, migration}
-		s.propose("main", changes[s.random.IntN(len(changes))])
+		s.propose(changes[s.random.IntN(len(changes))])
 		for range 1 + s.random.IntN(3) {
 			s.replace(changes[s.random.IntN(len(changes))])
 		}
 	}},
-	{"a re-run passes", func(s *story) { s.propose("main", failing); s.rerun(honest) }},
-	{"a re-run fails", func(s *story) { s.propose("main", honest); s.rerun(failing) }},
+	{"a re-run passes", func(s *story) { s.propose(failing); s.rerun(honest) }},
+	{"a re-run fails", func(s *story) { s.propose(honest); s.rerun(failing) }},
 	{"retargeted with its parent's files", func(s *story) { s.retarget("parent", "failure") }},
 	{"retargeted, and its CI is stale", func(s *story) { s.retarget("twin", "in_progress") }},
 	{"retargeted and pushed", func(s *story) { s.retarget("twin", "in_progress"); s.replace(honest) }},
 	{"merged", func(s *story) {
-		s.propose("main", honest)
+		s.propose(honest)
 		s.once("success", func() { s.pr.Merge(githubtest.Squash, maintainer); finish(s.repo.Run("ci.yml", "main"), true) })
 		s.closed = true
 	}},
@@ -136,7 +136,7 @@ func (s *story) endCI(c change) {
 	s.want = c.want
 }
 
-func (s *story) propose(base string, c change) { s.open(base, c); s.endCI(c) }
+func (s *story) propose(c change) { s.open("main", c); s.endCI(c) }
 
 func (s *story) replace(c change) {
 	added := s.filesOf(c)
