@@ -194,6 +194,29 @@ func TestNewsWakesOnlyThoseToWhomItMatters(t *testing.T) {
 	})
 }
 
+func TestNewsIsWrittenOnceForEachLook(t *testing.T) {
+	both(t, func(t *testing.T, s *Store) {
+		ctx, r, topic := t.Context(), Repository{ID: big, Installation: 1}, BranchTopic("main")
+		subject := r.Subject(Commit, "a")
+		must(t, s.SaveRepository(ctx, r), s.Watches(subject).Add(ctx, topic))
+		tell := func(s *Store, delivery string) error {
+			return s.Tell(ctx, Cause{Urgent: true, Delivery: delivery}, r, topic, Changed)
+		}
+
+		must(t, s.Wake(ctx, Cause{}, subject), tell(s, "makes it urgent"), tell(s, "adds nothing"))
+		turn := get(s.claim(ctx, 1))(t)
+		equal(t, turn.Cause, Cause{Urgent: true, Delivery: "makes it urgent"})
+
+		must(t, tell(s, "comes during the look"), s.release(ctx, turn, Outcome{Result: Done}))
+		turn = get(s.claim(ctx, 1))(t)
+		equal(t, turn.Delivery, "comes during the look")
+
+		must(t, s.release(ctx, turn, Outcome{Result: Done}), tell(s, "wakes it"))
+		must(t, s.Atomically(ctx, func(s *Store) error { return tell(s, "is not yet committed") }))
+		equal(t, get(s.claim(ctx, 1))(t).Delivery, "is not yet committed")
+	})
+}
+
 func TestTwoLastSuccessesAtOnceWake(t *testing.T) {
 	both(t, func(t *testing.T, s *Store) {
 		ctx, r := t.Context(), Repository{ID: big, Installation: 1}

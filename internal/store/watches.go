@@ -125,14 +125,19 @@ type watcher struct {
 	pending bool
 }
 
+// watchers leaves out those that are urgently wanted already: their next look has yet to begin, and will
+// find the news by itself. Within a transaction that does not hold, as the look may begin before it commits.
 func (s *Store) watchers(ctx context.Context, repository Repository, topic Topic) ([]watcher, error) {
 	return all(ctx, s, func(w *watcher) []any {
 		w.Installation, w.Scope = repository.Installation, repository.ID
 		return []any{&w.Kind, &w.Name, &w.pending}
-	}, `SELECT kind, name, pending FROM watches WHERE repository = $1 AND topic = $2 ORDER BY kind, name`, repository.ID, indexable(string(topic)))
+	}, `
+		SELECT kind, name, pending FROM watches w WHERE repository = $1 AND topic = $2 AND ($4 OR NOT EXISTS (
+			SELECT 1 FROM subjects WHERE kind = w.kind AND scope = $1 AND name = w.name AND installation = $3 AND wanted_at > 0 AND urgent))
+		ORDER BY kind, name`, repository.ID, indexable(string(topic)), repository.Installation, s.tx != nil)
 }
 
-// Tell wakes the subjects to which the news matters. Where nothing watches the topic, it writes nothing.
+// Tell wakes the subjects to which the news matters. Where there are none, it writes nothing.
 func (s *Store) Tell(ctx context.Context, cause Cause, repository Repository, topic Topic, news News) error {
 	watchers, err := s.watchers(ctx, repository, topic)
 	if !slices.ContainsFunc(watchers, func(w watcher) bool { return !w.pending || news != Started }) {
