@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -24,11 +25,17 @@ func BenchmarkHook(b *testing.B) {
 	repo.Import("REQ-1", gittest.Files{"src/new.go": "package p\n"}, repo.Import("main", files))
 	repo.Git("switch", "--quiet", "--force", "REQ-1")
 
+	// The test's own binary takes twice as long to start.
+	binary := filepath.Join(b.TempDir(), "exitcheck")
+	if output, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+
 	measure := func(name, event, want string, args ...string) {
 		b.Run(name, func(b *testing.B) {
 			var busy time.Duration
 			for b.Loop() {
-				cmd := exec.Command("exitcheck", args...)
+				cmd := exec.Command(binary, args...)
 				cmd.Dir, cmd.Stdin = repo.Dir, strings.NewReader(event)
 				if reply, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(reply), want) || want == "" && len(reply) > 0 {
 					b.Fatalf("got %s (%v), want %q", reply, err, want)

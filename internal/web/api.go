@@ -19,11 +19,14 @@ import (
 	"exitcheck/internal/store"
 )
 
-const apiPath = "/api/v1"
+const (
+	apiPath  = "/api/v1"
+	maxToken = 1000 // bytes
+)
 
 var (
 	errNoToken = &refusal{http.StatusUnauthorized, "Not signed in", "Send a person's GitHub token as `Authorization: Bearer TOKEN`, or sign in to the pages."}
-	bearer     = regexp.MustCompile(`^(?i:bearer) +([\w.-]{1,1000})$`)
+	bearer     = regexp.MustCompile(`^(?i:bearer) +([\w.-]+)$`)
 )
 
 func (s *site) api(router chi.Router) {
@@ -67,7 +70,7 @@ func (s *site) caller(r *http.Request) (*reader, error) {
 		return s.signedIn(r)
 	}
 	match := bearer.FindStringSubmatch(header)
-	if match == nil {
+	if match == nil || len(match[1]) > maxToken {
 		return nil, errSignedOut
 	}
 	return s.readers.of(r.Context(), match[1], s.now())
