@@ -68,7 +68,7 @@ func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outco
 		return store.Outcome{Result: store.Postponed, Next: time.Now().Add(clonePause + rand.N(clonePause))}
 	}
 
-	log := w.Log.With("subject", turn.Subject.String(), "installation", turn.Installation, "repository", repository.FullName(), "delivery", turn.Delivery)
+	log := w.Log.With("subject", turn.String(), "installation", turn.Installation, "repository", repository.FullName(), "delivery", turn.Delivery)
 	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
 		log.WarnContext(ctx, "rate limited", "until", limited.Until)
 		return store.Outcome{Result: store.Postponed, Next: limited.Until.Add(rand.N(firstRetry))}
@@ -114,7 +114,7 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.Log.ErrorContext(ctx, "panic", "subject", turn.Subject.String(), "cause", cause, "stack", string(debug.Stack()))
+			w.Log.ErrorContext(ctx, "panic", "subject", turn.String(), "cause", cause, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a fault in Exitcheck itself: %v", cause)
 		}
 	}()

@@ -137,9 +137,10 @@ func title(run *artifacts.Run, rows []Row) string {
 		if overdue(row.Result) {
 			late++
 		}
-		if row.Would == checks.Failed || row.Would == checks.Escalated {
+		switch row.Would {
+		case checks.Failed, checks.Escalated:
 			would++
-		} else if row.Would == checks.Waiting {
+		case checks.Waiting:
 			unheard++
 		}
 	}

@@ -56,11 +56,12 @@ func goBlocks(o *outline) []block {
 		}
 		b := block{isTest: true, name: o.token(name), start: i, body: body, end: o.mate(body)}
 		takesT := o.span(body-4, body-2) == "testing.T"
-		if strings.HasPrefix(b.name, "Benchmark") {
+		switch {
+		case strings.HasPrefix(b.name, "Benchmark"):
 			b.restraints = []restraint{excluded(o.tokens[i].line, "as a benchmark")}
-		} else if takesT && name > i+1 {
+		case takesT && name > i+1:
 			b.restraints = []restraint{excluded(o.tokens[i].line, "as a method")}
-		} else if strings.HasPrefix(b.name, "Example") && !goStatesOutput(o, b) {
+		case strings.HasPrefix(b.name, "Example") && !goStatesOutput(o, b):
 			b.restraints = []restraint{neverRuns(o.tokens[i].line, "without an `Output:` comment")}
 		}
 		if o.testFile || takesT {
