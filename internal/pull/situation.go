@@ -61,7 +61,16 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 		verdict = conditions.Decide(projection, s)
 	}
 	j.quietCI(verdict)
-	return s, j.setClocks(ctx, &s, verdict)
+	was := j.state
+	j.timeWaiting(&s, verdict)
+	if !s.WaitUntil.IsZero() && !s.Now.Before(s.WaitUntil) {
+		verdict = conditions.Decide(projection, s) // the end of a wait can be the start of an escalation
+	}
+	j.timeEscalation(&s, verdict)
+	if j.state == was {
+		return s, nil
+	}
+	return s, j.Store.SaveClocks(ctx, j.state)
 }
 
 // quietCI keeps CI's last success from waking the commit while something else is
@@ -241,54 +250,49 @@ func (j *judgement) readTrace(ctx context.Context) (checks.Traced, error) {
 	return traced, nil
 }
 
-// setClocks starts or stops the two deadlines, given the verdict without them, and plans the next look.
-func (j *judgement) setClocks(ctx context.Context, s *checks.Situation, verdict checks.Verdict) error {
+// timeWaiting starts or stops the deadline for evidence, given the verdict without it, and plans the next look.
+func (j *judgement) timeWaiting(s *checks.Situation, verdict checks.Verdict) {
 	var awaited []string
-	decided, untraced := false, false
 	for _, result := range verdict.Conditions {
-		decided = decided || result.Status == checks.Approved || result.Status == checks.Waived
-		untraced = untraced || isTrace(result) && !s.Trace.Present
 		for _, f := range result.Findings {
 			if f.Status == checks.Waiting && verdict.Outcome == checks.Wait {
 				awaited = append(awaited, f.Subject, f.Message)
 			}
 		}
 	}
-
-	was := j.state
-	switch waitingFor := shortDigest(fmt.Sprint(awaited)); {
-	case len(awaited) == 0:
+	if len(awaited) == 0 {
 		j.state.WaitingFor, j.state.WaitingSince = "", time.Time{}
-	case was.WaitingSince.IsZero() || waitingFor != was.WaitingFor && j.late():
-		j.state.WaitingFor, j.state.WaitingSince = waitingFor, s.Now
-	default:
-		j.state.WaitingFor = waitingFor
+		return
+	}
+	waitingFor := shortDigest(fmt.Sprint(awaited))
+	if j.state.WaitingSince.IsZero() || waitingFor != j.state.WaitingFor && j.late() {
+		j.state.WaitingSince = s.Now
+	}
+	j.state.WaitingFor = waitingFor
+	s.WaitUntil = j.state.WaitingSince.Add(j.EvidenceTimeout).Truncate(time.Second)
+	j.lookAt(s.Now, s.WaitUntil)
+	j.poll(s.Now, j.state.WaitingSince)
+}
+
+// timeEscalation does the same for a person's deadline.
+func (j *judgement) timeEscalation(s *checks.Situation, verdict checks.Verdict) {
+	if slices.ContainsFunc(verdict.Conditions, func(r checks.Result) bool { return r.Status == checks.Approved || r.Status == checks.Waived }) {
+		j.lookAt(s.Now, s.Now.Add(decidedPoll))
 	}
 	if verdict.Outcome != checks.Escalate {
 		j.state.EscalatedSince = time.Time{}
-	} else if was.EscalatedSince.IsZero() {
+		return
+	}
+	if j.state.EscalatedSince.IsZero() {
 		j.state.EscalatedSince = time.Now().UTC() // finer than a second, since it orders the escalations
 	}
-
-	if since := j.state.WaitingSince; !since.IsZero() {
-		s.WaitUntil = since.Add(j.EvidenceTimeout).Truncate(time.Second)
-		j.lookAt(s.Now, s.WaitUntil)
+	since := j.state.EscalatedSince
+	s.DecideBy = since.Add(j.EscalationTimeout).Truncate(time.Second)
+	j.lookAt(s.Now, s.DecideBy)
+	untraced := !s.Trace.Present && slices.ContainsFunc(verdict.Conditions, isTrace)
+	if untraced && s.Now.Sub(since) < longestPoll { // GitHub tells nobody of a trace's ref
 		j.poll(s.Now, since)
 	}
-	if since := j.state.EscalatedSince; !since.IsZero() {
-		s.DecideBy = since.Add(j.EscalationTimeout).Truncate(time.Second)
-		j.lookAt(s.Now, s.DecideBy)
-		if untraced && s.Now.Sub(since) < longestPoll { // GitHub tells nobody of a trace's ref
-			j.poll(s.Now, since)
-		}
-	}
-	if decided {
-		j.lookAt(s.Now, s.Now.Add(decidedPoll))
-	}
-	if j.state == was {
-		return nil
-	}
-	return j.Store.SaveClocks(ctx, j.state)
 }
 
 func (j *judgement) lookAt(now, at time.Time) {

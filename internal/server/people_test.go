@@ -250,6 +250,24 @@ func TestAnEscalationThatNobodyAnswersFailsAndCanStillBeAnswered(t *testing.T) {
 	stays(t, w, pr, "success")
 }
 
+func TestAnEscalationThatEndsAWaitHasADeadlineToo(t *testing.T) {
+	t.Parallel()
+	w := servertest.New(t, func(c *server.Config, _ *githubtest.Options) {
+		c.EvidenceTimeout, c.EscalationTimeout = time.Second, 2*time.Second
+	})
+	noCI := w.Repo("acme/payments", tested+"    on_fail: escalate\n").Open(inScope())
+	repo := w.Repo("acme/billing", tested)
+	repo.Run("ci.yml", "main")
+	noBaseline := repo.Open(inScope())
+	finish(noBaseline.Run("ci.yml"), "A!", "B")
+
+	for _, pr := range []*githubtest.Pull{noCI, noBaseline} {
+		pr.WaitCheck("failure", "nobody decided in time")
+		pr.Approve(maintainer, "")
+		pr.WaitCheck("success")
+	}
+}
+
 func TestALoneMaintainerApprovesWithTheButton(t *testing.T) {
 	t.Parallel()
 	w := servertest.New(t)
