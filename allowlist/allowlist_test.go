@@ -102,6 +102,7 @@ func TestWhatCannotBeJudged(t *testing.T) {
 		{name: "mended, and perhaps more", base: broken, edit: files{"go.mod": goMod}, want: says("? go.mod:0 go.mod cannot be read in the base")},
 		{name: "not read", edit: files{"a/build.gradle.kts": "", "b/App.csproj": "", "composer.json": "", "setup.py": "", "testdata/setup.py": ""},
 			want: says("? a/build.gradle.kts:0", "? b/App.csproj:0", "? composer.json:0", "? setup.py:0")},
+		{name: "a module named setup", edit: files{"a/__init__.py": "", "a/setup.py": "def run(): pass", "b/__init__.py": "", "b/setup.py": "import setuptools"}, want: says("? b/setup.py:0")},
 		{name: "not read, removed", base: files{"build.gradle": ""}, edit: files{"build.gradle": gone}},
 		{name: "link", edit: files{"go.mod": link + "notes", "notes": goMod}, want: says("? go.mod:0", "go.mod:3 example.org/old/lib is not on")},
 		{name: "link to nothing", edit: files{"go.mod": link + "../elsewhere"}, want: says("go.mod:0 go.mod cannot be read")},

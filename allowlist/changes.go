@@ -106,7 +106,7 @@ func (c *comparison) choose(paths []string) {
 				c.pair(name, before)
 			}
 		case recognised && !file.Removed() && (file.Before.ID != file.After.ID || file.After.ID == ""):
-			if !inFixture(name) || c.head.builds(name) {
+			if !inFixture(name) && !c.head.isPlainModule(name) || c.head.builds(name) {
 				c.unread(name, 0, "")
 			}
 		case mayBeIncluded(name) && c.head.builds(name):
@@ -117,6 +117,18 @@ func (c *comparison) choose(paths []string) {
 	for i := 0; i < len(c.pairs); i++ { //nolint:intrange // following a pair adds more
 		c.follow(c.pairs[i])
 	}
+}
+
+var packaging = regexp.MustCompile(`setuptools|distutils|skbuild|install_requires`)
+
+// isPlainModule tells a module that happens to be named setup.py from a script that builds a package.
+func (t *tree) isPlainModule(name string) bool {
+	folder := path.Dir(name)
+	if path.Base(name) != "setup.py" || folder == "." || !t.has(path.Join(folder, "__init__.py")) {
+		return false
+	}
+	text, err := t.read(name)
+	return err == nil && !packaging.Match(text)
 }
 
 // pair adds a manifest to those compared. One that no build read before is new.

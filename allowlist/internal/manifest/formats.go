@@ -49,6 +49,8 @@ var byName = map[string]Format{
 	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
 	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
 	"tox.ini":        {Ecosystem: PyPI, read: readPythonSettings},
+	"tox.toml":       {Ecosystem: PyPI, read: readToolSettings},
+	"hatch.toml":     {Ecosystem: PyPI, read: readToolSettings},
 	"setup.cfg":      {Ecosystem: PyPI, read: readPythonSettings},
 
 	"Cargo.toml":         {Ecosystem: Cargo, read: readCargoManifest},

@@ -41,6 +41,7 @@ func readPyproject(text []byte) (*File, error) {
 	}
 	file.readPoetry(tool.Get("poetry"))
 	file.readUv(tool.Get("uv"))
+	file.noteOtherTools(tool)
 	return file, root.Err()
 }
 
