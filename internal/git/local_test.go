@@ -124,6 +124,17 @@ func TestResolve(t *testing.T) {
 	equal(t, "detached HEAD", must(local.Resolve(t.Context(), "HEAD"))(t), Ref{first, ""})
 }
 
+func TestHeadKeepsItsBranchDuringARebase(t *testing.T) {
+	t.Parallel()
+	for _, backend := range []string{"--merge", "--apply"} {
+		repo := gittest.New(t)
+		repo.Import("REQ-1", files{"a": "theirs\n"}, repo.Commit("Start", files{"a": "1\n"}))
+		repo.Commit("Edit", files{"a": "ours\n"})
+		fails(t, repo.Command("rebase", backend, "main", "REQ-1").Run(), nil, "exit status 1")
+		equal(t, backend, must(open(t, repo.Dir).Resolve(t.Context(), "HEAD"))(t).Branch, "REQ-1")
+	}
+}
+
 func TestDefaultBranchWithoutOrigin(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)

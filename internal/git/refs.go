@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -52,7 +54,20 @@ func (l *Local) head(ctx context.Context) (Ref, error) {
 	}
 	commit, rest, _ := strings.Cut(output, "\n")
 	name, _, _ := strings.Cut(rest, "\n")
+	if name == "HEAD" {
+		name = l.beingRebased()
+	}
 	return Ref{commit, branchOf(name)}, nil
+}
+
+// beingRebased returns the ref that a rebase has detached HEAD from, or "".
+func (l *Local) beingRebased() string {
+	for _, folder := range []string{"rebase-merge", "rebase-apply"} {
+		if name, err := os.ReadFile(filepath.Join(l.gitDir, folder, "head-name")); err == nil {
+			return strings.TrimSpace(string(name))
+		}
+	}
+	return ""
 }
 
 // DefaultBranch returns the branch that origin/HEAD names, else main or master,

@@ -13,9 +13,9 @@ import (
 )
 
 // Snapshot returns a commit of the working tree: what committing everything that
-// is not ignored would give. Its parents are HEAD and, during a merge, what is
-// being merged; the same state always gives the same id. A clean working tree,
-// or a bare repository, gives HEAD itself.
+// is not ignored would give, but for linked working trees within it. Its parents
+// are HEAD and, during a merge, what is being merged; the same state always gives
+// the same id. A clean working tree, or a bare repository, gives HEAD itself.
 //
 // No filter runs. A file under Git LFS that still matches its pointer is
 // unchanged; any other filtered file that was touched is taken as it is on disk.
@@ -121,7 +121,9 @@ func (s *stage) survey(ctx context.Context) (untracked []string, err error) {
 		tag, rest, _ := strings.Cut(record, " ")
 		switch tag {
 		case "?":
-			untracked = append(untracked, strings.TrimSuffix(rest, "/")) // a repository within ends in a slash
+			if path, isRepository := strings.CutSuffix(rest, "/"); !isRepository || !s.isLinkedTree(path) {
+				untracked = append(untracked, path)
+			}
 		case "h": // assume-unchanged
 			unmarked = append(unmarked, rest)
 		case "S", "s": // skip-worktree
@@ -132,4 +134,24 @@ func (s *stage) survey(ctx context.Context) (untracked []string, err error) {
 		}
 	}
 	return untracked, s.update(ctx, unmarked, "--index-info")
+}
+
+// isLinkedTree reports whether a folder is another working tree of this repository.
+// Agents keep those within the first, and they are no part of its change.
+func (s *stage) isLinkedTree(path string) bool {
+	marker := s.onDisk(filepath.Join(path, ".git"))
+	if info, err := os.Lstat(marker); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := os.ReadFile(marker)
+	dir, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	if err != nil || !ok {
+		return false
+	}
+	if !filepath.IsAbs(dir) {
+		dir = s.onDisk(filepath.Join(path, dir))
+	}
+	theirs, theirErr := os.Stat(filepath.Dir(dir))
+	ours, ourErr := os.Stat(filepath.Join(s.local.commonDir, "worktrees"))
+	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
 }

@@ -46,6 +46,8 @@ func TestSnapshot(t *testing.T) {
 		"file modes":       {then: makeExecutable, want: []string{"~a"}},
 		"folder to link": {write: files{"dir": removed, "other/b": "b\n"}, want: []string{"+dir", "-dir/b", "+other/b"},
 			then: func(t *testing.T, r *gittest.Repo) { ok(t, os.Symlink("other", filepath.Join(r.Dir, "dir"))) }},
+		"a linked working tree within": {git: steps{{"worktree", "add", ".claude/worktrees/w"}}},
+		"one that is staged":           {git: steps{{"worktree", "add", "w"}, {"add", "w"}}, want: []string{"+w"}},
 		"a repository within": {write: files{"inner/x": ""}, want: []string{"+inner"},
 			then: func(_ *testing.T, r *gittest.Repo) {
 				r.Git("init", "inner")
