@@ -62,6 +62,9 @@ func (r reader) run(c command, in stream) stream {
 	if len(c) == 0 {
 		return stream{}
 	}
+	if c[0] != "?" { // PowerShell's Where-Object
+		c = append(command{patternSigns.Replace(c[0])}, c[1:]...)
+	}
 	r.commands = append(r.commands, c)
 	program, args := c.program(), c[1:]
 	if w, ok := wrappers[program]; ok && (program != "command" || !slices.Contains([]string{"-v", "-V"}, first(args))) {
@@ -88,19 +91,30 @@ func (r reader) run(c command, in stream) stream {
 		r.source(args, in)
 	case program == "find":
 		r.find(args)
-	case program == "cd" || program == "pushd":
+	case among(program, "cd pushd set-location push-location"):
 		r.changeDir(cmp.Or(first(parseOptions(args, "").operands), r.variables.Get("HOME").Str))
-	case program == "popd":
+	case among(program, "popd pop-location"):
 		r.changeDir("-")
 	case program == "read":
 		for _, name := range parseOptions(args, "-d -n -p -t -u").operands {
-			r.variables.set(name, aName)
+			r.variables.set(name, nameFrom(in))
 		}
 	default:
 		r.writes(c, in)
 	}
 	return r.prints(c, in)
 }
+
+// nameFrom is what "read" takes from its input: a name, unless the input is seen to hold a flag.
+func nameFrom(in stream) string {
+	if slices.ContainsFunc(strings.Fields(in.text), func(word string) bool { return len(word) > 1 && strings.ContainsAny(word[:1], "-+") }) {
+		return anything
+	}
+	return aName
+}
+
+// patternSigns make a program's name depend on what is on the disk.
+var patternSigns = strings.NewReplacer("*", aName, "?", aName)
 
 func first(words []string) string {
 	if len(words) == 0 {
@@ -182,6 +196,16 @@ func (r reader) git(args []string) {
 		r.changeDir(dir)
 	}
 	r.gitWrites(subcommand, rest)
+	for _, setting := range args[:len(args)-len(rest)] {
+		if key, value, _ := strings.Cut(setting, "="); strings.EqualFold(key, "alias."+subcommand) {
+			script, isScript := strings.CutPrefix(value, "!")
+			if !isScript {
+				script = "git " + value
+			}
+			r.variables["@"] = list(rest)
+			r.evaluate(script + ` "$@"`)
+		}
+	}
 	if script, given := parseOptions(rest, "-x --exec").get("-x --exec"); given && subcommand == "rebase" {
 		r.evaluate(script)
 	} else if at := slices.Index(rest, "foreach"); at >= 0 && subcommand == "submodule" {

@@ -144,6 +144,30 @@ cmd.exe /c git push -f`)
 	expect(t, Yes, forcePush, "bash <<'EOF'\ngit push -f\nEOF\n\ncat <<EOF\n$(git push -f)\nEOF\n\ngit push \\\n  -f\n\ngit push -f\nif (")
 }
 
+func TestIndirectSpellings(t *testing.T) {
+	expect(t, Yes, forcePush, `
+git -c alias.p='push -f' p
+git -c alias.p=push p -f
+git -c 'alias.p=!git push -f' p`)
+	expect(t, Maybe, forcePush, `
+/usr/bin/gi? push -f
+read BRANCH <<< -f; git push origin $BRANCH`)
+	expect(t, No, forcePush, `
+git -c alias.p='push -f' status
+git branch | while read b; do git push origin $b; done`)
+}
+
+func TestWritesFromTheTopLevel(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, ".git"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	got := Read(`cd "$(git rev-parse --show-toplevel)" && rm x`, filepath.Join(dir, "a", "b")).Writes
+	if diff := cmp.Diff([]Write{{Action: Remove, Path: filepath.Join(dir, "x")}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestMentionsPass(t *testing.T) {
 	expect(t, No, forcePush, `
 echo git push --force
@@ -222,6 +246,7 @@ func TestPowerShell(t *testing.T) {
 		`git push origin (git branch --show-current) -f`:                       Yes,
 		`npm test && & "C:\Program Files\git.exe" push -f`:                     Yes,
 		`Write-Output "$(git push -f)"`:                                        Yes,
+		`ls | ? { $_.Length }`:                                                 No,
 		`& $job`:                                                               Maybe,
 		`git push "`:                                                           Maybe,
 		`iex $job`:                                                             Maybe,
@@ -286,6 +311,11 @@ func TestWrites(t *testing.T) {
 		"git show main:a.go > a.go":            "restore a.go",
 		"git show main:a.go > b.go":            "alter b.go",
 		"git checkout main -- a.go":            "restore a.go",
+		"Set-Content -Value a.go -Path x":      "alter x",
+		"Set-Location d; ls | Out-File x":      "alter d/x",
+		"Remove-Item a.go,b.go -Force":         "remove a.go, remove b.go",
+		"Remove-Item d -Recurse -Filter y":     "",
+		"Move-Item -Destination d a.go":        "copy d/a.go a.go, remove a.go",
 		"yarn rm a.go; pnpm install a b":       "",
 		"git submodule foreach 'rm a.go'":      "",
 		"echo 'rm a.go > x'":                   "",

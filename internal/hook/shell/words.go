@@ -2,6 +2,7 @@ package shell
 
 import (
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -188,6 +189,8 @@ func (r reader) prints(c command, in stream) stream {
 		if subcommand == "show" && len(rest) == 1 {
 			_, path, _ := strings.Cut(rest[0], ":")
 			return stream{text: anything, restored: path}
+		} else if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) {
+			return stream{text: r.topLevel()}
 		} else if slices.Contains(namingGit, subcommand) {
 			return stream{text: aName}
 		}
@@ -197,6 +200,16 @@ func (r reader) prints(c command, in stream) stream {
 		return stream{text: aSetup}
 	}
 	return unknownStream
+}
+
+// topLevel is the root of the working tree that the shell is in.
+func (r reader) topLevel() string {
+	for dir := r.variables.Get("PWD").Str; known(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return aName
 }
 
 // formatted is printf, which uses its format again while arguments are left.

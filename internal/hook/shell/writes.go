@@ -78,6 +78,8 @@ func (r reader) writes(c command, in stream) {
 		r.noteAll(Remove, parseOptions(args, "").operands...)
 	case "cp", "mv", "ln", "install":
 		r.transfer(program, args)
+	case "set-content", "add-content", "clear-content", "out-file", "remove-item", "copy-item", "move-item":
+		r.cmdlet(program, args)
 	case "tee":
 		o := parseOptions(args, "")
 		if o.has("-a --append") {
