@@ -49,11 +49,21 @@ func patterns(texts string) contract.Patterns {
 
 func (controls) project(ctx context.Context, r *reader) (facts controlsFacts, err error) {
 	facts = controlsFacts{Paths: controlPaths, Anywhere: controlsAnywhere}
-	if strings.HasSuffix(r.Target.Repository, "/.github") {
+	if r.Target.holdsOrganisationLayer() {
 		facts.Paths = slices.Concat(controlPaths, organisationLayer)
 	}
 	facts.Linked, err = r.linked(ctx, facts.Paths)
 	return facts, err
+}
+
+func (t Target) holdsOrganisationLayer() bool { return strings.HasSuffix(t.Repository, "/.github") }
+
+// editsEnforcedLayer reports whether a change is to an organisation's layer that is rolled out to any repository.
+// That seldom includes the one that holds it, where a mere warning would let an agent lift it from all the others.
+func (c *Conditions) editsEnforcedLayer(p Projection) bool {
+	layer := c.layer(contract.Organisation)
+	return p.Target.holdsOrganisationLayer() && layer.Mode != "observe" && len(layer.EnforceIn) > 0 &&
+		c.excuse(contract.Organisation, p.Target) == "" && slices.ContainsFunc(p.Changes, guard(organisationLayer))
 }
 
 func (controls) decide(facts controlsFacts, sc scene) judgement {

@@ -55,7 +55,7 @@ func (c *Conditions) rulings(sc scene) []*ruling {
 			j = condition.rule.decide(facts, sc)
 			j.findings = deferMovedAside(j.findings, conflicted)
 		}
-		enforced := c.enforces(condition.level, sc.Target) || condition.Kind == "controls" && c.anyEnforces(sc.Target)
+		enforced := c.enforces(condition.level, sc.Target) || condition.Kind == "controls" && (c.anyEnforces(sc.Target) || c.editsEnforcedLayer(sc.Projection))
 		rulings = append(rulings, c.weigh(condition, j, enforced, sc.Situation))
 	}
 	return append(rulings, c.circumstances(sc)...)

@@ -37,6 +37,18 @@ func TestTheOrganisationsLayerRollsOutStepByStep(t *testing.T) {
 	observed.WaitCheck("success", "has no contract")
 }
 
+func TestAnAgentCannotLiftALayerThatIsEnforcedElsewhere(t *testing.T) {
+	w, _ := start(t, "")
+	dotGitHub := organisation(w, scoped+"enforce_in: []\n")
+	lifting := dotGitHub.Open(proposal{By: agent, Files: files{"exitcheck.yml": "version: 1\n"}})
+	stays(t, w, lifting, "neutral", "Would escalate")
+
+	dotGitHub.Push("main", push("exitcheck.yml", scoped+"enforce_in: [payments]\n"))
+	lifting.ForcePush("main", push("exitcheck.yml", "version: 1\n"))
+	stays(t, w, lifting, "action_required", "`exitcheck.yml` governs the gate")
+	stays(t, w, dotGitHub.Open(proposal{By: agent, Files: files{"CODEOWNERS": "* @me\n"}}), "neutral")
+}
+
 func TestAbsentInvalidAndUnreachableAreThreeStates(t *testing.T) {
 	t.Parallel()
 	w := servertest.New(t)
