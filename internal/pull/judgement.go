@@ -29,6 +29,7 @@ type judgement struct {
 	branch, branchTip string // the target; its tip is not the base of a merge group that has others ahead
 	guarded           bool
 
+	commits  []git.Commit // that the target lacks
 	claims   gate.Claims
 	seen     store.Sightings
 	state    store.Head
@@ -87,7 +88,10 @@ func (j *judgement) recall(ctx context.Context) (err error) {
 	if !isUpdater(j.pull.Author.Login) {
 		j.claims.Body = j.pull.Body
 	}
-	if j.claims.Commits, err = j.git.Commits(ctx, j.tip, j.pull.HeadSHA); err != nil {
+	if j.commits, err = j.git.Commits(ctx, j.tip, j.pull.HeadSHA); err != nil {
+		return err
+	}
+	if j.claims.Commits, err = j.unmerged(ctx, j.commits); err != nil {
 		return err
 	}
 	if j.state, err = j.Store.Head(ctx, j.ID, j.pull.Number, j.head); err != nil {
@@ -112,7 +116,7 @@ func (j *judgement) recall(ctx context.Context) (err error) {
 	}
 	see(store.SawTask, j.naming.Named...)
 	see(store.SawClaim, j.naming.Unknown[:min(len(j.naming.Unknown), 1)]...)
-	for _, commit := range j.claims.Commits {
+	for _, commit := range j.commits {
 		see(store.SawMark, commitMarks(commit)...)
 	}
 	if len(j.seen.Of(store.SawContract)) == 0 {
@@ -153,7 +157,7 @@ func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {
 		Shelf: j.shelf(), Git: j.git, Watches: j.watches,
 		Pull: j.pull, Group: j.group, Head: j.head, Branch: j.branch, Tip: j.tip, Guards: j.guards,
 		Overdue: !j.state.WaitingSince.IsZero() && time.Since(j.state.WaitingSince) >= firstPoll,
-		SkipsCI: j.group == nil && len(j.claims.Commits) > 0 && skipsCI.MatchString(j.claims.Commits[0].Message),
+		SkipsCI: j.group == nil && len(j.commits) > 0 && skipsCI.MatchString(j.commits[0].Message),
 	}
 	for _, s := range j.seen {
 		if s.Kind == store.SawRetarget {
@@ -173,7 +177,7 @@ func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {
 		return nil, err
 	}
 	run.Claimed = artifacts.Claimed{Title: report.Text(report.Code(j.pull.Title)).Plain(), Marks: j.marks(), Log: j.agentLog(), Trace: j.trace}
-	for _, commit := range j.claims.Commits {
+	for _, commit := range j.commits {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}
 	run.Observed.Attempts = j.earlierAttempts()

@@ -130,7 +130,7 @@ func (j *judgement) included(layer contract.Layer) bool {
 		return slices.ContainsFunc(include.Labels, func(listed string) bool { return strings.EqualFold(listed, label) })
 	}
 	return named(j.pull.Author.Login) || slices.ContainsFunc(j.seen.Of(store.SawPusher), named) ||
-		slices.ContainsFunc(j.claims.Commits, func(c git.Commit) bool { return writtenBy(c, include.Logins) }) ||
+		slices.ContainsFunc(j.commits, func(c git.Commit) bool { return writtenBy(c, include.Logins) }) ||
 		include.Branches.MatchName(j.pull.HeadRef) || slices.ContainsFunc(j.seen.Of(store.SawLabel), labelled)
 }
 
@@ -172,7 +172,7 @@ func (j *judgement) ownWork(ctx context.Context, exempt []contract.Person) (bool
 	}
 	const maxLookups = 20
 	accounts := map[string]string{} // by address
-	for _, commit := range j.claims.Commits {
+	for _, commit := range j.commits {
 		if _, known := accounts[commit.Author.Email]; !known && !writtenBy(commit, exempt) && len(accounts) < maxLookups {
 			author, _, err := j.api.CommitPeople(ctx, commit.ID)
 			if err != nil {

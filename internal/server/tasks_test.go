@@ -149,6 +149,30 @@ func TestAStackedChangeCountsOnlyOnceItsParentIsMerged(t *testing.T) {
 	}
 }
 
+func TestAMergedParentsCommitsClaimNothing(t *testing.T) {
+	for _, method := range []githubtest.MergeMethod{githubtest.Squash, githubtest.Rebase} {
+		t.Run(string(method), func(t *testing.T) {
+			w, repo := start(t, "version: 1\n")
+			repo.Push("main", task("A-1", ""), task("B-2", "after: [A-1]"))
+			repo.Push("a", commit{By: agent, Message: "A\n\nTask: A-1\nEscalate: unsure", Files: files{"src/a": "a"}})
+			parent := repo.Open(proposal{By: agent, Branch: "a"})
+			repo.ForcePush("b", "a", commit{By: agent, Message: "B\n\nTask: B-2", Files: files{"src/b": "b"}})
+			child := repo.Open(proposal{By: agent, Branch: "b", Base: "a"})
+			parent.Push(push("src/more", "a"))
+			stays(t, w, parent, "action_required")
+
+			repo.ForcePush("c", "a", commit{By: agent, Files: files{"src/c": "c"}})
+			stays(t, w, repo.Open(proposal{By: agent, Branch: "c"}), "action_required", "Task `A-1`", "unsure")
+
+			parent.Approve(maintainer, "")
+			stays(t, w, parent, "success")
+			parent.Merge(method, maintainer)
+			repo.DeleteBranch("a")
+			child.WaitCheck("success", "Task `B-2`")
+		})
+	}
+}
+
 func TestARejectedHeadStaysAnAttempt(t *testing.T) {
 	for name, c := range map[string]struct {
 		then func(*githubtest.Pull, *githubtest.Run)
