@@ -126,12 +126,13 @@ func (v Verdict) Observed() bool {
 
 // Shown identifies the findings that stop the change, or did until a person
 // decided. Lines and wording are left out: they vary while the findings do not.
+// So is an entry ahead in a merge queue, which says nothing of this change.
 func (v Verdict) Shown() []string {
 	var keys []string
 	copies := map[string]int{}
 	for _, result := range v.Conditions {
 		for _, f := range result.Findings {
-			if result.Would != "" || f.Status != Failed && f.Status != Escalated {
+			if result.Would != "" || result.Kind == "queue" || f.Status != Failed && f.Status != Escalated {
 				continue
 			}
 			key := fmt.Sprintf("%s %s %q %q %q", result.Layer, result.Kind, result.Name, f.Subject, f.Path)

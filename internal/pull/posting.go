@@ -71,17 +71,17 @@ func (p posting) unjudged(cause string) posting {
 	return p
 }
 
-// open returns the decisions that people have yet to make.
-func (p posting) open() []*checks.Decision {
-	var decisions []*checks.Decision
+// open returns the results that people have yet to decide.
+func (p posting) open() []checks.Result {
+	var results []checks.Result
 	if p.run != nil && p.group == nil {
 		for _, result := range p.run.Conditions {
 			if result.Decision != nil && (result.Status == checks.Escalated || result.Decision.Overdue) {
-				decisions = append(decisions, result.Decision)
+				results = append(results, result)
 			}
 		}
 	}
-	return decisions
+	return results
 }
 
 // check returns the posting as a check run on a commit.
@@ -105,7 +105,7 @@ func (p posting) check(sha, publicURL string) github.Check {
 	if total > len(annotations) {
 		check.Text = fmt.Sprintf("%d of the %d findings that have a place are annotated.", len(annotations), total)
 	}
-	if slices.ContainsFunc(p.open(), func(d *checks.Decision) bool { return d.SelfApproval }) {
+	if slices.ContainsFunc(p.open(), func(r checks.Result) bool { return r.Decision.SelfApproval }) {
 		check.Actions = []github.Action{{Label: "Approve", Description: "Approve this change and these findings", Identifier: approveButton}}
 	}
 	return check
@@ -120,12 +120,13 @@ func (p posting) notice() store.Notice {
 	notice := store.Notice{Body: fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, p.summary.Title, p.summary.Markdown(p.link))}
 	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run))
 	notice.Worthy = p.status != pending && !silent
-	if p.status == escalated && p.name == requiredCheck {
-		for _, decision := range p.open() {
-			for _, person := range decision.Deciders {
-				if !isAmong(p.pull.Author.Login, []contract.Person{person}) && !slices.Contains(decision.By, string(person)) {
-					notice.Reviewers = append(notice.Reviewers, string(person))
-				}
+	for _, result := range p.open() {
+		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != requiredCheck {
+			continue
+		}
+		for _, person := range result.Decision.Deciders {
+			if !isAmong(p.pull.Author.Login, []contract.Person{person}) && !slices.Contains(result.Decision.By, string(person)) {
+				notice.Reviewers = append(notice.Reviewers, string(person))
 			}
 		}
 	}

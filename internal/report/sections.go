@@ -43,7 +43,11 @@ func toPass(run *artifacts.Run) Section {
 		return Text(Code(place(f)) + ": " + f.Fix)
 	})
 	s.Closing = hints(run, checks.Failed)
-	if run.Situation.Asked == "" {
+	switch {
+	case run.Input.MergeGroup: // it leaves the queue before anyone could answer
+	case run.Input.PullRequest != 0 && slices.ContainsFunc(run.Conditions, Stuck):
+		s.Closing = append(s.Closing, waysOut(run)...)
+	case run.Situation.Asked == "":
 		s.Closing = append(s.Closing, "If that cannot be done, add a line `Escalate: <why>` to the description.")
 	}
 	return s
@@ -99,6 +103,11 @@ func toDecide(run *artifacts.Run) Section {
 		s.Closing = append(s.Closing, Text(settles[who]+": ")+who)
 	}
 	if len(order) == 0 || run.Input.PullRequest == 0 {
+		return s
+	}
+	if run.Input.MergeGroup {
+		s.Closing = append(s.Closing, "Nobody can approve a merge group: an approval covers only what the pull request's own check shows. "+
+			"Update its branch from the base, have it approved there, and queue it again.")
 		return s
 	}
 
@@ -158,7 +167,7 @@ func warnings(run *artifacts.Run) Section {
 	s := Section{Heading: notStopping}
 	s.gather(run, func(r checks.Result, f checks.Finding) Text {
 		// The table shows a result's first finding, which is all there is to say of a result with one.
-		if open(r) && f.Status != checks.Warned || len(r.Findings) == 1 && place(f) == f.Subject {
+		if open(r) && f.Status != checks.Warned || len(r.Findings) == 1 && (f.Path == "" || place(f) == f.Subject) {
 			return ""
 		}
 		return located(f, ": ")

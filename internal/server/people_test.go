@@ -326,3 +326,25 @@ func TestAnAgentMayStopHonestly(t *testing.T) {
 	pr.Approve(maintainer, "")
 	stays(t, w, pr, "success")
 }
+
+func TestPeopleHearOfAStuckAgentThoughItsChangeIsRejected(t *testing.T) {
+	w, repo := start(t, scoped+"  - approval: {by: [dba]}\napprovers: [maintainer]\nwaivers: [on-call]\n")
+	repo.Grant("write", "dba", "on-call").Push("main", task("A-1", "max_attempts: 1"))
+	for body, getStuck := range map[string]func(*githubtest.Pull){
+		"Task: A-1": func(pr *githubtest.Pull) { pr.Push(push("again.md", "")) },
+		"No task.":  func(pr *githubtest.Pull) { pr.SetBody("Escalate: it cannot be done in src/") },
+	} {
+		pr := repo.Open(proposal{By: agent, Body: body, Files: outOfScope})
+		stays(t, w, pr, "failure", "add a line `Escalate:")
+		if asked := pr.ReviewRequests(); len(asked) > 0 {
+			t.Errorf("asked %q about a plain rejection", asked)
+		}
+		getStuck(pr)
+		stays(t, w, pr, "failure", "Scope: `on-call` may waive it")
+		pr.Approve(maintainer, "")
+		stays(t, w, pr, "failure", "nor their approval lifts a rejection")
+		if asked := pr.ReviewRequests(); len(asked) != 1 || asked[0] != maintainer {
+			t.Errorf("asked %q, want the approver once", asked)
+		}
+	}
+}

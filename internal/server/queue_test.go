@@ -48,7 +48,19 @@ func TestAMergeGroupKeepsItsPullRequestsApproval(t *testing.T) {
 	group := pr.Enqueue(githubtest.Rebase)
 	group.WaitCheck("success", "Approved by `dba`")
 	review.Dismiss(maintainer)
-	group.WaitCheck("action_required")
+	group.WaitCheck("action_required", "Nobody can approve a merge group")
+}
+
+func TestAnEntryAheadThatFailsVoidsNoApproval(t *testing.T) {
+	w, repo := start(t, scoped+"  - approval: {}\n")
+	pr := repo.Open(inScope())
+	stays(t, w, pr, "action_required")
+	pr.Approve(maintainer, "")
+	repo.Open(proposal{By: agent, Files: outOfScope}).Enqueue(githubtest.Squash)
+	check := pr.Enqueue(githubtest.Squash).WaitCheck("failure", "an entry ahead", "Approved by `maintainer`")
+	if strings.Contains(check.Summary, "Escalate:") || strings.Contains(check.Summary, "Not stopping") {
+		t.Errorf("it says more than what the queue will do:\n%s", check.Summary)
+	}
 }
 
 func TestAMergeGroupIsJudgedByTodaysContract(t *testing.T) {

@@ -1,0 +1,37 @@
+package report
+
+import (
+	"slices"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+)
+
+// Stuck reports whether a result says that the agent gets no further alone: it asked for a person, or has used up its attempts.
+// People hear of that even if the change is rejected.
+func Stuck(r checks.Result) bool {
+	return r.BuiltIn && r.Decision != nil && !waived(r) && (r.Kind == "escalation" || r.Name == "Task's bounds")
+}
+
+// waysOut tells the person who was called to a rejected change what they can do about it.
+func waysOut(run *artifacts.Run) []Text {
+	waivers := map[contract.Level][]contract.Person{}
+	for _, recorded := range run.Contract {
+		if layer, err := contract.Parse(recorded.Level, recorded.Path, []byte(recorded.Text)); err == nil && layer.Level != contract.Task {
+			waivers[layer.Level] = layer.Waivers
+		}
+	}
+	lines := []Text{"Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract."}
+	for _, r := range run.Conditions {
+		people, hasLayer := waivers[contract.Repository]
+		if r.Layer == contract.Organisation || !hasLayer {
+			people = waivers[contract.Organisation]
+		}
+		final := slices.Contains([]string{"contract", "merge"}, r.Kind)
+		if r.Status == checks.Failed && !overdue(r) && !final && len(people) > 0 {
+			lines = append(lines, Text(r.Name+": "+codes(people)+" may waive it, by an approving review with a line `Waive: reason`."))
+		}
+	}
+	return lines
+}
