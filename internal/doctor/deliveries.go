@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"exitcheck/internal/github"
 )
@@ -52,7 +53,8 @@ func (e *examination) webhook(ctx context.Context, say pen) {
 }
 
 func (e *examination) deliveries(ctx context.Context, say pen) {
-	attempts, err := e.App.LatestDeliveries(ctx)
+	const latest = 100
+	attempts, err := e.App.Deliveries(ctx, time.Time{}, latest)
 	switch {
 	case err != nil:
 		say.failed("the latest deliveries", err)

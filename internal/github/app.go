@@ -140,8 +140,8 @@ type Delivery struct {
 
 var deliveriesRoute = route{"app", "hook", "deliveries"}
 
-// Deliveries lists the attempts made at or after since, newest first.
-func (a *App) Deliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
+// Deliveries lists the attempts made at or after since, newest first, and no more than most of them.
+func (a *App) Deliveries(ctx context.Context, since time.Time, most int) ([]Delivery, error) {
 	since = since.Truncate(time.Second) // as GitHub's times are
 	var all []Delivery
 	err := walk(ctx, a.client, deliveriesRoute, nil, func(page []*gh.HookDelivery) (int, bool) {
@@ -153,12 +153,12 @@ func (a *App) Deliveries(ctx context.Context, since time.Time) ([]Delivery, erro
 			}
 		}
 		// This list has no numbered pages, so a full one says nothing of the next.
-		return 0, reachedOlder
+		return 0, reachedOlder || len(all) >= most
 	})
 	if err != nil {
 		return nil, err
 	}
-	return all, nil
+	return all[:min(len(all), most)], nil
 }
 
 // Redeliver asks GitHub to send a delivery again, which it can for three days.

@@ -64,7 +64,7 @@ func TestDeliveriesStopAtTheTimeGiven(t *testing.T) {
 		return "[" + strings.Join(rows, ",") + "]"
 	}
 	s := script(t, reply(200, page(4, 3), "Link", next("cursor=v1_2")), reply(200, page(2, 1), "Link", next("cursor=v1_0")), reply(202, "{}"))
-	deliveries, err := s.app.Deliveries(t.Context(), noon.Add(2*time.Minute+time.Millisecond))
+	deliveries, err := s.app.Deliveries(t.Context(), noon.Add(2*time.Minute+time.Millisecond), 100)
 	succeeds(t, err)
 	equal(t, deliveries[2:], []Delivery{{ID: 1<<60 + 2, GUID: "g", StatusCode: 500, Event: "push", DeliveredAt: noon.Add(2 * time.Minute)}})
 	succeeds(t, s.app.Redeliver(t.Context(), 5))
@@ -82,4 +82,10 @@ func TestInstallations(t *testing.T) {
 	equal(t, installations, []InstallationInfo{{ID: 1, Account: "acme"}, {ID: 2, Suspended: true}})
 	equal(t, strings.HasPrefix(s.seen()[0].header.Get("Authorization"), "Bearer eyJ"), true)
 	equal(t, s.tokens.Load(), 0)
+}
+
+func TestAnEndlessListOfDeliveriesIsCut(t *testing.T) {
+	s := script(t, reply(200, items(100), "Link", next("cursor=more")))
+	equal(t, len(got(s.app.Deliveries(t.Context(), time.Time{}, 250))(t)), 250)
+	equal(t, len(s.lines()), 3)
 }

@@ -62,18 +62,6 @@ func (a *App) Hook(ctx context.Context) (Hook, error) {
 	return Hook{URL: reply.URL, HasSecret: reply.Secret != "", Insecure: strings.Trim(string(reply.Insecure), `"`) == "1"}, err
 }
 
-// LatestDeliveries lists the latest hundred attempts or so, newest first.
-func (a *App) LatestDeliveries(ctx context.Context) ([]Delivery, error) {
-	var latest []Delivery
-	err := walk(ctx, a.client, deliveriesRoute, nil, func(page []*gh.HookDelivery) (int, bool) {
-		for _, d := range page {
-			latest = append(latest, Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: d.GetDeliveredAt().Time, Event: d.GetEvent()})
-		}
-		return 0, len(latest) >= perPage
-	})
-	return latest, err
-}
-
 // TeamMembers lists the members of a team, given by its slug, and of the teams
 // beneath it. A team that the installation cannot see is [ErrNotFound].
 func (i *Installation) TeamMembers(ctx context.Context, org, team string) ([]Account, error) {

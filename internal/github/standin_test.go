@@ -190,9 +190,9 @@ func (s story) deliveries(t *testing.T) {
 	for _, label := range []string{"a", "b", "c"} {
 		s.pr.Label(label)
 	}
-	failed := got(s.app.Deliveries(t.Context(), time.Time{}))(t)
+	failed := got(s.app.Deliveries(t.Context(), time.Time{}, 100))(t)
 	equal(t, [2]int{len(failed), failed[0].StatusCode}, [2]int{3, 500})
-	equal(t, got(s.app.Deliveries(t.Context(), failed[1].DeliveredAt))(t), failed[:2])
+	equal(t, got(s.app.Deliveries(t.Context(), failed[1].DeliveredAt, 100))(t), failed[:2])
 	succeeds(t, s.app.Redeliver(t.Context(), failed[2].ID))
 	s.hub.Wait("the redelivery", func() bool { return len(s.hub.Deliveries()) == 4 })
 	equal(t, s.hub.Deliveries()[3].GUID, failed[2].GUID)

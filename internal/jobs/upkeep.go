@@ -84,6 +84,10 @@ const (
 	redeliveryReach = 3 * 24 * time.Hour // GitHub keeps deliveries no longer
 	listingLag      = 2 * time.Minute    // an attempt can be listed a while after it was made
 	mostAtOnce      = 200
+
+	// mostListed is 100 calls. Without a bound, each round after a long outage would use up the App's own
+	// rate limit, from which installations get their tokens.
+	mostListed = 10_000
 )
 
 // redeliver asks again for the deliveries that never got through. GitHub does not retry by itself.
@@ -96,40 +100,56 @@ func (w *Worker) redeliver(ctx context.Context) error {
 	if at, err := time.Parse(time.RFC3339, last); err == nil && at.After(since) {
 		since = at
 	}
-	attempts, err := w.App.Deliveries(ctx, since)
+	attempts, err := w.App.Deliveries(ctx, since, mostListed)
 	if err != nil || len(attempts) == 0 {
 		return err
 	}
 	// Only GitHub's clock counts, so that none is skipped if this machine's is ahead.
 	upTo := attempts[0].DeliveredAt.Add(-listingLag)
+	if len(attempts) == mostListed {
+		w.Log.WarnContext(ctx, "too many deliveries to go through: what older ones told is left to the sweep", "before", attempts[mostListed-1].DeliveredAt)
+	}
 
+	failed := neverArrived(attempts)
+	now := min(len(failed), mostAtOnce)
+	for _, attempt := range failed[:now] {
+		if err := w.App.Redeliver(ctx, attempt.ID); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrInvalid) {
+			return err
+		}
+	}
+	for _, left := range failed[now:] {
+		if left.DeliveredAt.Before(upTo) {
+			upTo = left.DeliveredAt
+		}
+	}
+	if now > 0 {
+		w.Log.InfoContext(ctx, "asked for failed deliveries again", "count", now, "left", len(failed)-now)
+	}
+	if upTo.Before(since) {
+		return nil
+	}
+	return w.Store.SaveSetting(ctx, redeliveredSetting, upTo.UTC().Format(time.RFC3339))
+}
+
+// neverArrived takes attempts, the newest first, and returns the first of each delivery that is worth asking for.
+// CI's come last: they are nearly all there are, and a sweep finds what they told.
+func neverArrived(attempts []github.Delivery) []github.Delivery {
 	settled := map[string]bool{}
 	for _, attempt := range attempts {
 		// One that was refused as malformed or too large would be again.
 		code := attempt.StatusCode
 		settled[attempt.GUID] = settled[attempt.GUID] || code/100 == 2 || code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge
 	}
-	asked := 0
+	var first, last []github.Delivery
 	for _, attempt := range slices.Backward(attempts) {
-		if settled[attempt.GUID] {
-			continue
+		switch {
+		case settled[attempt.GUID]:
+		case attempt.Event == "check_run", attempt.Event == "check_suite", attempt.Event == "workflow_run":
+			last = append(last, attempt)
+		default:
+			first = append(first, attempt)
 		}
-		if asked == mostAtOnce {
-			if attempt.DeliveredAt.Before(upTo) {
-				upTo = attempt.DeliveredAt
-			}
-			break
-		}
-		settled[attempt.GUID], asked = true, asked+1
-		if err := w.App.Redeliver(ctx, attempt.ID); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrInvalid) {
-			return err
-		}
+		settled[attempt.GUID] = true
 	}
-	if asked > 0 {
-		w.Log.InfoContext(ctx, "asked for failed deliveries again", "count", asked)
-	}
-	if upTo.Before(since) {
-		return nil
-	}
-	return w.Store.SaveSetting(ctx, redeliveredSetting, upTo.UTC().Format(time.RFC3339))
+	return append(first, last...)
 }

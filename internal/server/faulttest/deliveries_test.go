@@ -43,6 +43,29 @@ func TestFailedDeliveriesAreAskedForAgainOnce(t *testing.T) {
 	}
 }
 
+func TestAfterAnOutageAPullRequestDoesNotQueueBehindCIsNews(t *testing.T) {
+	t.Parallel()
+	w := start(t, scoped)
+	w.Disrupt(githubtest.DeliveryFaults{Drop: 1})
+	tip := w.repo.SHA("main")
+	for job := range 250 {
+		w.repo.PostCheck(tip, "github-actions", fmt.Sprint(job), "queued")
+	}
+	pr := w.open("Makefile")
+	failed := len(slices.DeleteFunc(w.Deliveries(), func(d githubtest.Delivery) bool { return d.Status != 0 }))
+	w.Disrupt(githubtest.DeliveryFaults{})
+	w.chore("redelivery")
+	pr.WaitCheck("failure")
+
+	asked := func() int { return len(w.Calls().Matching("POST /attempts")) }
+	w.Wait("the redeliveries to be listed", func() bool {
+		return len(slices.DeleteFunc(w.Deliveries(), func(d githubtest.Delivery) bool { return !d.Redelivery })) >= 200
+	})
+	if w.chore("redelivery"); asked() != failed {
+		t.Errorf("%d deliveries failed, and in two rounds the server asked for %d", failed, asked())
+	}
+}
+
 func TestAServerThatWasDownCatchesUp(t *testing.T) {
 	t.Parallel()
 	w := start(t, scoped)
