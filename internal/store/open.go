@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,6 +101,10 @@ func sqliteSource(file string) string {
 func (db *database) openSQLite(file string) (err error) {
 	if file, err = filepath.Abs(file); err != nil {
 		return err
+	}
+	// It holds secrets and runs' links. SQLite would let all read it, and gives its journals the same mode.
+	if created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = created.Close() // nothing was written; whatever else is wrong, SQLite will say
 	}
 	// A delivery is answered only once it is on disk, hence FULL.
 	source := sqliteSource(file) + "&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"

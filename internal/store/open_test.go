@@ -36,6 +36,18 @@ func TestProcessesThatStartTogetherMigrateOnceAndShareASecret(t *testing.T) {
 	})
 }
 
+func TestOnlyItsOwnerCanReadTheDatabase(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	open(t, "", folder)
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		info, err := os.Stat(filepath.Join(folder, SQLiteFile+suffix))
+		if must(t, err); info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s is %s", info.Name(), info.Mode())
+		}
+	}
+}
+
 func TestANewerSchemaIsRefused(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, url string) {
