@@ -13,14 +13,20 @@ const (
 )
 
 func burstRows(b bench) []row {
+	return append(
+		b.burstCalls("REST calls for 25 pull requests at once, each with 32 checks", ciChecks),
+		b.burstCalls("The same, if the artifact is ready when half of the checks have ended", ciChecks/2)...)
+}
+
+func (b bench) burstCalls(work string, checksBeforeArtifact int) []row {
 	w := b.serve(awaitingContract())
 	defer w.stop()
 	before, spent := len(w.Calls()), w.installation.Spent()
 	// The server catches up after each round, so that it saves no call by lagging.
-	requireVerdicts(w.burst(1, w.settle))
+	requireVerdicts(w.burst(1, checksBeforeArtifact, w.settle))
 	calls := count(len(w.Calls()[before:].Matching("rest")))
 	return []row{
-		under("REST calls for 25 pull requests at once, each with 32 checks", calls, hourlyCalls, 500),
+		under(work, calls, hourlyCalls, 500),
 		under("… those that count against the limit, as a 304 does not", count(w.installation.Spent()-spent), hourlyCalls, 500),
 	}
 }
@@ -37,7 +43,7 @@ func awaitingContract() string {
 }
 
 // burst opens pull requests at once, numbered from first, and takes their CI to its end in rounds.
-func (w *world) burst(first int, afterRound func()) []*githubtest.Pull {
+func (w *world) burst(first, checksBeforeArtifact int, afterRound func()) []*githubtest.Pull {
 	var pulls []*githubtest.Pull
 	var runs []*githubtest.Run
 	var heads []string
@@ -54,11 +60,13 @@ func (w *world) burst(first int, afterRound func()) []*githubtest.Pull {
 				w.repo.PostCheck(head, "github-actions", jobName(job), state)
 			}
 			afterRound()
+			if state == "success" && job+1 == checksBeforeArtifact {
+				for n, run := range runs {
+					run.Upload("junit", testReport(first+n)).Complete("success")
+				}
+				afterRound()
+			}
 		}
 	}
-	for n, run := range runs {
-		run.Upload("junit", testReport(first+n)).Complete("success")
-	}
-	afterRound()
 	return pulls
 }
