@@ -184,13 +184,13 @@ func (r reader) prints(c command, in stream) stream {
 		return stream{text: aName + "/" + args[len(args)-1]}
 	case slices.Contains([]string{"cd", "true", ":"}, program):
 		return stream{}
+	case program == "git" && slices.Equal(args, []string{"rev-parse", "--show-toplevel"}):
+		return stream{text: r.topLevel()}
 	case program == "git":
 		subcommand, rest, _ := splitGit(args)
 		if subcommand == "show" && len(rest) == 1 {
 			_, path, _ := strings.Cut(rest[0], ":")
 			return stream{text: anything, restored: path}
-		} else if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) {
-			return stream{text: r.topLevel()}
 		} else if slices.Contains(namingGit, subcommand) {
 			return stream{text: aName}
 		}
