@@ -134,15 +134,33 @@ func (j *judgement) taskHistory(ctx context.Context, s *checks.Situation) error 
 		j.watches.Drop(store.CheckpointTopic)
 	}
 	if layer.Task.MaxAttempts > 0 {
-		// A rejection is not undone by dropping the task, by a retarget, or by starting CI again.
-		decided := func(run store.Run) bool { return run.Task == id && !run.Preview && run.Verdict != checks.Wait }
-		for _, run := range j.lastRuns(decided) {
-			if run.Verdict == checks.Reject && !run.Gist.Overdue {
-				s.Task.Rejected++
-			}
+		s.Task.Rejected, err = j.rejectedHeads(ctx, id, layer.Task.Assignees)
+	}
+	return err
+}
+
+// rejectedHeads counts a task's attempts. Where it has assignees, nobody else can use those up.
+func (j *judgement) rejectedHeads(ctx context.Context, task string, assignees []contract.Person) (int, error) {
+	// A rejection is not undone by dropping the task, by a retarget, or by starting CI again.
+	decided := func(run store.Run) bool { return run.Task == task && !run.Preview && run.Verdict != checks.Wait }
+	byAuthor := map[string]int{}
+	for _, run := range j.lastRuns(decided) {
+		if run.Verdict == checks.Reject && !run.Gist.Overdue {
+			byAuthor[run.Gist.Author]++
 		}
 	}
-	return nil
+	rejected := 0
+	for author, heads := range byAuthor {
+		if len(assignees) > 0 && author != j.pull.Author.Login && !isAmong(author, assignees) {
+			if teams, err := j.teamsOf(ctx, author, assignees); err != nil {
+				return 0, err
+			} else if len(teams) == 0 {
+				continue
+			}
+		}
+		rejected += heads
+	}
+	return rejected, nil
 }
 
 // written returns when a task's file last changed. A commit can claim any time, so a file

@@ -131,6 +131,16 @@ func TestAttemptsAreCountedOverAllOfATasksPullRequests(t *testing.T) {
 	stays(t, w, first, "success") // what came after it is not held against it
 }
 
+func TestOnlyAssigneesUseUpATasksAttempts(t *testing.T) {
+	w, repo := start(t, "version: 1\n")
+	w.Team("acme/payers", "colleague")
+	repo.Push("main", task("A-1", `max_attempts: 1, assignees: ["agent[bot]", "@acme/payers"]`))
+	stays(t, w, repo.Open(proposal{By: "stranger", Body: "Task: A-1", Files: outOfScope}), "failure", "is assigned to")
+	stays(t, w, repo.Open(under("A-1", files{"src/a": "a"})), "success")
+	stays(t, w, repo.Open(proposal{By: "colleague", Body: "Task: A-1", Files: outOfScope}), "failure")
+	stays(t, w, repo.Open(under("A-1", files{"src/b": "b"})), "action_required", "has used up its 1 attempt")
+}
+
 func TestAStackedChangeCountsOnlyOnceItsParentIsMerged(t *testing.T) {
 	w, repo := start(t, scoped)
 	parent := repo.Open(proposal{By: agent, Files: outOfScope})
