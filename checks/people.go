@@ -102,6 +102,14 @@ func (c *Conditions) convene(sc scene, shown []string) *panel {
 func (p *panel) settle(r *ruling) Result {
 	result := r.Result
 	switch {
+	case r.final && result.Status == Failed && r.Kind != "queue": // an entry ahead is nothing that a review spoke of
+		for _, review := range p.bound {
+			reason := "approved, but nobody can approve or waive " + code(r.Name)
+			if p.admit(review, reason); review.Waiver != "" {
+				p.refused[review.By.Login] = reason
+			}
+		}
+		p.needed = true
 	case r.final:
 	case result.Status == Escalated:
 		p.approve(r, &result)

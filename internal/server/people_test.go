@@ -348,3 +348,11 @@ func TestPeopleHearOfAStuckAgentThoughItsChangeIsRejected(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaiverOfWhatCannotBeWaivedIsAnswered(t *testing.T) {
+	w, repo := start(t, "version: 1\nwaivers: [maintainer]\n")
+	pr := repo.Open(proposal{By: agent, Files: files{".github/exitcheck.yml": "version: 1\nconditons: []\n"}})
+	stays(t, w, pr, "failure", "would break the contract")
+	pr.Approve(maintainer, "Waive: it is urgent")
+	stays(t, w, pr, "failure", "nobody can approve or waive `Contract`")
+}
