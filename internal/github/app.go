@@ -23,9 +23,8 @@ type Config struct {
 	PrivateKey []byte // in PEM
 
 	// Observe, if set, is told of every request to the API. installation is 0
-	// for the App's own, status is 0 if no reply came, and remaining is what is
-	// left of the rate limit, or -1 if the reply did not say.
-	Observe func(installation int64, status, remaining int)
+	// for the App's own, and status is 0 if no reply came.
+	Observe func(installation int64, status int, quota Quota)
 }
 
 // An App calls GitHub as the App itself.
@@ -34,7 +33,7 @@ type App struct {
 	key     *rsa.PrivateKey
 	webURL  string
 	apiURL  *url.URL
-	observe func(installation int64, status, remaining int)
+	observe func(installation int64, status int, quota Quota)
 	now     func() time.Time
 	wire    *wire
 	client  *client
@@ -99,10 +98,10 @@ func (a *App) newRateLimit() *rateLimit {
 	return &rateLimit{now: func() time.Time { return a.now() }}
 }
 
-func (a *App) observer(installation int64) func(status, remaining int) {
-	return func(status, remaining int) {
+func (a *App) observer(installation int64) func(status int, quota Quota) {
+	return func(status int, quota Quota) {
 		if a.observe != nil {
-			a.observe(installation, status, remaining)
+			a.observe(installation, status, quota)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
 
 // unobserved sends requests that spend no budget of the App's, and add no credential.
 func (a *App) unobserved() sender {
-	return judging(a.newRateLimit(), func(int, int) {}, a.wire.whole)
+	return judging(a.newRateLimit(), func(int, Quota) {}, a.wire.whole)
 }
 
 // InstallURL returns the page at which an owner installs the App. Its path differs between github.com and Enterprise.

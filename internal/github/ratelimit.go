@@ -25,11 +25,28 @@ type rateLimit struct {
 	guessed time.Duration // the last wait that GitHub did not name
 }
 
+// A Quota is what a reply says of the rate limit.
+type Quota struct {
+	Remaining int       // -1 if it does not say
+	Reset     time.Time // zero if it does not say
+}
+
+func quotaIn(header http.Header) Quota {
+	quota := Quota{Remaining: -1}
+	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil {
+		quota.Remaining = remaining
+	}
+	if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil {
+		quota.Reset = time.Unix(reset, 0)
+	}
+	return quota
+}
+
 func isRateLimit(r *refusal, header http.Header) bool {
 	if r.status != http.StatusForbidden {
 		return r.status == http.StatusTooManyRequests
 	}
-	return header.Get("Retry-After") != "" || remainingIn(header) == 0 || r.says("rate limit")
+	return header.Get("Retry-After") != "" || quotaIn(header).Remaining == 0 || r.says("rate limit")
 }
 
 func (l *rateLimit) check() error {
@@ -71,8 +88,8 @@ func namedWait(header http.Header, now time.Time) (time.Duration, bool) {
 	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
-	if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil && remainingIn(header) == 0 {
-		return time.Unix(reset, 0).Sub(now), true
+	if quota := quotaIn(header); quota.Remaining == 0 && !quota.Reset.IsZero() {
+		return quota.Reset.Sub(now), true
 	}
 	return 0, false
 }

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -79,17 +78,17 @@ func following(statuses []int, next sender) sender {
 }
 
 // judging turns each answer of 400 or more into an error, and keeps to the rate limit.
-func judging(limit *rateLimit, observe func(status, remaining int), next sender) sender {
+func judging(limit *rateLimit, observe func(status int, quota Quota), next sender) sender {
 	return func(req *http.Request) (*http.Response, error) {
 		if err := limit.check(); err != nil {
 			return nil, err
 		}
 		resp, err := next(req)
 		if err != nil {
-			observe(0, -1)
+			observe(0, quotaIn(nil))
 			return nil, err
 		}
-		observe(resp.StatusCode, remainingIn(resp.Header))
+		observe(resp.StatusCode, quotaIn(resp.Header))
 		if resp.StatusCode < http.StatusBadRequest {
 			limit.passed()
 			return resp, nil
@@ -104,12 +103,4 @@ func judging(limit *rateLimit, observe func(status, remaining int), next sender)
 			return nil, r
 		}
 	}
-}
-
-func remainingIn(header http.Header) int {
-	remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining"))
-	if err != nil {
-		return -1
-	}
-	return remaining
 }

@@ -205,8 +205,8 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 func TestObserve(t *testing.T) {
 	s := script(t, halfThen(hangUp), reply(200, "{}", "X-RateLimit-Remaining", "4999"))
 	var got [][3]int
-	s.app.observe = func(installation int64, status, remaining int) {
-		got = append(got, [3]int{int(installation), status, remaining})
+	s.app.observe = func(installation int64, status int, quota Quota) {
+		got = append(got, [3]int{int(installation), status, quota.Remaining})
 	}
 	succeeds(t, errorOf(s.repo.Get(t.Context())))
 	equal(t, got, [][3]int{{0, 201, -1}, {1, 0, -1}, {1, 200, 4999}})

@@ -79,8 +79,18 @@ func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outco
 			log.WarnContext(ctx, "cannot follow up the fault", "error", err)
 		}
 	}
+	return store.Outcome{Result: store.Failed, Next: retryOf(turn, next)}
+}
+
+// retryOf returns when to try a failed turn again. A chore is never later for having failed: one that makes
+// hundreds of calls can fail every time on a bad day, and still do most of its work.
+func retryOf(turn store.Turn, next time.Time) time.Time {
 	wait := min(firstRetry<<min(turn.Failures, 16), longestRetry)
-	return store.Outcome{Result: store.Failed, Next: time.Now().Add(wait + rand.N(wait/4))}
+	retry := time.Now().Add(wait + rand.N(wait/4))
+	if turn.Kind == store.Upkeep && !next.IsZero() && next.Before(retry) {
+		return next
+	}
+	return retry
 }
 
 // questionAccess follows up a refusal. The token may be older than a grant of which only another replica was

@@ -138,9 +138,9 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	budget := &jobs.Budget{}
 	client, err := github.NewApp(github.Config{
 		URL: credentials.GitHubURL, AppID: credentials.AppID, PrivateKey: credentials.PrivateKey,
-		Observe: func(installation int64, status, remaining int) {
-			if s.metrics.called(installation, status, remaining); remaining >= 0 {
-				budget.Observe(installation, remaining)
+		Observe: func(installation int64, status int, quota github.Quota) {
+			if s.metrics.called(installation, status, quota.Remaining); quota.Remaining >= 0 {
+				budget.Observe(installation, quota)
 			}
 		},
 	})

@@ -256,6 +256,19 @@ func TestBackgroundWorkLeavesTheLastOfTheRateLimit(t *testing.T) {
 	w.open("Makefile").WaitCheck("failure")
 }
 
+func TestBackgroundWorkResumesWhenTheRateLimitResets(t *testing.T) {
+	t.Parallel()
+	w := start(t, scoped)
+	w.Disrupt(githubtest.DeliveryFaults{Lose: 1})
+	pr := w.open("Makefile")
+	limit := w.Inject(fault{Kind: githubtest.PrimaryLimit, Times: 1})
+	w.chore("sweep")
+	pr.WaitCheck("failure")
+	if limit.Hits() != 1 {
+		t.Error("the sweep met no limit")
+	}
+}
+
 func TestTokensThatEndEarlyAreReplaced(t *testing.T) {
 	t.Parallel()
 	w := start(t, scoped)
