@@ -64,13 +64,14 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	for _, evidence := range ready {
 		now, before := g.considered(evidence.head), g.considered(evidence.baseline)
 		unbuilt := brokenSuites(before)
+		spread := spreading(evidence.baseline.Tests, evidence.head.Tests, before)
 		for _, id := range slices.Sorted(maps.Keys(now)) {
 			test, was := now[id], wasFine
 			head[id], ran[test.Suite] = worse(head[id], test), true
 			switch {
 			case test.Outcome != testreport.Failed:
 				continue
-			case before[id].Outcome == testreport.Failed:
+			case before[id].Outcome == testreport.Failed && !spread[id]:
 				was = failedBefore
 			case !evidence.hasBaseline() || before[id].Outcome == "" && unbuilt[test.Suite]:
 				was = unknownPast
@@ -105,6 +106,32 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	}
 	facts.Outcomes = digestOf(fates)
 	return facts, err
+}
+
+// spreading returns the failed tests that now fail in more places and pass in fewer. One id can
+// stand for several cases, as in a matrix, and an old failure of one must not excuse another.
+func spreading(baseline, head [][]testreport.Test, before map[string]testreport.Test) map[string]bool {
+	gained := map[string]map[testreport.Outcome]int{}
+	count := func(reports [][]testreport.Test, step int) {
+		for _, report := range reports {
+			for _, test := range report {
+				if before[test.ID].Outcome != testreport.Failed {
+					continue
+				}
+				if gained[test.ID] == nil {
+					gained[test.ID] = map[testreport.Outcome]int{}
+				}
+				gained[test.ID][test.Outcome] += step
+			}
+		}
+	}
+	count(baseline, -1)
+	count(head, +1)
+	spread := map[string]bool{}
+	for id, more := range gained {
+		spread[id] = more[testreport.Failed] > 0 && more[testreport.Passed] < 0
+	}
+	return spread
 }
 
 // considered returns the outcomes of the tests that are not ignored.
