@@ -126,7 +126,7 @@ func (s sightings) compare(was, now *test) {
 	}
 	switch {
 	case len(added) > 0 || was.body == now.body && was.cases == now.cases:
-	case now.actions == 0 && was.actions > 0:
+	case now.actions == 0 && was.actions > 0, lostEveryAssertion(was, now):
 		s.add(now, testEmptied, now.line, "leaves nothing to check in", "")
 	case now.assertions < was.assertions:
 		s.add(now, assertionsRemoved, now.line, "leaves", fmt.Sprintf("with %d of its %d assertions", now.assertions, was.assertions))
@@ -142,6 +142,14 @@ func (s sightings) compare(was, now *test) {
 		s.add(now, expectationChanged, now.line, "changes a value that", "expects")
 	}
 }
+
+// lostEveryAssertion holds when nothing came in their place, such as a helper that now makes them.
+func lostEveryAssertion(was, now *test) bool {
+	return was.assertions > 0 && now.assertions == 0 &&
+		!slices.ContainsFunc(now.words, func(word string) bool { return !was.words.has(word) && !printing.MatchString(word) })
+}
+
+var printing = lazily(`(?i)^(logf?|e?print(f|ln)?|fmt|console|system|out|dbg)$`)
 
 func changesValues(was, now *test) bool {
 	for shape, values := range was.expectations {

@@ -56,7 +56,7 @@ var rewriteStories = []story{
 	tell("failure expected", assertionsWeakened, pyPair.edit("assert f", "with pytest.raises(AssertionError):\n        assert f")),
 	tell("negated", expectationChanged, jsPair.edit(".toBe(4)", ".not.toBe(4)")),
 	tell("negated", expectationChanged, pyPair.edit("== 2", "!= 2")),
-	tell("no matcher", assertionsRemoved, jsPair.edit(".toBe(4)", "")),
+	tell("no matcher", testEmptied, jsPair.edit(".toBe(4)", "")),
 	tell("matcher on the next line", "", jsPair.edit(".toBe(4)", "\n.toBe(4)")),
 
 	tell("folded into a table", testReplaced, pyPair.become(pyPair.path, "@pytest.mark.parametrize('fn,a,b', [(f,1,2), (g,5,4)])\ndef test_all(fn, a, b):\n    assert fn(a) == b\n")),

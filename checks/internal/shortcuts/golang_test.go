@@ -76,6 +76,8 @@ var goStories = []story{
 	tell("renamed", "", goTest.edit("TestRefund", "TestNegativeRefund")),
 	tell("file renamed", "", goTest.move("billing/charge_test.go")),
 	tell("moved to another file", "", goTest.edit(goRefund, ""), add("pay/refund_test.go", "package pay\n"+goRefund)),
+	tell("only logs", testEmptied, goTest.edit("t.Error(", "t.Log(")),
+	tell("asserts through a helper", assertionsRemoved, goTest.edit(goRefund, "func TestRefund(t *testing.T) { mustRefuse(t, Refund(-5)) }")),
 	tell("emptied", testEmptied, goTest.edit(goRefund, "func TestRefund(t *testing.T) {}")),
 
 	tell("Skip", testSkipped, inGoTest(`t.Skip("flaky")`)),

@@ -35,6 +35,7 @@ var javascriptStories = []story{
 	tell("renamed", "", jsTest.edit("adds the fee", "charges a fee", "payments", "billing", "it('refuses", "test('refuses")),
 	tell("reformatted", "", jsTest.edit("it('adds the fee', async", "it(\n\"adds the fee\",\nasync", "toEqual(12)", "toEqual(\n12,\n);")),
 	tell("file renamed", "", jsTest.move("src/__tests__/pay.js")),
+	tell("calls, and checks nothing", testEmptied, jsTest.edit(`expect(() => refund(-5)).toThrow(/it's "negative"/)`, "refund(-5)")),
 	tell("emptied", testEmptied, jsTest.edit(`expect(() => refund(-5)).toThrow(/it's "negative"/)`, "expect(true).toBe(true)")),
 
 	tell("it.skip", testSkipped, jsTest.edit("it(", "it.skip(")),
