@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"exitcheck/contract"
 	"exitcheck/internal/gate"
 	"exitcheck/internal/github"
+	"exitcheck/internal/store"
 )
 
 // organisationRepository is the repository that holds an owner's layer.
@@ -18,9 +20,13 @@ const organisationRepository = ".github"
 // organisationSetting names the setting that holds the blob of an owner's layer, as last seen.
 func organisationSetting(owner string) string { return "organisation " + strings.ToLower(owner) }
 
+// absenceLasts is how long a 404 for the owner's repository is believed. Unlike a 304, each one costs rate limit.
+const absenceLasts = time.Minute
+
 type knownFile struct {
-	blob string
-	file *gate.File
+	blob        string
+	file        *gate.File
+	absentUntil time.Time
 }
 
 // An unreachable error says that the organisation's layer may exist, and could not be read.
@@ -44,11 +50,19 @@ func (at *site) organisation(ctx context.Context) (*gate.File, error) {
 
 func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
 	repo, name := at.installation.Repo(at.Owner, organisationRepository), at.Owner+"/"+organisationRepository
+	last, _ := at.organisations.Load(at.Installation)
+	known, _ := last.(knownFile)
+	if time.Now().Before(known.absentUntil) {
+		// Any delivery from that repository, to any replica, ends the belief.
+		if _, err := at.Store.RepositoryNamed(ctx, name); errors.Is(err, store.ErrNotFound) {
+			return known, nil
+		}
+	}
 	entries, err := repo.Folder(ctx, "")
 	if errors.Is(err, github.ErrNotFound) {
 		// GitHub answers alike for a repository that is not there and for one that the App may not see.
 		if last, err := at.Store.Setting(ctx, organisationSetting(at.Owner)); err != nil || last == "" {
-			return knownFile{}, err
+			return knownFile{absentUntil: time.Now().Add(absenceLasts)}, err
 		}
 		if _, err = repo.Get(ctx); errors.Is(err, github.ErrNotFound) {
 			err = fmt.Errorf("%s had a layer, and the App can no longer see that repository; give it access again, and delete the file to end the layer: %w", name, github.ErrForbidden)
@@ -62,19 +76,19 @@ func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
 	entry := entries[0]
 	broken := func(message string) (knownFile, error) {
 		path := name + "/" + entry.Name
-		return knownFile{entry.BlobID + message, &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
+		return knownFile{blob: entry.BlobID + message, file: &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
 	}
 	if len(entries) > 1 {
 		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
 	}
-	if last, ok := at.organisations.Load(at.Installation); ok && last.(knownFile).blob == entry.BlobID {
-		return last.(knownFile), nil
+	if known.blob == entry.BlobID {
+		return known, nil
 	}
 	file, err := repo.File(ctx, entry.Name, contract.MaxSize)
 	if tooLarge := (*github.TooLarge)(nil); errors.As(err, &tooLarge) || errors.Is(err, github.ErrInvalid) {
 		return broken("this is not a file of at most 1 MiB")
 	}
-	return knownFile{file.BlobID, &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
+	return knownFile{blob: file.BlobID, file: &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
 }
 
 // noticeOrganisation has the owner's repositories surveyed when the layer is not the one last seen.

@@ -84,6 +84,20 @@ func TestAbsentInvalidAndUnreachableAreThreeStates(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
+func TestAMissingRepositoryIsAskedForOnceAndANewLayerCountsAtOnce(t *testing.T) {
+	w, repo := start(t, scoped)
+	first := repo.Open(inScope())
+	stays(t, w, first, "success")
+	before := len(w.Calls())
+	stays(t, w, repo.Open(inScope()), "success")
+	if calls := w.Calls()[before:].Matching("acme/.github"); len(calls) > 0 {
+		t.Errorf("it was asked for again:%s", calls)
+	}
+
+	w.Server.Repo("acme/.github").Push("main", push("exitcheck.yml", "version: 1\nconditions: [scope: {deny: [src/]}]\n"))
+	first.WaitCheck("failure")
+}
+
 func TestAPullRequestThatWouldBreakTheOrganisationsLayerFails(t *testing.T) {
 	t.Parallel()
 	w := servertest.New(t)
