@@ -86,7 +86,7 @@ func bounds(layer contract.Layer, s Situation) (j judgement) {
 	}
 	for _, earlier := range task.After {
 		if !slices.ContainsFunc(s.Task.Finished, func(id string) bool { return strings.EqualFold(id, earlier) }) {
-			object(Failed, "comes after "+code(earlier)+", which is not a checkpoint yet", "wait until "+code(earlier)+" is accepted and merged.")
+			object(Failed, "comes after "+code(earlier)+", which is not a checkpoint yet", "wait until "+code(earlier)+" is accepted and merged; if there is no such task, ask for `after` to be mended.")
 		}
 	}
 	if task.MaxAttempts > 0 && s.Task.Rejected >= task.MaxAttempts {

@@ -32,7 +32,7 @@ type Condition struct {
 // A field is named by its "key" tag. A "oneof" tag lists a string's values, the
 // default first, and a "min" tag bounds a number. The error is a [Faults].
 func Decode[S any](c Condition, settings *S) error {
-	d := &decoder{path: c.path}
+	d := &decoder{path: c.path, kind: c.settings}
 	d.decode(c.settings, reflect.ValueOf(settings).Elem(), c.Kind, "")
 	return d.err()
 }

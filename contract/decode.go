@@ -19,6 +19,7 @@ import (
 type decoder struct {
 	path   string
 	faults Faults
+	kind   *yaml.Node // the settings beneath a condition's kind, if those are being decoded
 }
 
 // A finisher checks, and completes, a value whose parts are all decoded.
@@ -93,6 +94,8 @@ func (d *decoder) fields(node *yaml.Node, v reflect.Value, name string, others [
 	for key, value := range d.pairs(node) {
 		if field, ok := known[key.Value]; ok {
 			d.decode(value, v.FieldByIndex(field.Index), key.Value, field.Tag)
+		} else if _, shared := keysOf(reflect.TypeFor[Condition]())[key.Value]; shared && node == d.kind {
+			d.fault(key, "%q belongs beside %q, not among its settings; give it a line of its own, indented as %[2]q is", key.Value, name)
 		} else if len(d.faults) < maxFaults {
 			candidates := slices.AppendSeq(slices.Clone(others), maps.Keys(known))
 			d.fault(key, "unknown key %.80q in %s; %s", key.Value, name, Suggest(key.Value, candidates))

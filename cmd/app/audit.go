@@ -134,9 +134,13 @@ func (c verifyCommand) verifyBundle(ctx context.Context, out io.Writer, keys []e
 		return true, fmt.Errorf("%s: %w", c.File, err)
 	}
 	_, err = io.WriteString(out, audit.Text())
+	damaged := "the bundle is damaged"
+	if len(keys) > 0 {
+		damaged += ", or a key that signed it was not given; a server's /keys has all of its own"
+	}
 	switch n := audit.Counts(); {
 	case n.Damage > 0:
-		return true, notVerified(errors.New("the bundle is damaged"))
+		return true, notVerified(errors.New(damaged))
 	case n.Unchecked > 0:
 		return true, exitStatus(cannot)
 	}

@@ -104,7 +104,7 @@ func behind(check github.CheckRun, runs []store.Run, mergedAt time.Time) (run st
 	case !passed:
 		return run, pending
 	case !isAccepted(run):
-		return run, "the required check had passed, but not for this pull request and branch"
+		return run, "the required check had passed, but no accepted run of this pull request and branch is on record"
 	case check.CompletedAt.After(mergedAt) && at+1 < len(runs) && runs[at+1].Verdict == checks.Wait:
 		return runs[at+1], pending // a pending check run is completed in place
 	}

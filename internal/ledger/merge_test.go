@@ -191,7 +191,7 @@ func TestAnEarlierPassDoesNotCoverAMerge(t *testing.T) {
 		s.Hold()
 		s.repo.Open(proposal{By: agent, Branch: first.Branch(), Body: "Task: none"}).Merge(githubtest.Squash, maintainer)
 		s.Release()
-		contains(t, s.chain(start, bypass)[1].Reason, "not for this pull request")
+		contains(t, s.chain(start, bypass)[1].Reason, "no accepted run of this pull request")
 	})
 }
 
