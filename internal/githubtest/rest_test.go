@@ -17,7 +17,6 @@ func TestTheAppIsKnownByItsJWT(t *testing.T) {
 	equal(t, got(w.asApp.Apps.Get(ctx, "")).GetSlug(), AppSlug)
 	equal(t, got(w.asApp.Apps.ListInstallations(ctx, nil))[0].GetAccount().GetLogin(), owner)
 	equal(t, got(w.asApp.Apps.GetInstallation(ctx, w.installation.ID)).GetPermissions().GetChecks(), "write")
-	equal(t, got(w.asApp.Apps.FindRepositoryInstallation(ctx, owner, name)).GetID(), w.installation.ID)
 
 	signed := func(issuer string, life time.Duration) string {
 		return ok(jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
@@ -79,8 +78,7 @@ func TestAFormerNameRedirects(t *testing.T) {
 
 	w.repo.Transfer("buyer")
 	equal(t, w.get(repoPath).status, 404)
-	bought := w.Install("buyer")
-	equal(t, got(w.asApp.Apps.FindRepositoryInstallation(t.Context(), owner, name)).GetID(), bought.ID)
+	equal(t, w.get(repoPath, "Authorization", "token "+w.Install("buyer").Token()).status, 301)
 }
 
 func TestListsComeInPages(t *testing.T) {

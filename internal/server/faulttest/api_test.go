@@ -120,6 +120,7 @@ func TestALastingFaultIsShownWithItsCauseAndThenGoes(t *testing.T) {
 func TestAPassingFaultNeverBecomesAVerdict(t *testing.T) {
 	t.Parallel()
 	w := start(t, tested)
+	w.Server.Repo("acme/.github").Push("main", commit{Files: files{"exitcheck.yml": "version: 1\n"}})
 	for i, f := range []fault{
 		{Kind: githubtest.Fail, Calls: "GET /pulls/", Times: 4, Status: http.StatusInternalServerError},
 		{Kind: githubtest.Fail, Calls: "GET /pulls/", Times: 1, Status: http.StatusUnauthorized},

@@ -69,7 +69,10 @@ func New(t testing.TB, options ...Option) *World {
 	}
 	// A port that is given up may be taken by another test, so the public address is a proxy's.
 	front := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(w.behind.Load()); r.Out.Host = r.In.Host },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(w.behind.Load())
+			r.Out.Host, r.Out.URL.RawQuery = r.In.Host, r.In.URL.RawQuery // a malformed query too
+		},
 		Transport: &w.transport, ErrorLog: log.New(io.Discard, "", 0),
 	})
 	w.Config.PublicURL = front.URL
