@@ -45,6 +45,17 @@ func Open(ctx context.Context, dir string) (*Local, error) {
 	return l, nil
 }
 
+// WorkingTreeOf returns the nearest folder at or above a path that has a .git, if any. It starts no process.
+func WorkingTreeOf(path string) string {
+	for ; ; path = filepath.Dir(path) {
+		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
+			return path
+		} else if path == filepath.Dir(path) {
+			return ""
+		}
+	}
+}
+
 func discover(ctx context.Context, dir string) (*Local, error) {
 	start, err := filepath.Abs(dir)
 	if err == nil {

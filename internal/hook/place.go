@@ -49,7 +49,10 @@ func placeOf(ctx context.Context, o Options, e event) *place {
 	tried := map[string]bool{}
 	firstOf := func(paths ...string) *place {
 		for _, path := range paths {
-			if top := workingTreeOf(resolve(path, true)); path != "" && top != "" && !tried[top] {
+			if path == "" {
+				continue
+			}
+			if top := git.WorkingTreeOf(resolve(path, true)); top != "" && !tried[top] {
 				tried[top] = true
 				if p := findPlace(ctx, o, top); p != nil {
 					return p
@@ -69,12 +72,8 @@ func placeOf(ctx context.Context, o Options, e event) *place {
 	return firstOf(written...)
 }
 
-// findPlace returns nil outside a repository, and in one without a contract.
-func findPlace(ctx context.Context, o Options, dir string) *place {
-	top := workingTreeOf(resolve(dir, true))
-	if top == "" {
-		return nil
-	}
+// findPlace takes the resolved root of a working tree, and returns nil if that has no contract.
+func findPlace(ctx context.Context, o Options, top string) *place {
 	p := &place{options: o, top: top}
 	if p.repo, p.fault = git.Open(ctx, top); p.fault == nil {
 		p.fault = p.load(ctx)
@@ -93,17 +92,6 @@ func findPlace(ctx context.Context, o Options, dir string) *place {
 		return nil
 	}
 	return p
-}
-
-// workingTreeOf returns the nearest folder at or above a path that has a .git, if any.
-func workingTreeOf(path string) string {
-	for ; ; path = filepath.Dir(path) {
-		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
-			return path
-		} else if path == filepath.Dir(path) {
-			return ""
-		}
-	}
 }
 
 func (p *place) close() {

@@ -60,7 +60,7 @@ func (p *place) whereEnforced(d decision) decision {
 
 // treeOf returns the working tree of this clone that holds a path, if one does.
 func (p *place) treeOf(path string) string {
-	top := workingTreeOf(filepath.Dir(path))
+	top := git.WorkingTreeOf(filepath.Dir(path))
 	pointer, _ := os.ReadFile(filepath.Join(top, ".git")) // only a linked working tree and a submodule have a file
 	gitDir := resolve(within(top, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))), true)
 	common := resolve(p.repo.CommonDir(), true)

@@ -1,8 +1,8 @@
 package shell
 
 import (
+	"cmp"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +11,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"exitcheck/internal/git"
 )
 
 // Characters for private use stand in a word for what is not known.
@@ -204,10 +206,8 @@ func (r reader) prints(c command, in stream) stream {
 
 // topLevel is the root of the working tree that the shell is in.
 func (r reader) topLevel() string {
-	for dir := r.variables.Get("PWD").Str; known(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if dir := r.variables.Get("PWD").Str; known(dir) {
+		return cmp.Or(git.WorkingTreeOf(dir), aName)
 	}
 	return aName
 }
