@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"exitcheck/testreport"
 )
@@ -64,14 +65,14 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	for _, evidence := range ready {
 		now, before := g.considered(evidence.head), g.considered(evidence.baseline)
 		unbuilt := brokenSuites(before)
-		spread := spreading(evidence.baseline.Tests, evidence.head.Tests, before)
+		spread := sync.OnceValue(func() map[string]bool { return spreading(evidence.baseline.Tests, evidence.head.Tests, before) })
 		for _, id := range slices.Sorted(maps.Keys(now)) {
 			test, was := now[id], wasFine
 			head[id], ran[test.Suite] = worse(head[id], test), true
 			switch {
 			case test.Outcome != testreport.Failed:
 				continue
-			case before[id].Outcome == testreport.Failed && !spread[id]:
+			case before[id].Outcome == testreport.Failed && !spread()[id]:
 				was = failedBefore
 			case !evidence.hasBaseline() || before[id].Outcome == "" && unbuilt[test.Suite]:
 				was = unknownPast
