@@ -6,7 +6,7 @@ func TestHashesAndTLS(t *testing.T) {
 	pip := func(text string) files { return files{"requirements.txt": text} }
 	hashed, uv := pip("left==1.0 --hash=sha256:aa\nright==1 --hash=sha256:cc\n"), files{"uv.lock": uvLock}
 	lock := func(entries ...string) files { return files{"package-lock.json": packageLock(entries...)} }
-	left, right := swap(installed("left", "1.0.0", ""), "npm.example.com", "registry.npmjs.org"), installed("right", "1.0.0", "")
+	left, right := swap(installed("left", "1.0.0", ""), "npm.example.com", npmDefault), installed("right", "1.0.0", "")
 	tell(t, []story{
 		{name: "respelled version", base: hashed, edit: pip("left==1.0.0 --hash=sha256:aa\n")},
 		{name: "respelled, another hash", base: hashed, edit: pip("left==1.0.0 --hash=sha256:bb\n"), want: says("requirements.txt:1 left has another hash")},

@@ -5,7 +5,12 @@ import (
 	"path"
 	"strings"
 	"testing"
+
+	"exitcheck/allowlist/internal/manifest"
 )
+
+// npmDefault is for the cases in which it matters that a registry is the default one.
+var npmDefault = manifest.DefaultRegistry[manifest.NPM]
 
 func packageJSON(dependencies, more string) string {
 	return "{\"name\": \"app\",\n\"dependencies\": {\"left\": \"^1.0.0\"" + dependencies + "}" + more + "}"
@@ -87,8 +92,8 @@ func TestPackageJSON(t *testing.T) {
 		{name: "workspace override", base: base, edit: files{"pnpm-workspace.yaml": "x: &x {overrides: {left: 'github:fork/left'}}\n<<: *x\n"}, want: says("pnpm-workspace.yaml:1 left comes from")},
 		{name: "npmrc", base: base, edit: files{".npmrc": "//example.net/:_authToken=s3cret\n@acme:registry = \"https://me:s3cret@example.net/\"\n"}, allow: "npm **", want: says(".npmrc:2 .npmrc adds the registry `example.net`")},
 		{name: "allowed registry", base: base, edit: files{".npmrc": "@acme:registry=https://example.net/\n", "package.json": packageJSON(`, "@acme/ui": "1.0.0"`, "")}, allow: "npm from example.net; @acme/* from example.net"},
-		{name: "public registry named", base: base, edit: files{".npmrc": "registry=https://registry.npmjs.org/\nsave-exact=true\n"}},
-		{name: "private scope made public", base: files{".npmrc": "@acme:registry=https://example.net"}, edit: files{".npmrc": "@acme:registry=https://registry.npmjs.org"}, want: says(".npmrc:1")},
+		{name: "public registry named", base: base, edit: files{".npmrc": "registry=https://" + npmDefault + "/\nsave-exact=true\n"}},
+		{name: "private scope made public", base: files{".npmrc": "@acme:registry=https://example.net"}, edit: files{".npmrc": "@acme:registry=https://" + npmDefault}, want: says(".npmrc:1")},
 		{name: "yarnrc", base: base, edit: files{".yarnrc.yml": "npmScopes:\n  acme:\n    npmRegistryServer: https://example.net\n", ".yarnrc": `registry "https://example.org"`}, want: says(".yarnrc:1", ".yarnrc.yml:2")},
 	})
 }

@@ -8,7 +8,7 @@ func TestNamesThatMoveToARegistry(t *testing.T) {
 	const lib = `{"name": "lib", "version": "1.0.0"}`
 	workspace := with(root(`, "lib": "*"`, members), files{"p/lib/package.json": lib})
 	siblings := with(root("", members), files{"p/lib/package.json": lib, "p/a/package.json": `{"dependencies": {"lib": "*", "right": "1"}}`})
-	moved := says("package.json:2 lib now comes from the registry `registry.npmjs.org`")
+	moved := says("package.json:2 lib now comes from the registry `" + npmDefault + "`")
 	git := root(`, "lib": "github:acme/lib"`, "")
 	modules := files{"pom.xml": pom("app", "<modules><module>a</module><module>b</module></modules>"), "a/pom.xml": pom("a", ""), "b/pom.xml": pom("b", needs("com.acme", "a", "1"))}
 	tell(t, []story{
