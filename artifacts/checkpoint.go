@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"exitcheck/checks"
+	"exitcheck/text"
 )
 
 const checkpointType = "urn:exitcheck:checkpoint:v1"
@@ -68,7 +68,7 @@ type Checkpoint struct {
 
 // Sign returns the record, in the same envelope as a run artifact. Credentials in URLs are left out of it.
 func (c Checkpoint) Sign(key ed25519.PrivateKey) ([]byte, error) {
-	c.Reason = checks.Redact(c.Reason)
+	c.Reason = text.Mask(c.Reason)
 	c.Signer = string(MarshalPublicKey(key.Public().(ed25519.PublicKey)))
 	return seal(key, checkpointType, c.Repository, c.Commit, c)
 }

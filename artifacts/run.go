@@ -21,6 +21,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 const runType = "urn:exitcheck:run:v1"
@@ -107,7 +108,7 @@ func redact[T any](value *T) error {
 		return err
 	}
 	*value = *new(T) // or the copy would be written into the caller's lists
-	return json.Unmarshal([]byte(checks.Redact(string(data))), value)
+	return json.Unmarshal([]byte(text.Mask(string(data))), value)
 }
 
 // Open checks a run artifact's signature against the keys, and returns its run.

@@ -144,9 +144,9 @@ func TestASignatureDoesNotMakeARecordTrue(t *testing.T) {
 		"projection digest":            {`"projection_digest":"sha256:`, `"projection_digest":"sha256:0`},
 		"another repository":           {`"target":{"repository":"acme/pay"`, `"target":{"repository":"acme/web"`},
 		"is about commit":              {`"gitCommit":"a`, `"gitCommit":"b`},
-		"duplicate":                    {`"rules":1`, `"rules":1,"rules":1`},
+		"duplicate":                    {`"rules":2`, `"rules":2,"rules":2`},
 		"a newer release":              {"run:v1", "run:v2"},
-		"correction and not tampering": {`"rules":1`, `"rules":0`, `"can_write":true`, `"can_write":false`},
+		"correction and not tampering": {`"rules":2`, `"rules":0`, `"can_write":true`, `"can_write":false`},
 	} {
 		run, err := artifacts.Open(signed([]byte(strings.NewReplacer(edits...).Replace(payload))), public)
 		if err == nil {

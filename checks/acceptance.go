@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"exitcheck/testreport"
+	"exitcheck/text"
 )
 
 // acceptance requires certain tests to exist and to pass.
@@ -53,8 +54,8 @@ func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, e
 			}
 		}
 		// Patterns that differ only in credentials are recorded as one, which holds if all do.
-		if earlier, ok := facts.Matched[Redact(pattern.text)]; !ok || matched < earlier {
-			facts.Matched[Redact(pattern.text)] = matched
+		if earlier, ok := facts.Matched[text.Mask(pattern.text)]; !ok || matched < earlier {
+			facts.Matched[text.Mask(pattern.text)] = matched
 		}
 	}
 	// A package that did not build is the likely reason for a pattern without a test.
@@ -84,12 +85,12 @@ func (a *acceptance) decide(facts acceptanceFacts, _ scene) judgement {
 		}
 	}
 	for _, pattern := range a.Tests {
-		if text := Redact(pattern.text); facts.Matched[text] > 0 {
-			j.share = append(j.share, "ran "+text)
+		if masked := text.Mask(pattern.text); facts.Matched[masked] > 0 {
+			j.share = append(j.share, "ran "+masked)
 		} else if facts.whole() {
 			j.findings = append(j.findings, Finding{
 				Subject: pattern.text, Message: "matches no test that ran",
-				Fix: "make the tests " + code(pattern.text) + " run. An id is the class or package, a dot and the name; `exitcheck inspect` lists those in a report.",
+				Fix: "make the tests " + text.Code(pattern.text) + " run. An id is the class or package, a dot and the name; `exitcheck inspect` lists those in a report.",
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/openapi"
+	"exitcheck/text"
 )
 
 // api keeps an API as it is, or compatible with its clients.
@@ -79,15 +80,15 @@ func compare(ctx context.Context, of string, base, head openapi.Description) com
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case err == nil:
 	case !errors.As(err, &unreadable):
-		c.Unjudged = "cannot be compared: " + code(err.Error())
+		c.Unjudged = "cannot be compared: " + text.Code(err.Error())
 	case unreadable.Base && absent:
 		c.Unjudged = "is new, so there is no baseline to compare it with"
 	case unreadable.Base:
-		c.Unjudged = "has a baseline that cannot be read: " + code(unreadable.Err.Error())
+		c.Unjudged = "has a baseline that cannot be read: " + text.Code(unreadable.Err.Error())
 	case absent:
 		c.Unreadable = "is missing"
 	default:
-		c.Unreadable = "cannot be read: " + code(unreadable.Err.Error())
+		c.Unreadable = "cannot be read: " + text.Code(unreadable.Err.Error())
 	}
 	return c
 }
@@ -120,12 +121,12 @@ func (a *api) decide(facts apiFacts, sc scene) judgement {
 			}
 			j.findings = append(j.findings, Finding{
 				Subject: found.Operation, Message: found.Message, Path: change.Quote(found.Path), Line: found.Line,
-				Fix: "undo this: " + code(found.Operation) + " " + found.Message + ". " + rule,
+				Fix: "undo this: " + text.Code(found.Operation) + " " + found.Message + ". " + rule,
 			})
 		}
 	}
 	if j.summary = "unchanged"; permitted > 0 {
-		j.summary = count(permitted, "compatible change")
+		j.summary = text.Count(permitted, "compatible change")
 	}
 	return j
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"exitcheck/text"
 )
 
 // approval asks people to approve every change, or a share of them.
@@ -45,7 +47,7 @@ func (a *approval) prepare(d *declaration) error {
 func (*approval) project(context.Context, *reader) (struct{}, error) { return struct{}{}, nil }
 
 func (a *approval) decide(_ struct{}, sc scene) judgement {
-	message := "is needed from " + plural(max(a.Count, 1), "person", "people")
+	message := "is needed from " + text.CountAs(max(a.Count, 1), "person", "people")
 	if a.Sample != nil {
 		if sc.Draw >= float64(*a.Sample) {
 			return judgement{summary: "not in the sample"}

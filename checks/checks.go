@@ -25,11 +25,12 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // Rules is the version of the rules that Decide applies. It rises with any
 // release that would decide a recorded projection differently.
-const Rules = 1
+const Rules = 2
 
 // maxFaults bounds the report on a broken contract, and the search for each fault's line and mend.
 const maxFaults = 50
@@ -112,7 +113,7 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 			if faults = append(faults, faultsIn(err)...); len(faults) >= maxFaults {
 				return nil, faults[:maxFaults]
 			}
-			declared.Name, declared.Hint = Redact(cmp.Or(declared.Name, kind.name)), Redact(declared.Hint)
+			declared.Name, declared.Hint = text.Mask(cmp.Or(declared.Name, kind.name)), text.Mask(declared.Hint)
 			c.list = append(c.list, condition{declared, layer.Level, rule, d.needs, d.people})
 		}
 	}
@@ -206,7 +207,7 @@ func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, err
 		return nil, err
 	}
 	raw, err := json.Marshal(facts)
-	return json.RawMessage(Redact(string(raw))), err
+	return json.RawMessage(text.Mask(string(raw))), err
 }
 
 func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {

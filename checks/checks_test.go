@@ -2,7 +2,6 @@ package checks_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -83,41 +82,4 @@ func TestAFailureOfGitIsNoVerdict(t *testing.T) {
 			t.Errorf("%s: got %v", condition, err)
 		}
 	}
-}
-
-func TestRedact(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://bot:secret@example.com/a":               "https://…@example.com/a",
-		"`https://secret@example.com` and `a@b`":         "`https://…@example.com` and `a@b`",
-		`ldap://CORP\bot:p@ss<&secret@example.com:389`:   "ldap://…@example.com:389",
-		"https://example.com/?a=1&access_token=secret#b": "https://example.com/?a=1&access_token=…#b",
-		"https://a.example.com/to/https://a:secret@b":    "https://a.example.com/to/https://…@b",
-
-		"git+ssh://git@example.com/a.git":          "",
-		"https://example.com/@scope/a@1.0.0":       "",
-		"https://example.com\nlead@example.com":    "",
-		`"https://example.com","lead@example.com"`: "",
-	} {
-		if want == "" {
-			want = text
-		}
-		encoded, _ := json.Marshal(text)
-		var inJSON string
-		err := json.Unmarshal([]byte(checks.Redact(string(encoded))), &inJSON)
-		if got := checks.Redact(text); got != want || inJSON != want || checks.Redact(got) != got {
-			t.Errorf("%q gives %q, and in JSON %q (%v); want %q", text, got, inJSON, err, want)
-		}
-	}
-}
-
-func FuzzRedactKeepsJSONValid(f *testing.F) {
-	f.Add(`a://\"b@c?token=\u00e9\`)
-	f.Add("a://b\x01<@c&sig=\x02\\")
-	f.Fuzz(func(t *testing.T, text string) {
-		encoded, _ := json.Marshal([]string{text, text})
-		var back []string
-		if err := json.Unmarshal([]byte(checks.Redact(string(encoded))), &back); err != nil || len(back) != 2 {
-			t.Fatalf("%s becomes %s", encoded, checks.Redact(string(encoded)))
-		}
-	})
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+
+	"exitcheck/text"
 )
 
 // ci requires other apps' check runs to succeed.
@@ -49,13 +51,13 @@ func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
 func (c *ci) decide(facts ciFacts, _ scene) judgement {
 	j := judgement{summary: fmt.Sprintf("%d of %[1]d succeeded", len(c.Checks))}
 	for _, check := range c.Checks {
-		switch run := facts.Runs[Redact(check.App+"/"+check.Name)]; {
+		switch run := facts.Runs[text.Mask(check.App+"/"+check.Name)]; {
 		case run.Pending != "":
 			j.findings = append(j.findings, Finding{Status: Waiting, Subject: check.Name, Message: run.Pending})
 		case run.Conclusion != "success":
 			j.findings = append(j.findings, Finding{
-				Subject: check.Name, Message: "ended as " + code(run.Conclusion) + ", not as a success",
-				Fix: "make the check " + code(check.Name) + " of " + code(check.App) + " run and succeed.",
+				Subject: check.Name, Message: "ended as " + text.Code(run.Conclusion) + ", not as a success",
+				Fix: "make the check " + text.Code(check.Name) + " of " + text.Code(check.App) + " run and succeed.",
 			})
 		}
 	}

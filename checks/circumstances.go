@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // circumstances rules on what no contract has to ask for. Each appears among the
@@ -48,8 +49,8 @@ func breaksContract(faults contract.Faults) (j judgement) {
 	for _, fault := range faults {
 		j.findings = append(j.findings, Finding{
 			Subject: fault.Path, Path: fault.Path, Line: fault.Line,
-			Message: "would break the contract: " + code(fault.Message),
-			Fix:     "mend the contract: " + code(fault.Message),
+			Message: "would break the contract: " + text.Code(fault.Message),
+			Fix:     "mend the contract: " + text.Code(fault.Message),
 		})
 	}
 	return j
@@ -107,7 +108,7 @@ func untilResolved(subject string) Finding {
 
 func asked(reason string) (j judgement) {
 	if reason != "" {
-		j.findings = []Finding{{Status: Escalated, Subject: "Escalate", Message: "is asked for: " + code(reason)}}
+		j.findings = []Finding{{Status: Escalated, Subject: "Escalate", Message: "is asked for: " + text.Code(reason)}}
 	}
 	return j
 }

@@ -13,6 +13,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // maxMatches is how many matches are listed. After that, only the first of each file is.
@@ -84,13 +85,13 @@ func (c *content) edits(ctx context.Context, r *reader) ([]change.Edit, error) {
 }
 
 func (c *content) decide(facts contentFacts, sc scene) judgement {
-	j := judgement{summary: count(facts.Lines, "added line") + ", none forbidden", findings: tooLarge(facts.TooLarge)}
+	j := judgement{summary: text.Count(facts.Lines, "added line") + ", none forbidden", findings: tooLarge(facts.TooLarge)}
 	conflicted := sc.conflicted()
 	for _, match := range facts.Matches {
 		f := Finding{
 			Subject: match.Path, Path: match.Path, Line: match.Line,
-			Message: "adds a line that matches " + code(match.Expression),
-			Fix:     "remove what matches " + code(match.Expression) + ".",
+			Message: "adds a line that matches " + text.Code(match.Expression),
+			Fix:     "remove what matches " + text.Code(match.Expression) + ".",
 		}
 		if conflicted[match.Path] { // the line may be one of git's markers
 			f = untilResolved(match.Path)
@@ -98,7 +99,7 @@ func (c *content) decide(facts contentFacts, sc scene) judgement {
 		j.findings = append(j.findings, f)
 	}
 	if facts.Unlisted > 0 {
-		j.notes = []string{fmt.Sprintf("The files that are named have %s, of %d in all.", plural(facts.Unlisted, "more match", "more matches"), len(facts.Matches)+facts.Unlisted)}
+		j.notes = []string{fmt.Sprintf("The files that are named have %s, of %d in all.", text.CountAs(facts.Unlisted, "more match", "more matches"), len(facts.Matches)+facts.Unlisted)}
 	}
 	return j
 }

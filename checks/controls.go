@@ -7,6 +7,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // controls calls a person when a change touches the gate's own inputs.
@@ -71,7 +72,7 @@ func (controls) decide(facts controlsFacts, sc scene) judgement {
 	guarded := guard(facts.Paths)
 	for _, f := range sc.Changes {
 		if link := facts.Linked[change.Quote(f.Path)]; link != "" {
-			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents: "+code(link)+" is a link to it", restore(f)))
+			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents: "+text.Code(link)+" is a link to it", restore(f)))
 		} else if guarded(f) || facts.Anywhere.Match(f.Path) {
 			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents, and this change "+verb(f), restore(f)))
 		}

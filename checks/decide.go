@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // Decide gives the verdict on a projection. It depends on its arguments alone.
@@ -93,7 +94,7 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Status, f.Subject, f.Message = cmp.Or(f.Status, Failed), Redact(f.Subject), Redact(f.Message)
+		f.Status, f.Subject, f.Message = cmp.Or(f.Status, Failed), text.Mask(f.Subject), text.Mask(f.Message)
 		if f.Status == Waiting && s.late() {
 			f.Status, f.Message = Failed, f.Message+"; the time to wait is over"
 			f.Fix = cmp.Or(f.Fix, "get CI to report on this commit. It still counts when it does.")

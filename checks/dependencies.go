@@ -7,6 +7,7 @@ import (
 
 	"exitcheck/allowlist"
 	"exitcheck/change"
+	"exitcheck/text"
 )
 
 // dependencies holds new dependencies, and changed sources, to an allowlist.
@@ -56,7 +57,7 @@ func (s *dependencies) decide(facts dependencyFacts, sc scene) judgement {
 		j.share = append(j.share, c.Key())
 	}
 	if n := len(slices.Compact(slices.Sorted(slices.Values(j.share)))); n > 0 {
-		j.summary = count(n, "change") + ", within the allowlist"
+		j.summary = text.Count(n, "change") + ", within the allowlist"
 	}
 	conflicted := sc.conflicted()
 	for _, o := range s.list.Judge(facts.Changes, s.Transitive == "allow") {

@@ -8,6 +8,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // need looks up the evidence that a condition names, in its layer and then above it.
@@ -125,7 +126,7 @@ func (g gaps) judge() judgement {
 		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
 	}
 	for name, why := range g.Missing {
-		j.findings = append(j.findings, Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + code(name) + ", whole. It " + why + "."})
+		j.findings = append(j.findings, Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + text.Code(name) + ", whole. It " + why + "."})
 	}
 	return j
 }
@@ -136,11 +137,11 @@ func (g gaps) awaitBaseline(j *judgement, sc scene, matters bool) {
 		if why := g.BaselinePending[name]; !sc.late() && matters {
 			j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: "has a baseline that " + why})
 		} else if matters {
-			j.notes = append(j.notes, "No baseline for "+code(name)+": it "+why+".")
+			j.notes = append(j.notes, "No baseline for "+text.Code(name)+": it "+why+".")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.BaselineMissing)) {
-		j.notes = append(j.notes, "No baseline for "+code(name)+": it "+g.BaselineMissing[name]+".")
+		j.notes = append(j.notes, "No baseline for "+text.Code(name)+": it "+g.BaselineMissing[name]+".")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // A Review is a person's approval, with what they were looking at.
@@ -104,7 +105,7 @@ func (p *panel) settle(r *ruling) Result {
 	switch {
 	case r.final && result.Status == Failed && r.Kind != "queue": // an entry ahead is nothing that a review spoke of
 		for _, review := range p.bound {
-			reason := "approved, but nobody can approve or waive " + code(r.Name)
+			reason := "approved, but nobody can approve or waive " + text.Code(r.Name)
 			if p.admit(review, reason); review.Waiver != "" {
 				p.refused[review.By.Login] = reason
 			}
@@ -133,7 +134,7 @@ func (p *panel) approve(r *ruling, result *Result) {
 		case !review.Button && p.ownWork(review) != "":
 			reason = p.ownWork(review)
 		case len(decision.Deciders) > 0 && !review.By.among(decision.Deciders):
-			reason = "is not among those who decide: " + listed(decision.Deciders)
+			reason = "is not among those who decide: " + text.List(decision.Deciders)
 		}
 		again := func(login string) bool { return strings.EqualFold(login, review.By.Login) }
 		if p.admit(review, reason) && !slices.ContainsFunc(decision.By, again) {
@@ -169,7 +170,7 @@ func (p *panel) waive(r *ruling, result *Result) {
 		}
 		if p.admit(review, reason) {
 			result.Status = Waived
-			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: Redact(review.Waiver)}
+			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: text.Mask(review.Waiver)}
 			// A waiver covers what was shown, and not what evidence that is still to come may show.
 			if slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Status == Waiting }) {
 				result.Status = Waiting

@@ -10,6 +10,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // A Projection holds the facts about a change that matter to a contract.
@@ -102,9 +103,9 @@ func (c *Conditions) leftOut(condition condition, p Projection) string {
 	case len(condition.Repositories) > 0 && target.Repository != "" && !condition.Repositories.MatchRepository(target.Repository):
 		return "not for this repository"
 	case len(condition.Branches) > 0 && target.Branch != "" && !condition.Branches.MatchName(target.Branch):
-		return "not for the branch " + code(target.Branch)
+		return "not for the branch " + text.Code(target.Branch)
 	case len(condition.When) > 0 && !slices.ContainsFunc(p.Changes, guard(condition.When)):
-		return "nothing changed in " + listed(condition.When)
+		return "nothing changed in " + text.List(condition.When)
 	}
 	return ""
 }

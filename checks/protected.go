@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // protected keeps files as they are, and makes others equal to a source beside the contract.
@@ -74,10 +75,10 @@ func (p *protected) decide(facts protectedFacts, sc scene) judgement {
 	for _, target := range slices.Sorted(maps.Keys(p.Copies)) {
 		c := facts.Copies[target]
 		sources[c.Source] = c.Want.Exists()
-		fix := "copy " + code(c.Source) + " here, byte for byte."
+		fix := "copy " + text.Code(c.Source) + " here, byte for byte."
 		switch {
 		case !c.Want.Exists():
-			doubt := about(target, "must be a copy of "+code(c.Source)+", which is not beside the contract", "")
+			doubt := about(target, "must be a copy of "+text.Code(c.Source)+", which is not beside the contract", "")
 			doubt.Status = Escalated
 			j.findings = append(j.findings, doubt)
 		case !c.Got.Exists():
@@ -94,10 +95,10 @@ func (p *protected) decide(facts protectedFacts, sc scene) judgement {
 		switch {
 		case isCopy:
 		case twin != "":
-			j.findings = append(j.findings, about(f.Path, "overwrites the protected "+code(twin)+" where letter case is ignored", restore(f)))
+			j.findings = append(j.findings, about(f.Path, "overwrites the protected "+text.Code(twin)+" where letter case is ignored", restore(f)))
 		case p.AllowNew && f.Added():
 		case link != "":
-			j.findings = append(j.findings, about(f.Path, "is protected: "+code(link)+" is a link to it", restore(f)))
+			j.findings = append(j.findings, about(f.Path, "is protected: "+text.Code(link)+" is a link to it", restore(f)))
 		case guarded(f) || sources[f.Path]:
 			j.findings = append(j.findings, about(f.Path, "is protected, and this change "+verb(f), restore(f)))
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"exitcheck/testreport"
+	"exitcheck/text"
 )
 
 // regression requires that no test fails, or disappears, because of the change.
@@ -196,7 +197,7 @@ func (g *regression) decide(facts regressionFacts, sc scene) judgement {
 			f.Status, f.Message = Escalated, "fails, and no baseline shows whether it did before"
 		}
 		if len(g.needs) > 1 {
-			f.Message += " (in " + code(test.Evidence) + ")"
+			f.Message += " (in " + text.Code(test.Evidence) + ")"
 		}
 		j.findings = append(j.findings, f)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/sast"
+	"exitcheck/text"
 )
 
 // staticAnalysis requires that scanners find nothing new.
@@ -59,11 +60,11 @@ func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, err
 			baseline = sast.Report{}
 		}
 		if head.Incomplete != "" {
-			facts.Missing[evidence.name] = "comes from a scan that did not finish: " + code(head.Incomplete)
+			facts.Missing[evidence.name] = "comes from a scan that did not finish: " + text.Code(head.Incomplete)
 		}
 		for _, tool := range baseline.Tools {
 			if !hasTool(head, tool) {
-				facts.Missing[evidence.name] = "has no scan by " + code(tool) + ", which the baseline has"
+				facts.Missing[evidence.name] = "has no scan by " + text.Code(tool) + ", which the baseline has"
 			}
 		}
 		// Some tools put the time in a category's name, so only their number tells.
@@ -163,7 +164,7 @@ func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 	facts.awaitBaseline(&j, sc, len(facts.New) > 0)
 	for _, lost := range facts.Unscanned {
 		j.findings = append(j.findings, Finding{
-			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + listed(lost.Categories) + ", which the baseline has",
+			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + text.List(lost.Categories) + ", which the baseline has",
 		})
 	}
 	for _, found := range facts.New {
@@ -172,12 +173,12 @@ func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 		}
 		f := Finding{
 			Subject: found.Rule, Path: found.Path, Line: found.Line,
-			Message: fmt.Sprintf("is a new %s finding of %s", found.Severity, code(found.Tool)),
-			Fix:     fmt.Sprintf("mend what %s reports as %s: %s", code(found.Tool), code(found.Rule), code(found.Message)),
+			Message: fmt.Sprintf("is a new %s finding of %s", found.Severity, text.Code(found.Tool)),
+			Fix:     fmt.Sprintf("mend what %s reports as %s: %s", text.Code(found.Tool), text.Code(found.Rule), text.Code(found.Message)),
 		}
 		switch {
 		case found.Unsure:
-			f.Status, f.Message = Escalated, fmt.Sprintf("is a %s finding of %s, and no baseline shows whether it is new", found.Severity, code(found.Tool))
+			f.Status, f.Message = Escalated, fmt.Sprintf("is a %s finding of %s, and no baseline shows whether it is new", found.Severity, text.Code(found.Tool))
 		case found.Suppressed:
 			f.Message += ", and suppressing it does not hide it"
 		}

@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // scope keeps a change to certain paths, and to a certain size.
@@ -83,11 +84,11 @@ func (s *scope) decide(facts scopeFacts, sc scene) judgement {
 		pattern, allowed := s.Allow.Find(f.Path)
 		switch {
 		case len(s.Deny) > 0 && denied(f):
-			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Denied: "+listed(s.Deny)+"."))
+			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Denied: "+text.List(s.Deny)+"."))
 		case allowed:
 			touched[pattern.String()] = true
 		case len(s.Allow) > 0:
-			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Allowed: "+listed(s.Allow)+"."))
+			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Allowed: "+text.List(s.Allow)+"."))
 		case s.Allow != nil:
 			j.findings = append(j.findings, about(f.Path, "is out of scope: no path is allowed", restore(f)))
 		}
@@ -99,8 +100,8 @@ func (s *scope) decide(facts scopeFacts, sc scene) judgement {
 	}{{"max_files", "file", s.MaxFiles, facts.Files}, {"max_lines", "line", s.MaxLines, facts.Lines}} {
 		if size.limit != nil && size.n > *size.limit {
 			j.findings = append(j.findings, Finding{
-				Subject: size.key, Message: fmt.Sprintf("is %d, and the change has %s", *size.limit, count(size.n, size.noun)),
-				Fix: fmt.Sprintf("change at most %s, or split the work.", count(*size.limit, size.noun)),
+				Subject: size.key, Message: fmt.Sprintf("is %d, and the change has %s", *size.limit, text.Count(size.n, size.noun)),
+				Fix: fmt.Sprintf("change at most %s, or split the work.", text.Count(*size.limit, size.noun)),
 			})
 		}
 	}
@@ -110,9 +111,9 @@ func (s *scope) decide(facts scopeFacts, sc scene) judgement {
 	for _, pattern := range patterns {
 		j.share = append(j.share, "touches "+pattern)
 	}
-	j.summary = count(len(sc.Changes), "file")
+	j.summary = text.Count(len(sc.Changes), "file")
 	if len(touched) > 0 {
-		j.summary += ", all in " + listed(patterns)
+		j.summary += ", all in " + text.List(patterns)
 	}
 	return j
 }

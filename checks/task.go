@@ -11,6 +11,7 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // A Naming is what a pull request says of its task, and what is known of that task's past.
@@ -34,19 +35,19 @@ func naming(n Naming, judgedBy string) (j judgement) {
 	}
 	for _, id := range n.Unknown {
 		j.findings = append(j.findings, Finding{
-			Subject: id, Message: "is not a task: there is no " + code(".github/exitcheck/tasks/"+id+".yml") + " on the default branch",
-			Fix: "name a task that exists, or ask for " + code(id) + " to be written. A task whose file was deleted is revoked.",
+			Subject: id, Message: "is not a task: there is no " + text.Code(".github/exitcheck/tasks/"+id+".yml") + " on the default branch",
+			Fix: "name a task that exists, or ask for " + text.Code(id) + " to be written. A task whose file was deleted is revoked.",
 		})
 	}
 	isFirst := func(id string) bool { return strings.EqualFold(id, n.First) }
 	switch {
 	case len(n.Named) > 1:
-		doubt(judgedBy, "is one of several tasks named: "+listed(n.Named)+". Only its conditions were applied")
+		doubt(judgedBy, "is one of several tasks named: "+text.List(n.Named)+". Only its conditions were applied")
 	case n.First == "" || slices.ContainsFunc(slices.Concat(n.Named, n.Unknown), isFirst):
 	case judgedBy == "":
 		doubt(n.First, "was this pull request's task, and is no longer named")
 	default:
-		doubt(n.First, "was this pull request's task, and now "+code(judgedBy)+" is")
+		doubt(n.First, "was this pull request's task, and now "+text.Code(judgedBy)+" is")
 	}
 	if judgedBy != "" && !n.Opened.IsZero() && n.Written.After(n.Opened) {
 		doubt(judgedBy, "was written or edited after this pull request was opened, so its conditions were not fixed before the work")
@@ -82,15 +83,15 @@ func bounds(layer contract.Layer, s Situation) (j judgement) {
 		return j
 	}
 	if len(task.Assignees) > 0 && !s.Author.among(task.Assignees) {
-		object(Failed, fmt.Sprintf("is assigned to %s, not to %s", listed(task.Assignees), code(s.Author.Login)), "leave the task to its assignees.")
+		object(Failed, fmt.Sprintf("is assigned to %s, not to %s", text.List(task.Assignees), text.Code(s.Author.Login)), "leave the task to its assignees.")
 	}
 	for _, earlier := range task.After {
 		if !slices.ContainsFunc(s.Task.Finished, func(id string) bool { return strings.EqualFold(id, earlier) }) {
-			object(Failed, "comes after "+code(earlier)+", which is not a checkpoint yet", "wait until "+code(earlier)+" is accepted and merged; if there is no such task, ask for `after` to be mended.")
+			object(Failed, "comes after "+text.Code(earlier)+", which is not a checkpoint yet", "wait until "+text.Code(earlier)+" is accepted and merged; if there is no such task, ask for `after` to be mended.")
 		}
 	}
 	if task.MaxAttempts > 0 && s.Task.Rejected >= task.MaxAttempts {
-		object(Escalated, "has used up its "+count(task.MaxAttempts, "attempt"), "")
+		object(Escalated, "has used up its "+text.Count(task.MaxAttempts, "attempt"), "")
 	}
 	return j
 }
@@ -118,9 +119,9 @@ func (q requirement) project(ctx context.Context, r *reader) (requirementFacts, 
 }
 
 func (q requirement) decide(facts requirementFacts, sc scene) judgement {
-	j := judgement{summary: code(q.path) + " is unchanged"}
+	j := judgement{summary: text.Code(q.path) + " is unchanged"}
 	if facts.Unreadable != "" {
-		j.findings = append(j.findings, Finding{Status: Escalated, Subject: q.path, Message: "is the task's requirement, and cannot be read: " + code(facts.Unreadable)})
+		j.findings = append(j.findings, Finding{Status: Escalated, Subject: q.path, Message: "is the task's requirement, and cannot be read: " + text.Code(facts.Unreadable)})
 	}
 	paths := []string{fold(q.path), fold(change.Unquote(facts.Target))}
 	for _, f := range sc.Changes {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"exitcheck/testreport"
+	"exitcheck/text"
 )
 
 // A testPattern matches the whole of a test's id; "*" is any text.
@@ -80,17 +81,17 @@ type testFact struct {
 }
 
 func (t testFact) finding() Finding {
-	f := Finding{Subject: t.ID, Path: t.Path, Line: t.Line, Message: "fails", Fix: "make " + code(t.ID) + " pass."}
+	f := Finding{Subject: t.ID, Path: t.Path, Line: t.Line, Message: "fails", Fix: "make " + text.Code(t.ID) + " pass."}
 	switch {
 	case t.Broken:
-		f.Message, f.Fix = "did not build, or did not run to its end", "make "+code(t.ID)+" build and run to its end."
+		f.Message, f.Fix = "did not build, or did not run to its end", "make "+text.Code(t.ID)+" build and run to its end."
 	case t.Outcome == testreport.Skipped:
-		f.Message, f.Fix = "is skipped", "let "+code(t.ID)+" run."
+		f.Message, f.Fix = "is skipped", "let "+text.Code(t.ID)+" run."
 	case t.Outcome == "":
-		f.Message, f.Fix = "is gone", "bring back "+code(t.ID)+"."
+		f.Message, f.Fix = "is gone", "bring back "+text.Code(t.ID)+"."
 	}
 	if t.Message != "" && t.Outcome == testreport.Failed {
-		f.Fix += " It says: " + code(t.Message)
+		f.Fix += " It says: " + text.Code(t.Message)
 	}
 	return f
 }

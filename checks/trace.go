@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // Traced is what counts of an agent's trace. It can only make a verdict worse.
@@ -16,7 +17,7 @@ type Traced struct {
 func otherModel(task contract.Delegation, t Traced) (j judgement) {
 	for _, model := range t.Models {
 		if task.Agent.Model != "" && !strings.EqualFold(model, task.Agent.Model) {
-			j.findings = append(j.findings, Finding{Status: Escalated, Subject: model, Message: "did the work, says the trace, and the task is for " + code(task.Agent.Model)})
+			j.findings = append(j.findings, Finding{Status: Escalated, Subject: model, Message: "did the work, says the trace, and the task is for " + text.Code(task.Agent.Model)})
 		}
 	}
 	return j
@@ -28,7 +29,7 @@ func traceRequired(s Situation) (j judgement) {
 	case s.Author.Login == "":
 		j.summary, j.notes = "checked on the pull request", []string{"`require_trace` needs a pull request, so only the App checks it."}
 	case s.Trace.Unreadable != "":
-		missing.Message = "is required, and cannot be read: " + code(s.Trace.Unreadable)
+		missing.Message = "is required, and cannot be read: " + text.Code(s.Trace.Unreadable)
 		fallthrough
 	case !s.Trace.Present:
 		j.findings = []Finding{missing}

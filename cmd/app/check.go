@@ -21,6 +21,7 @@ import (
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
 	"exitcheck/internal/report"
+	"exitcheck/text"
 )
 
 type checkCommand struct {
@@ -229,14 +230,14 @@ func (c checkCommand) signingKey() (ed25519.PrivateKey, error) {
 }
 
 func printJSON[T any](out io.Writer, value T) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
 	// A runner of Actions obeys "##[" anywhere in a job's log.
-	_, err := io.WriteString(out, strings.ReplaceAll(checks.Redact(text.String()), "##[", `##\u005b`))
+	_, err := io.WriteString(out, strings.ReplaceAll(text.Mask(encoded.String()), "##[", `##\u005b`))
 	return err
 }

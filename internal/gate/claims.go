@@ -8,6 +8,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/internal/git"
+	"exitcheck/text"
 )
 
 // Claims are the places in which a pull request speaks for itself.
@@ -27,13 +28,13 @@ var (
 	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
 )
 
-// Lines returns the rest of each line of text that starts with the key and a colon,
+// Lines returns the rest of each line of a body that starts with the key and a colon,
 // in any letter case and with or without Markdown's emphasis. It leaves out comments,
 // in which templates explain themselves, and fences, in which logs are pasted.
-func Lines(text, key string) []string {
+func Lines(body, key string) []string {
 	var values []string
 	opened, spoken := "", 0 // the fence that is open, and how many values came before it
-	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(text, "\uFFFD"))) {
+	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(body, "\uFFFD"))) {
 		line = strings.TrimRight(line, " \t\r\n")
 		switch mark := strings.TrimSpace(fence.FindString(line)); {
 		case mark != "" && opened == "":
@@ -44,7 +45,7 @@ func Lines(text, key string) []string {
 			line = strings.Trim(line, "`") // as the summary shows it
 		}
 		if parts := keyLine.FindStringSubmatch(line); parts != nil && strings.EqualFold(parts[1], key) {
-			values = append(values, checks.Redact(strings.TrimSpace(parts[2])))
+			values = append(values, text.Mask(strings.TrimSpace(parts[2])))
 		}
 	}
 	return values

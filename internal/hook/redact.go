@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unicode"
 
-	"exitcheck/checks"
+	"exitcheck/text"
 )
 
 const redacted = "[redacted]"
@@ -39,12 +39,12 @@ var longRun = regexp.MustCompile(`[A-Za-z0-9+/_-]{32,}={0,2}`)
 
 // redact replaces what looks like a secret: by its vendor's prefix, by the name
 // in front of it, or by being long and random.
-func redact(text string) string {
-	text = checks.Redact(text)
+func redact(s string) string {
+	s = text.Mask(s)
 	for _, pattern := range secretPatterns() {
-		text = pattern.ReplaceAllString(text, "${1}"+redacted)
+		s = pattern.ReplaceAllString(s, "${1}"+redacted)
 	}
-	return longRun.ReplaceAllStringFunc(text, func(run string) string {
+	return longRun.ReplaceAllStringFunc(s, func(run string) string {
 		if looksRandom(run) {
 			return redacted
 		}
@@ -67,18 +67,18 @@ func looksRandom(run string) bool {
 }
 
 // tidy makes text fit to keep: without secrets or control characters, and at most limit bytes long.
-func tidy(text string, limit int) string {
+func tidy(s string, limit int) string {
 	// Secrets go before the cut, which could leave too little of one to know it by.
 	const lookAhead = 4 << 10
-	whole := len(text) <= limit+lookAhead
-	text = redact(strings.Map(func(r rune) rune {
+	whole := len(s) <= limit+lookAhead
+	s = redact(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, text[:min(len(text), limit+lookAhead)]))
-	if whole && len(text) <= limit {
-		return text
+	}, s[:min(len(s), limit+lookAhead)]))
+	if whole && len(s) <= limit {
+		return s
 	}
-	return strings.ToValidUTF8(text[:min(len(text), limit-len("…"))], "") + "…"
+	return strings.ToValidUTF8(s[:min(len(s), limit-len("…"))], "") + "…"
 }

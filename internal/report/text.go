@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"exitcheck/checks"
+	"exitcheck/text"
 )
 
 // maxSpan bounds the bytes of outside text that are shown in one place.
@@ -16,8 +16,8 @@ const maxSpan = 700
 type Text string
 
 // Code marks outside text for a message. Credentials in a URL are left out.
-func Code(text string) string {
-	return "`" + strings.ReplaceAll(clip(checks.Redact(text), maxSpan), "`", "'") + "`"
+func Code(s string) string {
+	return "`" + strings.ReplaceAll(clip(text.Mask(s), maxSpan), "`", "'") + "`"
 }
 
 // A Span is a stretch of a Text, safe to show once escaped for its medium.
@@ -31,7 +31,7 @@ func (t Text) Spans() []Span {
 	var spans []Span
 	for i, part := range strings.Split(string(t), "`") {
 		if part != "" {
-			spans = append(spans, Span{Text: Visible(clip(checks.Redact(part), 2*maxSpan)), Code: i%2 == 1})
+			spans = append(spans, Span{Text: Visible(clip(text.Mask(part), 2*maxSpan)), Code: i%2 == 1})
 		}
 	}
 	return spans
@@ -50,9 +50,9 @@ var lineBreaks = regexp.MustCompile(`[ \t]*[\r\n\t][ \t\r\n]*`)
 
 // Visible returns text on one line and without credentials, with escapes for what
 // could steer a terminal or a runner of Actions, or mislead a reader.
-func Visible(text string) string {
+func Visible(s string) string {
 	var b strings.Builder
-	for _, r := range lineBreaks.ReplaceAllString(strings.ToValidUTF8(checks.Redact(text), "\uFFFD"), " ") {
+	for _, r := range lineBreaks.ReplaceAllString(strings.ToValidUTF8(text.Mask(s), "\uFFFD"), " ") {
 		if unicode.IsGraphic(r) {
 			b.WriteRune(r)
 		} else {
@@ -63,12 +63,12 @@ func Visible(text string) string {
 }
 
 // clip cuts text to at most limit bytes.
-func clip(text string, limit int) string {
+func clip(s string, limit int) string {
 	const ellipsis = "…"
-	if len(text) <= limit {
-		return text
+	if len(s) <= limit {
+		return s
 	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+	return strings.ToValidUTF8(s[:limit-len(ellipsis)], "") + ellipsis
 }
 
 func plural(n int, one, many string) string {

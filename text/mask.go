@@ -1,4 +1,4 @@
-package checks
+package text
 
 import (
 	"regexp"
@@ -12,8 +12,8 @@ var (
 	queryToken  = regexp.MustCompile(`(?i)((?:[?&]|\\u0026)[\w-]*(?:token|secret|password|api[_-]?key|signature|sig)=)[^&#\\]+`)
 )
 
-// Redact replaces the credentials in every URL of a text, or of JSON, by "…".
-func Redact(text string) string {
+// Mask replaces the credentials in every URL of a text, or of JSON, by "…".
+func Mask(text string) string {
 	if !strings.Contains(text, "://") {
 		return text
 	}

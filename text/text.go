@@ -1,0 +1,77 @@
+// Package text prepares outside text, such as a path or a test's failure message, for people to read.
+// It is the only place that quotes, counts, cuts and masks.
+//
+//	text.Code("go.mod")                // `go.mod`
+//	text.Count(2, "file")              // 2 files
+//	text.List([]string{"a.go", "b.go"}) // `a.go`, `b.go`
+//
+// In a message, outside text stands between backticks and holds none itself.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxQuoted = 600 // bytes of outside text in one place of a message
+	maxListed = 5
+	ellipsis  = "…"
+)
+
+// Code marks outside text in a message.
+func Code(s string) string {
+	return "`" + strings.ReplaceAll(strings.ToValidUTF8(Mask(Cut(s, maxQuoted)), "\uFFFD"), "`", "'") + "`"
+}
+
+// List quotes the first few items, and counts the rest.
+func List[T any](items []T) string {
+	var names []string
+	for _, item := range items[:min(len(items), maxListed)] {
+		names = append(names, Code(fmt.Sprint(item)))
+	}
+	if rest := len(items) - len(names); rest > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Plural picks the form that goes with n.
+func Plural(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Count returns n with a noun whose plural ends in s.
+func Count(n int, noun string) string { return CountAs(n, noun, noun+"s") }
+
+// CountAs returns n with the form that goes with it.
+func CountAs(n int, one, many string) string { return fmt.Sprintf("%d %s", n, Plural(n, one, many)) }
+
+// Cut returns at most limit bytes of s, with "…" in place of the rest.
+//
+// Half of a secret would get past any later mask. So Cut masks a text that it
+// shortens, and drops a word that it would halve.
+func Cut(s string, limit int) string {
+	const lookAhead, longestWord = 4 << 10, 100
+	if len(s) <= limit {
+		return s
+	}
+	masked := Mask(s[:min(len(s), limit+lookAhead)])
+	if len(masked) <= limit && len(s) <= limit+lookAhead {
+		return masked
+	}
+	end := min(len(masked), limit-len(ellipsis))
+	kept := strings.ToValidUTF8(masked[:end], "")
+	if whole := strings.TrimRightFunc(kept, inWord); end < len(masked) && inWord(rune(masked[end])) && len(kept)-len(whole) <= longestWord && whole != "" {
+		kept = whole
+	}
+	return kept + ellipsis
+}
+
+func inWord(r rune) bool {
+	return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_')
+}
