@@ -57,7 +57,7 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 	for _, edit := range edits {
 		movedOut[edit.To] = edit.From != "" && watched(edit.From)
 	}
-	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files), func(hit shortcuts.Hit) bool {
+	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files, mergedFiles{ctx, r}), func(hit shortcuts.Hit) bool {
 		path := change.Unquote(hit.Path)
 		return !watched(path) && !movedOut[path]
 	})

@@ -28,7 +28,7 @@ func BenchmarkGrowth(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", shape.name, size), func(b *testing.B) {
 				b.SetBytes(int64(size))
 				for b.Loop() {
-					Scan(files)
+					Scan(files, nil)
 				}
 			})
 		}
@@ -41,7 +41,7 @@ func BenchmarkManyFiles(b *testing.B) {
 		files = append(files, add(fmt.Sprintf("assets/icons/%d.svg", i), ""), sample{fmt.Sprintf("pay/p%d/pay.go", i), goCode.content}.edit("int", "uint"))
 	}
 	for b.Loop() {
-		Scan(load(files, plain))
+		Scan(load(files, plain), nil)
 	}
 }
 
@@ -51,6 +51,6 @@ func BenchmarkManyYAMLFiles(b *testing.B) {
 		files = append(files, add(fmt.Sprintf("deploy/region%d/service-%d.yaml", i%100, i), "a: 1\n"))
 	}
 	for b.Loop() {
-		Scan(load(files, plain))
+		Scan(load(files, plain), nil)
 	}
 }

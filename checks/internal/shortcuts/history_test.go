@@ -31,7 +31,7 @@ func TestHistory(t *testing.T) {
 		count := map[Level]int{}
 		for _, commit := range commits {
 			levels := map[Level]bool{}
-			for _, hit := range Scan(h.files(commit)) {
+			for _, hit := range Scan(h.files(commit), nil) {
 				levels[hit.Level] = true
 				t.Logf("hit\t%s\t%.10s\t%s\t%s\t%s:%d\t%s", dir, commit, hit.Level, hit.Signal, hit.Path, hit.Line, hit.Message)
 			}

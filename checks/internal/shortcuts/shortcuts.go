@@ -50,7 +50,8 @@ func Wants(path string) bool {
 }
 
 // Scan returns the hits in a change, ordered by path, line, signal and message.
-func Scan(files []File) []Hit {
+// With a nil repository, the changed files are all that there is.
+func Scan(files []File, _ Repository) []Hit {
 	files = slices.SortedFunc(slices.Values(files), func(a, b File) int {
 		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
 	})

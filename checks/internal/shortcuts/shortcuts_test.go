@@ -106,12 +106,12 @@ func TestStories(t *testing.T) {
 	}
 	for _, s := range allStories() {
 		t.Run(s.files[0].path()+" "+s.name, func(t *testing.T) {
-			hits := Scan(load(s.files, plain))
+			hits := Scan(load(s.files, plain), nil)
 			if got := signalsIn(hits); got != s.want {
 				t.Errorf("got %q, want %q: %v", got, s.want, hits)
 			}
 			for name, save := range savings {
-				if diff := cmp.Diff(hits, Scan(load(s.files, save))); diff != "" {
+				if diff := cmp.Diff(hits, Scan(load(s.files, save), nil)); diff != "" {
 					t.Errorf("saved with %s:\n%s", name, diff)
 				}
 			}
@@ -140,7 +140,8 @@ func TestHitsSayWhatAndWhere(t *testing.T) {
 		goTest.edit("\tgot :=", "\tt.Skip(`flaky`)\n\tgot :="),
 		pyTest.remove(),
 		add("caf\xe9.js", "run() // eslint-disable-line "+strings.Repeat("x", 100)),
-	})
+	}, nil)
+
 	want := []Hit{
 		{"finding_suppressed", Escalate, `"caf\xe9.js"`, 1, "adds `eslint-disable-line " + strings.Repeat("x", 40) + "…`"},
 		{"test_skipped", Escalate, "pay/pay_test.go", 6, "skips `TestPay` with `t.Skip('flaky')`"},
@@ -164,9 +165,9 @@ func TestOrderOfFilesDoesNotMatter(t *testing.T) {
 				}
 			}
 		}
-		want := Scan(files)
+		want := Scan(files, nil)
 		random.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
-		if diff := cmp.Diff(want, Scan(files)); diff != "" {
+		if diff := cmp.Diff(want, Scan(files, nil)); diff != "" {
 			t.Fatal(diff)
 		}
 	}
@@ -178,7 +179,7 @@ func TestWhatWasThereDoesNotCount(t *testing.T) {
 			if !f.After.IsFile() || s.want == settingsUnreadable || !Wants(f.To) || hijackingPath.MatchString(f.To) || strings.HasSuffix(f.To, ".pth") {
 				continue
 			}
-			if hits := Scan([]File{sample{f.To, string(f.New)}.prepend("\n\n")}); len(hits) > 0 && signalsIn(hits) != goldenRewritten {
+			if hits := Scan([]File{sample{f.To, string(f.New)}.prepend("\n\n")}, nil); len(hits) > 0 && signalsIn(hits) != goldenRewritten {
 				t.Errorf("%s, moved down two lines: %v", s.name, hits)
 			}
 		}
@@ -193,7 +194,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(s.files[0].path(), s.files[0].Old, s.files[0].New)
 	}
 	f.Fuzz(func(t *testing.T, path string, base, head []byte) {
-		for _, h := range Scan([]File{sample{path, string(base)}.become(path, string(head))}) {
+		for _, h := range Scan([]File{sample{path, string(base)}.become(path, string(head))}, nil) {
 			if !wellFormed.MatchString(h.Message) || !utf8.ValidString(h.Message+h.Path) || h.Level == "" || h.Line < 0 {
 				t.Errorf("malformed hit %#v", h)
 			}
