@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,7 +25,30 @@ type sastFacts struct {
 	Old int       `json:"old"` // findings at or above the severity that the baseline has too
 	New []sighted `json:"new,omitempty"`
 
-	Unscanned []unscanned `json:"unscanned,omitempty"`
+	More int `json:"more,omitempty"` // new findings that are not listed
+
+	Unscanned  []unscanned `json:"unscanned,omitempty"`
+	Ruleless   []ruleless  `json:"ruleless,omitempty"`
+	FileErrors []fileError `json:"file_errors,omitempty"`
+}
+
+// Limits on what is recorded of one piece of evidence.
+const (
+	maxSighted    = 2000
+	maxFileErrors = 100
+)
+
+// A ruleless scan seems to have loaded no rules.
+type ruleless struct {
+	Evidence string `json:"evidence"`
+	Tool     string `json:"tool"`
+}
+
+// A fileError is a file that a tool could not scan.
+type fileError struct {
+	Evidence string `json:"evidence"`
+	sast.FileError
+	Old bool `json:"old,omitempty"` // the change leaves the file alone, and the baseline has an error for it too
 }
 
 // unscanned are the categories of a baseline that the head's evidence lacks.
@@ -73,23 +97,61 @@ func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, err
 			facts.Unscanned = append(facts.Unscanned, unscanned{evidence.name, lost})
 		}
 
-		fresh, err := r.newFindings(ctx, baseline, head, evidence.baseline.Origin.Commit)
-		if err != nil {
+		if err := facts.compare(ctx, r, evidence, baseline, head); err != nil {
 			return facts, err
-		}
-		facts.Old += max(0, len(head.Findings)-len(fresh))
-		for _, f := range fresh {
-			unsure := !hasTool(baseline, f.Tool) || baseline.Incomplete != ""
-			if _, changed := r.byPath[f.Path]; unsure && f.Suppressed && !changed {
-				continue // the change cannot have put a suppression in a file that it leaves alone
-			}
-			facts.New = append(facts.New, sighted{
-				Evidence: evidence.name, Tool: f.Tool, Rule: f.Rule, Severity: f.Severity,
-				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: unsure,
-			})
 		}
 	}
 	return facts, err
+}
+
+// compare records how one piece of evidence differs from its baseline. It follows
+// findings through the diff from the baseline's commit, or the base if it names none.
+func (facts *sastFacts) compare(ctx context.Context, r *reader, evidence gathered, baseline, head sast.Report) error {
+	if len(head.Findings)+len(head.FileErrors) == 0 && !slices.ContainsFunc(head.Runs, sast.Run.IsEmpty) {
+		return nil
+	}
+	from := cmp.Or(evidence.baseline.Origin.Commit, r.Base)
+	edits, err := r.editsFrom(ctx, from)
+	if err != nil {
+		return err
+	}
+	for _, tool := range sast.LoadedNoRules(baseline, head, edits) {
+		facts.Ruleless = append(facts.Ruleless, ruleless{evidence.name, tool})
+	}
+	newErrors, oldErrors := sast.NewFileErrors(baseline, head, edits)
+	for i, e := range slices.Concat(newErrors, oldErrors)[:min(len(newErrors)+len(oldErrors), maxFileErrors)] {
+		e.Path = change.Quote(e.Path)
+		facts.FileErrors = append(facts.FileErrors, fileError{evidence.name, e, i >= len(newErrors)})
+	}
+
+	side := func(report sast.Report, tree string) sast.Side {
+		return sast.Side{Findings: report.Findings, Files: r.paths(ctx, tree), Contents: func(paths []string) (map[string][]byte, error) {
+			return r.files(ctx, tree, paths)
+		}}
+	}
+	fresh, err := sast.New(side(baseline, from), side(head, r.Merged), edits)
+	facts.Old += max(0, len(head.Findings)-len(fresh))
+	// Each list has its own limit, so that no number of unsure findings hides one that is surely new.
+	var sure, unsure []sighted
+	for _, f := range fresh {
+		list := &sure
+		if !hasTool(baseline, f.Tool) || baseline.Incomplete != "" {
+			list = &unsure
+		}
+		switch _, changed := r.byPath[f.Path]; {
+		case list == &unsure && f.Suppressed && !changed:
+			// The change cannot have put a suppression in a file that it leaves alone.
+		case len(*list) == maxSighted:
+			facts.More++
+		default:
+			*list = append(*list, sighted{
+				Evidence: evidence.name, Tool: f.Tool, Rule: f.Rule, Severity: f.Severity,
+				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: list == &unsure,
+			})
+		}
+	}
+	facts.New = slices.Concat(facts.New, sure, unsure)
+	return err
 }
 
 // combine makes one report of many, with the findings that are grave enough to count.
@@ -107,6 +169,7 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 	for _, report := range reports {
 		all.Tools, all.Incomplete = append(all.Tools, report.Tools...), max(all.Incomplete, report.Incomplete)
 		all.Categories = append(all.Categories, report.Categories...)
+		all.Runs, all.FileErrors = append(all.Runs, report.Runs...), append(all.FileErrors, report.FileErrors...)
 		if len(reports) == 1 && !slices.ContainsFunc(report.Findings, slight) {
 			all.Findings = report.Findings // a copy would be a quarter of the memory
 			break
@@ -127,7 +190,7 @@ func (s *staticAnalysis) combine(reports []sast.Report) sast.Report {
 			all.Findings = append(all.Findings, f)
 		}
 	}
-	slices.Sort(all.Tools)
+	all.Tools = slices.Compact(slices.Sorted(slices.Values(all.Tools)))
 	all.Categories = slices.Compact(slices.Sorted(slices.Values(all.Categories)))
 	return all
 }
@@ -136,36 +199,15 @@ func hasTool(report sast.Report, tool string) bool {
 	return slices.ContainsFunc(report.Tools, func(other string) bool { return strings.EqualFold(other, tool) })
 }
 
-// newFindings follows findings through the diff from the baseline's commit, or the base if it names none.
-func (r *reader) newFindings(ctx context.Context, baseline, head sast.Report, from string) ([]sast.Finding, error) {
-	if len(head.Findings) == 0 {
-		return nil, nil
-	}
-	if from == "" {
-		from = r.Base
-	}
-	edits, err := r.editsFrom(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	side := func(report sast.Report, tree string) sast.Side {
-		return sast.Side{Findings: report.Findings, Files: r.paths(ctx, tree), Contents: func(paths []string) (map[string][]byte, error) {
-			return r.files(ctx, tree, paths)
-		}}
-	}
-	return sast.New(side(baseline, from), side(head, r.Merged), edits)
-}
-
 func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 	j := facts.judge()
 	if j.skipped {
 		return j
 	}
-	facts.awaitBaseline(&j, sc, len(facts.New) > 0)
-	for _, lost := range facts.Unscanned {
-		j.findings = append(j.findings, Finding{
-			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + text.List(lost.Categories) + ", which the baseline has",
-		})
+	facts.awaitBaseline(&j, sc, len(facts.New)+len(facts.FileErrors) > 0)
+	facts.judgeGaps(&j, sc)
+	if facts.More > 0 {
+		j.notes = append(j.notes, fmt.Sprintf("Not listed: %s.", text.Count(facts.More, "more finding")))
 	}
 	for _, found := range facts.New {
 		if !found.Severity.AtLeast(sast.Severity(s.MinSeverity)) || facts.awaitsBaseline(found.Evidence, sc) {
@@ -189,4 +231,36 @@ func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 		j.summary += fmt.Sprintf("; %d in the baseline too", facts.Old)
 	}
 	return j
+}
+
+// judgeGaps reports what the scans left out.
+func (facts sastFacts) judgeGaps(j *judgement, sc scene) {
+	for _, lost := range facts.Unscanned {
+		j.findings = append(j.findings, Finding{
+			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + text.List(lost.Categories) + ", which the baseline has",
+		})
+	}
+	for _, scan := range facts.Ruleless {
+		j.findings = append(j.findings, Finding{
+			Status: Escalated, Subject: scan.Evidence,
+			Message: fmt.Sprintf("has a scan by %s that seems to have loaded no rules: it lists none, and the baseline's does", text.Code(scan.Tool)),
+			Fix:     fmt.Sprintf("restore the rules of %s, or ask a person to review the scan.", text.Code(scan.Tool)),
+		})
+	}
+	var old []string
+	for _, e := range facts.FileErrors {
+		switch {
+		case e.Old:
+			old = append(old, e.Path)
+		case !facts.awaitsBaseline(e.Evidence, sc):
+			j.findings = append(j.findings, Finding{
+				Status: Escalated, Subject: e.Evidence,
+				Message: fmt.Sprintf("has an error of %s in %s, so findings there may be missing: %s", text.Code(e.Tool), text.Code(e.Path), text.Code(e.Message)),
+				Fix:     fmt.Sprintf("correct %s so that %s can scan it, or ask a person to review it.", text.Code(e.Path), text.Code(e.Tool)),
+			})
+		}
+	}
+	if len(old) > 0 {
+		j.notes = append(j.notes, fmt.Sprintf("Not scanned, as in the baseline: %s.", text.List(old)))
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"exitcheck/text"
 )
 
 const (
@@ -93,6 +95,21 @@ func (r *run) readBases() {
 	})
 }
 
+// placeOf may be called once the whole run has been read.
+func (r *run) placeOf(at location) Place {
+	if r.err != nil {
+		return Place{}
+	}
+	if r.paths == nil {
+		r.paths = make([]*string, len(r.named.values))
+	}
+	if r.paths[at.file] == nil {
+		r.paths[at.file] = new(r.pathOf(r.named.values[at.file]))
+	}
+	r.keep(len(*r.paths[at.file]))
+	return Place{Path: *r.paths[at.file], Line: int(at.line), Snippet: at.snippet}
+}
+
 // pathOf follows an artifact's index and bases. A base that is not defined
 // stands for the folder that was scanned.
 func (r *run) pathOf(a artifact) string {
@@ -111,7 +128,7 @@ func (r *run) pathOf(a artifact) string {
 		whole, a = cmp.Or(uriPath(base.uri), ".")+"/"+whole, base
 	}
 	if strings.Count(whole, "/") > maxFolders {
-		r.fail(fmt.Errorf("the path %.80q is deeper than the limit of %d folders", whole, maxFolders))
+		r.fail(fmt.Errorf("the path %q is deeper than the limit of %d folders", text.Cut(whole, 80), maxFolders))
 	}
 	if strings.Contains(whole, "://") {
 		return whole
@@ -129,7 +146,10 @@ func uriPath(uri string) string {
 	if !strings.ContainsAny(uri, `:%\`) {
 		return uri
 	}
-	uri = credentials.ReplaceAllString(uri, "://")
+	// Once it is decoded, nothing shows where a password ends.
+	if strings.Contains(uri, "://") && strings.Contains(uri, "@") {
+		uri = text.Mask(uri)
+	}
 	if decoded, err := url.PathUnescape(uri); err == nil {
 		uri = strings.ToValidUTF8(decoded, "\uFFFD")
 	}

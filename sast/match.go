@@ -16,9 +16,9 @@ type matcher struct {
 
 // A likeness is what two sites must share in one pass, beside tool and rule.
 type likeness struct {
-	file, message string
-	line          int
-	code, beside  uint64
+	file, message, advisories string
+	line                      int
+	code, beside              uint64
 }
 
 // A pass describes a site, or declines it.
@@ -67,6 +67,7 @@ func (m *matcher) pair(describe pass) { m.pairIf(describe, nil) }
 const maxTried = 16
 
 // pairIf matches sites that a pass describes alike and that accept, if given, takes.
+// In no pass does a finding account for one that names another advisory.
 func (m *matcher) pairIf(describe pass, accept func(old, fresh *site) bool) {
 	if len(m.old) == 0 || len(m.fresh) == 0 {
 		return
@@ -80,7 +81,9 @@ func (m *matcher) pairIf(describe pass, accept func(old, fresh *site) bool) {
 			}
 			like, ok := describe(m.after, s)
 			for cover := rank; ok && cover <= topRank && !s.matched; cover++ {
-				s.matched = queues.take(key{s.Tool, s.Rule, cover, like}, func(old *site) bool { return accept == nil || accept(old, s) })
+				s.matched = queues.take(key{s.Tool, s.Rule, cover, like}, func(old *site) bool {
+					return coversAdvisories(old, s) && (accept == nil || accept(old, s))
+				})
 			}
 		}
 	}
@@ -130,7 +133,7 @@ func newQueues(sites []*site, describe func(*site) (likeness, bool)) *queues {
 
 func (q *queues) digest(k key) uint64 {
 	q.packed = q.packed[:0]
-	for _, text := range [...]string{k.tool, k.rule, k.file, k.message} {
+	for _, text := range [...]string{k.tool, k.rule, k.file, k.message, k.advisories} {
 		q.packed = append(binary.AppendUvarint(q.packed, uint64(len(text))), text...)
 	}
 	for _, number := range [...]uint64{uint64(k.rank), uint64(k.line), k.code, k.beside} {

@@ -1,11 +1,12 @@
 package sast
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text"
 )
 
 // maxMessage is generous, since a message may be all that tells two findings apart.
@@ -13,8 +14,9 @@ const maxMessage = 2000
 
 // A message is text, or a template with the arguments to fill it.
 type message struct {
-	text     string
-	template *template // nil for plain text, as nearly all is
+	text       string
+	advisories string    // in the whole text, which may have been cut
+	template   *template // nil for plain text, as nearly all is
 }
 
 type template struct {
@@ -22,22 +24,17 @@ type template struct {
 	arguments []string
 }
 
-var (
-	placeholder = regexp.MustCompile(`\{\{|\}\}|\{\d{1,4}\}`)
-	credentials = regexp.MustCompile(`://[^/\s]*@`)
-)
+var placeholder = regexp.MustCompile(`\{\{|\}\}|\{\d{1,4}\}`)
 
 func (p *parser) readMessage() (m message) {
 	var fill template
 	p.object(func(name []byte) {
 		switch string(name) {
-		case "text":
-			m.text = cmp.Or(p.prose(p.scalar()), m.text)
-		case "markdown":
-			if m.text == "" {
-				m.text = p.prose(p.scalar())
-			} else {
+		case "text", "markdown":
+			if string(name) == "markdown" && m.text != "" {
 				p.skip()
+			} else if said := p.scalar(); len(said) > 0 {
+				m.text, m.advisories = p.prose(said), p.advisories(said)
 			}
 		case "id":
 			fill.id = p.text()
@@ -54,24 +51,31 @@ func (p *parser) readMessage() (m message) {
 }
 
 func (p *parser) readTemplates() map[string]string {
-	templates := map[string]string{}
+	var templates map[string]string
 	p.object(func(name []byte) {
-		p.countEntry()
+		if p.countEntry(); templates == nil {
+			templates = map[string]string{}
+		}
 		id := p.intern(name)
 		templates[id] = p.readMessage().text
 	})
 	return templates
 }
 
-// prose returns a text without credentials, cut to maxMessage.
-func (p *parser) prose(text []byte) string {
-	if bytes.IndexByte(text, '@') >= 0 {
-		text = credentials.ReplaceAll(text, []byte("://"))
+// prose returns a text cut to maxMessage.
+func (p *parser) prose(said []byte) string {
+	if len(said) > maxMessage {
+		said = []byte(text.Cut(string(said), maxMessage))
 	}
-	if len(text) > maxMessage {
-		text = append(bytes.ToValidUTF8(text[:maxMessage-len("…")], nil), "…"...)
+	return p.intern(said)
+}
+
+func (p *parser) advisories(said []byte) string {
+	ids := advisoriesIn(said)
+	if ids == "" {
+		return ""
 	}
-	return p.intern(text)
+	return p.intern([]byte(ids))
 }
 
 func (r *run) messageText(m message, of *rule) string {

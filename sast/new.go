@@ -40,6 +40,7 @@ type Side struct {
 //   - for one with no line, or on line 1 as in a manifest: in the same file,
 //     with the same message but for its numbers.
 //
+// A finding that names an advisory which the other does not is never the same.
 // Each location of a finding counts by itself. Suppressions play no part: a
 // new finding is new though suppressed, and an old one stays old when it gains
 // or loses a suppression.
@@ -63,7 +64,7 @@ func New(baseline, head Side, edits []change.Edit) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	findings := slices.Grow([]Finding(nil), len(fresh))
 	for _, s := range fresh {
 		finding := *s.Finding
 		finding.Path, finding.Line, finding.Snippet, finding.Also = s.file.path, s.line, s.snippet, nil
@@ -105,7 +106,7 @@ func compareSites(a, b *site) int {
 	}
 	return cmp.Or(
 		strings.Compare(a.Tool, b.Tool), strings.Compare(a.Rule, b.Rule),
-		cmp.Compare(b.Severity.rank(), a.Severity.rank()), strings.Compare(a.Message, b.Message),
+		cmp.Compare(b.Severity.rank(), a.Severity.rank()), strings.Compare(a.Message, b.Message), strings.Compare(a.Advisories, b.Advisories),
 		cmp.Compare(a.snippet, b.snippet), cmp.Compare(a.Fingerprint, b.Fingerprint),
 		compareFlags(a.Suppressed, b.Suppressed),
 		strings.Compare(a.file.written, b.file.written), compareFlags(a.file.unsure, b.file.unsure),

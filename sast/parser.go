@@ -10,35 +10,48 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"exitcheck/text"
 )
 
-// The limits of one report. Nesting is held to 10,000 levels by jsontext.
+// The limits of one file. Nesting is held to 10,000 levels by jsontext.
 const (
-	maxBytes    = 1 << 30    // of text
-	maxValue    = 64 << 20   // bytes in a string, or in one member of a result or rule
-	maxFindings = 2_000_000  // over all runs
-	maxEntries  = 10_000_000 // in the lists that are read: results, locations, rules, artifacts
-	maxKept     = 512 << 20  // bytes of names, paths and messages, over all findings
+	maxBytes = 1 << 30  // of text
+	maxValue = 32 << 20 // bytes in a string, or in one member of a result or rule
 )
+
+// The limits of all the files of one [Reader]. They bound its memory, which does not follow the files' size.
+const (
+	maxRuns     = 20_000
+	maxFindings = 300_000   // each location of a finding or an error counts
+	maxEntries  = 1_500_000 // in the lists that are read: results, locations, rules, artifacts
+	maxKept     = 128 << 20 // bytes of names, paths and messages
+)
+
+// usage is how much of those limits is taken.
+type usage struct {
+	runs, places, entries int
+	copied                int // bytes of text that were taken from the files
+	kept                  int // bytes of text in the findings, where a shared text counts each time
+}
 
 // A parser walks JSON without building it. After its first error it reads
 // nothing more and returns zero values, so that callers check once.
 //
 // Null reads as an empty value of any type.
 type parser struct {
+	*usage
 	decoder  *jsontext.Decoder
 	source   io.Reader
 	err      error
 	read     int64
-	entries  int
-	kept     int
 	seed     maphash.Seed
 	interned [4096]string
 	unquoted []byte
 }
 
-func newParser(source io.Reader) *parser {
-	p := &parser{source: source, seed: maphash.MakeSeed()}
+func newParser(source io.Reader, used *usage) *parser {
+	p := &parser{usage: used, source: source, seed: maphash.MakeSeed()}
 	p.decoder = jsontext.NewDecoder(p, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return p
 }
@@ -92,7 +105,7 @@ func (p *parser) expect(kind jsontext.Kind, description string) bool {
 	}
 	next := p.decoder.PeekKind()
 	if next != kind && p.token() && next != 'n' {
-		p.fail(fmt.Errorf("byte %d: not SARIF 2.1: expected %s at %.100q", p.decoder.InputOffset(), description, p.decoder.StackPointer()))
+		p.fail(fmt.Errorf("byte %d: not SARIF 2.1: expected %s at %q", p.decoder.InputOffset(), description, text.Cut(string(p.decoder.StackPointer()), 100)))
 	}
 	return next == kind
 }
@@ -141,7 +154,14 @@ func (p *parser) array(element func()) bool {
 
 func (p *parser) countEntry() {
 	if p.entries++; p.entries > maxEntries {
-		p.fail(fmt.Errorf("the SARIF report lists more than the limit of %d entries: split it", maxEntries))
+		p.fail(fmt.Errorf("the scan lists more than the limit of %d results, locations, rules and files: scan with fewer rules", maxEntries))
+	}
+}
+
+// countPlaces counts a finding or an error once for each of its locations.
+func (p *parser) countPlaces(locations int) {
+	if p.places += max(locations, 1); p.places > maxFindings {
+		p.fail(fmt.Errorf("the scan holds more than the limit of %d findings: scan with fewer rules", maxFindings))
 	}
 }
 
@@ -167,10 +187,12 @@ func (p *parser) text() string { return p.intern(p.scalar()) }
 // intern returns a text as valid UTF-8, and shares the strings that results
 // repeat. It remembers one for each slot: a table of every distinct message
 // would cost more than it saves.
-func (p *parser) intern(text []byte) string {
-	slot := &p.interned[maphash.Bytes(p.seed, text)%uint64(len(p.interned))]
-	if *slot != string(text) {
-		*slot = strings.ToValidUTF8(string(text), "\uFFFD")
+func (p *parser) intern(raw []byte) string {
+	slot := &p.interned[maphash.Bytes(p.seed, raw)%uint64(len(p.interned))]
+	if *slot != string(raw) {
+		*slot = strings.ToValidUTF8(string(raw), "\uFFFD")
+		p.copied += len(*slot)
+		p.keep(0)
 	}
 	return *slot
 }
@@ -178,8 +200,8 @@ func (p *parser) intern(text []byte) string {
 // keep counts text that a finding holds. Rules, templates and bases let a
 // small report stand for a great deal of it.
 func (p *parser) keep(size int) {
-	if p.kept += size; p.kept > maxKept {
-		p.fail(fmt.Errorf("the findings' names, paths and messages pass the limit of %d MiB: split the report", maxKept>>20))
+	if p.kept += size; max(p.kept, p.copied) > maxKept {
+		p.fail(fmt.Errorf("the scan's names, paths and messages pass the limit of %d MiB: scan with fewer rules", maxKept>>20))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"unicode"
+
+	"exitcheck/text"
 )
 
 // pairUntouched matches at one glance the files that have no edit and the same
@@ -12,7 +14,7 @@ import (
 func (m *matcher) pairUntouched() {
 	same := func(a, b *site) bool {
 		return a.file.edit == nil && b.file.edit == nil && a.line == b.line && a.snippet == b.snippet &&
-			a.Tool == b.Tool && a.Rule == b.Rule && a.Severity == b.Severity && a.Message == b.Message
+			a.Tool == b.Tool && a.Rule == b.Rule && a.Severity == b.Severity && a.Message == b.Message && a.Advisories == b.Advisories
 	}
 	for old, fresh := m.old, m.fresh; len(old) > 0 && len(fresh) > 0; {
 		path := min(old[0].file.path, fresh[0].file.path)
@@ -41,11 +43,15 @@ func (m *matcher) pairInPlace() {
 		return likeness{file: s.file.headPath(), line: t.headLine(s), message: s.Message, code: s.snippet}, s.hunk == none
 	})
 	m.pair(func(_ *tree, s *site) (likeness, bool) {
-		if !s.anchorless() {
+		if !s.anchorless() && s.Advisories == "" {
 			return likeness{}, false
 		}
-		return likeness{file: s.file.headPath(), message: m.gist(s.Message), code: s.snippet}, true
+		return likeness{file: s.file.headPath(), message: m.gist(s.Message), advisories: s.Advisories, code: s.snippet}, true
 	})
+	// A finding that lists advisories stays the same one when some of them are fixed.
+	m.pairIf(func(_ *tree, s *site) (likeness, bool) {
+		return likeness{file: s.file.headPath()}, s.anchorless() && s.Advisories != ""
+	}, func(old, fresh *site) bool { return old.Advisories != fresh.Advisories })
 	// Code elsewhere can change what a tool says of a line.
 	m.pairIf(func(t *tree, s *site) (likeness, bool) {
 		return likeness{file: s.file.headPath(), line: t.headLine(s)}, s.hunk == none
@@ -108,11 +114,11 @@ func (t *tree) movedNeighbour(s *site, step int) uint64 {
 	const reach = 5
 	for distance := 1; s.hunk != none && distance <= reach; distance++ {
 		line := s.line + step*distance
-		if text := t.text(s.file.path, line); bytes.ContainsFunc(text, unicode.IsLetter) {
+		if code := t.text(s.file.path, line); bytes.ContainsFunc(code, unicode.IsLetter) {
 			if !t.isHead && t.hunkAt(s.file, line) == none {
 				break
 			}
-			return lineDigest(text)
+			return lineDigest(code)
 		}
 	}
 	return 0
@@ -212,11 +218,11 @@ func (m *matcher) pairByCount(group func(*file) (string, bool), accept func(old,
 // folders of an absolute path, a hash, a version or any other number.
 var incidental = regexp.MustCompile(`(?:\B/|\b[A-Za-z]:[/\\])\S*[/\\]|\b[0-9a-f]{7,}\b|\bv?\d[\w.+~:-]*`)
 
-// gist returns a message without what is incidental.
+// gist returns a message without what is incidental, a password included.
 func (m *matcher) gist(message string) string {
 	gist, known := m.gists[message]
 	if !known {
-		gist = incidental.ReplaceAllString(message, "")
+		gist = incidental.ReplaceAllString(text.Mask(message), "")
 		m.gists[message] = gist
 	}
 	return gist

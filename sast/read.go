@@ -11,11 +11,21 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"exitcheck/text"
 )
 
-// Read returns the findings of one SARIF file, in its order.
-func Read(r io.Reader) (Report, error) {
-	p := newParser(transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop)))
+// Read returns the findings of one SARIF file, in its order. Its texts are as
+// the tool wrote them, so mask them before they are shown.
+func Read(r io.Reader) (Report, error) { return new(Reader).Read(r) }
+
+// A Reader reads SARIF files that are held in memory together, so its limits
+// hold for all of them. The zero Reader is ready to use.
+type Reader struct{ used usage }
+
+// Read is like the function [Read].
+func (reader *Reader) Read(r io.Reader) (Report, error) {
+	p := newParser(transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop)), &reader.used)
 	var report Report
 	named := map[string]bool{}
 	versioned := false
@@ -24,7 +34,7 @@ func Read(r io.Reader) (Report, error) {
 		case "version":
 			versioned = true
 			if version := p.text(); !strings.HasPrefix(version, "2.1") {
-				p.fail(fmt.Errorf("not SARIF 2.1: the version is %.20q; tell the tool to write SARIF 2.1.0", version))
+				p.fail(fmt.Errorf("not SARIF 2.1: the version is %q; tell the tool to write SARIF 2.1.0", text.Cut(version, 20)))
 			}
 		case "runs":
 			p.array(func() {
@@ -65,31 +75,31 @@ func checkTrailer(p *parser) {
 // stay drafts until its end.
 type run struct {
 	*parser
-	id         string // the category, a slash, and what tells one day's run from another's
-	driver     component
-	extensions []component
-	artifacts  []artifact
-	bases      map[string]artifact
-	overrides  []override
-	drafts     []*draft
-	kinds      table[kind]
-	named      table[artifact] // by results
-	earlier    int             // findings of earlier runs
+	id            string // the category, a slash, and what tells one day's run from another's
+	driver        component
+	extensions    []*component
+	artifacts     []artifact
+	bases         map[string]artifact
+	overrides     []*override
+	notifications []notification // that may be errors
+	drafts        []*draft
+	kinds         table[kind]
+	named         table[artifact] // by results and notifications
+	paths         []*string       // of those artifacts, once asked for
+	results       int             // of any kind
 
 	hasResults, external bool
 	failed               bool
-	cause                string // the first error that the tool reports
-}
-
-// An override is a rule's level for one run.
-type override struct {
-	rule  reference
-	level Severity
+	exitCode             int    // of a tool that does not say whether it succeeded
+	cause                string // why it failed
 }
 
 // readRun adds a run's findings to the report, and returns its tool.
 func readRun(p *parser, report *Report) string {
-	r := run{parser: p, earlier: len(report.Findings)}
+	if p.runs++; p.runs > maxRuns {
+		p.fail(fmt.Errorf("the scan has more than the limit of %d runs", maxRuns))
+	}
+	r := run{parser: p}
 	p.object(func(name []byte) {
 		switch string(name) {
 		case "tool":
@@ -110,72 +120,40 @@ func readRun(p *parser, report *Report) string {
 			p.skip()
 		}
 	})
-	tool := cmp.Or(r.driver.name, "the tool")
-	cause := cmp.Or(r.cause, "it gives no cause")
-	switch {
-	case p.err != nil:
-	case r.external:
-		p.fail(fmt.Errorf("%.80q keeps its results in another file: tell it to write them into the report", tool))
-	case r.failed && len(r.drafts) == 0:
-		p.fail(fmt.Errorf("the scan did not run: %.80q says that it failed: %.300q", tool, cause))
-	case !r.hasResults:
-		p.fail(fmt.Errorf("the scan did not run: %.80q wrote no list of results, not even an empty one", tool))
-	default:
-		report.Findings = r.appendFindings(report.Findings)
-		if end := strings.LastIndex(r.id, "/"); end > 0 {
-			report.Categories = append(report.Categories, r.driver.name+"/"+r.id[:end])
-		}
-		if r.failed && report.Incomplete == "" {
-			report.Incomplete = fmt.Sprintf("%.80s says that it failed: %.300s", tool, cause)
-		}
+	if p.err == nil {
+		r.addTo(report)
 	}
 	return r.driver.name
 }
 
-func (r *run) readInvocation() {
-	r.object(func(name []byte) {
-		switch string(name) {
-		case "executionSuccessful":
-			r.failed = string(r.scalar()) == "false" || r.failed
-		case "toolExecutionNotifications", "toolConfigurationNotifications":
-			r.array(r.readNotification)
-		case "ruleConfigurationOverrides":
-			r.array(r.readOverride)
-		default:
-			r.skip()
-		}
-	})
-}
-
-func (r *run) readNotification() {
-	var level Severity
-	var said message
-	r.object(func(name []byte) {
-		switch string(name) {
-		case "level":
-			level = r.level()
-		case "message":
-			said = r.readMessage()
-		default:
-			r.skip()
-		}
-	})
-	if level == High && r.cause == "" {
-		r.cause = said.text
+func (r *run) addTo(report *Report) {
+	const longestName, longestCause = 80, 300
+	book, fileErrors := newRuleBook(r), r.fileErrors()
+	counts := book.count()
+	tool := text.Cut(cmp.Or(r.driver.name, "the tool"), longestName)
+	failure := func() string {
+		return text.Mask(fmt.Sprintf("%s failed: %s", tool, text.Cut(cmp.Or(r.cause, "it gives no cause"), longestCause)))
 	}
-}
-
-func (r *run) readOverride() {
-	o := override{rule: noReference}
-	r.object(func(name []byte) {
-		switch string(name) {
-		case "descriptor":
-			r.readReference(&o.rule)
-		case "configuration":
-			r.only("level", func() { o.level = r.level() })
-		default:
-			r.skip()
+	switch {
+	case r.external:
+		r.fail(fmt.Errorf("%s keeps its results in another file: tell it to write them into the report", tool))
+	case r.failed && len(r.drafts) == 0:
+		r.fail(fmt.Errorf("the scan did not run: %s", failure()))
+	case !r.hasResults:
+		r.fail(fmt.Errorf("the scan did not run: %s wrote no list of results, not even an empty one", tool))
+	case r.exitCode != 0 && r.results == 0:
+		r.fail(fmt.Errorf("the scan did not run: %s found nothing, yet ended with exit code %d", tool, r.exitCode))
+	case counts.Rules == 0 && r.results == 0 && len(book.byID) > 0:
+		r.fail(fmt.Errorf("the scan did not run: every rule of %s is turned off", tool))
+	default:
+		report.Findings = r.appendFindings(report.Findings, book)
+		report.FileErrors, report.Runs = append(report.FileErrors, fileErrors...), append(report.Runs, counts)
+		if end := strings.LastIndex(r.id, "/"); end > 0 {
+			report.Categories = append(report.Categories, r.driver.name+"/"+r.id[:end])
+			r.keep(len(r.driver.name) + end)
 		}
-	})
-	r.overrides = append(r.overrides, o)
+		if r.failed && report.Incomplete == "" {
+			report.Incomplete = failure()
+		}
+	}
 }

@@ -96,6 +96,10 @@ func TestRuleAndSeverity(t *testing.T) {
 		{"x", `"ruleId":"loud/part"`, "loud/part high"},
 		{"x", `"ruleIndex":0`, "loud high"},
 		{"x", `"ruleId":"loud","ruleIndex":99`, "loud high"},
+		{"x", `"ruleId":"other","ruleIndex":0`, "other high"},
+		{"x", `"ruleId":"other","ruleIndex":3`, "other low"},
+		{"x", `"ruleId":"other","rule":{"index":0,"toolComponent":{"index":1}}`, "other high"},
+		{"x", `"ruleId":"calmed","ruleIndex":0`, "calmed low"},
 		{"x", `"ruleId":"loud","level":"note"`, "loud low"},
 		{"x", `"ruleId":"loud","level":"none"`, "loud note"},
 		{"x", `"ruleId":"calmed"`, "calmed low"},
@@ -175,7 +179,7 @@ func TestPaths(t *testing.T) {
 		`"index":1`:                               "/ci/src/listed.go",
 		`"index":7`:                               "",
 		`"uri":"images/shop.tar.gz"`:              "images/shop.tar.gz",
-		`"uri":"https://bob:pw@example.com/a.go"`: "https://example.com/a.go",
+		`"uri":"https://bob:pw@example.com/a.go"`: "https://…@example.com/a.go",
 	} {
 		report := mustRead(t, sarif(`"results":[{"locations":[{"physicalLocation":{"artifactLocation":{`+location+`}}}]}],`+rest))
 		if got := report.Findings[0].Path; got != want {
@@ -188,15 +192,14 @@ func TestMessages(t *testing.T) {
 	const tool = `"tool":{"driver":{"globalMessageStrings":{"all":{"text":"shared"}},
 		"rules":[{"id":"r","messageStrings":{"own":{"text":"{1} in {0} {{sic}} {2}"}}}]}}`
 	for message, want := range map[string]string{
-		`"text":"plain {0}","markdown":"*rich*"`:      "plain {0}",
-		"\"text\":\"caf\xe9\"":                        "caf\uFFFD",
-		`"markdown":"*rich*"`:                         "*rich*",
-		`"text":"in {0}","arguments":["main"]`:        "in main",
-		`"id":"own","arguments":["main","leak"]`:      "leak in main {sic} {2}",
-		`"id":"all"`:                                  "shared",
-		`"id":"lost","arguments":["a","b"]`:           "a, b",
-		`"text":"found https://bob:pw@example.com/a"`: "found https://example.com/a",
-		`"text":"` + strings.Repeat("é", 2000) + `"`:  strings.Repeat("é", 998) + "…",
+		`"text":"plain {0}","markdown":"*rich*"`:     "plain {0}",
+		"\"text\":\"caf\xe9\"":                       "caf\uFFFD",
+		`"markdown":"*rich*"`:                        "*rich*",
+		`"text":"in {0}","arguments":["main"]`:       "in main",
+		`"id":"own","arguments":["main","leak"]`:     "leak in main {sic} {2}",
+		`"id":"all"`:                                 "shared",
+		`"id":"lost","arguments":["a","b"]`:          "a, b",
+		`"text":"` + strings.Repeat("é", 2000) + `"`: strings.Repeat("é", 998) + "…",
 	} {
 		report := mustRead(t, sarif(`"results":[{"ruleId":"r","message":{`+message+`}}],`+tool))
 		if got := report.Findings[0].Message; got != want {
@@ -231,7 +234,7 @@ var twoRuns = sarif(`"tool": {"driver": {"name": "a"}},
 	`"tool": {"driver": {"name": "b"}}, "results": []`)
 
 func TestReadsTheSameHoweverSaved(t *testing.T) {
-	want := Report{Tools: []string{"a", "b"}, Findings: []Finding{{
+	want := Report{Tools: []string{"a", "b"}, Runs: []Run{{Tool: "a", Results: 1}, {Tool: "b"}}, Findings: []Finding{{
 		Tool: "a", Rule: "r", Severity: Medium, Path: "é.go", Line: 3, Message: "déjà vu",
 		Snippet: lineDigest([]byte("x:=1")), Also: []Place{{Path: "b.go"}},
 	}}}
@@ -260,7 +263,7 @@ const failedRun = `"tool":{"driver":{"name":"x"}},"invocations":[{"executionSucc
 
 func TestFailedScanWithFindingsIsIncomplete(t *testing.T) {
 	report := mustRead(t, sarif(failedRun+`,"results":[{}]`, `"results":[]`))
-	if len(report.Findings) != 1 || report.Incomplete != "x says that it failed: no memory" {
+	if len(report.Findings) != 1 || report.Incomplete != "x failed: no memory" {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -294,9 +297,9 @@ func TestRefusals(t *testing.T) {
 		"deep nesting":      {text(`{"x":` + strings.Repeat("[", 20_000)), "limit of 10000"},
 		"long path":         {text(sarif(`"artifacts":[{"location":{"uri":"` + strings.Repeat("a/", maxPath) + `"}}]`)), "limit of 8192"},
 		"deep path":         {text(sarif(`"results":[{"locations":[{"physicalLocation":{"artifactLocation":{"uri":"` + strings.Repeat("a/", 300) + `"}}}]}]`)), "limit of 256 folders"},
-		"name multiplied":   {text(sarif(`"tool":{"driver":{"name":"` + strings.Repeat("x", 1<<20) + `"}},"results":[{}` + strings.Repeat(",{}", 600) + `]`)), "limit of 512 MiB"},
-		"endless value":     {io.MultiReader(text(`{"x":"`), endless{}), "limit of 64 MiB"},
-		"endless summary":   {io.MultiReader(text(clean), endless{}), "limit of 64 MiB"},
+		"name multiplied":   {text(sarif(`"tool":{"driver":{"name":"` + strings.Repeat("x", 1<<20) + `"}},"results":[{}` + strings.Repeat(",{}", 600) + `]`)), "limit of 128 MiB"},
+		"endless value":     {io.MultiReader(text(`{"x":"`), endless{}), "limit of 32 MiB"},
+		"endless summary":   {io.MultiReader(text(clean), endless{}), "limit of 32 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if report, err := Read(c.report); err == nil || !strings.Contains(err.Error(), c.want) || report.Tools != nil {
@@ -316,11 +319,11 @@ func TestRefusals(t *testing.T) {
 // These limits take too long to reach, so each starts at its edge.
 func TestLimitsOfAWholeReport(t *testing.T) {
 	for want, approach := range map[string]func(*run){
-		"limit of 1 GiB":             func(r *run) { r.read = maxBytes + 1 },
-		"limit of 10000000 entries":  func(r *run) { r.entries = maxEntries },
-		"limit of 2000000 findings:": func(r *run) { r.earlier = maxFindings },
+		"limit of 1 GiB":            func(r *run) { r.read = maxBytes + 1 },
+		"limit of 1500000 results":  func(r *run) { r.entries = maxEntries },
+		"limit of 300000 findings:": func(r *run) { r.places = maxFindings },
 	} {
-		r := &run{parser: newParser(strings.NewReader(`[{"ruleId":"r"}]`))}
+		r := &run{parser: newParser(strings.NewReader(`[{"ruleId":"r"}]`), &usage{})}
 		approach(r)
 		if r.array(r.readResult); !strings.Contains(fmt.Sprint(r.err), want) {
 			t.Errorf("got %v, want an error with %q", r.err, want)
@@ -330,6 +333,7 @@ func TestLimitsOfAWholeReport(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(twoRuns)
+	f.Add(sarif(notified(syntaxError("a.py")) + `,"tool":{"driver":{"rules":[{"id":"r"}]}},"results":[{"message":{"text":"CVE-2020-1"}}]`))
 	f.Add(sarif(failedRun + `,"results":[{"rule":{"index":0},"message":{"text":"{0}","arguments":["a"]},"fingerprints":{"a":1}}]`))
 	f.Fuzz(func(t *testing.T, text string) {
 		report, err := Read(strings.NewReader(text))

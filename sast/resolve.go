@@ -14,6 +14,10 @@ import (
 // maxNamesakes is how many files a path may mean and still be told apart.
 const maxNamesakes = 64
 
+// maxAmbiguous bounds the mounts of the paths that have several, for one tree. Past it, such
+// a path is taken for no file of the tree, and its findings are compared by count.
+const maxAmbiguous = 500_000
+
 // A mount turns a tool's paths into the repository's, by trading a prefix.
 type mount struct{ tool, strip, add string }
 
@@ -36,9 +40,16 @@ func resolve(trees ...*tree) error {
 		if err != nil {
 			return err
 		}
+		ambiguous := 0
 		for _, f := range t.files {
-			b.mounts[f] = index.mounts(f)
-			for _, m := range b.mounts[f] {
+			mounts := index.mounts(f)
+			if len(mounts) > 1 {
+				if ambiguous += len(mounts); ambiguous > maxAmbiguous {
+					continue
+				}
+			}
+			b.mounts[f] = mounts
+			for _, m := range mounts {
 				b.votes[m]++
 			}
 		}

@@ -2,7 +2,6 @@ package sast
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -70,12 +69,10 @@ func (r *run) readResult() {
 			r.skip()
 		}
 	})
-	if counts {
-		d.kind = r.kinds.number(k)
+	r.results++
+	if d.kind = r.kinds.number(k); counts {
+		r.countPlaces(len(d.locations))
 		r.drafts = append(r.drafts, d)
-	}
-	if r.earlier+len(r.drafts) > maxFindings {
-		r.fail(fmt.Errorf("the SARIF report holds more than the limit of %d findings: split it", maxFindings))
 	}
 }
 
@@ -89,18 +86,7 @@ func (p *parser) readSuppression() bool {
 	return status == "" || status == "accepted"
 }
 
-func (r *run) appendFindings(findings []Finding) []Finding {
-	book := newRuleBook(r)
-	paths, known := make([]string, len(r.named.values)), make([]bool, len(r.named.values))
-	placeOf := func(at location) Place {
-		if !known[at.file] && r.err == nil {
-			paths[at.file], known[at.file] = r.intern([]byte(r.pathOf(r.named.values[at.file]))), true
-		}
-		path := paths[at.file]
-		r.keep(len(path))
-		return Place{Path: path, Line: int(at.line), Snippet: at.snippet}
-	}
-
+func (r *run) appendFindings(findings []Finding, book ruleBook) []Finding {
 	findings = slices.Grow(findings, len(r.drafts))
 	for i, d := range r.drafts {
 		if r.err != nil {
@@ -113,14 +99,21 @@ func (r *run) appendFindings(findings []Finding) []Finding {
 			Tool: r.driver.name, Rule: cmp.Or(k.rule.id, of.id), Severity: book.severity(k, of),
 			Message: r.messageText(d.message, of), Suppressed: d.suppressed, Fingerprint: d.fingerprint,
 		}
+		if finding.Advisories = d.message.advisories; d.message.template != nil {
+			finding.Advisories = r.advisories([]byte(finding.Message))
+		}
+		// Under a rule that is an advisory, other ids are its aliases, which a database may add at any time.
+		if finding.Advisories != "" && advisory.MatchString(finding.Rule) {
+			finding.Advisories = ""
+		}
 		for n, at := range d.locations {
-			if place := placeOf(at); n == 0 {
+			if place := r.placeOf(at); n == 0 {
 				finding.Path, finding.Line, finding.Snippet = place.Path, place.Line, place.Snippet
 			} else {
 				finding.Also = append(finding.Also, place)
 			}
 		}
-		r.keep(max(len(d.locations), 1) * (len(finding.Tool) + len(finding.Rule) + len(finding.Message)))
+		r.keep(max(len(d.locations), 1) * (len(finding.Tool) + len(finding.Rule) + len(finding.Message) + len(finding.Advisories)))
 		findings = append(findings, finding)
 	}
 	return findings

@@ -2,24 +2,31 @@ package sast
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // A component is a tool's driver or one of its extensions.
 type component struct {
-	name      string
-	rules     []*rule
-	templates map[string]string
+	name                 string
+	rules, notifications []*rule
+	templates            map[string]string
 }
 
 // A rule holds the defaults of its results. A severity that is not given is empty.
 type rule struct {
+	configuration
 	id        string
 	scored    Severity // by security-severity
 	tagged    Severity // by a tag, as gosec writes it
-	level     Severity
 	templates map[string]string
+}
+
+// A configuration is how a rule is set, by default or for one run.
+type configuration struct {
+	level             Severity
+	enabled, disabled bool // neither, if it does not say
 }
 
 // A reference names a rule.
@@ -36,7 +43,7 @@ func (r *run) readTool() {
 		case "driver":
 			r.driver = r.readComponent()
 		case "extensions":
-			r.array(func() { r.extensions = append(r.extensions, r.readComponent()) })
+			r.array(func() { r.extensions = append(r.extensions, new(r.readComponent())) })
 		default:
 			r.skip()
 		}
@@ -50,6 +57,8 @@ func (p *parser) readComponent() (c component) {
 			c.name = p.text()
 		case "rules":
 			p.array(func() { c.rules = append(c.rules, p.readRule()) })
+		case "notifications":
+			p.array(func() { c.notifications = append(c.notifications, p.readRule()) })
 		case "globalMessageStrings":
 			c.templates = p.readTemplates()
 		default:
@@ -66,7 +75,7 @@ func (p *parser) readRule() *rule {
 		case "id":
 			read.id = p.text()
 		case "defaultConfiguration":
-			p.only("level", func() { read.level = p.level() })
+			read.configuration = p.readConfiguration()
 		case "properties":
 			read.scored, read.tagged = p.readProperties()
 		case "messageStrings":
@@ -75,7 +84,25 @@ func (p *parser) readRule() *rule {
 			p.skip()
 		}
 	})
-	return &read
+	if read.id == "" && read.configuration == (configuration{}) && read.scored == "" && read.templates == nil {
+		return unlisted
+	}
+	return new(read)
+}
+
+func (p *parser) readConfiguration() (c configuration) {
+	p.object(func(name []byte) {
+		switch string(name) {
+		case "level":
+			c.level = p.level()
+		case "enabled":
+			said := p.text()
+			c.enabled, c.disabled = said == "true", said == "false"
+		default:
+			p.skip()
+		}
+	})
+	return c
 }
 
 func (p *parser) readProperties() (scored, tagged Severity) {
@@ -150,49 +177,88 @@ func wordSeverity(word string) Severity {
 	return ""
 }
 
-// A ruleBook finds the rules of one run.
-type ruleBook struct {
-	*run
-	byID       map[string]*rule
-	overridden map[string]Severity
-	tagsCount  bool // other tools' tags may say "high" of something else
+// A ruleIndex finds the rules of one run, or the descriptors of its notifications.
+type ruleIndex struct {
+	lists [][]*rule // the driver's, then each extension's
+	byID  map[string]*rule
+	gosec bool // its indexes are wrong, and its tags give the severity
 }
 
-func newRuleBook(r *run) ruleBook {
-	book := ruleBook{r, map[string]*rule{}, map[string]Severity{}, strings.Contains(strings.ToLower(r.driver.name), "gosec")}
-	for _, c := range append([]component{r.driver}, r.extensions...) {
-		for _, listed := range c.rules {
-			if listed.id != "" && book.byID[listed.id] == nil {
-				book.byID[listed.id] = listed
+func newRuleIndex(r *run, listed func(component) []*rule) ruleIndex {
+	x := ruleIndex{[][]*rule{listed(r.driver)}, map[string]*rule{}, strings.Contains(strings.ToLower(r.driver.name), "gosec")}
+	x.lists = slices.Grow(x.lists, len(r.extensions))
+	for _, extension := range r.extensions {
+		x.lists = append(x.lists, listed(*extension))
+	}
+	for _, list := range x.lists {
+		for _, each := range list {
+			if each.id != "" && x.byID[each.id] == nil {
+				x.byID[each.id] = each
 			}
 		}
 	}
-	for _, o := range r.overrides {
-		book.overridden[cmp.Or(book.find(o.rule).id, o.rule.id)] = o.level
-	}
-	return book
+	return x
 }
 
 var unlisted = &rule{}
 
-// find trusts an index only as far as the id agrees, since gosec's are wrong.
-func (b ruleBook) find(ref reference) *rule {
-	rules := b.driver.rules
-	if ref.extension != none && int(ref.extension) < len(b.extensions) {
-		rules = b.extensions[ref.extension].rules
+// find goes by the id, and by the index where the id matches no rule.
+func (x ruleIndex) find(ref reference) *rule {
+	rules, indexed := x.lists[0], unlisted
+	if ref.extension != none && int(ref.extension)+1 < len(x.lists) {
+		rules = x.lists[ref.extension+1]
 	}
-	if ref.index != none && int(ref.index) < len(rules) && (ref.id == "" || ref.id == rules[ref.index].id) {
-		return rules[ref.index]
+	if ref.index != none && int(ref.index) < len(rules) {
+		indexed = rules[ref.index]
+	}
+	if ref.id == "" || ref.id == indexed.id {
+		return indexed
+	}
+	if x.gosec {
+		indexed = unlisted
 	}
 	// A result may add one part to its rule's id: CA5350/md5.
 	parent := ref.id[:max(strings.LastIndexByte(ref.id, '/'), 0)]
-	return cmp.Or(b.byID[ref.id], b.byID[parent], unlisted)
+	return cmp.Or(x.byID[ref.id], x.byID[parent], indexed)
+}
+
+// A ruleBook knows how the rules were set for one run.
+type ruleBook struct {
+	*run
+	ruleIndex
+	overridden map[string]configuration
+}
+
+func newRuleBook(r *run) ruleBook {
+	book := ruleBook{r, newRuleIndex(r, func(c component) []*rule { return c.rules }), map[string]configuration{}}
+	for _, o := range r.overrides {
+		book.overridden[cmp.Or(book.find(o.rule).id, o.rule.id)] = o.configuration
+	}
+	return book
 }
 
 func (b ruleBook) severity(k kind, of *rule) Severity {
 	var tagged Severity
-	if b.tagsCount {
+	if b.gosec {
 		tagged = of.tagged
 	}
-	return cmp.Or(k.scored, of.scored, tagged, k.level, b.overridden[cmp.Or(of.id, k.rule.id)], of.level, Medium)
+	return cmp.Or(k.scored, of.scored, tagged, k.level, b.overridden[cmp.Or(of.id, k.rule.id)].level, of.level, Medium)
+}
+
+// count leaves out the rules that are turned off.
+func (b ruleBook) count() Run {
+	used := map[string]bool{}
+	for _, k := range b.kinds.values {
+		used[b.find(k.rule).id] = true
+	}
+	counts := Run{Tool: b.driver.name, Results: b.results}
+	for id, listed := range b.byID {
+		if set := b.overridden[id]; set.disabled || listed.disabled && !set.enabled {
+			continue
+		}
+		if counts.Rules++; !used[id] {
+			counts.UnusedRules++
+		}
+	}
+	return counts
 }

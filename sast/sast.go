@@ -9,8 +9,8 @@
 //   - A finding is a result of kind fail whose baselineState is not absent.
 //   - A suppressed result is still a finding, and is marked.
 //   - A tool's own severity goes before the result's level.
-//   - A scan that did not run is an error. Only an empty list of results, from
-//     a run that does not say it failed, is clean.
+//   - A scan that did not run is an error. An empty list of results is not
+//     clean if the tool failed, was killed, or reports an error about no file.
 //   - A report is streamed, and one past a limit is refused.
 //
 // [New] lists the rules of matching.
@@ -59,6 +59,9 @@ type Finding struct {
 	Message    string `json:"message,omitempty"`
 	Suppressed bool   `json:"suppressed,omitempty"`
 
+	// Advisories are the ids, such as a CVE's, that the message names, sorted
+	// and separated by spaces. It is empty if the rule is itself an advisory.
+	Advisories string `json:"advisories,omitempty"`
 	// Snippet and Fingerprint are digests for matching, or 0. The code itself
 	// is not kept, since it may be the secret that the tool found.
 	Snippet     uint64 `json:"snippet,omitempty,string"`
@@ -83,8 +86,27 @@ type Report struct {
 	// which it is: its tool, a slash, and the category of its automationDetails.
 	Categories []string  `json:"categories,omitempty"`
 	Findings   []Finding `json:"findings"`
-	// Incomplete is the cause, if a tool listed findings but says that it
-	// failed. Those findings are real and others may be missing, so such a
-	// report cannot show that nothing is new.
+	// Incomplete is the cause, if a tool listed findings but failed. Those
+	// findings are real and others may be missing, so such a report cannot
+	// show that nothing is new.
 	Incomplete string `json:"incomplete,omitempty"`
+	// FileErrors are the files that a tool could not scan, though it finished.
+	FileErrors []FileError `json:"file_errors,omitempty"`
+	Runs       []Run       `json:"runs,omitempty"`
+}
+
+// A FileError is an error that a tool reports about one file, such as a syntax error.
+type FileError struct {
+	Tool    string `json:"tool"`
+	Path    string `json:"path"` // as in a [Finding]
+	Message string `json:"message,omitempty"`
+}
+
+// A Run counts what one run of a tool lists. Some tools list every rule that
+// they loaded, some only those with a result, and some none.
+type Run struct {
+	Tool        string `json:"tool"`
+	Rules       int    `json:"rules,omitempty"`
+	UnusedRules int    `json:"unused_rules,omitempty"` // rules that no result refers to
+	Results     int    `json:"results,omitempty"`      // of any kind
 }

@@ -1,7 +1,6 @@
 package sast
 
 import (
-	"bytes"
 	"iter"
 	"maps"
 	"slices"
@@ -17,8 +16,8 @@ type tree struct {
 	isHead bool
 	edits  map[string]*change.Edit // by their path on this side
 	sites  []site
-	files  []*file             // one for each tool and written path
-	lines  map[string][][]byte // of the files that were read
+	files  []*file          // one for each tool and written path
+	lines  map[string]lines // of the files that were read
 }
 
 // A file is a path that a tool wrote, and what it is taken to mean.
@@ -31,7 +30,7 @@ type file struct {
 }
 
 func newTree(side Side, edits []change.Edit, isHead bool) *tree {
-	t := &tree{Side: side, isHead: isHead, edits: map[string]*change.Edit{}, lines: map[string][][]byte{}}
+	t := &tree{Side: side, isHead: isHead, edits: map[string]*change.Edit{}, lines: map[string]lines{}}
 	for i := range edits {
 		path := edits[i].From
 		if isHead {
@@ -163,19 +162,10 @@ func (t *tree) load(paths map[string]bool) error {
 		return err
 	}
 	for path := range paths {
-		t.lines[path] = slices.Collect(bytes.Lines(bytes.TrimPrefix(contents[path], []byte("\uFEFF"))))
+		t.lines[path] = newLines(contents[path])
 	}
 	return nil
 }
 
-// maxCompared bounds the work for each finding in a minified file.
-const maxCompared = 1000
-
 // text returns the start of a line of a loaded file, or nil.
-func (t *tree) text(path string, line int) []byte {
-	lines := t.lines[path]
-	if line < 1 || line > len(lines) {
-		return nil
-	}
-	return lines[line-1][:min(len(lines[line-1]), maxCompared)]
-}
+func (t *tree) text(path string, line int) []byte { return t.lines[path].start(line) }

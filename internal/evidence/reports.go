@@ -69,6 +69,7 @@ type parser struct {
 	Reports
 	keep  func(file) // if set, is given each report that was read
 	bytes int64
+	scans sast.Reader
 }
 
 // parse reads the reports in a need's artifacts.
@@ -125,7 +126,7 @@ func (p *parser) read(a artifact) error {
 	for _, f := range chosen {
 		err := p.consume(a, f, func(r io.Reader) error {
 			if p.Format == checks.Scans {
-				scan, err := sast.Read(r)
+				scan, err := p.scans.Read(r)
 				p.Scans = append(p.Scans, scan)
 				return err
 			}
