@@ -23,7 +23,7 @@ import (
 
 const (
 	// parsedForm rises when a reader changes what it makes of a report, so that none is taken from the cache.
-	parsedForm = 1
+	parsedForm = 2
 
 	// maxKept bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
 	maxKept = 64 << 20
