@@ -3,35 +3,12 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/formats/shell"
 )
 
 // among reports whether a word is in a list that is separated by spaces.
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
-type option struct {
-	name, value string
-	bundled     string // the letters that stood before it in one word
-}
-
-// nextOption takes the option that args start with, and its value if it is among the valued.
-func nextOption(args []string, valued string) (o option, rest []string) {
-	word, rest := args[0], args[1:]
-	var attached bool
-	if strings.HasPrefix(word, "--") || len(word) < 2 {
-		o.name, o.value, attached = strings.Cut(word, "=")
-	} else {
-		at := 1
-		for at < len(word)-1 && !among("-"+word[at:at+1], valued) {
-			at++
-		}
-		o = option{name: "-" + word[at:at+1], value: word[at+1:], bundled: word[1:at]}
-		attached = o.value != ""
-	}
-	if !attached && among(o.name, valued) && len(rest) > 0 {
-		o.value, rest = rest[0], rest[1:]
-	}
-	return o, rest
-}
 
 // options are a command's words, as getopt reads them.
 type options struct {
@@ -48,10 +25,10 @@ func parseOptions(args []string, valued string) options {
 		case len(word) < 2 || word[0] != '-':
 			o.operands, args = append(o.operands, word), args[1:]
 		default:
-			var next option
-			next, args = nextOption(args, valued)
-			o.values[next.name] = next.value
-			for _, letter := range next.bundled {
+			var next shell.Option
+			next, args = shell.NextOption(args, valued)
+			o.values[next.Name] = next.Value
+			for _, letter := range next.Bundled {
 				o.values["-"+string(letter)] = ""
 			}
 		}
@@ -77,9 +54,9 @@ func (o options) has(names string) bool {
 // splitGit passes over git's own options, and returns the folders that -C names among them.
 func splitGit(args []string) (subcommand string, rest, dirs []string) {
 	for strings.HasPrefix(first(args), "-") {
-		var o option
-		if o, args = nextOption(args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source"); o.name == "-C" {
-			dirs = append(dirs, o.value)
+		var o shell.Option
+		if o, args = shell.NextOption(args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source"); o.Name == "-C" {
+			dirs = append(dirs, o.Value)
 		}
 	}
 	return first(args), args[min(len(args), 1):], dirs

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/formats/shell"
 )
 
 // A Match says whether a script runs what a rule names.
@@ -112,9 +114,9 @@ func usageOf(c command) usage {
 		case !known(name):
 			u.anyFlag = true
 		case familiar:
-			var o option
-			o, args = nextOption(append([]string{word}, args...), d.valued)
-			for _, flag := range append(strings.Split(o.bundled, ""), strings.TrimLeft(o.name, "-")) {
+			var o shell.Option
+			o, args = shell.NextOption(append([]string{word}, args...), d.valued)
+			for _, flag := range append(strings.Split(o.Bundled, ""), strings.TrimLeft(o.Name, "-")) {
 				u.flags = append(u.flags, d.meanings(flag)...)
 			}
 		default:

@@ -5,57 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"exitcheck/formats/shell"
 )
-
-// A wrapper is a program that runs the rest of its words.
-type wrapper struct {
-	valued   string // its options that take a value
-	operands int    // how many stand before the command
-	script   string // its options whose value is a script
-	dir      string // and those whose value is the folder to run in
-	after    string // the words of which one stands right before the command, where the rest is its own affair
-}
-
-var dashed = wrapper{after: "--"}
-
-// wrappers go by their program, or by that and its first word.
-var wrappers = map[string]wrapper{
-	"builtin": {}, "busybox": {}, "command": {}, "nohup": {}, "noglob": {}, "setsid": {}, "unbuffer": {}, "chronic": {}, "winpty": {},
-	"bunx": {}, "pnpm exec": {}, "pnpm dlx": {}, "yarn dlx": {}, "yarn exec": {}, "bundle exec": {}, "poetry run": {}, "pipenv run": {}, "pipx run": {},
-	"python -m": {}, "python3 -m": {}, "corepack": {}, "cross-env": {}, "bun x": {}, "devbox run": {}, "hatch run": {}, "pdm run": {}, "pixi run": {},
-
-	// These hand a command its tools, or the credentials for a deploy.
-	"aws-vault exec": dashed, "chamber exec": dashed, "doppler run": dashed, "dotenv": dashed, "dotenvx run": dashed,
-	"infisical run": dashed, "mise exec": dashed, "mise x": dashed, "op run": dashed,
-	"nix develop": {after: "-c --command"}, "nix shell": {after: "-c --command"},
-
-	"caffeinate":  {valued: "-t -w"},
-	"conda run":   {valued: "-n --name -p --prefix", dir: "--cwd"},
-	"direnv exec": {operands: 1},
-	"doas":        {valued: "-u -C"},
-	"env":         {valued: "-u --unset -P", script: "-S --split-string", dir: "-C --chdir"},
-	"exec":        {valued: "-a"},
-	"flock":       {valued: "-w --timeout -E", operands: 1, script: "-c --command"},
-	"gtimeout":    {valued: "-s --signal -k --kill-after", operands: 1},
-	"ionice":      {valued: "-c --class -n --classdata"},
-	"nice":        {valued: "-n --adjustment"},
-	"nix-shell":   {operands: maxWords, script: "--run --command"},
-	"npm exec":    {valued: "-p --package -w --workspace", script: "-c --call"},
-	"npx":         {valued: "-p --package", script: "-c --call"},
-	"stdbuf":      {valued: "-i -o -e"},
-	"strace":      {valued: "-e -o -p -s"},
-	"su":          {valued: "-s --shell -g", operands: 1, script: "-c --command"},
-	"sudo":        {valued: "-u --user -g --group -h --host -p --prompt -C -R -r -t -T -U", dir: "-D --chdir"},
-	"taskset":     {operands: 1},
-	"time":        {valued: "-f --format -o --output"},
-	"timeout":     {valued: "-s --signal -k --kill-after", operands: 1},
-	"uv run":      {valued: "--with -p --python --project --extra --group --env-file", dir: "--directory"},
-	"uvx":         {valued: "--from --with -p --python"},
-	"watch":       {valued: "-n --interval"},
-	"xargs":       {valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s"},
-}
-
-var shells = strings.Fields("sh bash zsh dash ksh ash fish")
 
 // run notes a command, and follows whatever it runs in turn.
 func (r reader) run(c command, in stream) stream {
@@ -67,13 +19,11 @@ func (r reader) run(c command, in stream) stream {
 	}
 	r.commands = append(r.commands, c)
 	program, args := c.program(), c[1:]
-	if w, ok := wrappers[program]; ok && (program != "command" || !slices.Contains([]string{"-v", "-V"}, first(args))) {
-		return r.unwrap(program, w, args, in)
-	} else if w, ok := wrappers[program+" "+first(args)]; ok {
-		return r.unwrap(program, w, args[1:], in)
+	if inner, ok := shell.Unwrap(program, args); ok {
+		return r.unwrap(program, inner, in)
 	}
 	switch {
-	case slices.Contains(shells, program):
+	case shell.IsShell(program):
 		r.subshell().shell(args, in)
 	case among(program, "powershell pwsh cmd"):
 		r.subshell().windows(args)
@@ -134,49 +84,25 @@ func (r reader) changeDir(dir string) {
 	r.variables.set("PWD", dir)
 }
 
-func (r reader) unwrap(program string, w wrapper, args []string, in stream) stream {
+func (r reader) unwrap(program string, inner shell.Inner, in stream) stream {
 	if program != "command" && program != "builtin" {
 		r = r.subshell()
 	}
-	if w.after != "" {
-		if at := slices.IndexFunc(args, func(word string) bool { return among(word, w.after) }); at >= 0 {
-			return r.run(args[at+1:], in)
-		}
+	for _, variable := range inner.Variables {
+		name, value, _ := strings.Cut(variable, "=")
+		r.variables.set(name, value)
 	}
-	placeholder := ""
-	for operands := w.operands; len(args) > 0; {
-		word := args[0]
-		if name, value, ok := strings.Cut(word, "="); ok && !strings.HasPrefix(word, "-") {
-			r.variables.set(name, value)
-		} else if strings.HasPrefix(word, "-") {
-			var option option
-			option, args = nextOption(args, w.valued+" "+w.script+" "+w.dir)
-			switch {
-			case among(option.name, w.script):
-				r.evaluate(strings.Join(append([]string{option.value}, args...), " "))
-				return unknownStream
-			case among(option.name, w.dir):
-				r.changeDir(option.value)
-			case option.name == "-I":
-				placeholder = option.value
-			}
-			continue
-		} else if operands--; operands < 0 {
-			break
-		}
-		args = args[1:]
+	for _, dir := range inner.Dirs {
+		r.changeDir(dir)
 	}
 	switch {
-	case len(args) == 0:
-	case program == "xargs":
-		args, in = withInput(args, in, placeholder), stream{}
-	case program == "watch":
-		r.evaluate(strings.Join(args, " "))
+	case inner.Script != "":
+		r.evaluate(inner.Script)
 		return unknownStream
-	case strings.LastIndex(args[0], "@") > 0: // a package to run, with its version
-		args = append([]string{args[0][:strings.LastIndex(args[0], "@")]}, args[1:]...)
+	case program == "xargs" && len(inner.Command) > 0:
+		return r.run(withInput(inner.Command, in, inner.Placeholder), stream{})
 	}
-	return r.run(args, in)
+	return r.run(inner.Command, in)
 }
 
 // packageProgram notes the program that "yarn NAME" may be. It is not followed: "yarn rm" removes no file.
@@ -242,27 +168,16 @@ func (r reader) find(args []string) {
 }
 
 func (r reader) shell(args []string, in stream) {
-	var given, fromInput bool
-	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")) {
-		letters := args[0][1:]
-		if args = args[1:]; strings.HasPrefix(letters, "-") {
-			continue
-		}
-		given, fromInput = given || strings.Contains(letters, "c"), fromInput || strings.Contains(letters, "s")
-		if strings.Contains(letters, "n") {
-			return // it only checks the syntax
-		} else if strings.ContainsAny(letters, "oO") && len(args) > 0 {
-			args = args[1:]
-		}
-	}
-	switch {
-	case given && len(args) > 0:
+	call := shell.ParseInvocation(args)
+	switch args = call.Operands; {
+	case strings.Contains(call.Letters, "n"): // it only checks the syntax
+	case strings.Contains(call.Letters, "c") && len(args) > 0:
 		for i, value := range args[1:min(len(args), 11)] {
 			r.variables.set(string(rune('0'+i)), value)
 		}
 		r.variables["@"] = list(args[min(len(args), 2):])
 		r.evaluate(args[0])
-	case fromInput || len(args) == 0:
+	case strings.Contains(call.Letters, "s") || len(args) == 0:
 		r.source([]string{"/dev/stdin"}, in)
 	default:
 		r.source(args, in)
