@@ -12,10 +12,13 @@ type stance struct {
 	received  bool // the client receives this, rather than sends it
 	response  bool // it is part of a response, whoever sends that
 	parameter bool // it is written as text in a URL or header
-	required  bool // it is the schema of a required property
-	unsent    bool // it is readOnly in a request, or writeOnly in a response
+	property  bool // it is a property, or the schema of one
+	required  bool // and that property is required
+	unsent    bool // it is readOnly and the client sends it, or writeOnly and the client receives it
 	orNull    bool // it is an alternative of a choice that allows null already
 	opaque    bool // it is under a keyword such as not, where wider may mean narrower
+
+	sentIn string // for a parameter that the client sends, and none of its parts: path, query, header or cookie
 }
 
 // A comparison is two elements of different classes, seen in one stance. It is
@@ -170,20 +173,33 @@ func (d *differ) outcome(c comparison) *outcome {
 
 func (d *differ) workOut(o *outcome) {
 	o.known = true
-	before, after := aligned(o.before, o.after)
-	if !d.spend(stepsPerPair + weight(before) + weight(after)) {
+	c := o.comparison
+	if one, repeats := asOneValue(c); repeats {
+		was, is := c.before.find(slotSchema, "").value.keyword("type"), c.after.find(slotSchema, "").value.keyword("type")
+		c.after, o.differences = one, append(o.differences, difference{pair{was, is}, o.opaque, is.at})
+	}
+	if !d.spend(stepsPerPair + weight(c.before.fields) + weight(c.after.fields)) {
 		return
 	}
-	for p := range differing(before, after) {
+	c.before, c.after = asEnum(c.before, c.after), asEnum(c.after, c.before)
+	c.before, c.after = asAnyOf(c.before, c.after), asAnyOf(c.after, c.before)
+	var pairs []pair
+	for p := range differing(aligned(c.before, c.after)) {
 		if !d.spend(2 * stepsPerPair) {
 			return
 		}
-		if p.before.value != nil && p.after.value != nil {
-			quiet := p.after.slot == slotSchema || p.after.slot == slotMediaType && len(o.after.in(slotMediaType)) == 1
-			o.inner = append(o.inner, edge{p.after, quiet, d.outcome(comparison{p.before.value, p.after.value, o.enter(p)})})
+		pairs = append(pairs, p)
+	}
+	for _, p := range d.renameMediaTypes(o.stance, pairs) {
+		if p.before.value == nil || p.after.value == nil {
+			o.differences = append(o.differences, difference{p, d.breaks(c, p), cmp.Or(p.after.at, o.after.at)})
 			continue
 		}
-		o.differences = append(o.differences, difference{p, d.breaks(o.comparison, p), cmp.Or(p.after.at, o.after.at)})
+		if p.isRenamed() {
+			o.differences = append(o.differences, difference{p, false, p.after.at})
+		}
+		quiet := p.after.slot == slotSchema || p.after.slot == slotMediaType && len(o.after.in(slotMediaType)) == 1
+		o.inner = append(o.inner, edge{p.after, quiet, d.outcome(comparison{p.before.value, p.after.value, o.enter(p)})})
 	}
 }
 

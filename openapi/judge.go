@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 )
@@ -9,23 +10,25 @@ import (
 // enter returns the stance inside a pair of parts.
 func (c comparison) enter(p pair) stance {
 	s, inner := c.stance, c.stance
-	inner.required, inner.orNull = false, false
+	inner.property, inner.required, inner.orNull, inner.sentIn = false, false, false, ""
 	switch f := p.after; f.slot {
 	case slotStatus:
 		inner.received, inner.response = !s.received, true
 	case slotCallback:
 		inner.received = !s.received
 	case slotParameter, slotHeader:
-		inner.parameter = true
+		if inner.parameter = true; f.slot == slotParameter && !s.received {
+			inner.sentIn, _, _ = strings.Cut(f.name, " ")
+		}
 	case slotMediaType:
 		inner.parameter = false
 	case slotProperty:
 		inner.unsent = s.unsent || s.leavesOut(p.before) && s.leavesOut(p.after)
-		inner.required = p.before.value.isRequired() || p.after.value.isRequired()
+		inner.property, inner.required = true, p.before.value.isRequired() || p.after.value.isRequired()
 	case slotOneOf, slotAnyOf:
 		inner.orNull = c.before.find(slotKeyword, "nullable").slot != "" && c.after.find(slotKeyword, "nullable").slot != ""
 	case slotSchema:
-		inner.required = s.required
+		inner.property, inner.required = s.property, s.required
 	case slotSubschema:
 		keyword, _, _ := strings.Cut(f.name, " ")
 		inner.opaque = s.opaque || slices.Contains([]string{"not", "if", "contains", "$dynamicAnchor"}, keyword)
@@ -33,19 +36,30 @@ func (c comparison) enter(p pair) stance {
 	return inner
 }
 
+// barring is the keyword that keeps a property from travelling in this direction. The API
+// writes what is readOnly, so a webhook's request holds it just as a response does.
+func (s stance) barring() string {
+	if s.received {
+		return "writeOnly"
+	}
+	return "readOnly"
+}
+
 // leavesOut reports whether a property never travels in this direction.
 func (s stance) leavesOut(property field) bool {
-	keyword := "readOnly"
-	if s.response {
-		keyword = "writeOnly"
-	}
-	return property.slot == slotProperty && property.value.find(slotSchema, "").value.find(slotKeyword, keyword).text == "true"
+	return property.slot == slotProperty && property.value.find(slotSchema, "").value.keyword(s.barring()).text == "true"
 }
 
 // narrowingBreaks reports the verdict on a change that only allows less, if
 // narrows is set, or only allows more: a client must be able to send all that
 // it could, and must receive nothing new.
 func (s stance) narrowingBreaks(narrows bool) bool { return narrows != s.received }
+
+// memberBreaks judges a property, parameter, header or body that came or went. A client
+// may send, or count on, one that is optional.
+func (s stance) memberBreaks(removed, required bool) bool {
+	return removed || required && !s.received
+}
 
 // breaks reports whether a difference can break a client of the base. Whatever
 // no rule shows to be compatible does.
@@ -62,7 +76,7 @@ func (d *differ) breaks(c comparison, p pair) bool {
 	case slotCallback, slotServer:
 		return p.removed()
 	case slotParameter, slotHeader, slotProperty, slotBody:
-		return d.advisor.memberBreaks(c.stance, p)
+		return c.memberBreaks(p.removed(), f.value.isRequired())
 	case slotStatus:
 		return p.removed() && (c.received || !isFailure(f.name, c.after))
 	case slotMediaType:
@@ -77,8 +91,15 @@ func (d *differ) breaks(c comparison, p pair) bool {
 	case slotSubschema:
 		return !slices.Contains(narrowing, f.name) || c.narrowingBreaks(p.added())
 	case slotKeyword:
-		if f.name == "nullable" && c.orNull {
+		if f.name == "nullable" && (c.orNull || p.added() && allowsNullUnsaid(c.before) || p.removed() && allowsNullUnsaid(c.after)) || d.isIdle(c, p) {
 			return false
+		}
+		if f.name == "readOnly" || f.name == "writeOnly" {
+			// In one direction the property comes or goes, and in the other nothing happens.
+			return f.name == c.barring() && c.memberBreaks(p.after.text == "true", c.required)
+		}
+		if f.name == "schema" && p.added() && c.property {
+			return true // a property that allows no value is gone
 		}
 		if f.name == "x-extensible-enum" {
 			return p.removed() && !c.received
@@ -89,8 +110,12 @@ func (d *differ) breaks(c comparison, p pair) bool {
 		if narrows, nested := nestedTypes(p); nested {
 			return c.narrowingBreaks(narrows)
 		}
-		if narrows, shifted := shiftedBound(c, f.name); shifted {
-			return c.narrowingBreaks(narrows)
+		// Any single value can be read as text, but a parameter that repeats cannot.
+		if f.name == "type" && c.parameter && changed && (!isScalar(c.before) || !isScalar(c.after)) {
+			return true
+		}
+		if order, shifted := shiftedBound(c, f.name); shifted {
+			return order != 0 && c.narrowingBreaks(order < 0)
 		}
 		return d.advisor.keywordBreaks(c, p)
 	case slotSetting:
@@ -121,20 +146,16 @@ func nestedTypes(p pair) (narrows, nested bool) {
 		return false, false
 	}
 	holds := func(outer, inner string) bool {
-		types := strings.Split(strings.Trim(outer, "[]"), ",")
-		slices.Sort(types)
-		return !slices.ContainsFunc(strings.Split(strings.Trim(inner, "[]"), ","), func(t string) bool {
-			_, found := slices.BinarySearch(types, t)
-			return !found
-		})
+		types := typesIn(outer)
+		return !slices.ContainsFunc(typesIn(inner), func(t string) bool { return !allowsType(types, t) })
 	}
 	narrows = holds(p.before.text, p.after.text)
 	return narrows, narrows || holds(p.after.text, p.before.text)
 }
 
 // shiftedBound reports whether a bound went from inclusive to exclusive or
-// back, which is two differences with one verdict, and whether that narrows.
-func shiftedBound(c comparison, keyword string) (narrows, shifted bool) {
+// back, which is two differences with one verdict. The order is below zero if that narrows.
+func shiftedBound(c comparison, keyword string) (order int, shifted bool) {
 	for _, names := range numericBounds {
 		if !slices.Contains(names[:], keyword) {
 			continue
@@ -147,10 +168,23 @@ func shiftedBound(c comparison, keyword string) (narrows, shifted bool) {
 			return cmp.Or(inclusive, exclusive)
 		}
 		if was, is := only(c.before), only(c.after); isBound(was) && isBound(is) && was.name != is.name {
-			return slack(is) < slack(was) || slack(is) == slack(was) && is.name == names[1], true
+			whole := c.before.isType("integer") && c.after.isType("integer")
+			return cmp.Compare(furthest(is, whole), furthest(was, whole)), true
 		}
 	}
-	return false, false
+	return 0, false
+}
+
+// furthest is the slack of the last number that a bound allows.
+func furthest(bound field, whole bool) float64 {
+	limit := slack(bound)
+	if strings.HasPrefix(bound.name, "exclusive") {
+		limit = math.Nextafter(limit, math.Inf(-1))
+	}
+	if whole {
+		return math.Floor(limit)
+	}
+	return limit
 }
 
 // isFailure reports whether a status is an error, which no client needs to get.

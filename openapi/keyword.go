@@ -15,8 +15,8 @@ func (b *builder) keywords(e *element, c conjunction) {
 		found = append(found, field{slot: slotKeyword, name: name, text: text, at: at})
 	}
 	types, typed := b.types(c)
-	if len(types) > 1 {
-		types = slices.DeleteFunc(types, func(t string) bool { return t == "null" })
+	if numbers := slices.Contains(types, "number"); len(types) > 1 {
+		types = slices.DeleteFunc(types, func(t string) bool { return t == "null" || t == "integer" && numbers })
 	}
 	if typed.exists() {
 		add("type", typeLiteral(types), typed)
@@ -208,6 +208,10 @@ func (b *builder) enum(e *element, c conjunction) {
 	// An enum inside a nullable schema allows null without listing it.
 	if allowed != nil && wrapped {
 		allowed["null"] = e.at
+	}
+	// To list both booleans says no more than their type.
+	if len(allowed) == 2 && allowed["true"].exists() && allowed["false"].exists() && !c.null.allows() && slices.ContainsFunc(e.fields, func(f field) bool { return f.name == "type" && f.text == `"boolean"` }) {
+		return
 	}
 	if allowed != nil && len(allowed) == 0 {
 		e.add(field{slot: slotKeyword, name: "schema", text: "false", at: e.at})

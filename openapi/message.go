@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text"
 )
 
 // A message stays short whatever the description holds.
@@ -72,6 +74,8 @@ func message(p pair, trail []field) string {
 		return pick(p, "is added", "is removed")
 	case isAnonymous(f):
 		return pick(p, "allows calls without credentials", "no longer allows calls without credentials") + at("in")
+	case p.isRenamed():
+		return "changes the media type from " + quote(p.before.name) + " to " + quote(f.name) + at("in")
 	case !p.added() && !p.removed():
 		return "changes " + quote(f.name) + " from " + quoteLiteral(p.before.text) + " to " + quoteLiteral(f.text) + at("in")
 	case f.slot == slotSetting && f.name == "required" && f.text == "true" && place != "":
@@ -165,43 +169,31 @@ func placesOf(trail []field) []string {
 func isItems(f field) bool { return f.slot == slotSubschema && f.name == "items" }
 
 // quoteLiteral keeps the quotes of a string only where it could be taken for another type.
-func quoteLiteral(text string) string { return quote(unquoted(text)) }
+func quoteLiteral(literal string) string { return quote(unquoted(literal)) }
 
-func unquoted(text string) string {
-	if len(text) > maxQuoted {
-		return text[:maxQuoted+1]
+func unquoted(literal string) string {
+	if len(literal) > maxQuoted {
+		return clip(literal)
 	}
-	plain, err := strconv.Unquote(text)
+	plain, err := strconv.Unquote(literal)
 	if err != nil || plain == "" || looksUnlikeText.MatchString(plain) {
-		return text
+		return literal
 	}
 	return plain
 }
 
 var (
 	looksUnlikeText = regexp.MustCompile(`^(true|false|null|-?[0-9.]+)$`)
-	// credentials matches what stands before the host of a URL, even one cut short, and the values in its query.
-	credentials = regexp.MustCompile(`(//)[^/\s]*(?:(@)|…$)|([?&][\w.-]+=)[^&\s"]+`)
-	unprintable = regexp.MustCompile(`[\pC\p{Zl}\p{Zp}]`)
+	unprintable     = regexp.MustCompile(`[\pC\p{Zl}\p{Zp}]`)
 )
 
 // quote marks text that came from the description.
-func quote(text string) string {
-	if text = clip(text); strings.Contains(text, "//") {
-		text = credentials.ReplaceAllString(text, "$1$3…$2")
-	}
-	return "`" + strings.ReplaceAll(unprintable.ReplaceAllString(text, " "), "`", "'") + "`"
-}
+func quote(s string) string { return text.Code(unprintable.ReplaceAllString(clip(s), " ")) }
 
 // subject keeps the name of an operation fit to store.
 func subject(operation string) string {
 	const longest = 10 * maxQuoted
-	return strings.ToValidUTF8(operation[:min(len(operation), longest)], "\uFFFD")
+	return strings.ToValidUTF8(text.Cut(operation, longest), "\uFFFD")
 }
 
-func clip(text string) string {
-	if len(text) > maxQuoted {
-		return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
+func clip(s string) string { return strings.ToValidUTF8(text.Cut(s, maxQuoted), "\uFFFD") }

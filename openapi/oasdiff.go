@@ -42,57 +42,26 @@ var advised = []string{
 	"minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains",
 }
 
-// memberBreaks judges a property, parameter, header or body that came or went.
-func (a *advisor) memberBreaks(s stance, p pair) bool {
-	side := func(f field) string {
-		if f.value == nil {
-			return inBody(s.received, "", false)
-		}
-		return inBody(s.received, `{"type":"string"}`, f.value.isRequired())
-	}
-	// A client that is sent a body may count on it, though the body is not marked required.
-	if p.removed() && p.before.slot == slotBody {
-		return true
-	}
-	return a.ask(question{side(p.before), side(p.after)}) != compatible
-}
-
 // keywordBreaks judges a change to one keyword of a schema.
 func (a *advisor) keywordBreaks(c comparison, p pair) bool {
 	keyword := p.field().name
-	if keyword == "readOnly" || keyword == "writeOnly" {
-		return a.directionBreaks(c.stance, p)
-	}
 	if !slices.Contains(advised, keyword) {
 		return true
 	}
 	before, after := excerpt(c, c.before, p.before, keyword), excerpt(c, c.after, p.after, keyword)
-	questions := []question{{inBody(c.received, before, false), inBody(c.received, after, false)}}
+	questions := []question{{inBody(c.received, before), inBody(c.received, after)}}
 	if c.parameter && !c.received {
 		questions = slices.Insert(questions, 0, question{inQuery(before), inQuery(after)})
 	}
 	// oasdiff has few rules for what is harmless in a response. A change is
 	// harmless one way exactly when its reverse is harmless the other way.
-	questions = append(questions, question{inBody(!c.received, after, false), inBody(!c.received, before, false)})
+	questions = append(questions, question{inBody(!c.received, after), inBody(!c.received, before)})
 	for _, q := range questions {
 		if got := a.ask(q); got != noRule {
 			return got == breaking
 		}
 	}
 	return true
-}
-
-// directionBreaks judges readOnly and writeOnly: in one direction the property
-// comes or goes, and in the other nothing happens.
-func (a *advisor) directionBreaks(s stance, p pair) bool {
-	if (p.field().name == "writeOnly") != s.response {
-		return false
-	}
-	with, without := inBody(s.received, `{"type":"string"}`, s.required), inBody(s.received, "", false)
-	if p.after.text == "true" {
-		return a.ask(question{with, without}) != compatible
-	}
-	return a.ask(question{without, with}) != compatible
 }
 
 // excerpt writes a schema with one keyword, and the type that gives it meaning.
@@ -118,16 +87,9 @@ func excerpt(c comparison, schema *element, f field, keyword string) string {
 	return "{" + strings.Join(entries, ",") + "}"
 }
 
-// inBody writes an operation whose body has a property of the schema, if there is one.
-func inBody(received bool, schema string, required bool) string {
-	object := `"type":"object"`
-	if schema != "" {
-		object += `,"properties":{"p":` + schema + `}`
-	}
-	if required {
-		object += `,"required":["p"]`
-	}
-	content := `{"content":{"application/json":{"schema":{` + object + `}}}}`
+// inBody writes an operation whose body has a property of the schema.
+func inBody(received bool, schema string) string {
+	content := `{"content":{"application/json":{"schema":{"type":"object","properties":{"p":` + schema + `}}}}}`
 	if received {
 		return `{"responses":{"200":` + content + `}}`
 	}

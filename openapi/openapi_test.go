@@ -149,7 +149,7 @@ paths:
   kind: {enum: [card, "ca` + "`" + `sh\n"]}
 `
 	head := describe(strings.NewReplacer(
-		"https://example.com/v1", "https://me:secret@example.com/v2?key=secret",
+		"https://example.com/v1", "https://me:secret@example.com/v2?api_key=secret",
 		"in: header,", "in: header, required: true,",
 		"  /old: {get: {}}", "        422: {description: Invalid}\nwebhooks: {paid: {post: {}}}",
 	).Replace(root), "api/payment.yaml", strings.NewReplacer("34", "30", "card, ", "card]} #").Replace(payment)+"  note: {}\n")
@@ -160,7 +160,7 @@ paths:
 		{"POST /payments", "request-property-added", "adds the optional property `note` to the request body", false, "api/payment.yaml", 9},
 		{"POST /payments", "request-required-added", "makes the header parameter `X-Key` required", true, "api/openapi.yaml", 7},
 		{"POST /payments", "response-status-added", "adds the response status `422`", false, "api/openapi.yaml", 14},
-		{"the API", "server-added", "adds the server `https://…@example.com/v2?key=…`", false, "api/openapi.yaml", 2},
+		{"the API", "server-added", "adds the server `https://…@example.com/v2?api_key=…`", false, "api/openapi.yaml", 2},
 		{"the API", "server-removed", "removes the server `https://example.com/v1`", true, "api/openapi.yaml", 2},
 		{"webhook POST paid", "webhook-added", "is added", false, "api/openapi.yaml", 15},
 	}

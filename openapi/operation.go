@@ -310,22 +310,3 @@ func addEncoding(media *element, property string, how *element) {
 		media.add(field{slot: slotEncoding, name: property, value: how, at: how.at})
 	}
 }
-
-const octetStream = "application/octet-stream"
-
-// mediaTypeName drops the differences of case, space and order that HTTP ignores.
-func mediaTypeName(written string) string {
-	parts := strings.Split(written, ";")
-	for i, part := range parts {
-		name, value, found := strings.Cut(strings.TrimSpace(part), "=")
-		parts[i] = strings.ToLower(name)
-		if parts[i] == "charset" {
-			value = strings.ToLower(value)
-		}
-		if found {
-			parts[i] += "=" + value
-		}
-	}
-	slices.Sort(parts[1:])
-	return strings.Join(parts, "; ")
-}

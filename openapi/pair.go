@@ -14,6 +14,11 @@ type pair struct{ before, after field }
 func (p pair) added() bool   { return p.before.slot == "" }
 func (p pair) removed() bool { return p.after.slot == "" }
 
+// isRenamed reports whether a media type stands in for another.
+func (p pair) isRenamed() bool {
+	return p.before.slot == slotMediaType && !p.removed() && p.before.name != p.after.name
+}
+
 // field is the side that exists, the head's if both do.
 func (p pair) field() field {
 	if p.removed() {
@@ -112,7 +117,7 @@ func tags(f field) string {
 	var found strings.Builder
 	for _, property := range f.value.in(slotProperty) {
 		if values := property.value.find(slotSchema, "").value.in(slotEnum); len(values) == 1 {
-			found.WriteString(property.name + "=" + clip(values[0].name) + " ")
+			found.WriteString(property.name + "=" + values[0].name[:min(len(values[0].name), maxQuoted)] + " ")
 		}
 	}
 	return found.String()

@@ -76,8 +76,9 @@ func (g *generator) value() string {
 	if g.discriminated {
 		union = `{"discriminator":{"propertyName":"a"},` + union[1:]
 	}
-	value := g.choose(`{"type":"string"}`, `{"type":"string","maxLength":5}`, `{"type":"string","enum":`+g.join("[", "]", `"a"`, `"b"`)+`}`,
-		`{"type":"string","enum":["a"]}`, `{"type":"integer"}`, `{"type":"number"}`, `{"type":"number","nullable":true}`,
+	// The words pass the maxLength, since oasdiff does not see that an enum can keep a bound that is gone.
+	value := g.choose(`{"type":"string"}`, `{"type":"string","maxLength":5}`, `{"type":"string","enum":`+g.join("[", "]", `"settled"`, `"refunded"`)+`}`,
+		`{"type":"string","enum":["settled"]}`, `{"type":"integer"}`, `{"type":"number"}`, `{"type":"number","nullable":true}`,
 		target, `{"type":"array","items":`+target+`}`, union)
 	if g.style != nil && g.style.IntN(3) == 0 {
 		return `{"description":"Wrapped","allOf":[` + value + `]}`

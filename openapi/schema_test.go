@@ -136,7 +136,7 @@ func TestOtherChangesToASchema(t *testing.T) {
 		{"{nullable: true, oneOf: [{type: string}, " + ref("Cat") + "]}", "{nullable: true, oneOf: [{type: string, nullable: true}, " + ref("Cat") + "]}", fits, fits},
 		{"{}", "{deprecated: true}", fits, fits},
 		{"{}", "{properties: {example: {type: string}}}", fits, fits},
-		{"{properties: {a: {}}}", "{}", breaks, fits},
+		{"{properties: {a: {}}}", "{}", breaks, breaks},
 		{"{properties: {a: {}}, required: [a]}", "{}", breaks, breaks},
 		{"{x-extensible-enum: [a]}", "{x-extensible-enum: [a, b]}", fits, fits},
 		{"{not: {maxLength: 5}}", "{not: {maxLength: 6}}", breaks, breaks},
