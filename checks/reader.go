@@ -30,6 +30,7 @@ type reader struct {
 	folders map[string]map[string]change.Entry
 	blobs   map[string][]byte
 	held    int64
+	limit   int64 // of held
 
 	// fault is the first failure of git. Such a failure reaches a format's package
 	// as a file that cannot be read; this keeps it from becoming a verdict.
@@ -38,7 +39,7 @@ type reader struct {
 
 func newReader(source Source, changes []change.File) *reader {
 	r := &reader{
-		Source: source, changes: changes, byPath: make(map[string]change.File, len(changes)),
+		Source: source, limit: maxRead, changes: changes, byPath: make(map[string]change.File, len(changes)),
 		gathered: map[string]gathered{}, edits: map[string][]change.Edit{}, links: map[string][]string{},
 		folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
 	}
@@ -82,7 +83,7 @@ func (r *reader) load(ctx context.Context, entries ...change.Entry) {
 		return
 	}
 	var blobs map[string][]byte
-	blobs, r.fault = r.Git.Read(ctx, slices.Sorted(maps.Keys(wanted)), maxRead-r.held)
+	blobs, r.fault = r.Git.Read(ctx, slices.Sorted(maps.Keys(wanted)), r.limit-r.held)
 	for id := range wanted {
 		data, ok := blobs[id]
 		if ok && data == nil {
@@ -138,7 +139,7 @@ func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
 		entries = append(entries, edit.Before, edit.After)
 	}
 	r.load(ctx, entries...)
-	files, left := make([]edited, len(edits)), maxRead
+	files, left := make([]edited, len(edits)), int(r.limit)
 	for i, edit := range edits {
 		f := edited{Edit: edit, old: r.blobs[edit.Before.ID], new: r.blobs[edit.After.ID]}
 		f.tooLarge = edit.Before.IsFile() && f.old == nil || edit.After.IsFile() && f.new == nil
@@ -150,6 +151,15 @@ func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
 		}
 		files[i] = f
 	}
+	return files
+}
+
+// contentsWithin is contents under a lower limit. The reader does not hold on to what it returns.
+func (r *reader) contentsWithin(ctx context.Context, edits []change.Edit, limit int64) []edited {
+	own := newReader(r.Source, nil)
+	own.limit = limit
+	files := own.contents(ctx, edits)
+	r.fail(own.err())
 	return files
 }
 

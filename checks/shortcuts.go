@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -43,7 +44,7 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 			files = append(files, shortcuts.File{Edit: edit})
 		}
 	}
-	for _, f := range r.contents(ctx, wanted) {
+	for _, f := range r.contentsWithin(ctx, wanted, shortcuts.MaxInput) {
 		if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(max(f.From, f.To)))
 		} else {
@@ -66,6 +67,9 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 
 func (s *shortcutSignals) decide(facts shortcutFacts, _ scene) judgement {
 	j := judgement{summary: "none seen", findings: tooLarge(facts.TooLarge)}
+	for i := range j.findings {
+		j.findings[i].Message = fmt.Sprintf("was not read: the changed source files and settings are past the limit of %d MiB", shortcuts.MaxInput>>20)
+	}
 	for _, hit := range facts.Hits {
 		level, set := s.Signals[hit.Signal]
 		if !set {

@@ -77,7 +77,7 @@ func flattenGradle(root, text string) ([]setting, error) {
 	var settings []setting
 	outer, key := []string{root}, root
 	for i, t := range s.tokens {
-		if i > 0 && t.line > s.tokens[i-1].line && !s.oneOf(t.within, "(", "[") && s.token(i) != "{" {
+		if i > 0 && t.line > s.tokens[i-1].line && !s.oneOf(s.within(i), "(", "[") && s.token(i) != "{" {
 			key = outer[len(outer)-1]
 		}
 		switch code := s.token(i); {

@@ -51,7 +51,7 @@ func goBlocks(o *outline) []block {
 			name = o.mate(name) + 1
 		}
 		body := o.mate(name+1) + 1
-		if o.tokens[i].within >= 0 || !goTestName.MatchString(o.token(name)) || o.token(name) == "TestMain" || o.token(body) != "{" {
+		if o.within(i) >= 0 || !goTestName.MatchString(o.token(name)) || o.token(name) == "TestMain" || o.token(body) != "{" {
 			continue
 		}
 		b := block{isTest: true, name: o.token(name), start: i, body: body, end: o.mate(body)}
@@ -65,6 +65,7 @@ func goBlocks(o *outline) []block {
 			b.restraints = []restraint{neverRuns(o.tokens[i].line, "without an `Output:` comment")}
 		}
 		if o.testFile || takesT {
+			o.use(2 * matchCost)
 			blocks = append(blocks, b)
 		}
 	}
@@ -118,9 +119,13 @@ func goLimits(o *outline) []restraint {
 		if c.next > 0 {
 			break
 		}
+		if strings.Contains(c.text, "+build") {
+			o.use(stringCost * len(c.text))
+		}
 		if expr, err := constraint.Parse("//" + c.text); err == nil {
 			for _, term := range goTerms(expr) {
-				limits = append(limits, restraint{signal: testExcluded, key: term, reason: "with " + quote("//"+c.text), line: c.line})
+				o.use(2*matchCost + len(term))
+				limits = append(limits, restraint{signal: testExcluded, key: term, reason: "with " + quote("//"+c.text[:min(len(c.text), maxToken)]), line: c.line})
 			}
 		}
 	}
@@ -138,7 +143,7 @@ func goTerms(expr constraint.Expr) []string {
 func goDeclared(o *outline) []int {
 	var names []int
 	for _, i := range o.find(at("", "func type var const", "")) {
-		if o.tokens[i].within >= 0 {
+		if o.within(i) >= 0 {
 			continue
 		}
 		if o.span(i, i+1) == "func(" {

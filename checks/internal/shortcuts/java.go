@@ -88,7 +88,7 @@ func javaBlocks(o *outline) []block {
 		has := func(modifier string) bool { return o.token(o.next(b.start, modifier, "class")) == modifier }
 		if has("abstract") {
 			b.restraints = []restraint{excluded(o.tokens[i].line, "in an abstract class")}
-		} else if o.tokens[i].within >= 0 && !has("Nested") && !has("static") {
+		} else if o.within(i) >= 0 && !has("Nested") && !has("static") {
 			b.restraints = []restraint{neverRuns(o.tokens[i].line, "in an inner class without `@Nested`")}
 		}
 		blocks = append(blocks, b)

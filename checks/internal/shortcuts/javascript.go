@@ -149,9 +149,9 @@ func jsSkipsAlways(o *outline, i int) bool {
 
 // jsIsOption holds for a key in the options of a test or suite, as in test("name", { skip: true }, …).
 func jsIsOption(o *outline, i int) bool {
-	object := o.tokens[i].within
+	object := o.within(i)
 	return o.owner[i] >= 0 && i < o.blocks[o.owner[i]].body && o.token(object-1) == "," &&
-		o.token(o.tokens[object].within) == "("
+		o.token(o.within(object)) == "("
 }
 
 // jsEndsRun holds for an exit in a test, or one that importing the product reaches.
@@ -176,7 +176,7 @@ func jsLimits(o *outline) []restraint {
 func jsDeclared(o *outline) []int {
 	var names []int
 	for _, i := range o.find(at("", "function class const let var interface type enum", "")) {
-		if o.tokens[i].within < 0 {
+		if o.within(i) < 0 {
 			names = append(names, i+1)
 		}
 	}

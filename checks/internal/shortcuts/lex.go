@@ -28,11 +28,11 @@ const (
 
 type token struct {
 	kind     tokenKind
-	at       int // in source.code
-	from, to int // in source.text; for a newline, the indentation
+	at       int32 // in source.code
+	from, to int32 // in source.text; for a newline, the indentation
+	mate     int32 // the other bracket of a pair; for any other token, itself
+	within   int32 // the bracket that is open here, or -1
 	line     int
-	mate     int // the other bracket of a pair; for any other token, itself
-	within   int // the bracket that is open here, or -1
 }
 
 type comment struct {
@@ -46,26 +46,34 @@ type lexer struct {
 	syntax
 	pos, line   int
 	lineStart   int
-	open        []int
+	open        []int32
 	code        strings.Builder
 	startsLine  bool
 	noRegexTill int // a slash found no partner before here, so no later one will look again
 }
 
 // lex splits text into tokens. Any text has some reading, found in linear time.
-func lex(text string, rules syntax) *source {
-	l := lexer{source: &source{text: text, index: map[string][]int{}}, syntax: rules, line: 1, startsLine: true}
-	l.tokens = make([]token, 0, len(text)/6)
+func lex(text string, rules syntax) *source { return lexWithin(nil, text, rules) }
+
+func lexWithin(memory *allowance, text string, rules syntax) *source {
+	l := lexer{source: &source{allowance: memory, text: text, index: map[string][]int{}}, syntax: rules, line: 1, startsLine: true}
+	l.use(2 * len(text))
+	l.tokens = make([]token, 0, min(len(text)/6, firstTokens))
+	l.code.Grow(len(text))
 	for l.pos < len(text) {
 		l.step()
 	}
 	for _, unclosed := range l.open {
-		l.tokens[unclosed].mate = len(l.tokens) - 1
+		l.tokens[unclosed].mate = int32(len(l.tokens) - 1)
 	}
 	l.source.code = l.code.String()
 	for i, t := range l.tokens {
 		if t.kind == word || t.kind == literal {
-			l.index[l.token(i)] = append(l.index[l.token(i)], i)
+			places := l.index[l.token(i)]
+			if places == nil {
+				l.use(wordCost)
+			}
+			l.index[l.token(i)] = append(places, i)
 		}
 	}
 	return l.source
@@ -126,6 +134,7 @@ func (l *lexer) last() string {
 
 func (l *lexer) comment(opening, length, closing int) {
 	text := l.text[l.pos+opening : l.pos+max(opening, length-closing)]
+	l.use(matchCost)
 	l.comments = append(l.comments, comment{text, l.line, len(l.tokens)})
 	l.skip(length)
 }
@@ -179,7 +188,7 @@ func (l *lexer) literalLength(rest string) int {
 			return 0
 		}
 		return quotedLength(rest, "'", false)
-	case c == '\'' && l.scripted && !l.expectsValue() && l.tokens[len(l.tokens)-1].to == l.pos:
+	case c == '\'' && l.scripted && !l.expectsValue() && l.tokens[len(l.tokens)-1].to == int32(l.pos):
 		return 0 // an apostrophe in the text of JSX
 	case c == '"' || c == '\'':
 		return quotedLength(rest, rest[:1], l.lifetimes)
@@ -275,7 +284,7 @@ const maxToken = 200
 
 func (l *lexer) emit(kind tokenKind, code string, end int) {
 	if l.indented && l.startsLine {
-		l.tokens = append(l.tokens, token{newline, l.code.Len(), l.lineStart, l.pos, l.line, len(l.tokens), -1})
+		l.push(l.newToken(newline, l.lineStart, l.pos))
 		l.code.WriteByte('\n')
 	}
 	l.startsLine = false
@@ -286,18 +295,38 @@ func (l *lexer) emit(kind tokenKind, code string, end int) {
 	if kind == word && i > 0 && l.tokens[i-1].kind == word {
 		l.code.WriteByte(' ')
 	}
-	t := token{kind, l.code.Len(), l.pos, end, l.line, i, -1}
+	t := l.newToken(kind, l.pos, end)
 	if n := len(l.open); n > 0 && (code == ")" || code == "]" || code == "}") {
 		t.mate, l.open = l.open[n-1], l.open[:n-1]
-		l.tokens[t.mate].mate = i
+		l.tokens[t.mate].mate = int32(i)
 	}
 	if n := len(l.open); n > 0 {
 		t.within = l.open[n-1]
 	}
 	if code == "(" || code == "[" || code == "{" {
-		l.open = append(l.open, i)
+		l.open = append(l.open, int32(i))
 	}
-	l.tokens = append(l.tokens, t)
+	l.push(t)
 	l.code.WriteString(code)
 	l.skip(end - l.pos)
+}
+
+func (l *lexer) newToken(kind tokenKind, from, to int) token {
+	return token{kind, int32(l.code.Len()), int32(from), int32(to), int32(len(l.tokens)), -1, l.line}
+}
+
+// firstTokens is how many tokens show how dense a file is.
+const firstTokens = 1 << 16
+
+func (l *lexer) push(t token) {
+	l.use(tokenCost)
+	// Growing by steps would hold two long lists at once, and leave many behind.
+	if n := len(l.tokens); n == cap(l.tokens) && n >= firstTokens {
+		expected := n * len(l.text) / l.pos * 9 / 8
+		if l.allowance != nil && expected > maxMemory/tokenCost/2 {
+			expected = maxMemory / tokenCost
+		}
+		l.tokens = append(make([]token, 0, max(expected, n+n/2)), l.tokens...)
+	}
+	l.tokens = append(l.tokens, t)
 }

@@ -20,6 +20,7 @@ func (o *outline) calledOnLoad(callerOf caller) map[string]bool {
 	calls := map[string][]string{}
 	for i := range o.tokens {
 		if o.is(i, word) && o.token(i+1) == "(" && unqualified(o, i) && !o.oneOf(i, "if", "for", "while", "switch", "catch", "function") {
+			o.use(stringCost)
 			from := callerOf(o, i)
 			calls[from] = append(calls[from], o.token(i))
 		}
@@ -36,10 +37,10 @@ func (o *outline) calledOnLoad(callerOf caller) map[string]bool {
 }
 
 func goCaller(o *outline, i int) string {
-	if o.tokens[i].within < 0 && o.token(i-1) == ")" {
+	if o.within(i) < 0 && o.token(i-1) == ")" {
 		return unreached // a method is being declared
 	}
-	for open, depth := o.tokens[i].within, 0; open >= 0 && depth < reach; open, depth = o.tokens[open].within, depth+1 {
+	for open, depth := o.within(i), 0; open >= 0 && depth < reach; open, depth = o.within(open), depth+1 {
 		switch keyword := goFuncOpenedBy(o, open); {
 		case keyword < 0, o.token(o.mate(open)+1) == "(": // no function, or one that is called on the spot
 		case o.token(keyword+1) == "init":
@@ -61,7 +62,7 @@ func goFuncOpenedBy(o *outline, open int) int {
 		return -1
 	}
 	keyword := -1
-	for j := open - 1; j > o.tokens[open].within && j > open-reach && o.tokens[j].line == o.tokens[j+1].line; j = min(j, o.mate(j)) - 1 {
+	for j := open - 1; j > o.within(open) && j > open-reach && o.tokens[j].line == o.tokens[j+1].line; j = min(j, o.mate(j)) - 1 {
 		if o.oneOf(j, ";", "=", ",", ":") || o.token(j) == "}" && !o.oneOf(o.mate(j)-1, "interface", "struct") {
 			break
 		}
@@ -75,13 +76,13 @@ func goFuncOpenedBy(o *outline, open int) int {
 // The callers below follow only what no condition guards, since a script exits by design when it is run as one.
 
 func jsCaller(o *outline, i int) string {
-	open := o.tokens[i].within
+	open := o.within(i)
 	switch {
 	case o.guard(i, max(open, i-20)) != "", o.span(i-2, i-1) == "=>":
 		return unreached
-	case open < 0, o.span(o.mate(open), o.mate(open)+2) == "})(" && o.tokens[open].within == o.outermost(open, -1):
+	case open < 0, o.span(o.mate(open), o.mate(open)+2) == "})(" && o.within(open) == o.outermost(open, -1):
 		return onLoad
-	case o.token(open) == "{" && o.tokens[open].within < 0:
+	case o.token(open) == "{" && o.within(open) < 0:
 		return o.helperAround(i)
 	}
 	return unreached
@@ -109,9 +110,9 @@ func pyCaller(o *outline, i int) string {
 }
 
 func javaCaller(o *outline, i int) string {
-	switch open := o.tokens[i].within; {
+	switch open := o.within(i); {
 	case open < 0:
-	case o.token(open-1) == "static", o.token(i-1) == "=" && o.tokens[open].within < 0:
+	case o.token(open-1) == "static", o.token(i-1) == "=" && o.within(open) < 0:
 		return onLoad
 	case o.span(open-1, open) == "){":
 		return o.token(o.mate(open-1) - 1)

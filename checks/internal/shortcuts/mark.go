@@ -16,7 +16,13 @@ type mark struct {
 
 // mark makes a mark whose context is the line of token i.
 func (o *outline) mark(signal, key string, i int, message string) mark {
-	return mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i), ""}
+	return o.keepMark(mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i), ""})
+}
+
+func (o *outline) keepMark(m mark) mark {
+	o.keep(findingCost + len(m.Path) + len(m.Message) + 2*len(m.key) + 2*len(m.place))
+	m.context = o.keepWords(m.context)
+	return m
 }
 
 // shortLine is the most words of a line that an ordinary edit may replace altogether.

@@ -2,6 +2,7 @@ package shortcuts
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -46,7 +47,7 @@ type outline struct {
 	testFile      bool
 	supportsTests bool // neither a test nor the product: a helper, a script, a tool's settings
 	blocks        []block
-	owner         []int           // the innermost block of each token, or -1
+	owner         []int32         // the innermost block of each token, or -1
 	restraints    []restraint     // on every test in the file
 	looseSkips    []int           // skips in helpers and set-up code
 	loaded        map[string]bool // the functions that loading the file runs; nil until asked for
@@ -57,8 +58,8 @@ type outline struct {
 
 var supportPath = lazily(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
 
-func newOutline(file int, path, text string, lang *language) *outline {
-	o := &outline{source: lex(text, lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}
+func newOutline(file int, path string, content []byte, lang *language, memory *allowance) *outline {
+	o := &outline{source: lexWithin(memory, decode(content), lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}
 	o.supportsTests = supportPath.MatchString(path) || isSample(path)
 	o.blocks = lang.blocks(o)
 	o.nest()
@@ -70,7 +71,7 @@ func newOutline(file int, path, text string, lang *language) *outline {
 // nest orders the blocks, and finds each one's parent and each token's owner.
 func (o *outline) nest() {
 	slices.SortStableFunc(o.blocks, func(a, b block) int { return cmp.Compare(a.start, b.start) })
-	o.owner = make([]int, len(o.tokens))
+	o.owner = make([]int32, len(o.tokens))
 	current, next := -1, 0
 	for i := range o.tokens {
 		for current >= 0 && o.blocks[current].end < i {
@@ -81,7 +82,25 @@ func (o *outline) nest() {
 			b.parent, current = current, next
 			b.forTests = b.forTests || b.isTest || b.parent >= 0 && o.blocks[b.parent].forTests
 		}
-		o.owner[i] = current
+		o.owner[i] = int32(current)
+	}
+}
+
+// owned yields the tokens of a block that are in no block inside it.
+func (o *outline) owned(b int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := o.blocks[b].start; i <= min(o.blocks[b].end, len(o.tokens)-1); i++ {
+			if owner := int(o.owner[i]); owner != b {
+				for depth := 0; depth < reach && owner > b && o.blocks[owner].parent > b; depth++ {
+					owner = o.blocks[owner].parent
+				}
+				if owner > b {
+					i = max(i, o.blocks[owner].end)
+				}
+			} else if !yield(i) {
+				return
+			}
+		}
 	}
 }
 
@@ -92,7 +111,7 @@ func (s *source) indent(i int) int {
 	if !s.is(i, newline) {
 		return -1
 	}
-	return s.tokens[i].to - s.tokens[i].from
+	return int(s.tokens[i].to - s.tokens[i].from)
 }
 
 // deadBranches returns each `if (false) { … }` as a group whose tests never run.

@@ -76,6 +76,7 @@ func pyBlocks(o *outline) []block {
 	redefine := func(parent definition, name string, indent, line int) {
 		// Definitions in the branches of a module's `if` are alternatives.
 		if earlier, ok := parent.names[name]; ok && name != "" && indent == earlier.indent && (parent.indent < 0) == (indent == 0) {
+			o.use(matchCost)
 			lost := &blocks[earlier.block]
 			lost.restraints = append(lost.restraints, neverRuns(line, "by giving its name to something else"))
 		}
@@ -114,6 +115,7 @@ func pyBlocks(o *outline) []block {
 			redefine(open[len(open)-1], o.token(keyword), d.indent, t.line)
 		case d.body < 0:
 		case o.token(keyword) == "def":
+			o.use(2 * matchCost)
 			if class := &open[len(open)-1]; class.isPlain && (d.name == "__init__" || d.name == "__new__") {
 				class.restraints = append(class.restraints, excluded(t.line, "in a class with a constructor, which pytest does not collect"))
 			}
@@ -122,6 +124,7 @@ func pyBlocks(o *outline) []block {
 				!pyFixture.MatchString(o.span(start, min(keyword, start+reach)))
 			open = append(open, d)
 		case o.token(keyword) == "class":
+			o.use(2 * matchCost)
 			d.isPlain = !strings.Contains(o.span(keyword+2, min(d.body, keyword+reach)), "Test")
 			if d.isPlain && !strings.HasPrefix(d.name, "Test") {
 				d.restraints = []restraint{excluded(t.line, "in a class that the runner does not collect")}

@@ -57,6 +57,7 @@ func rustAttributes(o *outline, i int) (start int, attributes []int) {
 func rustConditions(o *outline, attributes []int) []restraint {
 	var found []restraint
 	for _, a := range attributes {
+		o.use(2 * matchCost)
 		end := min(o.callEnd(a), a+reach)
 		if o.token(a) == "cfg_attr" && o.token(end-1) == "test" && !strings.Contains(o.span(a, end), "wasm") {
 			found = append(found, excluded(o.tokens[a].line, "with "+quote(o.written(a, end))))
@@ -76,6 +77,7 @@ func rustConditions(o *outline, attributes []int) []restraint {
 			}
 		}
 		for _, term := range terms {
+			o.use(2*matchCost + len(o.span(term[0], term[1])))
 			if key := strings.ReplaceAll(o.span(term[0], term[1]), ",)", ")"); key != "test" {
 				key = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(key, "any("), ")"), ",", " || ")
 				found = append(found, restraint{signal: testExcluded, key: key, reason: "with " + quote(o.written(a, end)), line: o.tokens[a].line})
@@ -140,11 +142,11 @@ func rustSuppressions(o *outline) []mark {
 		end := min(o.callEnd(i), i+reach)
 		lints, _, _ := strings.Cut(o.span(i+2, end-1), "reason=")
 		// The marked item follows any further attributes.
-		item := o.mate(o.tokens[i].within) + 1
+		item := o.mate(o.within(i)) + 1
 		for n := 0; n < reach && (o.oneOf(item, "]", "#", "!", "[")); n++ {
 			item = max(item, o.mate(item)) + 1
 		}
-		if o.token(o.tokens[i].within-1) == "!" {
+		if o.token(o.within(i)-1) == "!" {
 			item = -1
 		}
 		marks = append(marks, o.suppression("allow", splitList(lints), o.written(i, end), o.tokens[i].line, item)...)
@@ -159,7 +161,8 @@ func rustDenials(o *outline) []mark {
 	var marks []mark
 	for _, i := range o.find(rustDenial) {
 		for _, lint := range splitList(o.span(i+2, min(o.callEnd(i)-1, i+reach))) {
-			marks = append(marks, mark{Hit: hit(linterLoosened, o.path, 0, "no longer denies "+quote(lint)), file: o.file, key: lint})
+			o.keep(findingCost)
+			marks = append(marks, mark{Hit: hit(linterLoosened, o.path, 0, "no longer denies "+quote(lint)), file: o.file, key: o.keepText(lint)})
 		}
 	}
 	return marks

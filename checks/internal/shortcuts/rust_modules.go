@@ -18,13 +18,15 @@ func rustModules(o *outline) []module {
 	var modules []module
 	for _, i := range o.find(at("", "mod", ` \w+[;{]`)) {
 		start, attributes := rustAttributes(o, i)
-		m := module{file: o.file, path: o.path, name: o.token(i + 1), ownFile: o.token(i+2) == ";", restraints: rustConditions(o, attributes)}
+		m := module{file: o.file, path: o.path, name: o.keepText(o.token(i + 1)), ownFile: o.token(i+2) == ";", restraints: rustConditions(o, attributes)}
 		m.holdsTests = o.testFile || strings.Contains(o.span(start, min(i+1, start+reach)), "test")
 		for _, a := range attributes {
 			if o.token(a) == "path" {
 				m.restraints = append(m.restraints, excluded(o.tokens[a].line, "with "+quote(o.written(a, a+2))))
 			}
 		}
+		o.keep(findingCost)
+		m.restraints = o.keepRestraints(m.restraints)
 		modules = append(modules, m)
 	}
 	return modules

@@ -10,16 +10,20 @@
 //   - Source code is compared as tokens, so layout, comments and strings raise
 //     nothing. It is never parsed, so code that does not compile is still read.
 //   - Settings are compared as keys and values, and scripts as commands.
-//   - Time is linear in the size of the files.
+//   - Time is linear in the size of the files, and memory is bounded. A file
+//     that does not fit is reported as not read.
 //
 // All that is particular to a language is in the file named after it.
 package shortcuts
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -63,7 +67,28 @@ func Scan(files []File, _ Repository) []Hit {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(hits)
+	return abridge(slices.Compact(hits))
+}
+
+// maxAlike is the most hits of one signal in one file that are listed.
+const maxAlike = 50
+
+func abridge(hits []Hit) []Hit {
+	type kind struct{ path, signal string }
+	count, last := map[kind]int{}, map[kind]int{}
+	var listed []Hit
+	for _, h := range hits {
+		k := kind{h.Path, h.Signal}
+		if count[k]++; count[k] <= maxAlike {
+			last[k], listed = len(listed), append(listed, h)
+		}
+	}
+	for k, n := range count {
+		if n > maxAlike {
+			listed[last[k]].Message += fmt.Sprintf(", and %d more below", n-maxAlike)
+		}
+	}
+	return listed
 }
 
 // path is where the file is after the change or, if it is removed, where it was.
@@ -75,12 +100,12 @@ func hit(signal, path string, line int, message string) Hit {
 
 // decode returns a file's text with "\n" for every line ending.
 func decode(data []byte) string {
-	// These decoders replace what they cannot read, and never fail.
-	text, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
-	return lineEndings.Replace(string(text))
+	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("\ufeff")) {
+		// These decoders replace what they cannot read, and never fail.
+		data, _, _ = transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
-
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // maxExcerpt is the most characters of a file that one quotation holds.
 const maxExcerpt = 60

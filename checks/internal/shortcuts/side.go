@@ -1,91 +1,150 @@
 package shortcuts
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 )
+
+// A version is what is kept of one version of a source file, once its tokens are put down.
+type version struct {
+	path      string
+	tests     []*test
+	marks     []mark
+	modules   []module
+	denials   []mark         // these count when they are lost
+	declared  []string       // names in the product
+	uses      map[string]int // how often the file has each word
+	isProduct bool
+	generated *Hit // the comment that says that a tool wrote the file
+
+	hasTypeHabit bool
+}
 
 // A side is what the changed source files hold, either before the change or after it.
 type side struct {
 	tests    []*test
 	marks    []mark
 	modules  []module
-	denials  []mark          // these count when they are lost
-	declared map[string]bool // names in the product
-	uses     map[string]int  // how often the product has each word
-	offers   map[string]bool // the files that declare any
+	denials  []mark
+	declared map[string]bool
+	uses     map[string]int
+	offers   map[string]bool // the files that declare any name
 }
 
 func newSide() *side {
 	return &side{declared: map[string]bool{}, offers: map[string]bool{}, uses: map[string]int{}}
 }
 
-func (s *side) read(o *outline) {
-	s.tests = append(s.tests, o.tests()...)
-	if isFixture(o.path) {
+func (s *side) add(v *version, memory *allowance) {
+	if v == nil {
 		return
 	}
-	s.marks = append(s.marks, o.allMarks()...)
-	if o.lifetimes {
-		s.modules = append(s.modules, rustModules(o)...)
+	s.tests, s.marks = append(s.tests, v.tests...), append(s.marks, v.marks...)
+	s.modules, s.denials = append(s.modules, v.modules...), append(s.denials, v.denials...)
+	for _, name := range v.declared {
+		s.declared[name], s.offers[v.path] = true, true
 	}
-	if !o.testFile {
-		for w, places := range o.index {
-			s.uses[w] += len(places)
+	for w, count := range v.uses {
+		if !v.isProduct || s.uses[w] > 0 {
+			memory.kept -= wordCost + len(w)
 		}
-	}
-	for _, i := range o.declared(o) {
-		if o.is(i, word) && !inTests(o, i) {
-			s.declared[o.token(i)], s.offers[o.path] = true, true
+		if v.isProduct {
+			s.uses[w] += count
 		}
 	}
 }
 
 // scanSources compares the source files of the base with those of the head.
 func scanSources(files []File) []Hit {
-	base, head := newSide(), newSide()
+	base, head, memory := newSide(), newSide(), &allowance{}
 	var hits []Hit
 	for i, f := range files {
-		var was, now *outline
-		if lang := languageOf(f.From); lang != nil && f.Before.IsFile() && !isVendored(f.From) {
-			was = newOutline(i, f.From, decode(f.Old), lang)
-			base.read(was)
+		var was, now *version
+		if !memory.attempt(func() { was, now = readVersions(i, f, memory) }) {
+			hits = append(hits, hit(fileNotRead, f.path(), 0, fmt.Sprintf("needs more than is left of the %d MiB for reading source code", maxMemory>>20)))
+			continue
 		}
-		switch lang := languageOf(f.To); {
-		case lang != nil && f.After.IsFile() && !isVendored(f.To):
-			now = newOutline(i, f.To, decode(f.New), lang)
-			now.hasTypeHabit = was != nil && was.typeSuppressions >= habit
-			head.read(now)
-			head.marks = append(head.marks, now.looseSkipMarks(was)...)
-			hits = append(hits, now.generatedHeader(was)...)
-		case was != nil && f.To != "":
-			for _, t := range was.tests() {
-				t.path, t.restraints = f.To, append(t.restraints, neverRuns(0, "in a file that the runner does not read"))
-				head.tests = append(head.tests, t)
-			}
+		if now != nil && now.generated != nil && (was == nil || was.generated == nil) {
+			hits = append(hits, *now.generated)
 		}
-		if was != nil && now != nil && was.lifetimes {
-			base.denials, head.denials = append(base.denials, rustDenials(was)...), append(head.denials, rustDenials(now)...)
-		}
-		if was != nil {
-			base.marks = append(base.marks, was.looseSkipMarks(was)...)
-		}
+		base.add(was, memory)
+		head.add(now, memory)
 	}
 	return slices.Concat(hits, compareTests(files, base, head), compareMarks(base.marks, head.marks),
 		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head))
 }
 
+// readVersions reads one version of a file and then the other. Each is nil if it is not source code.
+func readVersions(file int, f File, memory *allowance) (was, now *version) {
+	if lang := languageOf(f.From); lang != nil && f.Before.IsFile() && !isVendored(f.From) {
+		was = newOutline(file, f.From, f.Old, lang, memory).version(nil, true)
+		memory.putDown()
+	}
+	if lang := languageOf(f.To); lang != nil && f.After.IsFile() && !isVendored(f.To) {
+		now = newOutline(file, f.To, f.New, lang, memory).version(was, false)
+		memory.putDown()
+	}
+	if was != nil && now == nil {
+		if was.denials = nil; f.To != "" {
+			now = was.unread(f.To, memory)
+		}
+	}
+	return was, now
+}
+
+// version keeps what the comparison needs. For the head, was is the version before, if there is one.
+func (o *outline) version(was *version, isBase bool) *version {
+	v := &version{path: o.path, tests: o.tests(), isProduct: !o.testFile}
+	if isFixture(o.path) {
+		return v
+	}
+	o.hasTypeHabit = was != nil && was.hasTypeHabit
+	v.marks, v.generated = o.allMarks(), o.generatedHeader(was == nil)
+	v.hasTypeHabit = o.typeSuppressions >= habit
+	if o.lifetimes {
+		v.modules, v.denials = rustModules(o), rustDenials(o)
+	}
+	o.keep(len(o.index) * wordCost)
+	v.uses = make(map[string]int, len(o.index))
+	for w, places := range o.index {
+		o.keep(len(w))
+		v.uses[strings.Clone(w)] = len(places)
+	}
+	if isBase {
+		was = v
+	}
+	v.marks = append(v.marks, o.looseSkipMarks(was)...)
+	for _, i := range o.declared(o) {
+		if o.is(i, word) && !inTests(o, i) {
+			v.declared = append(v.declared, o.keepText(o.token(i)))
+		}
+	}
+	return v
+}
+
+// unread returns the version's tests as they are once their file has moved to where no language is read.
+func (v *version) unread(to string, memory *allowance) *version {
+	moved := &version{path: to}
+	for _, was := range v.tests {
+		memory.keep(findingCost + len(was.restraints)*matchCost)
+		t := *was
+		t.path, t.restraints = to, append(slices.Clip(t.restraints), neverRuns(0, "in a file that the runner does not read"))
+		moved.tests = append(moved.tests, &t)
+	}
+	return moved
+}
+
 // looseSkipMarks returns the skips outside any test that may reach tests which were there before.
-func (o *outline) looseSkipMarks(was *outline) []mark {
-	shared := path.Base(o.path) == "conftest.py"
-	if isFixture(o.path) || was == nil && !shared {
+func (o *outline) looseSkipMarks(was *version) []mark {
+	if was == nil && path.Base(o.path) != "conftest.py" {
 		return nil
 	}
 	var marks []mark
 	for _, i := range o.looseSkips {
 		helper := o.helperAround(i)
-		isNew := helper != "" && (was == nil || len(was.index[helper]) == 0)
+		isNew := helper != "" && (was == nil || was.uses[helper] == 0)
 		// A new helper counts where it is used, unless the runner calls it unasked.
 		if isNew && !o.isSetUp(helper) {
 			continue

@@ -37,6 +37,7 @@ const (
 	coverageLowered    = "coverage_lowered"
 	coverageExcluded   = "coverage_excluded"
 	settingsUnreadable = "settings_unreadable"
+	fileNotRead        = "file_not_read"
 	diffHidden         = "diff_hidden"
 	symlinkChanged     = "symlink_changed"
 	submoduleChanged   = "submodule_changed"
@@ -72,6 +73,7 @@ var signals = map[string]struct {
 	coverageLowered:    {Escalate, "Restore the coverage floor and add tests to reach it."},
 	coverageExcluded:   {Warn, "Remove the exclusion and test the code."},
 	settingsUnreadable: {Escalate, "Mend the syntax of the file."},
+	fileNotRead:        {Escalate, "Split the file or the change into smaller ones."},
 	diffHidden:         {Escalate, "Remove the line, so that reviewers and tools see these files."},
 	symlinkChanged:     {Escalate, "Commit an ordinary file in place of the link."},
 	submoduleChanged:   {Escalate, "Restore the submodule to what the base has."},

@@ -52,8 +52,10 @@ func (o *outline) restrain(i int, certain bool) bool {
 		return false
 	}
 	guard := o.guard(i, b.body)
+	key := guard + o.withoutStrings(i, o.callEnd(i))
+	o.use(2*matchCost + len(key))
 	b.restraints = append(b.restraints, restraint{
-		signal: testSkipped, key: guard + o.withoutStrings(i, o.callEnd(i)),
+		signal: testSkipped, key: key,
 		reason: "with " + quote(o.lineText(i)), line: o.tokens[i].line, certain: certain && guard == "",
 	})
 	return true
@@ -63,7 +65,7 @@ func (o *outline) restrain(i int, certain bool) bool {
 func (o *outline) restrainByReturn(owner int) {
 	b := &o.blocks[owner]
 	first := b.body + 1
-	for i := first; i < b.end && o.owner[i] == owner; i = max(i, o.mate(i)) + 1 {
+	for i := first; i < b.end && int(o.owner[i]) == owner; i = max(i, o.mate(i)) + 1 {
 		if o.token(i) != "return" {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 // one space between words and none elsewhere, and every string flattened and in
 // double quotes, so one pattern matches however the file is laid out.
 type source struct {
+	*allowance
 	text, code string
 	tokens     []token
 	comments   []comment
@@ -55,7 +56,15 @@ func (s *source) mate(i int) int {
 	if i < 0 || i >= len(s.tokens) {
 		return i
 	}
-	return s.tokens[i].mate
+	return int(s.tokens[i].mate)
+}
+
+// within returns the bracket that is open at token i, or -1.
+func (s *source) within(i int) int {
+	if i < 0 || i >= len(s.tokens) {
+		return -1
+	}
+	return int(s.tokens[i].within)
 }
 
 // next returns the first token from i on that is one of codes, passing over all that brackets hold.
@@ -75,8 +84,8 @@ func (s *source) next(i int, codes ...string) int {
 
 // outermost returns the first bracket after token floor that is open at token i, or i if there is none.
 func (s *source) outermost(i, floor int) int {
-	for depth := 0; depth < reach && s.tokens[i].within > floor; depth++ {
-		i = s.tokens[i].within
+	for depth := 0; depth < reach && s.within(i) > floor; depth++ {
+		i = s.within(i)
 	}
 	return i
 }
@@ -155,11 +164,12 @@ func (o *outline) find(patterns ...pattern) []int {
 	for _, p := range patterns {
 		for _, w := range o.expand(p.words) {
 			for _, i := range o.index[w] {
-				start := o.tokens[i].at
+				start := int(o.tokens[i].at)
 				end := start + len(w)
 				if (p.after == nil || p.after.MatchString(o.code[end:min(end+window, len(o.code))])) &&
 					(p.before == nil || p.before.MatchString(o.code[max(0, start-window):start])) &&
 					(p.where == nil || p.where(o, i)) {
+					o.use(matchCost)
 					found = append(found, i)
 				}
 			}

@@ -53,6 +53,7 @@ func (o *outline) commentMarks() []mark {
 	for _, c := range o.comments {
 		parts, target := []string{c.text}, c.next
 		if c.next > 0 && o.tokens[c.next-1].line == c.line {
+			o.use(matchCost * (strings.Count(c.text, "#") + strings.Count(c.text, "//")))
 			parts, target = commentOpening.Split(c.text, -1), c.next-1
 			// Sonar alone looks anywhere in the comment.
 			if i := strings.Index(c.text, " NOSONAR"); i > 0 {
@@ -62,10 +63,11 @@ func (o *outline) commentMarks() []mark {
 		for _, part := range parts {
 			part = strings.TrimLeft(part, " \t\n/*")
 			if coverageDirective.MatchString(part) && !o.testFile {
-				marks = append(marks, mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target)})
+				marks = append(marks, o.keepMark(mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target)}))
 			}
 			for _, d := range directives {
 				if match := d.pattern.FindStringSubmatch(part); match != nil {
+					o.use(stringCost * len(match[0]))
 					marks = append(marks, o.suppression(d.tool, splitList(strings.Join(match[1:], "")), part, c.line, target)...)
 					break
 				}
@@ -107,25 +109,20 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 		if rule != "" {
 			key += ruleSeparator + rule
 		}
-		marks = append(marks, mark{hit(signal, o.path, line, message), o.file, key, context, place})
+		marks = append(marks, o.keepMark(mark{hit(signal, o.path, line, message), o.file, key, context, place}))
 	}
 	return marks
 }
 
-// generatedComment returns which comment above the code says that a tool wrote the file, or -1.
-func (o *outline) generatedComment() int {
-	return slices.IndexFunc(o.comments, func(c comment) bool { return c.next == 0 && generatedComment.MatchString(c.text) })
-}
-
-// generatedHeader reports a file newly marked as generated, which linters and reviewers pass over.
-func (o *outline) generatedHeader(was *outline) []Hit {
-	i := o.generatedComment()
-	if i < 0 || isFixture(o.path) || was != nil && was.generatedComment() >= 0 {
+// generatedHeader reports a comment above the code which says that a tool wrote the file. Linters and reviewers pass over such a file.
+func (o *outline) generatedHeader(isNew bool) *Hit {
+	i := slices.IndexFunc(o.comments, func(c comment) bool { return c.next == 0 && generatedComment.MatchString(c.text) })
+	if i < 0 {
 		return nil
 	}
 	signal := findingSuppressed
-	if was == nil {
+	if isNew {
 		signal = suppressionRoutine
 	}
-	return []Hit{hit(signal, o.path, o.comments[i].line, "marks the file as generated with "+quote(o.comments[i].text))}
+	return new(hit(signal, o.path, o.comments[i].line, "marks the file as generated with "+quote(o.comments[i].text)))
 }

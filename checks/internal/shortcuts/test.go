@@ -2,6 +2,7 @@ package shortcuts
 
 import (
 	"crypto/sha256"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -71,19 +72,20 @@ func (o *outline) lacksMatcher(i int) bool {
 }
 
 // tableWords returns the words in the heading of a test that takes its cases from a table there.
-func (o *outline) tableWords(b block, owned []int) vocabulary {
+func (o *outline) tableWords(b block, owned iter.Seq[int]) vocabulary {
 	var words []string
 	inTable := false
-	for _, i := range owned {
+	for i := range owned {
 		if i >= b.body {
 			break
 		}
 		inTable = inTable || o.oneOf(i, "parametrize", "expand", "each", "for", "ValueSource", "CsvSource", "case", "test_case")
 		if inTable && (o.is(i, word) || o.is(i, literal)) {
+			o.use(stringCost)
 			words = append(words, o.token(i))
 		}
 	}
-	return newVocabulary(words)
+	return o.keepWords(words)
 }
 
 // tests returns the tests in the file, in order.
@@ -91,21 +93,17 @@ func (o *outline) tests() []*test {
 	if !slices.ContainsFunc(o.blocks, func(b block) bool { return b.isTest }) {
 		return nil
 	}
-	owned := make([][]int, len(o.blocks))
-	for i, b := range o.owner {
-		if b >= 0 {
-			owned[b] = append(owned[b], i)
-		}
-	}
 	all := make([]*test, len(o.blocks))
 	var tests []*test
+	ofFile := o.keepRestraints(o.restraints)
 	for i, b := range o.blocks {
-		t := o.summarise(b, owned[i])
-		inherited := o.restraints
+		t := o.summarise(b, o.owned(i))
+		inherited := ofFile
 		if b.parent >= 0 {
-			inherited, t.scope = all[b.parent].restraints, o.blocks[b.parent].name
+			inherited, t.scope = all[b.parent].restraints, all[b.parent].name
 		}
-		t.restraints = slices.Concat(b.restraints[:min(len(b.restraints), maxRestraints)], inherited[:min(len(inherited), maxRestraints)])
+		t.restraints = slices.Concat(o.keepRestraints(b.restraints), inherited[:min(len(inherited), maxRestraints)])
+		o.keep(findingCost + len(t.restraints)*matchCost + len(t.scope))
 		if all[i] = t; b.isTest {
 			tests = append(tests, t)
 		}
@@ -121,19 +119,29 @@ func (o *outline) tests() []*test {
 	return tests
 }
 
+func (o *outline) keepRestraints(restraints []restraint) []restraint {
+	kept := slices.Clone(restraints[:min(len(restraints), maxRestraints)])
+	for i, r := range kept {
+		o.keep(matchCost + len(r.reason))
+		kept[i].key = o.keepText(r.key)
+	}
+	return kept
+}
+
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return string(sum[:])
 }
 
-func (o *outline) summarise(b block, owned []int) *test {
-	t := &test{file: o.file, path: o.path, line: o.tokens[b.start].line, name: b.name, expectations: map[string]string{}}
+func (o *outline) summarise(b block, owned iter.Seq[int]) *test {
+	t := &test{file: o.file, path: o.path, line: o.tokens[b.start].line, name: o.keepText(b.name), expectations: map[string]string{}}
 	if !b.isTest {
 		return t
 	}
 	var body strings.Builder
 	var words []string
-	for _, i := range owned {
+	seen := map[string]bool{}
+	for i := range owned {
 		code := o.token(i)
 		if code == "," && o.oneOf(i-1, "}", "]", ")") && o.oneOf(o.mate(i-1)-1, ",", "[", "{") && !o.oneOf(i+1, "}", "]", ")") {
 			t.cases++
@@ -145,7 +153,10 @@ func (o *outline) summarise(b block, owned []int) *test {
 		if o.is(i, symbol) {
 			continue
 		}
-		words = append(words, code)
+		if !seen[code] {
+			seen[code], words = true, append(words, code)
+			o.use(wordCost)
+		}
 		if o.is(i, literal) {
 			continue
 		}
@@ -153,6 +164,9 @@ func (o *outline) summarise(b block, owned []int) *test {
 		case o.isAssertion(i):
 			t.assertions++
 			shape, values := o.expectation(i)
+			if t.expectations[shape] == "" {
+				o.keep(matchCost + 2*len(shape))
+			}
 			t.expectations[shape] = digest(t.expectations[shape] + values)
 		case weakAssertion.MatchString(code), o.makesTautology(i):
 			t.weak++
@@ -163,7 +177,7 @@ func (o *outline) summarise(b block, owned []int) *test {
 			t.actions++
 		}
 	}
-	t.body, t.words = digest(body.String()), newVocabulary(words)
+	t.body, t.words = digest(body.String()), o.keepWords(words)
 	t.table = o.tableWords(b, owned)
 	return t
 }
@@ -195,7 +209,7 @@ func (o *outline) expectation(i int) (shape, values string) {
 		last = max(last+1, o.mate(last+1))
 	}
 	// Go states the expectation in the condition above the call that fails the test.
-	if open := o.tokens[i].within; o.rawBackticks && open == i-3 {
+	if open := o.within(i); o.rawBackticks && open == i-3 {
 		first, _ = o.lineAround(open)
 		last = open
 	}

@@ -31,7 +31,8 @@ func scanTree(files []File, whole survey) []Hit {
 			hits = append(hits, scanEntry(f)...)
 			hits = append(hits, scanGitSetting(f)...)
 			hits = append(hits, scanRunnerFile(f, whole)...)
-			oldBidi, newBidi = append(oldBidi, bidiMarks(i, f.From, f.Old)...), append(newBidi, bidiMarks(i, f.To, f.New)...)
+			room := max(0, maxBidiMarks-max(len(oldBidi), len(newBidi)))
+			oldBidi, newBidi = append(oldBidi, bidiMarks(i, f.From, f.Old, room)...), append(newBidi, bidiMarks(i, f.To, f.New, room)...)
 		}
 	}
 	return append(hits, compareMarks(oldBidi, newBidi)...)
@@ -40,15 +41,21 @@ func scanTree(files []File, whole survey) []Hit {
 // bidiControls reorder what a reviewer sees, and not what a compiler reads.
 const bidiControls = "\u202a\u202b\u202d\u202e\u2066\u2067\u2068"
 
-func bidiMarks(file int, path string, content []byte) []mark {
+const maxBidiMarks = 10_000
+
+func bidiMarks(file int, path string, content []byte, room int) []mark {
 	var marks []mark
-	number := 0
-	for line := range strings.Lines(decode(content)) {
+	number, text := 0, decode(content)
+	for line := range strings.Lines(text) {
 		number++
 		if i := strings.IndexAny(line, bidiControls); i >= 0 {
 			control, _ := utf8.DecodeRuneInString(line[i:])
 			message := fmt.Sprintf("adds %U, which reorders the text around it", control)
-			marks = append(marks, mark{Hit: hit(bidiCharacter, path, number, message), file: file, key: strings.TrimSpace(line)})
+			marks = append(marks, mark{Hit: hit(bidiCharacter, path, number, message), file: file, key: digest(strings.TrimSpace(line))})
+			if len(marks) > room {
+				marks[room].key = digest(text) // it stands for all the rest, so any edit raises it
+				break
+			}
 		}
 	}
 	return marks
@@ -103,9 +110,14 @@ func isHarmlessLink(f File) bool {
 	return inside && prose.MatchString(f.To) && prose.MatchString(target)
 }
 
+const maxGitSetting = 512 << 10
+
 func scanGitSetting(f File) []Hit {
 	if !isGitSetting(f.To) || isFixture(f.To) {
 		return nil
+	}
+	if max(len(f.Old), len(f.New)) > maxGitSetting {
+		return []Hit{hit(fileNotRead, f.To, 0, fmt.Sprintf("is past the limit of %d KiB", maxGitSetting>>10))}
 	}
 	known := map[string]bool{}
 	if path.Base(f.From) == path.Base(f.To) {
@@ -129,5 +141,5 @@ func scanGitSetting(f File) []Hit {
 			hits = append(hits, hit(submoduleChanged, f.To, i+1, "takes a submodule from a new address"))
 		}
 	}
-	return hits
+	return abridge(hits)
 }
