@@ -15,6 +15,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/server"
+	"exitcheck/internal/web"
 )
 
 // dataFlag is in every command that is run on the server.
@@ -61,6 +62,7 @@ type serveCommand struct {
 	SweepInterval     time.Duration `env:"EXITCHECK_SWEEP_INTERVAL" default:"10m" placeholder:"DURATION" help:"How often to look for what deliveries did not tell (default: ${default})."`
 	RetentionDays     int           `env:"EXITCHECK_RETENTION_DAYS" placeholder:"DAYS" help:"Delete runs and evidence older than this, but none that a checkpoint or an open pull request needs (default: keep all)."`
 	MirrorBudget      string        `env:"EXITCHECK_MIRROR_BUDGET" default:"20GB" placeholder:"SIZE" help:"Disk for git mirrors; idle ones are evicted past it (default: ${default})."`
+	RunLinks          web.RunLinks  `env:"EXITCHECK_RUN_LINKS" default:"signed-in" enum:"signed-in,open" placeholder:"signed-in|open" help:"Whether a private repository's run page and artifact need a sign-in or a token, or open to anyone with the link (default: ${default})."`
 	LogLevel          slog.Level    `env:"EXITCHECK_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (default: ${default})."`
 }
 
@@ -78,7 +80,7 @@ func (c serveCommand) Run(ctx context.Context) error {
 
 func (c serveCommand) config() (server.Config, error) {
 	config := server.Config{
-		PublicURL: c.PublicURL, DataDir: c.DataDir, DatabaseURL: c.DatabaseURL, Release: release(), Invite: invite,
+		PublicURL: c.PublicURL, DataDir: c.DataDir, DatabaseURL: c.DatabaseURL, Release: release(), Invite: invite, RunLinks: c.RunLinks,
 		EvidenceTimeout: c.EvidenceTimeout, EscalationTimeout: c.EscalationTimeout, SweepInterval: c.SweepInterval,
 		Retention: time.Duration(c.RetentionDays) * 24 * time.Hour,
 		Log:       slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),

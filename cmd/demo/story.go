@@ -78,11 +78,11 @@ var conclusions = map[checks.Outcome]string{checks.Accept: "success", checks.Rej
 // show waits for a verdict, verifies the run artifact that the check links to, and prints it.
 func (s *story) show(pull *githubtest.Pull, want checks.Outcome) (*artifacts.Run, error) {
 	check := pull.WaitCheck(conclusions[want])
-	signed, err := download(check.DetailsURL + "/artifact")
+	signed, err := s.download(check.DetailsURL + "/artifact")
 	if err != nil {
 		return nil, err
 	}
-	published, err := download(s.server + "/keys")
+	published, err := s.download(s.server + "/keys")
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +107,14 @@ func (s *story) show(pull *githubtest.Pull, want checks.Outcome) (*artifacts.Run
 	return run, nil
 }
 
-func download(url string) ([]byte, error) {
-	response, err := http.Get(url)
+// download sends the maintainer's token, since the repository is private.
+func (s *story) download(url string) ([]byte, error) {
+	request, err := http.NewRequest(http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.gh.PersonalToken(maintainer))
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
 	}

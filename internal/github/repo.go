@@ -34,7 +34,7 @@ func plainRepository(r *gh.Repository) Repository {
 		Owner:         r.GetOwner().GetLogin(),
 		Name:          r.GetName(),
 		DefaultBranch: r.GetDefaultBranch(),
-		Private:       r.GetPrivate(),
+		Private:       r.GetPrivate() || r.GetVisibility() == "internal",
 		Archived:      r.GetArchived(),
 		OwnerIsPerson: r.GetOwner().GetType() == "User",
 	}

@@ -135,6 +135,13 @@ func (r *Repo) MakePublic() *Repo {
 	return r
 }
 
+// MakePrivate undoes MakePublic.
+func (r *Repo) MakePrivate() {
+	defer r.server.step()()
+	r.public = false
+	r.announceRepo("privatized", nil)
+}
+
 // Fork forks the repository to a person's account.
 func (r *Repo) Fork(owner string) *Repo {
 	defer r.server.step()()

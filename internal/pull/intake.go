@@ -45,8 +45,7 @@ func (s *Service) Note(ctx context.Context, event webhook.Event) error {
 		return n.repositoryChanged(ctx)
 	case "installation", "installation_repositories":
 		s.App.Installation(event.InstallationID).ForgetToken()
-		// It may have granted what was lacking.
-		return errors.Join(n.db.Wake(ctx, n.cause, InstallationSubject(event.InstallationID)), n.db.Hasten(ctx, event.InstallationID))
+		return n.installationChanged(ctx)
 	}
 	return nil
 }
@@ -68,6 +67,9 @@ func (n note) record(ctx context.Context, write func(*store.Store) error, subjec
 		case errors.Is(err, store.ErrNotFound) || err == nil && !known.Installed:
 			err = db.SaveRepository(ctx, n.repository)
 			subjects = append(subjects, n.repository.Subject(store.Survey, ""))
+			if known.ID != 0 { // the installation's list tells whether it is really back
+				subjects = append(subjects, InstallationSubject(n.InstallationID))
+			}
 		case known.Installation != n.InstallationID:
 			subjects = append(subjects, InstallationSubject(n.InstallationID))
 		}
@@ -291,12 +293,32 @@ func (n note) repositoryChanged(ctx context.Context) error {
 		return nil
 	}
 	return n.db.Atomically(ctx, func(db *store.Store) error {
-		if n.Action == "deleted" && n.repository.Name == organisationRepository {
-			if err := db.SaveSetting(ctx, organisationSetting(n.repository.Owner), ""); err != nil {
-				return err
+		var err error
+		if n.Action == "deleted" {
+			err = db.SaveRemoved(ctx, n.InstallationID, n.repository.ID)
+			if n.repository.Name == organisationRepository {
+				err = errors.Join(err, db.SaveSetting(ctx, organisationSetting(n.repository.Owner), ""))
 			}
 		}
-		return db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID))
+		return errors.Join(err, db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID)))
+	})
+}
+
+// installationChanged closes removed repositories to strangers at once, even if GitHub's API does not answer.
+func (n note) installationChanged(ctx context.Context) error {
+	var removed []int64
+	for _, repository := range n.Installation.Removed {
+		removed = append(removed, repository.ID)
+	}
+	return n.db.Atomically(ctx, func(db *store.Store) error {
+		var err error
+		if n.Action == "deleted" || n.Action == "suspend" {
+			err = db.SaveCovered(ctx, n.InstallationID, nil)
+		} else {
+			err = db.SaveRemoved(ctx, n.InstallationID, removed...)
+		}
+		// It may have granted what was lacking.
+		return errors.Join(err, db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID)), db.Hasten(ctx, n.InstallationID))
 	})
 }
 

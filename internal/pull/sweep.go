@@ -156,6 +156,10 @@ func (s *Service) List(ctx context.Context, installation int64) error {
 	if err != nil && !errors.Is(err, github.ErrGone) {
 		return err
 	}
+	var covered []int64
+	for _, r := range live {
+		covered = append(covered, r.ID)
+	}
 	live = slices.DeleteFunc(live, func(r github.Repository) bool { return r.Archived && r.Name != organisationRepository })
 	return s.Store.Atomically(ctx, func(db *store.Store) error {
 		known, err := db.Repositories(ctx, installation)
@@ -180,6 +184,6 @@ func (s *Service) List(ctx context.Context, installation int64) error {
 				}
 			}
 		}
-		return errors.Join(err, db.Wake(ctx, store.Cause{}, subjects...))
+		return errors.Join(err, db.SaveCovered(ctx, installation, covered), db.Wake(ctx, store.Cause{}, subjects...))
 	})
 }

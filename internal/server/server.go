@@ -49,6 +49,7 @@ type Config struct {
 	SweepInterval                      time.Duration
 	Retention                          time.Duration // 0: for ever
 	MirrorBudget                       int64
+	RunLinks                           web.RunLinks
 
 	Release string
 	Log     *slog.Logger
@@ -163,7 +164,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	}
 
 	pages, err := web.Handler(ctx, web.Config{
-		Store: s.db, App: client, Log: s.Log, PublicURL: publicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret,
+		Store: s.db, App: client, Log: s.Log, PublicURL: publicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret, RunLinks: s.RunLinks,
 	})
 	if err != nil {
 		return err

@@ -46,6 +46,22 @@ func (s *Store) Repository(ctx context.Context, id int64) (Repository, error) {
 	return one(ctx, s, repositoryColumns, selectRepositories+`WHERE id = $1`, id)
 }
 
+// CoveredRepository is Repository, but does not find one that was removed from its installation.
+func (s *Store) CoveredRepository(ctx context.Context, id int64) (Repository, error) {
+	return one(ctx, s, repositoryColumns, selectRepositories+`WHERE id = $1 AND NOT removed`, id)
+}
+
+// SaveCovered records which repositories an installation covers, by its own list. Nothing else undoes a removal.
+func (s *Store) SaveCovered(ctx context.Context, installation int64, listed []int64) error {
+	absent := `coalesce(NOT id ` + among(listed) + `, TRUE)`
+	return s.exec(ctx, `UPDATE repositories SET removed = `+absent+` WHERE installation = $1 AND removed <> `+absent, installation)
+}
+
+// SaveRemoved records that an installation has lost some repositories, ahead of its list.
+func (s *Store) SaveRemoved(ctx context.Context, installation int64, removed ...int64) error {
+	return s.exec(ctx, `UPDATE repositories SET removed = TRUE WHERE installation = $1 AND id `+among(removed), installation)
+}
+
 // RepositoryNamed returns a repository by owner/name, in any letter case.
 func (s *Store) RepositoryNamed(ctx context.Context, fullName string) (Repository, error) {
 	return one(ctx, s, repositoryColumns, selectRepositories+`WHERE lower(owner || '/' || name) = lower($1) ORDER BY installed DESC, id DESC`, text(fullName))
@@ -58,7 +74,7 @@ func (s *Store) Repositories(ctx context.Context, installation int64) ([]Reposit
 
 // Installations returns those that cover any repository.
 func (s *Store) Installations(ctx context.Context) ([]int64, error) {
-	return all(ctx, s, scalar[int64], `SELECT DISTINCT installation FROM repositories WHERE installed`)
+	return all(ctx, s, scalar[int64], `SELECT DISTINCT installation FROM repositories WHERE installed OR NOT removed`)
 }
 
 // SaveRepository records a repository's installation, names and default branch.
@@ -78,7 +94,7 @@ func (s *Store) SaveSurvey(ctx context.Context, r Repository) error {
 // and if it comes back, its open pull requests are judged again.
 func (s *Store) Uninstall(ctx context.Context, r Repository) error {
 	return s.Atomically(ctx, func(s *Store) error {
-		_, err := one(ctx, s, scalar[int64], `UPDATE repositories SET installed = FALSE, surveyed = '' WHERE id = $1 AND installation = $2 RETURNING id`,
+		_, err := one(ctx, s, scalar[int64], `UPDATE repositories SET installed = FALSE, removed = TRUE, surveyed = '' WHERE id = $1 AND installation = $2 RETURNING id`,
 			r.ID, r.Installation)
 		if errors.Is(err, ErrNotFound) {
 			return nil // another installation has it by now

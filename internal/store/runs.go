@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"io"
 	"time"
@@ -113,4 +114,13 @@ func (s *Store) saveFile(ctx context.Context, digest string, packed []byte) erro
 // File returns a run artifact or a report by its digest.
 func (s *Store) File(ctx context.Context, digest string) ([]byte, error) {
 	return decompress(one(ctx, s, scalar[[]byte], `SELECT content FROM files WHERE digest = $1`, text(digest)))
+}
+
+// OpenFile is File for a reader who may be slow: only the compressed bytes are held.
+func (s *Store) OpenFile(ctx context.Context, digest string) (io.Reader, error) {
+	packed, err := one(ctx, s, scalar[[]byte], `SELECT content FROM files WHERE digest = $1`, text(digest))
+	if err != nil {
+		return nil, err
+	}
+	return gzip.NewReader(bytes.NewReader(packed))
 }

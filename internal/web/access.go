@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
+	"exitcheck/artifacts"
 	"exitcheck/internal/github"
 )
 
@@ -50,10 +50,7 @@ func newReaders(app *github.App) *readers {
 	return &readers{app: app, known: known}
 }
 
-func keyOf(token string) string {
-	digest := sha256.Sum256([]byte(token))
-	return string(digest[:])
-}
+func keyOf(token string) string { return artifacts.Digest([]byte(token)) }
 
 // of returns a token's holder, or errSignedOut. While GitHub does not answer, what it said before is not used.
 func (rs *readers) of(ctx context.Context, token string, now time.Time) (*reader, error) {
@@ -90,6 +87,3 @@ func (rs *readers) ask(ctx context.Context, token string, now time.Time) (vouche
 	rs.known.Add(keyOf(token), answer)
 	return answer, nil
 }
-
-// dismiss makes this replica refuse a token at once. The others learn from GitHub that it is revoked.
-func (rs *readers) dismiss(token string, now time.Time) { rs.known.Add(keyOf(token), vouched{at: now}) }

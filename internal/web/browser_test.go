@@ -165,7 +165,7 @@ func plantMonth(t *testing.T, w *servertest.World, repo *githubtest.Repo) {
 
 func TestThePagesInChromium(t *testing.T) {
 	t.Parallel()
-	w := world(t)
+	w := world(t, openLinks)
 	b := openTab(t)
 	made := iban(t, w, "by-hand", "library", "other-names")
 	ledger := w.Repo("acme/ledger", scoped).Grant("read", "reader")
@@ -241,8 +241,9 @@ func TestSetUpInChromium(t *testing.T) {
 	b.arrive(click("#install"), http.StatusOK, "Go on with step 2")
 
 	check := repo.Open(proposal{By: agent, Files: files{"Makefile": ""}}).WaitCheck("failure")
-	b.arrive(chromedp.Navigate(check.DetailsURL), http.StatusOK, "Rejected")
-	b.arrive(click("a.account"), http.StatusOK, "Rejected", "Sign out")
+	b.arrive(chromedp.Navigate(check.DetailsURL), http.StatusUnauthorized, "Sign in to see this run")
+	b.inspect("private-run")
+	b.arrive(click("#sign-in"), http.StatusOK, "Rejected", "Sign out")
 	b.arrive(chromedp.Navigate(s.link), http.StatusNotFound)
 	done()
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // A cookie keeps a value in a browser, which can neither read nor alter it.
-// Any replica that has the secret can open it, so the server keeps nothing.
+// Any replica that has the secret can open it.
 type cookie[Value any] struct {
 	name   string
 	life   time.Duration

@@ -55,7 +55,7 @@ func (v *renderer) refuse(w http.ResponseWriter, around frame, why *refusal) {
 		*refusal
 		SignIn string
 	}{refusal: why}
-	if why == errSignedOut {
+	if why.Status == http.StatusUnauthorized {
 		view.SignIn, around.SignIn = around.SignIn, ""
 	}
 	render(v, w, why.Status, "refusal", around, view)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/store"
 )
 
 // keys serves every key that has ever signed, in PEM, the newest first.
@@ -23,50 +22,53 @@ func (s *site) keys(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// linkedRun returns the run that a link names, and its artifact. The link is all the proof that is asked for.
-func (s *site) linkedRun(r *http.Request) (record store.Run, artifact []byte, err error) {
-	if record, err = s.Store.Run(r.Context(), param(r, "id")); err == nil {
-		artifact, err = s.Store.File(r.Context(), record.Digest)
-	}
-	return record, artifact, err
-}
-
 func (s *site) artifact(w http.ResponseWriter, r *http.Request) error {
-	record, artifact, err := s.linkedRun(r)
+	link, err := s.followLink(r)
+	if err != nil {
+		return err
+	}
+	artifact, err := s.Store.OpenFile(r.Context(), link.Digest)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", fileName(record)))
-	_, _ = w.Write(artifact)
+	w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", fileName(link.Run)))
+	if _, err := io.Copy(w, artifact); err != nil {
+		panic(http.ErrAbortHandler) // so that half a file is not taken for the whole
+	}
 	return nil
 }
 
+// maxRendering is how many runs' pages are made at once. Each holds a whole artifact, and strangers can ask for them.
+const maxRendering = 2
+
 func (s *site) run(w http.ResponseWriter, r *http.Request) error {
-	record, artifact, err := s.linkedRun(r)
+	link, err := s.followLink(r)
+	if err != nil {
+		return err
+	}
+	if err := s.rendering.Acquire(r.Context(), 1); err != nil {
+		return err
+	}
+	defer s.rendering.Release(1)
+	artifact, err := s.Store.File(r.Context(), link.Digest)
 	if err != nil {
 		return err
 	}
 	run, err := artifacts.Open(artifact)
 	if err != nil {
-		return fmt.Errorf("the run artifact %s: %w", record.Digest, err)
+		return fmt.Errorf("the run artifact %s: %w", link.Digest, err)
 	}
-	view := viewOf(record, run)
-	if s.maySee(r, record.Repository) {
+	view := viewOf(link.Run, run)
+	if link.member {
 		if err := s.relate(r.Context(), view); err != nil {
 			return err
 		}
 	}
+	// A reader who stalls must not keep others waiting.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(10 * time.Second))
 	render(s.renderer, w, http.StatusOK, "run", s.frame(r, view.Summary.Title), view)
 	return nil
-}
-
-// maySee does not wait long for GitHub: a run's page is whole without its answer.
-func (s *site) maySee(r *http.Request, repository int64) bool {
-	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
-	defer cancel()
-	who, err := s.signedIn(r.WithContext(ctx))
-	return err == nil && who.reads(repository)
 }
 
 // relate links a run to its repository and to the runs around it.

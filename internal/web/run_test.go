@@ -14,11 +14,12 @@ import (
 	"exitcheck/checks"
 	"exitcheck/internal/githubtest"
 	"exitcheck/internal/store"
+	"exitcheck/internal/web"
 )
 
 func TestTheExamplesRunsAndTask(t *testing.T) {
 	t.Parallel()
-	w := world(t)
+	w := world(t, openLinks)
 	made := iban(t, w, "by-hand", "library", "other-names")
 	stranger := visit(t, w.Config.PublicURL)
 	artifact := stranger.get(made["library"].DetailsURL + "/artifact").is(http.StatusOK)
@@ -55,7 +56,7 @@ func TestTheExamplesRunsAndTask(t *testing.T) {
 
 func TestApprovalsAreShownWithWhatTheySettle(t *testing.T) {
 	t.Parallel()
-	w := world(t)
+	w := world(t, openLinks)
 	pr := propose(w, w.Repo("acme/payments", scoped).Grant("read", "reader"), "Add a table", "src/db/1.sql")
 	pr.Approve("reader", "")
 	w.Settle()
@@ -70,12 +71,12 @@ func TestApprovalsAreShownWithWhatTheySettle(t *testing.T) {
 
 	// The link needs nothing of GitHub, even for someone whose access is due to be asked for again.
 	w.Inject(githubtest.Fault{Kind: githubtest.Fail, Calls: "/user"})
-	member.get(replicaOf(t, w).URL + "/runs/" + idOf(escalated)).is(http.StatusOK).lacks("later run")
+	member.get(replicaOf(t, w, func(c *web.Config) { c.RunLinks = web.OpenLinks }).URL + "/runs/" + idOf(escalated)).is(http.StatusOK).lacks("later run")
 }
 
 func TestLongListsAreCutWithTotals(t *testing.T) {
 	t.Parallel()
-	w := world(t)
+	w := world(t, openLinks)
 	run := artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Reject, Conditions: []checks.Result{{Name: "Scope", Status: checks.Failed}}}}
 	session := artifacts.Session{Agent: "claude", Models: []string{"some-model"}, Prompts: []string{"Fix it"}, Omitted: 7}
 	for i := range 5000 {

@@ -31,7 +31,7 @@ type signIn struct {
 }
 
 var errNoSignIn = &refusal{http.StatusNotImplemented, "Signing in is not set up",
-	"A run's own link still opens that run. For the other pages, the admin starts the server with `--client-id` and `--client-secret-file`."}
+	"To let people sign in, the admin starts the server with `--client-id` and `--client-secret-file`."}
 
 // frame offers to sign in and come back, or names who has.
 func (s *site) frame(r *http.Request, title string) frame {
@@ -98,15 +98,21 @@ func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// signOut revokes the token too, so that a copy of the cookie is worth nothing.
+// signOut records the session's end, so that every replica refuses a copy of the cookie, and revokes the token too.
 func (s *site) signOut(w http.ResponseWriter, r *http.Request) error {
 	// Another site's form comes without the cookie, and so signs nobody out.
 	if current, ok := s.sessions.get(r, s.now()); ok {
-		s.sessions.clear(w)
-		s.readers.dismiss(current.Token, s.now())
-		if err := s.oauth.Revoke(context.WithoutCancel(r.Context()), current.Token); err != nil {
-			s.Log.WarnContext(r.Context(), "cannot revoke the token of someone who signed out", "login", current.Login, "error", err)
+		ctx := context.WithoutCancel(r.Context())
+		err := s.Store.Promptly().EndSession(ctx, keyOf(current.Token), s.now().Add(sessionLife))
+		ctx, cancel := context.WithTimeout(ctx, briefWait)
+		defer cancel()
+		if err := s.oauth.Revoke(ctx, current.Token); err != nil {
+			s.Log.WarnContext(ctx, "cannot revoke the token of someone who signed out", "login", current.Login, "error", err)
 		}
+		if err != nil {
+			return err // the cookie stays, so that they can try again
+		}
+		s.sessions.clear(w)
 	}
 	http.Redirect(w, r, s.link(), http.StatusSeeOther)
 	return nil
@@ -116,6 +122,11 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) error {
 func (s *site) signedIn(r *http.Request) (*reader, error) {
 	current, ok := s.sessions.get(r, s.now())
 	if !ok {
+		return nil, errSignedOut
+	}
+	if ended, err := s.Store.SessionEnded(r.Context(), keyOf(current.Token)); err != nil {
+		return nil, err
+	} else if ended {
 		return nil, errSignedOut
 	}
 	return s.readers.of(r.Context(), current.Token, s.now())

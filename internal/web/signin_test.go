@@ -120,7 +120,6 @@ func TestASessionWorksOnEveryReplicaUntilItEnds(t *testing.T) {
 	v.get("/sign-out").is(http.StatusMethodNotAllowed)
 	v.post("/sign-out", nil).is(http.StatusUnauthorized).has("Sign in with GitHub")
 	copied.get("/").is(http.StatusUnauthorized)
-	other.advance(3 * time.Minute)
 	copied.get(other.URL + "/").is(http.StatusUnauthorized)
 	if tokens := w.UserTokens(); len(tokens) > 0 {
 		t.Errorf("%d tokens are not revoked", len(tokens))
@@ -165,12 +164,13 @@ func TestAccessIsAskedForAgainWithinMinutes(t *testing.T) {
 	v.get("/repos/acme/payments").is(http.StatusUnauthorized).has("Sign in with GitHub")
 }
 
-func TestWithoutAClientOnlyLinksOpen(t *testing.T) {
+func TestWithoutAClientARunNeedsAToken(t *testing.T) {
 	t.Parallel()
 	w := world(t)
 	pr := propose(w, w.Repo("acme/payments", scoped), "Pay", "src/pay.go")
 	v := visit(t, replicaOf(t, w, func(c *web.Config) { c.ClientID, c.ClientSecret = "", "" }).URL)
-	v.get("/runs/" + idOf(pr.Check())).is(http.StatusOK).lacks("Sign in")
+	v.get("/runs/"+idOf(pr.Check())).is(http.StatusUnauthorized).has("Bearer TOKEN", "--client-id").lacks("Sign in")
+	visit(t, v.base).sends(w.PersonalToken(maintainer)).follows("/runs/"+idOf(pr.Check()), http.StatusOK)
 	for _, address := range []string{"/", "/sign-in", "/repos/acme/payments"} {
 		v.get(address).is(http.StatusNotImplemented).has("--client-id", "--client-secret-file")
 	}

@@ -3,7 +3,9 @@
 //
 // The rules:
 //
-//   - A run's link opens that one run, with no sign-in, and leads to no other.
+//   - A run's link opens that one run, and leads to no other, while GitHub says that
+//     the repository is public or the admin has chosen [OpenLinks]. It opens nothing
+//     of a repository that was removed.
 //   - All else is for people who have signed in, and holds only repositories that
 //     GitHub says they can read. Any other is answered as if it did not exist.
 //   - Pages are made here, whole. They have no script, no inline style, and load
@@ -21,6 +23,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"exitcheck/internal/github"
 	"exitcheck/internal/store"
 )
@@ -33,6 +37,7 @@ type Config struct {
 
 	PublicURL              string
 	ClientID, ClientSecret string
+	RunLinks               RunLinks
 }
 
 type site struct {
@@ -44,6 +49,8 @@ type site struct {
 	sessions   cookie[session]
 	signIns    cookie[signIn]
 	readers    *readers
+	visibility *visibility
+	rendering  *semaphore.Weighted // runs' pages
 	installURL atomic.Pointer[string]
 }
 
@@ -57,10 +64,11 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	}
 	secure := strings.HasPrefix(strings.ToLower(c.PublicURL), "https:")
 	s := &site{
-		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaders(c.App),
-		oauth:    github.SignIn{App: c.App, ClientID: c.ClientID, ClientSecret: c.ClientSecret, CallbackURL: c.PublicURL + callbackPath},
-		sessions: newCookie[session](secret, "exitcheck-session", sessionLife, secure),
-		signIns:  newCookie[signIn](secret, "exitcheck-sign-in", signInLife, secure),
+		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaders(c.App), visibility: newVisibility(c.App),
+		rendering: semaphore.NewWeighted(maxRendering),
+		oauth:     github.SignIn{App: c.App, ClientID: c.ClientID, ClientSecret: c.ClientSecret, CallbackURL: c.PublicURL + callbackPath},
+		sessions:  newCookie[session](secret, "exitcheck-session", sessionLife, secure),
+		signIns:   newCookie[signIn](secret, "exitcheck-sign-in", signInLife, secure),
 	}
 
 	router := s.router()
@@ -89,8 +97,9 @@ func (s *site) page(serve endpoint) http.HandlerFunc {
 		switch err := serve(w, r); {
 		case errors.Is(err, errSignedOut) && s.ClientID == "":
 			s.refuse(w, frame{}, errNoSignIn)
-		case errors.Is(err, errSignedOut):
-			s.refuse(w, frame{SignIn: s.signInLink(r)}, errSignedOut)
+		case errors.Is(err, errSignedOut), errors.Is(err, errRunSignedOut), errors.Is(err, errRunNoSignIn):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			s.refuse(w, frame{SignIn: s.signInLink(r)}, s.explain(r, err))
 		case err != nil:
 			s.refuse(w, s.frame(r, ""), s.explain(r, err))
 		}

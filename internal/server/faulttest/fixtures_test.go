@@ -111,6 +111,8 @@ func opens(t *testing.T, folder, databaseURL string) {
 		}
 	})
 	w.recovers()
+	// This stand-in counts its ids from the same start, so its first repository has the id of the fixture's.
+	w.Server.Repo("elsewhere/unused").Grant("read", maintainer)
 
 	keys, err := artifacts.ParsePublicKeys(read(keysFile))
 	must(t, err)
@@ -146,8 +148,6 @@ func opens(t *testing.T, folder, databaseURL string) {
 		t.Errorf("the checkpoints: %q", standings)
 	}
 
-	// This stand-in counts its ids from the same start, so the first repository takes the fixture's out of the way.
-	w.Server.Repo("elsewhere/unused")
 	w.repo = w.Repo("globex/shop", scoped)
 	w.Run(w.open("src/a.go").WaitCheck("success"))
 }

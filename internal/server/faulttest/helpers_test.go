@@ -156,6 +156,10 @@ func send(t *testing.T, method, url string, header http.Header, body []byte) (st
 	return response.StatusCode, reply
 }
 
+func asMaintainer(gh *githubtest.Server) http.Header {
+	return http.Header{"Authorization": {"Bearer " + gh.PersonalToken(maintainer)}}
+}
+
 func statusOf(t *testing.T, url string) int {
 	t.Helper()
 	status, _ := send(t, http.MethodGet, url, http.Header{}, nil)

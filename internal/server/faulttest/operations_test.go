@@ -155,7 +155,7 @@ func TestRetentionNeverBreaksTheChain(t *testing.T) {
 		w.Config.Retention = time.Nanosecond
 		w.Start()
 		w.recovers()
-		if status := statusOf(t, abandoned.Check().DetailsURL+"/artifact"); status != http.StatusNotFound {
+		if status, _ := send(t, http.MethodGet, abandoned.Check().DetailsURL+"/artifact", asMaintainer(w.Server), nil); status != http.StatusNotFound {
 			t.Errorf("the abandoned run: %d", status)
 		}
 		w.Run(merged.Check())

@@ -69,6 +69,7 @@ type proof struct {
 	stories  []*story
 	faults   []*githubtest.Injected
 	kills    int
+	reader   http.Header
 	verified map[string]string // the digests of run artifacts, by link
 }
 
@@ -211,7 +212,7 @@ func (p *proof) calm() {
 }
 
 func (p *proof) verify() {
-	p.verified = map[string]string{}
+	p.verified, p.reader = map[string]string{}, asMaintainer(p.Server)
 	for _, s := range p.stories {
 		if amiss := s.amiss(); amiss != "" {
 			p.t.Error(amiss)
@@ -249,7 +250,7 @@ func (p *proof) hasItsArtifact(text string) {
 		return
 	}
 	if p.verified[link] == "" {
-		_, data := send(p.t, http.MethodGet, link+"/artifact", http.Header{}, nil)
+		_, data := send(p.t, http.MethodGet, link+"/artifact", p.reader, nil)
 		_, published := send(p.t, http.MethodGet, p.url+"/keys", http.Header{}, nil)
 		keys, err := artifacts.ParsePublicKeys(published)
 		if err != nil || len(keys) != len(p.replicas) {

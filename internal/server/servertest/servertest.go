@@ -98,7 +98,7 @@ func (w *World) Start() {
 		}
 	}(w.Config)
 	w.stop = func() { cancel(); <-done }
-	w.Get("/healthz")
+	w.get("/healthz", http.Header{})
 	w.DeliverTo(w.Config.PublicURL + "/webhook")
 }
 
@@ -158,10 +158,22 @@ func (w *World) Until(what string, done func() bool) {
 	}
 }
 
-// Get returns the body of one of the server's pages, given its path or its URL. Any status but 200 ends the test.
+// Get returns the body of one of the server's pages, given its path or its URL, as the
+// Maintainer reads it with a token. Any status but 200 ends the test.
 func (w *World) Get(path string) []byte {
 	w.t.Helper()
-	response, err := http.Get(w.Config.PublicURL + strings.TrimPrefix(path, w.Config.PublicURL))
+	// The server remembers what a token can read, and there may be new repositories since the last.
+	return w.get(path, http.Header{"Authorization": {"Bearer " + w.PersonalToken(Maintainer)}})
+}
+
+func (w *World) get(path string, header http.Header) []byte {
+	w.t.Helper()
+	request, err := http.NewRequestWithContext(w.t.Context(), http.MethodGet, w.Config.PublicURL+strings.TrimPrefix(path, w.Config.PublicURL), nil)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	request.Header = header
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		w.t.Fatal(err)
 	}
