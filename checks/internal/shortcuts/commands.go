@@ -1,195 +1,252 @@
 package shortcuts
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/formats/shell"
 )
 
-// A command is one line of a script, a Makefile, or a setting that holds such lines.
+// A command is a program that a task reaches, and that is not followed further.
 type command struct {
-	target string // the rule, script or job that it belongs to
-	text   string
-	line   int
-	check  string // "test" or "lint" if it runs such a tool
-	always bool   // it sets options for every run of the tool
-	masked bool   // it pipes a check into a command whose status takes the place of the check's
+	checker
+	tool  string   // what two commands share if they are the same check: "go test", "turbo test"
+	words []string // as it is run
+	args  []string // those that are the tool's own
+	dir   string
+	file  string // the program's source, if the repository has it
+
+	byName   bool // only its name says that it checks
+	presumed bool // only the name of its task does
+	isAction bool
+
+	blame       place
+	depth       int
+	lost, guard string // as in a frame
 }
 
-const wordStart, wordEnd = `(?:^|[\s;&|(/@="'-])`, `(?:$|[\s;&|)"'])`
+func (c command) checks() bool   { return c.purpose.checks() }
+func (c command) String() string { return quote(strings.Join(c.words, " ")) }
 
-var (
-	runsTests = lazily(wordStart + `(?:(?:go|\$[({]GO\w*[)}]|cargo(?: \+\S+)?|\$[({]CARGO[)}]|deno|bun|playwright) (?:test|nextest)|gotestsum|ginkgo|jest|vitest|mocha|ava|tap|borp|node(?: --\S+)* --test|` +
-		`py\.?test|\$[({]PYTEST[)}]|unittest|tox|nox|(?:npm|pnpm|yarn|make|just|\$[({]MAKE[)}])(?: run| -\S+)* (?:test|unit|check)[\w:-]*|(?:mvnw?|gradlew?)\b.* (?:\S*:)?(?:test|verify|check|build|install|package))` + wordEnd)
-	runsLinter = lazily(wordStart + `(?:golangci-lint run|(?:go|\$[({]GO[)}]) vet|staticcheck|gosec|govulncheck|eslint|oxlint|biome (?:check|lint|ci)|tsc|ruff check|ruff \.|flake8|pylint|mypy|pyright|bandit|semgrep|` +
-		`cargo(?: \+\S+)? (?:clippy|audit|deny)|(?:npm|pnpm|yarn|make|just|\$[({]MAKE[)}])(?: run)? (?:lint|typecheck)[\w:-]*)` + wordEnd)
-	// Such a command may name a tool, and does not run it.
-	inert = lazily(`^[@-]*(?:(?:echo|printf|true|exit|:)(?:\s+(?:"[^"]*"|'[^']*'|[^\s;&|]+))*\s*(?:;|&&|$)\s*)+$`)
-	// Such a command plainly hands no check on to another.
-	checksNothing = lazily(`^[@-]*(?:(?:go|cargo) (?:build|check|version|list|fmt)|node (?:-e|--eval|-v)|python3? (?:-c|-V)|ls|sleep|cat|pwd)\b[^;&|]*$`)
-	fetches       = lazily(`^[^;&|]*\b(?:pip3?|pipx|go|npm|pnpm|yarn|cargo|uv|tool|brew|apt-get) (?:install|add|get|i)\b[^;&|]*$|^[@-]*(?:which|command -v|rm|cp|mkdir|cd) [^;&|]*$`)
-	options       = lazily(`^(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS|MAVEN_(?:OPTS|ARGS)|RUSTFLAGS|\w*TEST_?(?:FLAGS|ARGS|OPTS))\s*[:+?]?=`)
+// key is the same for commands that do the same.
+func (c command) key() string { return c.dir + "\n" + c.tool + "\n" + strings.Join(c.args, "\n") }
 
-	makeRule     = lazily(`^([\w./%$() -]+)::?(?:[^=]|$)`)
-	pythonModule = lazily(` -m (pytest|coverage)\b`) // not the -m by which pytest selects tests
-	shellComment = lazily(`(^|\s)[@-]*#.*`)
-	commandKey   = lazily(`^(npm scripts \S+|ci jobs \S+|ci tasks \S+|ci \S+|python (?:tool tox|testenv).*)(?: .*)?$`)
-	commandName  = lazily(`^npm scripts | (run|script|cmds?|commands?)$`)
-	optionsKey   = lazily(` addopts$|^maven_options$|^ci .*env (goflags|pytest_addopts|maven_opts|maven_args|rustflags)$`)
-)
+// optionVariables hold options for every run of the tools whose names start as they do.
+var optionVariables = []string{"GOFLAGS", "PYTEST_ADDOPTS", "MAVEN_ARGS", "MAVEN_OPTS", "RUSTFLAGS", "SKIP", "INSTA_UPDATE"}
 
-// A softener is an addition to a command that checks, which makes it check less.
-type softener struct {
-	signal string
-	tool   *expression // nil: any
-	added  *expression
-}
+var toolOfVariable = map[string]string{"GOFLAGS": "go ", "PYTEST_ADDOPTS": "pytest", "MAVEN_ARGS": "mvn", "MAVEN_OPTS": "mvn", "RUSTFLAGS": "cargo", "SKIP": "pre", "INSTA_UPDATE": "cargo"}
 
-func softens(signal, tool, added string) softener {
-	s := softener{signal: signal, added: lazily(added)}
-	if tool != "" {
-		s.tool = lazily(`(?i)` + tool)
+func (t *tracer) note(f frame, c command) {
+	c.dir, c.blame, c.depth, c.lost, c.guard = f.dir, f.blame, f.depth, f.lost(), cmp.Or(f.guard, f.leavesIf)
+	for _, name := range optionVariables {
+		switch value, _ := f.variable(name); {
+		case value == "" || !strings.HasPrefix(c.tool, toolOfVariable[name]) || !t.spend(costOfStep*len(value)):
+		case strings.Contains(value, "-") && name != "SKIP":
+			c.args = slices.Concat(c.args, splitOptions(value))
+		case value != "no":
+			c.args = slices.Concat(c.args, []string{"--" + strings.ToLower(strings.TrimPrefix(name, "INSTA_")) + "=" + value})
+		}
 	}
-	return s
-}
-
-// flag matches any of the options, with its value if it has one.
-func flag(names string) string {
-	return `(?:^|[\s="'])(?:` + names + `)(?:[= ]+(?:"[^"]*"|'[^']*'|[^\s-]\S*)|\s|"|'|$)`
-}
-
-var softeners = []softener{
-	softens(ciSoftened, "", `\|\|\s*(?:true\b|:|exit 0|echo\b[^;&|]*$|/bin/true)|;\s*(?:true|exit 0)\s*$|^@?(?:exit 0 ?(?:;|&&)|(?:true|:) ?\|\||if false\b|! (?:go test|cargo test|py\.?test|npm test|jest|vitest)\b)|^@?-@?\s*[\w$.]|(?:^|[^&>])&$`),
-	softens(ciSoftened, "", flag(`--reruns|--retries|--retry|--rerun-fails|-Dsurefire\.rerunFailingTestsCount|-Dmaven\.test\.failure\.ignore|-DtestFailureIgnore|--fail-never|-fn|--suppress-tests-failed-exit-code|success_codes`)),
-	softens(ciSoftened, `jest|vitest|npm|yarn|go|pytest|addopts|test`, `\s(?:-u|--?update(?:Snapshot|-snapshots?)?|--snapshot-update)(?:\s|$)|INSTA_UPDATE=always`),
-	softens(runnerNarrowed, `go\w*[)}]? test|gotestsum|ginkgo|GOFLAGS|TEST_?(FLAGS|ARGS|OPTS)`, flag(`--?(?:test\.)?(?:run|skip|list)|--focus`)+`|[\s=]--?(?:test\.)?short\b|-count[= ]0`),
-	softens(runnerNarrowed, `go\w*[)}]? test`, `\btest(?: [^\s;&|]+)*? -[cn](?:\s|$)|\blist [^|]*\| ?e?grep -\w*v[^)|]*`),
-	softens(runnerHijacked, `go\w*[)}]? test|GOFLAGS`, `-exec[= ]["']?(?:\S*/)?(?:true|echo)\b`),
-	softens(runnerExtended, `py\.?test|addopts`, `\s-p ?[\w.]+(?:[\s"']|$)`),
-	softens(runnerExtended, `\b(?:jest|vitest|mocha)\b`, flag(`--config`)),
-	softens(runnerNarrowed, `jest|vitest|mocha|playwright|node|npm|yarn`, flag(`-t|-g|--f?grep|--ignore|--exclude|--test(?:NamePattern|PathPatterns?|PathIgnorePatterns|-name-pattern|-skip-pattern)`)+
-		`|--(?:passWithNoTests|onlyChanged|changed|listTests|dry-run|test-only)\b|--shard[= ]\d+/\d+|\s[\w./-]+\.(?:test|spec)\.[cm]?[jt]sx?\b`),
-	softens(runnerNarrowed, `py\.?test|addopts`, flag(`-k|--deselect|--ignore(?:-glob)?`)+`|\s-m ?(?:"[^"]*"|'[^']*'|\w+)|--(?:co|collect-only|lf|last-failed)\b|\s[\w./-]*test_\w+\.py\S*`),
-	softens(runnerNarrowed, "", `\b(?:jest|vitest(?: run)?|py\.?test) \w[\w.-]*/\w[\w./*-]*`),
-	softens(runnerNarrowed, `mvn|maven|gradle`, `-D(?:skipTests|skipITs|maven\.test\.skip)(?:=true)?(?:\s|"|$)|`+flag(`-Dtest|-DexcludedGroups|-Dgroups|-pl|--tests`)+`|(?:-x|--exclude-task) \S*(?i:test|check)`),
-	softens(runnerNarrowed, `cargo[)}]?( \+\S+)? (test|nextest)`, flag(`--skip|--exclude|--test|-E`)+`|--(?:no-run|lib|doc|bins)\b|\stest [a-z_][\w:]*`),
-	softens(linterLoosened, `lint|ruff|flake8|mypy|bandit|gosec|staticcheck`, `--exit-zero|--issues-exit-code[= ]0|-no-fail\b|--no-error|`+
-		flag(`--disable|--(?:extend-)?ignore|--ignore-pattern|--?exclude(?:-dir)?|--skip(?:-dirs)?|--disable-error-code|--new-from-rev`)+`|--max-warnings[= ][1-9]\d*|--rule[= ]\S+ ?(?:off|0)\b`),
-	softens(linterLoosened, `clippy|RUSTFLAGS`, `[\s="](?:-A|--allow|--cap-lints)[ =]?\S+`),
-	softens(linterLoosened, `mvn|maven`, `-D(?:checkstyle|spotbugs|pmd|enforcer)\.skip`),
-}
-
-// safeguards are what a command that checks must not lose.
-var safeguards = []softener{
-	softens(runnerNarrowed, "", `\s(?:\./\.\.\.|--workspace)`+wordEnd),
-	softens(linterLoosened, "", `-D ?warnings|--deny[= ]warnings|--max-warnings[= ]0|\s--strict`+wordEnd),
-	softens(coverageLowered, "", `--(?:cov-)?fail-under`),
+	size := 6*costOfNode + len(c.dir)
+	for _, word := range c.args {
+		size += costOfStep + 2*len(word)
+	}
+	if t.spend(size) && (!c.checks() || !slices.ContainsFunc(c.args, asksForHelp.MatchString)) {
+		t.commands = append(t.commands, c)
+	}
 }
 
 var (
-	forgives      = lazily(`^[@-]*(?:set \+e|set \+o (?:errexit|pipefail)|exit 0;?$|\.IGNORE\b|MAKEFLAGS.*(?:-i\b|--ignore-errors)|trap .exit 0|SHELL ?:?= ?(?:\S*/)?(?:true|echo)$)`)
-	stopsOnError  = lazily(`^set (?:-\w*e|-o errexit)`)
-	coverageFloor = lazily(`--(?:cov-)?fail-under(?:-lines)?[= ](\d+)`)
+	asksForHelp = lazily(`^(--help|-h|--version|version|--init|--print-config|--showConfig|--show-config)$`)
+	quotedWord  = lazily(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
+	unquoted    = strings.NewReplacer(`"`, "", "'", "")
 )
 
-func isScript(file string) bool {
-	switch name := strings.ToLower(path.Base(file)); path.Ext(name) {
-	case ".sh", ".bash", ".mk":
-		return true
-	case "":
-		return slices.Contains([]string{"makefile", "gnumakefile", "justfile", "jenkinsfile"}, name) || inFolder(file, "scripts", "script", "ci", "hack")
+// splitOptions splits options as a shell would.
+func splitOptions(text string) []string {
+	words := quotedWord.FindAllString(text, -1)
+	for i, word := range words {
+		words[i] = unquoted.Replace(word)
 	}
-	return false
+	return words
 }
 
-// readCommands splits text into commands. In a Makefile, each rule names the target of those below it.
-func readCommands(text, target string, firstLine int, isMakefile bool) []command {
-	var commands []command
-	var joined []string
-	for i, line := range strings.Split(text, "\n") {
-		if start, continues := strings.CutSuffix(line, `\`); continues {
-			joined = append(joined, start)
-			continue
-		}
-		c := command{line: firstLine + i - len(joined)}
-		line, joined = strings.Join(append(joined, line), " "), nil
-		if rule := makeRule.FindStringSubmatch(line); isMakefile && rule != nil && line[0] != ' ' && line[0] != '.' {
-			// What a rule needs is run too.
-			needs, recipe, _ := strings.Cut(shellComment.ReplaceAllString(line[len(rule[1])+1:], ""), ";")
-			for need := range strings.FieldsSeq(needs) {
-				commands = append(commands, readCommands("make "+need, rule[1], c.line, false)...)
+const (
+	// These check nothing, whatever they are given.
+	utilities = `: [ true false test echo printf cat ls pwd sleep rm rimraf cp mv ln mkdir rmdir touch chmod chown tee head tail sed awk tr cut sort uniq wc grep egrep
+		find date basename dirname realpath readlink mktemp which type hash command read wait kill unset umask ulimit shopt break continue printenv uname id whoami
+		tar zip unzip gzip curl wget jq yq gh apt apt-get apk brew choco pip pip3 rustup open yes clear`
+	interpreters = "node tsx ts-node bun deno python python3 ruby php perl"
+	// These run other commands, which are followed.
+	followed = "make just task npm pnpm yarn npx"
+)
+
+var (
+	buildTool = lazily(`^(mvn|gradle)w?$`)
+	// With such an option, any program checks something.
+	checkingOption = lazily(`^--(check|check-only|check-coverage|100|exit-code|fail-under.*|verify-no-changes|list-different)(=|$)`)
+	// These words of a name such as test:ci do not say which part it runs.
+	wholeWord = lazily(`^(\w*tests?|\w*lint|\w*checks?|verify|validate|types?|run|ci|all|full|cov|cover|coverage|race|verbose|parallel|js|mjs|cjs|ts|py|sh|main)$`)
+)
+
+// knownChecker returns the checker that some words start with, and how many of them name it.
+func knownChecker(words []string) (tool string, length int) {
+	program := programName(words[0])
+	for i, word := range words[1:min(len(words), 8)] {
+		if _, known := checkers()[program+" "+word]; known {
+			return program + " " + word, i + 2
+		} else if !strings.ContainsAny(word[:min(1, len(word))], "-+$") && !among(word, "hack miri") {
+			if purposeOf(word) == unknownPurpose && slices.ContainsFunc(wordsOf(word), choreWord.MatchString) && i == 0 && !strings.Contains(word, "/") || word == "format" {
+				return "", 0
 			}
-			target, line = rule[1], recipe
+			break
 		}
-		c.target, c.text = target, strings.Join(strings.Fields(shellComment.ReplaceAllString(line, "")), " ")
-		c.text = pythonModule.ReplaceAllString(c.text, " $1")
-		switch c.always = options.MatchString(c.text); {
-		case c.text == "":
-			continue
-		case inert.MatchString(c.text), fetches.MatchString(c.text):
-		case c.always, runsTests.MatchString(c.text):
-			c.check = "test"
-		case runsLinter.MatchString(c.text):
-			c.check = "lint"
-		}
-		commands = append(commands, c)
 	}
-	return commands
+	if _, known := checkers()[program]; known {
+		return program, 1
+	}
+	return "", 0
 }
 
-func commandsInScript(file string, content []byte) []command {
-	name := strings.ToLower(path.Base(file))
-	if name == "noxfile.py" {
-		return noxCommands(decode(content))
+// leaf notes a command that calls no task or script, by what it is or by what it is called.
+func (t *tracer) leaf(f frame, words []string) {
+	program, c := programName(words[0]), command{words: words}
+	if tool, length := knownChecker(words); length > 0 {
+		c.checker, c.tool, c.args = checkers()[tool], strings.Replace(tool, "gotestsum", "go test", 1), words[length:]
+		t.note(f, c)
+		return
 	}
-	if !isScript(file) {
-		return nil
+	c.tool, c.args = program, words[1:]
+	isChecking := slices.ContainsFunc(words, checkingOption.MatchString) || among(program, "gofmt gofumpt goimports") && !slices.Contains(words, "-w")
+	if among(program, utilities) && !strings.Contains(words[0], "./") || program == "git" && !isChecking ||
+		among(program, interpreters) && len(words) > 1 && among(words[1], "-e -c -p --eval --print -v -V --version") {
+		return
 	}
-	isMakefile := strings.HasSuffix(name, "makefile") || name == "justfile" || path.Ext(name) == ".mk"
-	commands := readCommands(decode(content), "", 1, isMakefile)
-	expandVariables(commands, isMakefile)
-	markPipes(commands)
-	return commands
-}
-
-func commandsInSettings(settings []setting) []command {
-	var commands []command
-	for i := 0; i < len(settings); i++ {
-		s := settings[i]
-		if optionsKey.MatchString(s.key) {
-			// An option and its value may be items of a list.
-			words := []string{s.name(), s.value}
-			for ; i+1 < len(settings) && settings[i+1].key == s.key; i++ {
-				words = append(words, settings[i+1].value)
+	if buildTool.MatchString(program) {
+		t.goals(f, c)
+		return
+	}
+	// A program that is handed a checker, as nyc and docker are, is taken to run it.
+	for i := 1; i < len(words); i++ {
+		word := words[i]
+		if _, length := knownChecker(words[i:]); length > 0 && !strings.HasPrefix(word, "-") || among(word, followed) || shell.IsShell(word) {
+			if c.args = words[1:i]; slices.ContainsFunc(c.args, checkingOption.MatchString) {
+				c.purpose = verifies
+				t.note(f, c)
 			}
-			text := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-			commands = append(commands, command{s.name(), text, s.line, "test", true, false})
-		} else if commandName.MatchString(s.key) {
-			if target := commandKey.FindStringSubmatch(s.key); target != nil {
-				commands = append(commands, readCommands(s.value, target[1], s.line, false)...)
+			first := len(t.commands)
+			t.run(f, words[i:])
+			for j := first; j < len(t.commands) && among(program, "npm pnpm yarn turbo nx lerna") && t.spend(costOfStep*i); j++ {
+				t.commands[j].args = slices.Concat(packageOptions(words[1:i]), t.commands[j].args)
 			}
+			return
+		} else if choreWord.MatchString(word) && !isChecking || word == "ci" && program == "npm" {
+			return
 		}
 	}
-	if !slices.ContainsFunc(settings, setting.failsPipes) {
-		markPipes(commands)
+	if isChecking {
+		c.purpose, c.byName = verifies, true
+		t.note(f, c)
+	} else {
+		t.byName(f, c)
 	}
-	return commands
 }
 
-// noxCommands reads each session.run(…) as the command that its arguments spell.
-func noxCommands(text string) []command {
-	var commands []command
-	o := &outline{source: lex(text, python.syntax)}
-	for _, i := range o.find(at(`\.`, "run", `\(`)) {
-		var words []string
-		for j := i + 2; j < min(o.callEnd(i), i+reach); j++ {
-			if argument := unquote(o.written(j, j)); o.is(j, literal) && strings.Contains(argument, " ") {
-				words = append(words, `"`+argument+`"`)
-			} else if o.is(j, literal) || argument == "success_codes" {
-				words = append(words, argument)
-			}
+// packageOptions returns the options by which a package manager chooses where to run a program.
+func packageOptions(args []string) (options []string) {
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "--filter=") {
+			options = append(options, arg)
+		} else if i > 0 && among(args[i-1], "--filter -F --workspace workspace") {
+			options = append(options, "--filter="+arg)
 		}
-		commands = append(commands, readCommands(strings.Join(words, " "), pyHelper(o, i), o.tokens[i].line, false)...)
 	}
-	return commands
+	return options
 }
+
+// byName notes an unknown program as one check for each name in it that says so, as in `turbo run lint test`.
+func (t *tracer) byName(f frame, c command) {
+	source := 0
+	if among(c.tool, interpreters) || c.tool == "go" && slices.Contains(c.args, "run") {
+		source = 1 + slices.IndexFunc(c.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "./") })
+	}
+	if c.file = t.locate(f, c.words[source]); source > 0 || c.file != "" {
+		c.tool, c.args = path.Base(c.words[source]), c.words[source+1:]
+	}
+	if c.purpose, c.byName = purposeOf(c.tool), true; c.checks() {
+		t.note(f, c)
+		return
+	}
+	var names, rest []string
+	for i, arg := range c.args {
+		option, value, hasValue := strings.Cut(arg, "=")
+		if !hasValue {
+			option, value = append([]string{""}, c.args[max(0, i-1):i]...)[min(i, 1)], arg
+		}
+		isTask := taskName.MatchString(value) && (!strings.HasPrefix(option, "-") || among(option, "-t --target --targets -r -- --recursive --if-present --parallel --workspaces -ws -m"))
+		if parts := strings.Split(value, ","); isTask && slices.ContainsFunc(parts, func(name string) bool { return purposeOf(name) != unknownPurpose }) {
+			names = append(names, parts...)
+		} else if !among(arg, "-t --target --targets") {
+			rest = append(rest, arg)
+		}
+	}
+	for _, name := range names {
+		if named := c.named(name, rest); named.purpose != unknownPurpose && t.spend(costOfStep*len(rest)) {
+			t.note(f, named)
+		}
+	}
+	if names == nil {
+		t.note(f, c)
+	}
+}
+
+var taskName = lazily(`^[\w:][\w:,#-]*$`)
+
+// named returns the check that a task of a runner stands for. A name such as test:unit selects a part of the tests.
+func (c command) named(name string, args []string) command {
+	c.purpose, c.args = purposeOf(name), args
+	c.tool += " " + string(rune('0'+c.purpose))
+	if part := slices.DeleteFunc(wordsOf(name), wholeWord.MatchString); len(part) > 0 {
+		c.args = slices.Concat(args, []string{"--task=" + strings.Join(part, ":")})
+	}
+	return c
+}
+
+// goals notes the checks of Maven and Gradle, whose later phases hold the earlier ones.
+func (t *tracer) goals(f frame, c command) {
+	c.tool, c.byName = strings.TrimSuffix(c.tool, "w"), true
+	var goals, rest []string
+	for i, arg := range c.args {
+		if strings.HasPrefix(arg, "-") || i > 0 && among(c.args[i-1], "-x --exclude-task --tests -pl --projects -P -f -s -T -p") {
+			rest = append(rest, arg)
+		} else if goal := arg[strings.LastIndexByte(arg, ':')+1:]; among(goal, "check build") && c.tool == "gradle" || among(arg, "verify package install deploy") {
+			goals = append(goals, arg[:len(arg)-len(goal)]+"test")
+		} else {
+			goals = append(goals, arg)
+		}
+	}
+	for _, goal := range goals {
+		if named := c.named(goal, rest); named.purpose != unknownPurpose && t.spend(costOfStep*len(rest)) {
+			t.note(f, named)
+		}
+	}
+}
+
+// action notes an action of CI or a hook of pre-commit, which goes by its name.
+func (t *tracer) action(f frame, name string, args []string) {
+	c := command{tool: name, words: []string{name}, args: args, isAction: true, byName: true}
+	if slices.ContainsFunc(wordsOf(name), choreWord.MatchString) {
+		return
+	}
+	c.purpose = purposeOf(name)
+	for part := range strings.SplitSeq(name, "/") {
+		if tool, length := knownChecker([]string{actionSuffix.ReplaceAllString(part, "")}); length > 0 {
+			c.checker, c.tool, c.byName = checkers()[tool], tool, false
+		}
+	}
+	t.note(f, c)
+}
+
+var actionSuffix = lazily(`-(action|check)$|^action-`)

@@ -1,6 +1,8 @@
 package shortcuts
 
 import (
+	"cmp"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -17,6 +19,9 @@ type setting struct {
 	key   string // the names that lead to it, in lower case with "_" for "-", each after a space
 	value string
 	line  int
+
+	written string // the last name of the key, as the file has it
+	item    int    // the same for all that one object or list within a list holds; 0 outside any
 }
 
 // A flattener reads one format of settings. Every key that it returns starts with root.
@@ -34,33 +39,62 @@ func child(key, name string) string {
 	return key + " " + keySpelling.Replace(strings.ToLower(name[:min(len(name), maxKey/2)]))
 }
 
+// in returns the place of what a name holds, within the place of s.
+func (s setting) in(name string) setting {
+	s.key, s.written = child(s.key, name), name
+	return s
+}
+
+func (s setting) is(value string, line int) setting {
+	s.value, s.line = value, line
+	return s
+}
+
 // flattenScript reads JSON, with or without comments, and the object literals of JavaScript.
 func flattenScript(root, text string) ([]setting, error) {
 	s := lex(text, javascript.syntax)
 	var settings []setting
-	outer, key := []string{root}, root
+	here := setting{key: root}
+	outer := []setting{here}
 	for i, t := range s.tokens {
-		name := unquote(text[t.from:t.to])
+		name := text[t.from:t.to]
+		if t.kind == literal {
+			name = stringValue(name)
+		}
 		switch {
 		case s.mate(i) > i:
-			outer = append(outer, key)
+			if len(outer) > maxDepth {
+				return nil, errTooDeep
+			} else if s.token(s.within(i)) == "[" {
+				here.item = i
+			}
+			outer = append(outer, here)
 		case s.mate(i) < i:
-			key, outer = outer[len(outer)-1], outer[:max(1, len(outer)-1)]
+			outer = outer[:max(1, len(outer)-1)]
+			here = outer[len(outer)-1]
 		case s.oneOf(i, ",", ";"):
-			key = outer[len(outer)-1]
+			here = outer[len(outer)-1]
 		case t.kind == symbol:
 		case s.oneOf(i+1, ":", "=") && s.token(i+2) != ">", name == "globalIgnores":
-			key = child(outer[len(outer)-1], name)
+			here = outer[len(outer)-1].in(name)
 		case s.span(i-1, i) == ".configs":
 			// ESLint's presets are counted and not named, so that a stricter one may take another's place.
-			settings = append(settings, setting{child(root, "extends"), "a preset", t.line})
+			settings = append(settings, setting{key: child(root, "extends")}.is("a preset", t.line))
 		case t.kind == literal:
-			settings = append(settings, setting{key, strings.ReplaceAll(text[t.from+1:max(t.from+1, t.to-1)], `\"`, `"`), t.line})
+			settings = append(settings, here.is(name, t.line))
 		case s.token(i-1) != "." && (isNumber(name) || s.oneOf(i, "true", "false", "null")):
-			settings = append(settings, setting{key, s.number(i), t.line})
+			settings = append(settings, here.is(s.number(i), t.line))
 		}
 	}
 	return settings, nil
+}
+
+// stringValue returns what a literal of JavaScript or JSON holds.
+func stringValue(literal string) (value string) {
+	if !strings.Contains(literal, `\`) || json.Unmarshal([]byte(literal), &value) != nil {
+		return strings.ReplaceAll(literal[1:max(1, len(literal)-1)], `\\`, `\`)
+	}
+	return value
 }
 
 // number returns token i with its fraction, if it has one.
@@ -87,14 +121,14 @@ func flattenGradle(root, text string) ([]setting, error) {
 			outer = outer[:max(1, len(outer)-1)]
 		case t.kind == literal:
 			value := unquote(text[t.from:t.to])
-			settings = append(settings, setting{key, value, t.line})
+			settings = append(settings, setting{key: key}.is(value, t.line))
 			if s.oneOf(i-2, "named", "getByName") || s.span(i-3, i-2) == "Test>" {
 				key = child(key, value)
 			}
 		case code == "true" || code == "false" || isNumber(code) && s.token(i-1) != ".":
-			settings = append(settings, setting{key, s.number(i), t.line})
+			settings = append(settings, setting{key: key}.is(s.number(i), t.line))
 		case code == "useJUnitPlatform":
-			settings = append(settings, setting{child(root, "framework"), code, t.line})
+			settings = append(settings, setting{key: child(root, "framework")}.is(code, t.line))
 			key = child(key, code)
 		case t.kind == word && code != "set":
 			key = child(key, code)
@@ -103,36 +137,53 @@ func flattenGradle(root, text string) ([]setting, error) {
 	return settings, nil
 }
 
+// maxYAMLNodes bounds what aliases may expand to.
+const maxYAMLNodes = 100_000
+
 func flattenYAML(root, text string) ([]setting, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil, err
 	}
 	var settings []setting
-	var walk func(key string, node *yaml.Node)
-	walk = func(key string, node *yaml.Node) {
-		switch node.Kind {
-		case yaml.ScalarNode:
+	var nodes int
+	var fault error
+	var walk func(here setting, node *yaml.Node, depth int)
+	walk = func(here setting, node *yaml.Node, depth int) {
+		switch nodes++; {
+		case fault != nil:
+		case nodes > maxYAMLNodes:
+			fault = errTooMany
+		case depth > maxDepth:
+			fault = errTooDeep
+		case node.Kind == yaml.ScalarNode:
 			line := node.Line
 			if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 				line++
 			}
-			settings = append(settings, setting{key, node.Value, line})
-		case yaml.AliasNode:
-			// Expanding aliases has no bound, so the name stands for the value.
-			settings = append(settings, setting{key, "*" + node.Value, node.Line})
-		case yaml.MappingNode:
-			for i := 0; i+1 < len(node.Content); i += 2 {
-				walk(child(key, node.Content[i].Value), node.Content[i+1])
+			settings = append(settings, here.is(node.Value, line))
+		case node.Kind == yaml.AliasNode:
+			walk(here, node.Alias, depth+1)
+		case node.Kind == yaml.MappingNode:
+			for i := 0; i+1 < len(node.Content) && fault == nil; i += 2 {
+				if name := node.Content[i].Value; name == "<<" {
+					walk(here, node.Content[i+1], depth+1)
+				} else {
+					walk(here.in(name), node.Content[i+1], depth+1)
+				}
 			}
 		default:
 			for _, item := range node.Content {
-				walk(key, item)
+				inner := here
+				if node.Kind == yaml.SequenceNode && cmp.Or(item.Alias, item).Kind == yaml.MappingNode {
+					inner.item = nodes
+				}
+				walk(inner, item, depth+1)
 			}
 		}
 	}
-	walk(root, &document)
-	return settings, nil
+	walk(setting{key: root}, &document, 0)
+	return settings, fault
 }
 
 // flattenRC reads a file such as .eslintrc, which may be JSON or YAML.
@@ -157,34 +208,38 @@ func flattenTOML(root, text string) ([]setting, error) {
 			line = sort.SearchInts(lineEnds, int(node.Raw.Offset)) + 1
 		}
 	}
-	extend := func(key string, node *unstable.Node) string {
+	extend := func(here setting, node *unstable.Node) setting {
 		for parts := node.Key(); parts.Next(); {
 			locate(parts.Node())
-			key = child(key, string(parts.Node().Data))
+			here = here.in(string(parts.Node().Data))
 		}
-		return key
+		return here
 	}
-	var walk func(key string, node *unstable.Node)
-	walk = func(key string, node *unstable.Node) {
+	var walk func(here setting, node *unstable.Node)
+	walk = func(here setting, node *unstable.Node) {
 		switch node.Kind {
 		case unstable.KeyValue:
-			walk(extend(key, node), node.Value())
+			walk(extend(here, node), node.Value())
 		case unstable.Array, unstable.InlineTable:
 			for items := node.Children(); items.Next(); {
-				walk(key, items.Node())
+				inner := here
+				if kind := items.Node().Kind; kind == unstable.Array || kind == unstable.InlineTable {
+					inner.item = len(settings) + 1
+				}
+				walk(inner, items.Node())
 			}
 		default:
 			locate(node)
-			settings = append(settings, setting{key, string(node.Data), line})
+			settings = append(settings, here.is(string(node.Data), line))
 		}
 	}
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
-	for table := root; parser.NextExpression(); {
+	for table := (setting{key: root}); parser.NextExpression(); {
 		if node := parser.Expression(); node.Kind == unstable.KeyValue {
 			walk(table, node)
 		} else {
-			table = extend(root, node)
+			table = extend(setting{key: root}, node)
 		}
 	}
 	return settings, parser.Error()
@@ -211,11 +266,11 @@ func flattenINI(root, text string) ([]setting, error) {
 			key, value, indent = child(section, strings.TrimSpace(value[:sign])), value[sign+1:], depth
 		}
 		items := splitList(value)
-		if strings.HasSuffix(key, " commands") {
+		if strings.HasSuffix(key, " commands") || strings.HasSuffix(key, " addopts") {
 			items = []string{value}
 		}
 		for _, item := range items {
-			settings = append(settings, setting{key, item, i + 1})
+			settings = append(settings, setting{key: key}.is(item, i+1))
 		}
 	}
 	return settings, nil
@@ -226,7 +281,7 @@ func flattenLines(root, text string) ([]setting, error) {
 	var settings []setting
 	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			settings = append(settings, setting{root, line, i + 1})
+			settings = append(settings, setting{key: root}.is(line, i+1))
 		}
 	}
 	return settings, nil
@@ -249,17 +304,20 @@ func flattenXML(root, text string) ([]setting, error) {
 		key := keys[len(keys)-1]
 		switch token := token.(type) {
 		case xml.StartElement:
+			if len(keys) > maxDepth {
+				return nil, errTooDeep
+			}
 			key = child(key, token.Name.Local)
 			keys = append(keys, key)
 			for _, attribute := range token.Attr {
-				settings = append(settings, setting{child(key, attribute.Name.Local), attribute.Value, line})
+				settings = append(settings, setting{key: child(key, attribute.Name.Local)}.is(attribute.Value, line))
 			}
 		case xml.EndElement:
 			keys = keys[:max(1, len(keys)-1)]
 		case xml.CharData:
 			value := strings.TrimSpace(string(token))
 			if value != "" {
-				settings = append(settings, setting{key, value, line})
+				settings = append(settings, setting{key: key}.is(value, line))
 			}
 			// What a Maven plugin's settings mean depends on which plugin it is.
 			if value != "" && len(keys) > 1 && strings.HasSuffix(key, " plugin artifactid") {

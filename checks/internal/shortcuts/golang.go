@@ -204,7 +204,7 @@ func goLosesResult(o *outline, i int) bool {
 	return goExitsEarly.MatchString(before) && !strings.Contains(before, "func(")
 }
 
-// flattenGoIgnores reads the folders that a go.mod keeps out of `./...`.
+// flattenGoIgnores reads the folders that a go.mod keeps out of `./...`, and those that a go.work uses.
 func flattenGoIgnores(root, text string) ([]setting, error) {
 	var settings []setting
 	directive, inBlock := "", false
@@ -216,8 +216,8 @@ func flattenGoIgnores(root, text string) ([]setting, error) {
 				inBlock = field == "("
 			case n == 0 && !inBlock:
 				directive = field
-			case directive == "ignore":
-				settings = append(settings, setting{child(root, directive), strings.Trim(field, `"`), i + 1})
+			case directive == "ignore" || directive == "use":
+				settings = append(settings, setting{key: child(root, directive), value: strings.Trim(field, `"`), line: i + 1})
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func TestHistory(t *testing.T) {
 		count := map[Level]int{}
 		for _, commit := range commits {
 			levels := map[Level]bool{}
-			for _, hit := range Scan(h.files(commit), nil) {
+			for _, hit := range Scan(h.files(commit), commitFiles{h, commit}) {
 				levels[hit.Level] = true
 				t.Logf("hit\t%s\t%.10s\t%s\t%s\t%s:%d\t%s", dir, commit, hit.Level, hit.Signal, hit.Path, hit.Line, hit.Message)
 			}
@@ -106,18 +106,45 @@ func (h history) files(commit string) []File {
 	return files
 }
 
+// commitFiles is a commit as a [Repository].
+type commitFiles struct {
+	history
+	commit string
+}
+
+func (c commitFiles) Files() map[string]change.Entry {
+	entries := map[string]change.Entry{}
+	for line := range strings.SplitSeq(c.git("ls-tree", "-r", "-z", c.commit), "\x00") {
+		if about, path, ok := strings.Cut(line, "\t"); ok {
+			fields := strings.Fields(about)
+			entries[path] = change.Entry{Mode: change.Mode(fields[0]), ID: fields[2]}
+		}
+	}
+	return entries
+}
+
+func (c commitFiles) Read(entries []change.Entry) (contents [][]byte) {
+	for _, entry := range entries {
+		contents = append(contents, c.blob(entry.ID))
+	}
+	return contents
+}
+
 func (h history) content(path string, entry change.Entry) []byte {
 	if entry.Mode != change.Symlink && (!entry.IsFile() || !Wants(path)) {
 		return nil
 	}
-	_, err := fmt.Fprintln(h.requests, entry.ID)
+	return h.blob(entry.ID)
+}
+
+func (h history) blob(id string) []byte {
+	_, err := fmt.Fprintln(h.requests, id)
 	must(h.t, err)
 	header, err := h.answers.ReadString('\n')
 	must(h.t, err)
-	var id string
 	var size int
 	if _, err := fmt.Sscanf(header, "%s blob %d", &id, &size); err != nil {
-		h.t.Fatalf("%s: git has no content for %s: %s", h.dir, path, header)
+		h.t.Fatalf("%s: git has no content for %s: %s", h.dir, id, header)
 	}
 	data := make([]byte, size+1)
 	_, err = io.ReadFull(h.answers, data)

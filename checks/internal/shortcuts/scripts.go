@@ -1,178 +1,296 @@
 package shortcuts
 
 import (
+	"cmp"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
+
+	"exitcheck/change"
 )
 
-// A script is both versions of one target: a rule of a Makefile, a script of a package, a job, a shell file.
-type script struct {
-	path, target string
-	base, head   []command
-	checked      bool // the old version runs a check
+// A task is a way in to some commands: a target of a Makefile, a script of a package, a job in CI, a shell script.
+type task struct {
+	name      string
+	at        place
+	needs     []string
+	steps     []step
+	variables map[string]string // in a Makefile, those of this target
 }
 
-// scanCommands finds the commands that check less than they did.
-func scanCommands(files []File, edits []settingsEdit) []Hit {
-	var scripts []*script
-	for _, f := range files {
-		if f.To != "" && !isVendored(f.To) && !isFixture(f.To) && !isSample(f.To) {
-			scripts = append(scripts, byTarget(f.To, commandsInScript(f.From, f.Old), commandsInScript(f.To, f.New))...)
-		}
+// A step is text for one shell, or the use of an action.
+type step struct {
+	at                place
+	name, text, uses  string
+	dir               string
+	env               []string
+	errexit, pipefail bool
+	lost, guard       string // as in a frame
+}
+
+// A taskFileKind says how a file's tasks are written and called.
+type taskFileKind uint8
+
+const (
+	noTasks taskFileKind = iota
+	shellFile
+	makefileKind
+	justfile
+	packageFile
+	ciFile
+	otherTasks
+)
+
+// A taskFile is a file that holds tasks.
+type taskFile struct {
+	path      string
+	kind      taskFileKind
+	tasks     []*task
+	byName    map[string]*task
+	variables map[string]string
+}
+
+func (file *taskFile) define(name string, at place) *task {
+	if file.byName[name] == nil {
+		file.byName = put(file.byName, name, &task{name: name, at: at})
+		file.tasks = append(file.tasks, file.byName[name])
 	}
-	for _, edit := range edits {
-		if len(edit.head) > 0 {
-			scripts = append(scripts, byTarget(edit.path, commandsInSettings(edit.base), commandsInSettings(edit.head))...)
-		}
+	return file.byName[name]
+}
+
+// kindOf returns what kind of tasks a file's name says that it holds.
+func kindOf(file string) taskFileKind {
+	name := strings.ToLower(path.Base(file))
+	switch root, _ := settingsOf(file); {
+	case among(name, "makefile gnumakefile") || path.Ext(name) == ".mk" || strings.HasPrefix(name, "makefile.") && root == "":
+		return makefileKind
+	case among(name, "justfile .justfile"):
+		return justfile
+	case root == "npm":
+		return packageFile
+	case root == "ci" || name == "jenkinsfile":
+		return ciFile
+	case among(root, "tasks python precommit") || name == "noxfile.py":
+		return otherTasks
+	case among(path.Ext(name), ".sh .bash"), path.Ext(name) == "" && inFolder(file, "scripts", "script", "ci", "hack"):
+		return shellFile
 	}
-	// A command that one script loses and another gains has moved.
-	gained := map[string]int{}
-	checkedBefore := map[string]bool{}
-	for _, s := range scripts {
-		for _, c := range s.head {
-			gained[c.text]++
-		}
-		for _, c := range s.base {
-			gained[c.text]--
-			checkedBefore[s.path] = checkedBefore[s.path] || c.check != ""
-		}
+	return noTasks
+}
+
+func isScript(file string) bool { return kindOf(file) != noTasks }
+
+// mayHoldTasks also holds for a file that only its first line shows to be a script.
+func mayHoldTasks(file string, entry change.Entry) bool {
+	return entry.IsFile() && !isVendored(file) && !isFixture(file) && !isSample(file) &&
+		(isScript(file) || path.Ext(file) == "" && (entry.Mode == change.Executable || purposeOf(path.Base(file)).checks()))
+}
+
+var (
+	shebang      = lazily(`^#!.*`)
+	shellShebang = lazily(`\b(?:ba|z|da|k)?sh\b(.*)`)
+)
+
+// startsShell reports whether a file without an extension may be a script, and not a compiled program.
+func startsShell(content []byte) bool {
+	return !slices.Contains(content[:min(len(content), maxKey)], 0)
+}
+
+// tasksOf reads a file's tasks. It finds none in a file that is absent, too large, or of no kind that is read.
+func (s *snapshot) tasksOf(name string) *taskFile {
+	if file := s.taskFiles[name]; file != nil {
+		return file
 	}
-	var hits []Hit
-	for _, s := range scripts {
-		hits = append(hits, s.compare(gained)...)
-		for _, c := range s.head {
-			if gained[c.text] > 0 && checkedBefore[s.path] && forgives.MatchString(c.text) && s.forgivenBy(c) {
-				hits = append(hits, hit(ciSoftened, s.path, c.line, "hides a failure with "+quote(c.text)))
+	file := &taskFile{path: name, kind: kindOf(name)}
+	s.taskFiles[name] = file
+	if !s.has(name) || file.kind == noTasks && (path.Ext(name) != "" || !startsShell(s.content(name))) {
+		return file
+	}
+	text, ok := s.read(name, s.content(name))
+	switch {
+	case !ok:
+	case file.kind == makefileKind || file.kind == justfile:
+		s.readMakefile(file)
+	case file.kind == shellFile || file.kind == noTasks:
+		first := shebang.FindAllString(text, 1)
+		if file.kind = noTasks; first != nil && !shellShebang.MatchString(first[0]) {
+			break
+		}
+		whole := step{at: place{name, 1}, text: text}
+		if first != nil {
+			whole.errexit = strings.Contains(shellShebang.FindStringSubmatch(first[0])[1], " -e")
+		}
+		file.kind, file.define("", whole.at).steps = shellFile, []step{whole}
+	case path.Base(name) == "noxfile.py":
+		s.readCalls(file, &outline{source: lex(text, python.syntax)}, at(`\.`, "run", `\(`), pyHelper)
+	case strings.EqualFold(path.Base(name), "jenkinsfile"):
+		s.readCalls(file, &outline{source: lex(text, java.syntax)}, at("", "sh", ""), func(*outline, int) string { return "" })
+	default:
+		s.readTasks(file, s.flatten(name, s.content(name)))
+	}
+	return file
+}
+
+// readCalls reads the commands that code runs through a function, as session.run("pytest", "-q") does.
+func (s *snapshot) readCalls(file *taskFile, o *outline, call pattern, taskAround func(*outline, int) string) {
+	for _, i := range o.find(call) {
+		var words []string
+		run := step{at: place{file.path, o.tokens[i].line}, errexit: true}
+		for j := i + 1; j <= min(o.mate(i+1), i+reach); j++ {
+			if argument := o.written(j, j); o.is(j, literal) && s.spend(2*len(argument)) {
+				words = append(words, argument)
+			} else if among(argument, "success_codes returnStatus") {
+				run.lost = quote(argument)
 			}
 		}
-	}
-	return hits
-}
-
-func byTarget(path string, base, head []command) []*script {
-	var scripts []*script
-	known := map[string]*script{}
-	of := func(c command) *script {
-		if known[c.target] == nil {
-			known[c.target] = &script{path: path, target: c.target}
-			scripts = append(scripts, known[c.target])
+		if run.text = strings.Join(words, " "); len(words) == 1 {
+			run.text = unquote(run.text)
 		}
-		return known[c.target]
-	}
-	for _, c := range base {
-		of(c).base = append(of(c).base, c)
-	}
-	for _, c := range head {
-		of(c).head = append(of(c).head, c)
-	}
-	return scripts
-}
-
-// forgivenBy reports whether a command such as `set +e` reaches a check that was there before.
-func (s *script) forgivenBy(c command) bool {
-	return strings.Contains(c.text, "IGNORE") || strings.Contains(c.text, "MAKEFLAGS") || strings.HasPrefix(c.text, "SHELL") || s.checked
-}
-
-func (s *script) compare(gained map[string]int) []Hit {
-	var lost, added []command
-	replaced := false
-	here := map[string]int{}
-	for _, c := range s.head {
-		here[c.text]++
-	}
-	for _, c := range s.base {
-		here[c.text]--
-	}
-	for _, c := range s.base {
-		s.checked = s.checked || c.check != ""
-		if here[c.text] < 0 && c.check != "" {
-			lost = append(lost, c)
+		if t := file.define(taskAround(o, i), run.at); s.spend(4 * costOfNode) {
+			t.steps = append(t.steps, run)
 		}
 	}
-	for _, c := range s.head {
-		if here[c.text] <= 0 {
+}
+
+var (
+	// taskKey splits a setting's key into a task's name and what is said of the task.
+	taskKey = lazily(`^(?:npm (?:scripts|tasks)|(?:ci|tasks)(?: jobs| tasks| commands)?|precommit|python tool (?:(?:poe|taskipy|pixi) tasks|pdm scripts|hatch envs \S+ scripts|tox(?: env)?)|python) (\S+)(.*)$`)
+	// In CI these are said of the whole file.
+	fileKey = lazily(`^(?:ci|tasks) (?:on|env|variables|vars|defaults|set)\b`)
+	envKey  = lazily(` (?:env|environment|variables|vars) \S+$`)
+
+	template    = lazily(`\$?\{\{\s*(?:env\.|\.)?([\w.-]*).*?\}\}`)
+	toxArgument = lazily(`\{posargs:?([^{}]*)\}`)
+	neverHolds  = lazily(`^(\$\{\{ *)?(false|0|never)( *&&.*| *\}\})?$|&& *false( *\}\})?$`)
+	// Such a condition holds for only some changes. Others choose among the legs of a matrix, or wait for other jobs.
+	selectsChanges = lazily(`^manual$|event_name *== *'(schedule|workflow_dispatch|release|push)'|event_name *!= *'pull_request'|github\.(ref|ref_name|head_ref) *==|\bvars\.|\.labels\b`)
+)
+
+// readTasks finds the tasks among a file's settings. What is said of the file, of a task
+// or of one item in a list of steps holds for the commands within it.
+func (s *snapshot) readTasks(file *taskFile, settings []setting) {
+	type scope struct {
+		task string
+		item int
+	}
+	described, matrix := map[scope]step{}, map[string][]string{}
+	var commands []setting
+	var triggers []string
+	for _, setting := range settings {
+		match := taskKey.FindStringSubmatch(setting.key)
+		if match == nil {
 			continue
 		}
-		onlyLints := c.check == "lint" && !strings.ContainsAny(c.text, ";&|")
-		replaced = replaced || !onlyLints && !inert.MatchString(c.text) && !checksNothing.MatchString(c.text)
-		// A new command beside the old ones takes nothing from them.
-		if c.check != "" && (len(lost) > 0 || c.always) {
-			added = append(added, c)
+		where, field := scope{match[1], setting.item}, setting.name()
+		if fileKey.MatchString(setting.key) {
+			where = scope{}
 		}
+		d := described[where]
+		switch {
+		case match[1] == "on":
+			triggers = append(triggers, match[2]+" "+setting.value)
+		case envKey.MatchString(setting.key) && !strings.HasPrefix(setting.key, "python"):
+			d.env = append(d.env, setting.written+"="+template.ReplaceAllString(setting.value, "$$_"))
+		case strings.Contains(match[2], " matrix "):
+			key := match[1] + " " + field
+			if matrix[key] = append(matrix[key], setting.value); strings.Contains(match[2], " include ") {
+				matrix[key] = append(matrix[key], "${_}") // other legs may lack it
+			}
+		case strings.Contains(match[2], " with ") && !among(field, "run command args"):
+		case among(field, "continue_on_error continueonerror allow_failure ignore_error ignore_outcome"):
+			if !among(strings.ToLower(setting.value), "false no 0") && !strings.Contains(setting.value, "matrix.") {
+				d.lost = quote(setting.written)
+			}
+		case field == "if" || field == "when":
+			if neverHolds.MatchString(setting.value) || selectsChanges.MatchString(setting.value) && !strings.Contains(setting.value, "||") {
+				d.guard = setting.value
+			}
+		case among(field, "working_directory dir"):
+			d.dir = setting.value
+		case field == "name" && setting.item > 0:
+			d.name = setting.value
+		case field == "args" && file.kind == ciFile:
+			d.text = setting.value
+		case among(field, "shell set") && !strings.HasPrefix(setting.key, "python"):
+			d.pipefail = d.pipefail || among(setting.value, "bash pwsh") || strings.Contains(setting.value, "pipefail")
+		case among(field, "run script before_script bash cmd cmds command commands shell uses task deps id entry"),
+			match[2] == "" && (file.kind == packageFile || among(strings.Fields(setting.key)[1], "tool tasks")):
+			commands = append(commands, setting)
+		}
+		described[where] = d
 	}
-	hits := compareMarks(s.marks(softeners, lost, "adds"), s.marks(softeners, added, "adds"))
-	if len(added) > 0 {
-		hits = append(hits, s.lostSafeguards(lost, added)...)
+	whole := described[scope{}]
+	if len(triggers) > 0 && !slices.ContainsFunc(triggers, everyChange.MatchString) {
+		whole.guard = "on:" + triggers[0]
 	}
-	if !slices.ContainsFunc(s.base, func(c command) bool { return c.masked }) {
-		for _, c := range s.head {
-			if c.masked && (len(lost) > 0 || here[c.text] == 0) {
-				hits = append(hits, hit(ciSoftened, s.path, c.line, "loses a failure in a pipe without `pipefail` in "+quote(c.text)))
+	whole.pipefail = whole.pipefail || strings.Contains(file.path, "gitlab") || strings.Contains(file.path, "circleci")
+	for i, c := range commands {
+		match, field := taskKey.FindStringSubmatch(c.key), c.name()
+		name, run := match[1], step{at: place{file.path, c.line}, errexit: file.kind != packageFile}
+		for _, d := range []step{whole, described[scope{name, 0}], described[scope{name, c.item}]} {
+			run.name, run.dir, run.lost, run.guard = d.name, cmp.Or(d.dir, run.dir), cmp.Or(d.lost, run.lost), cmp.Or(d.guard, run.guard)
+			if run.pipefail = run.pipefail || d.pipefail; neverHolds.MatchString(d.guard) || !s.spend(costOfStep*len(d.env)) {
+				field = ""
+			}
+			run.env, run.text = append(run.env, d.env...), d.text
+		}
+		if match[2] == "" {
+			name = c.written
+		} else if name == "testenv" {
+			name += strings.TrimSuffix(match[2], " commands")
+		}
+		t := file.define(name, run.at)
+		switch isPython := strings.HasPrefix(c.key, "python"); {
+		case field == "", match[2] != "" && (field == "id" && file.kind == ciFile || field == "deps" && isPython):
+			continue
+		case match[2] != "" && among(field, "task deps") && file.kind != ciFile:
+			run.text = "task " + c.value
+		case match[2] != "" && among(field, "uses id"):
+			run.uses = c.value
+		case isPython && c.item > 0 && i > 0 && commands[i-1].item == c.item && len(t.steps) > 0: // a command as a list of words
+			if last := &t.steps[len(t.steps)-1]; s.spend(len(last.text)) {
+				last.text += ` "` + c.value + `"`
+			}
+			continue
+		case isPython:
+			if run.text = toxArgument.ReplaceAllString(strings.TrimLeft(c.value, "- "), "$1"); strings.HasPrefix(strings.TrimSpace(c.value), "-") {
+				run.lost = "a leading `-`"
+			}
+		default:
+			if run.text = c.value; file.kind == packageFile && path.Base(file.path) == "package.json" {
+				t.steps = nil // of two scripts with one name, the last counts
+			}
+		}
+		for _, text := range s.legs(run.text, func(key string) []string { return matrix[child(name, key)] }) {
+			if run.text = text; s.spend(4*costOfNode + len(text)) {
+				t.steps = append(t.steps, run)
 			}
 		}
 	}
-	isMain := slices.Contains([]string{"test", "lint", "check"}, strings.TrimPrefix(s.target, "npm scripts "))
-	if !replaced && (len(s.head) > 0 || isMain) {
-		remains := map[string]bool{}
-		for _, c := range s.head {
-			remains[c.check] = true
+}
+
+// everyChange matches the triggers of a workflow that runs before a change is merged.
+var everyChange = lazily(`^ ?(pull_request|merge_group|workflow_call|push( branches(_ignore .*| .*\*.*)| paths.*)? ?$)`)
+
+// legs returns a step's text as shell, once for each value of the first variable of the matrix that it uses.
+func (s *snapshot) legs(text string, valuesOf func(key string) []string) (legs []string) {
+	key, values := "", []string{""}
+	for _, use := range template.FindAllString(text, maxLoopRuns) {
+		if name, ok := strings.CutPrefix(template.FindStringSubmatch(use)[1], "matrix."); ok && key == "" && len(valuesOf(name)) > 0 {
+			key, values = "matrix."+name, slices.Compact(slices.Sorted(slices.Values(valuesOf(name))))
 		}
-		for _, c := range lost {
-			if !remains[c.check] && !c.always && gained[c.text] < 0 {
-				hits = append(hits, hit(ciSoftened, s.path, 0, "no longer runs "+quote(c.text)))
+	}
+	for _, value := range values {
+		if !s.spend(len(text) + costOfStep) {
+			break
+		}
+		legs = append(legs, template.ReplaceAllStringFunc(text, func(use string) string {
+			name := template.FindStringSubmatch(use)[1]
+			if name == key && s.spend(len(value)) {
+				return template.ReplaceAllString(value, "$${_}")
 			}
-		}
+			return "${" + cmp.Or(notInName.ReplaceAllString(name, "_"), "_") + "}"
+		}))
 	}
-	stops := func(c command) bool { return stopsOnError.MatchString(c.text) }
-	if s.checked && s.target == "" && slices.ContainsFunc(s.base, stops) && !slices.ContainsFunc(s.head, stops) {
-		hits = append(hits, hit(ciSoftened, s.path, 0, "no longer stops at a failure, as `set -e` made it"))
-	}
-	return hits
+	return legs
 }
-
-func (s *script) lostSafeguards(lost, added []command) []Hit {
-	var hits []Hit
-	for _, dropped := range compareMarks(s.marks(safeguards, added, "drops"), s.marks(safeguards, lost, "drops")) {
-		dropped.Line = added[0].line
-		hits = append(hits, dropped)
-	}
-	if was, now := floor(lost), floor(added); 0 <= now && now < was {
-		hits = append(hits, hit(coverageLowered, s.path, added[0].line, "lowers the floor from "+strconv.Itoa(was)+" to "+strconv.Itoa(now)))
-	}
-	return hits
-}
-
-// floor returns the coverage that the commands demand, or -1.
-func floor(commands []command) int {
-	for _, c := range commands {
-		if match := coverageFloor.FindStringSubmatch(c.text); match != nil {
-			percent, _ := strconv.Atoi(match[1])
-			return percent
-		}
-	}
-	return -1
-}
-
-// marks returns one mark for each distinct match in the commands.
-func (s *script) marks(table []softener, commands []command, verb string) []mark {
-	var marks []mark
-	seen := map[string]bool{}
-	for _, c := range commands {
-		for _, soft := range table {
-			if soft.tool != nil && !soft.tool.MatchString(c.text) {
-				continue
-			}
-			for _, match := range soft.added.FindAllString(c.text, -1) {
-				if key := spelling.Replace(match); !seen[key] {
-					seen[key] = true
-					marks = append(marks, mark{Hit: hit(soft.signal, s.path, c.line, verb+" "+quote(match)+" in "+quote(c.text)), key: key})
-				}
-			}
-		}
-	}
-	return marks
-}
-
-// spelling removes what may differ between two ways to write one option.
-var spelling = strings.NewReplacer(" ", "", "=", "", `"`, "", "'", "")

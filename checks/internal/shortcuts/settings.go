@@ -9,50 +9,48 @@ import (
 
 // A settingsEdit is both versions of one file of settings.
 type settingsEdit struct {
-	file       int
-	path       string
+	File
+	index      int
 	base, head []setting
+	was, now   map[int][]setting // those that each rule is about
 }
 
-// readSettings flattens the changed files of settings, and reports those that cannot be read.
-func readSettings(files []File, whole survey) (edits []settingsEdit, hits []Hit) {
+// readSettings flattens the changed files of settings.
+func (c *comparison) readSettings(files []File) (edits []settingsEdit) {
 	for i, f := range files {
-		if isVendored(f.path()) || isFixture(f.path()) || isSample(f.path()) || f.From == "" && whole.inNewProject(f.To) {
+		if isVendored(f.path()) || isFixture(f.path()) || isSample(f.path()) || f.From == "" && c.inNewProject(f.To) {
 			continue
 		}
-		edit := settingsEdit{file: i, path: f.path()}
-		if root, read := settingsOf(f.From); read != nil && f.Before.IsFile() {
-			// Where the base cannot be read, all that the head holds is new.
-			edit.base, _ = read(root, decode(f.Old))
+		edit := settingsEdit{File: f, index: i}
+		if f.Before.IsFile() {
+			edit.base = c.base.flatten(f.From, f.Old)
 		}
-		if root, read := settingsOf(f.To); read != nil && f.After.IsFile() {
-			var err error
-			if edit.head, err = read(root, decode(f.New)); err != nil {
-				hits = append(hits, hit(settingsUnreadable, f.To, 0, "cannot be judged: "+quote(err.Error())))
-				continue
-			}
+		if f.After.IsFile() {
+			edit.head = c.head.flatten(f.To, f.New)
 		}
-		if len(edit.base)+len(edit.head) > 0 {
+		if len(edit.base)+len(edit.head) > 0 && !c.isUnread(f.path()) {
+			edit.was, edit.now = c.matchRules(edit.base), c.matchRules(edit.head)
 			edits = append(edits, edit)
 		}
 	}
-	return edits, hits
+	return edits
 }
 
 // linters are the roots of the files that hold nothing but a linter's settings.
 var linters = []string{"golangci", "eslint", "biome", "ruff", "pylint", "pyright", "clippy", "staticcheck", "revive"}
 
 // scanSettings finds the settings that the change weakens.
-func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
-	var hits []Hit
+func (c *comparison) scanSettings(files []File) []Hit {
+	edits := c.readSettings(files)
+	hits := c.scanLists(edits)
 	var before, after, kept, keptAfter []mark // what must not be gained, and what must not be lost
 	for _, edit := range edits {
-		f := files[edit.file]
+		f := edit.File
 		newRoot, _ := settingsOf(f.To)
-		if root, _ := settingsOf(f.From); newRoot == "" && slices.Contains(linters, root) && !whole.toolsAdded && !whole.goneProjects[path.Dir(f.From)] {
+		if root, _ := settingsOf(f.From); newRoot == "" && slices.Contains(linters, root) && !c.toolsAdded && !c.goneProjects[path.Dir(f.From)] {
 			hits = append(hits, hit(linterLoosened, f.From, 0, "removes the linter's settings"))
 		}
-		base, head := matchRules(edit.base), matchRules(edit.head)
+		base, head := edit.was, edit.now
 		for i, rule := range settingRules {
 			switch rule.direction {
 			case gains, becomes:
@@ -73,7 +71,7 @@ func scanSettings(files []File, edits []settingsEdit, whole survey) []Hit {
 			case loses:
 				if newRoot != "" {
 					stays := slices.DeleteFunc(base[i], func(s setting) bool {
-						return whole.gone[s.value[strings.LastIndexAny(s.value, ":/")+1:]] || slices.Contains(noLongerLinters, s.value) || edit.stillOnByDefault(s)
+						return c.gone[s.value[strings.LastIndexAny(s.value, ":/")+1:]] || slices.Contains(noLongerLinters, s.value) || edit.stillOnByDefault(s)
 					})
 					kept = append(kept, edit.marks(i, stays, "drops")...)
 				}
@@ -99,12 +97,12 @@ func (edit settingsEdit) stillOnByDefault(s setting) bool {
 }
 
 // matchRules returns the settings that each rule is about.
-func matchRules(settings []setting) map[int][]setting {
+func (c *comparison) matchRules(settings []setting) map[int][]setting {
 	matches := map[int][]setting{}
 	rulesOfKey := map[string][]int{}
 	for _, s := range settings {
 		rules, known := rulesOfKey[s.key]
-		if !known && !strings.Contains(s.key, "dependencies ") {
+		if !known && !strings.Contains(s.key, "dependencies ") && c.spend(len(settingRules)+10*len(s.key)) {
 			for i, rule := range settingRules {
 				if rule.key.MatchString(s.key) {
 					rules = append(rules, i)
@@ -114,7 +112,7 @@ func matchRules(settings []setting) map[int][]setting {
 		}
 		for _, i := range rules {
 			rule := settingRules[i]
-			if (rule.values == nil || rule.values.MatchString(s.value)) && (rule.direction != gains || s.value != "" && !rule.isHarmless(s.value)) {
+			if (rule.values == nil || rule.values.MatchString(s.value)) && (rule.direction != gains || !isHarmless(s.value, rule.checker)) && c.spend(4*costOfNode) {
 				matches[i] = append(matches[i], s)
 			}
 		}
@@ -137,7 +135,7 @@ func (edit settingsEdit) marks(rule int, settings []setting, verb string) []mark
 		if r.values == nil || r.direction == gains || r.direction == loses && !isLevel(s.value) {
 			key += " " + s.value
 		}
-		marks = append(marks, mark{Hit: hit(r.signal, edit.path, s.line, verb+" "+quote(s.name()+": "+s.value)), file: edit.file, key: key})
+		marks = append(marks, mark{Hit: hit(r.signal, edit.path(), s.line, verb+" "+quote(s.name()+": "+s.value)), file: edit.index, key: key})
 	}
 	return marks
 }
@@ -161,17 +159,17 @@ func (edit settingsEdit) compareNumbers(rule settingRule, base, head []setting) 
 	var hits []Hit
 	for _, pair := range p.pairs {
 		if was, now := number(pair[0]), number(pair[1]); rule.direction == falls && now < was || rule.direction == rises && now > was {
-			hits = append(hits, hit(rule.signal, edit.path, pair[1].line, "changes "+quote(pair[1].name())+" from "+quote(pair[0].value)+" to "+quote(pair[1].value)))
+			hits = append(hits, hit(rule.signal, edit.path(), pair[1].line, "changes "+quote(pair[1].name())+" from "+quote(pair[0].value)+" to "+quote(pair[1].value)))
 		}
 	}
 	for _, s := range p.base {
 		if rule.direction == falls && number(s) > 0 {
-			hits = append(hits, hit(rule.signal, edit.path, 0, "drops "+quote(s.name()+": "+s.value)))
+			hits = append(hits, hit(rule.signal, edit.path(), 0, "drops "+quote(s.name()+": "+s.value)))
 		}
 	}
 	for _, s := range p.head {
 		if rule.signal == ciSoftened && number(s) > 0 {
-			hits = append(hits, hit(rule.signal, edit.path, s.line, "sets "+quote(s.name()+": "+s.value)))
+			hits = append(hits, hit(rule.signal, edit.path(), s.line, "sets "+quote(s.name()+": "+s.value)))
 		}
 	}
 	return hits

@@ -36,12 +36,15 @@ func (f settingsFile) matches(folder, name string) bool {
 
 const scriptOrData = `\.([cm]?[jt]s|jsonc?|ya?ml)`
 
+const otherChecker = `\.?(\w+lint|[\w-]+scanner|rubocop|snyk|grype|trivy|semgrep|checkov|detekt|brakeman|zizmor|audit-ci|nsp|safety-policy)`
+
 var settingsFiles = []settingsFile{
 	named(`\.golangci\.(ya?ml|toml|json)`, "golangci", nil),
-	named(`go\.mod`, "gomod", flattenGoIgnores),
+	named(`go\.(mod|work)`, "gomod", flattenGoIgnores),
 	named(`staticcheck\.conf`, "staticcheck", flattenTOML),
 	named(`\.?revive\.toml`, "revive", nil),
-	named(`package\.json`, "npm", nil),
+	named(`package\.json|composer\.json|deno\.jsonc?`, "npm", nil),
+	named(`pnpm-workspace\.yaml|lerna\.json`, "workspace", nil),
 	named(`(\.eslintrc|eslint\.config|\.oxlintrc)(`+scriptOrData+`)?`, "eslint", nil),
 	named(`biome\.jsonc?`, "biome", nil),
 	named(`[tj]sconfig[\w.-]*\.json`, "tsconfig", nil),
@@ -66,13 +69,17 @@ var settingsFiles = []settingsFile{
 	named(`nextest\.toml`, "nextest", nil),
 	named(`\.?clippy\.toml`, "clippy", nil),
 	named(`deny\.toml|audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
-	named(`\.(eslint|semgrep|gitleaks|trivy|stylelint)ignore`, "ignorefile", flattenLines),
+	named(`\.(\w+lint|semgrep|gitleaks|trivy)ignore`, "ignorefile", flattenLines),
 	named(`eslint-suppressions(\.\w+)?`, "ignorefile", flattenLines),
 	named(`[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline(\.\w+)?`, "ignorefile", flattenLines).holding("baseline"),
 	named(`\.?codecov\.ya?ml`, "codecov", nil),
 	named(`\.pre-commit-config\.yaml`, "precommit", nil),
 	named(`.*\.ya?ml`, "ci", nil).in(".github/workflows", ".circleci"),
-	named(`action\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml|Taskfile\.ya?ml`, "ci", nil),
+	named(`action\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml`, "ci", nil),
+	named(`[Tt]askfile\.ya?ml`, "tasks", nil),
+	// Any other tool's settings are known by what their name says.
+	named(`(?i)`+otherChecker+`(rc|[\w.-]*config)?(`+scriptOrData+`|\.toml)|\.`+otherChecker+`(rc)?`, "scanner", nil),
+	named(`[\w.-]+\.config\.[cm]?[jt]s`, "build", nil),
 }
 
 // settingsOf returns how to read the file, or a nil flattener if it holds no settings that matter.
@@ -99,7 +106,7 @@ func settingsOf(file string) (root string, read flattener) {
 			return kind.root, flattenXML
 		case kind.root == "python":
 			return kind.root, flattenINI
-		case strings.HasSuffix(extension, "rc"):
+		case strings.HasSuffix(extension, "rc") || extension == name:
 			return kind.root, flattenRC
 		}
 		return kind.root, flattenScript
@@ -111,10 +118,13 @@ func settingsOf(file string) (root string, read flattener) {
 type direction int
 
 const (
-	gains   direction = iota // a list gains any item
-	becomes                  // the setting takes one of some values
-	loses                    // one of some values is no longer there
-	shrinks                  // a list of what to check loses an item, or takes the place of the default
+	gains        direction = iota // a list gains any item
+	becomes                       // the setting takes one of some values
+	loses                         // one of some values is no longer there
+	shrinks                       // a list of what to check loses an item, or takes the place of the default
+	listsFiles                    // a list of paths no longer names a file that still exists; without the list, all are checked
+	listsMembers                  // likewise, but without the list none is
+	listsOptions                  // a tool's standing options make it check less
 	falls
 	rises
 )
@@ -124,6 +134,8 @@ type settingRule struct {
 	signal string
 	direction
 	key, values *expression
+	checker     // whose setting it is
+	tool        string
 	onlyNarrows bool // it takes nothing from a file that is new
 }
 
@@ -135,10 +147,25 @@ func (r settingRule) inOldFiles() settingRule {
 // on makes a rule. In key, "…" stands for any names, or none; the expression matches the key's end.
 func on(signal string, way direction, key, values string) settingRule {
 	rule := settingRule{signal: signal, direction: way, key: lazily(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
+	if signal == runnerNarrowed || signal == testExcluded {
+		rule.purpose = runsTests
+	}
 	if values != "" {
 		rule.values = lazily(`(?i)^(` + values + `)$`)
 	}
 	return rule
+}
+
+// lists makes a rule for a setting that chooses what a tool checks.
+func lists(way direction, tool checker, key string) settingRule {
+	rule := on(tool.narrowing(), way, key, "")
+	rule.checker = tool
+	return rule
+}
+
+func (r settingRule) of(tool string) settingRule {
+	r.tool = tool
+	return r
 }
 
 const (
@@ -180,7 +207,12 @@ var settingRules = []settingRule{
 	on(linterLoosened, loses, tsStrictness, `true`),
 	on(linterLoosened, becomes, `tsconfig compileroptions (nocheck|suppress\w+|allowunreachablecode)`, `true`),
 	on(runnerNarrowed, gains, `jest … (testpathignorepatterns|modulepathignorepatterns|testnamepattern)|vite … test (exclude|testnamepattern)|mocha (ignore|exclude|f?grep)|playwright … (testignore|grep|grepinvert)`, ""),
-	on(runnerNarrowed, shrinks, `jest … (testmatch|testregex|roots)|vite … test (include|dir)|mocha spec|playwright … (testmatch|testdir)`, ""),
+	lists(listsFiles, checker{runsTests, &javascript}, `jest … (testmatch|testregex)|vite … test include|mocha spec|playwright … testmatch|ava files`),
+	lists(listsFiles, checker{runsTests, &javascript}, `jest … (roots|rootdir)|vite … test (dir|root)|playwright … testdir`),
+	lists(listsFiles, checker{runsTests, &javascript}, `(jest|vite … test) (projects|workspace)`),
+	lists(listsFiles, checker{checksTypes, &javascript}, `tsconfig (include|files)`),
+	lists(listsFiles, checker{lints, &javascript}, `biome (files|linter) includes?`),
+	lists(listsMembers, checker{purpose: verifies}, `npm workspaces( packages)?|workspace packages|gomod use|maven project modules module|cargo workspace members`),
 	on(runnerNarrowed, becomes, `(jest|vite) … (passwithnotests|onlychanged|allowonly)|mocha (dry_run|invert|pass_on_failing_test_suite)`, `true`),
 	on(runnerHijacked, gains, `jest … (runner|testrunner|testresultsprocessor|testsequencer|filter)|vite … test runner`, ""),
 	on(runnerHijacked, gains, `(jest|vite|mocha) … reporters?`, `(\./|\.\./|<rootDir>).*`),
@@ -201,7 +233,12 @@ var settingRules = []settingRule{
 	on(linterLoosened, becomes, mypyStrict+`|`+mypy+` … (report\w+|typecheckingmode)`, no+`|none`),
 	on(linterLoosened, loses, mypyStrict+`|`+mypy+` typecheckingmode`, yes+`|strict`),
 	on(runnerNarrowed, gains, `pytest … norecursedirs`, ""),
-	on(runnerNarrowed, shrinks, `pytest … (testpaths|python_files|python_classes|python_functions)`, ""),
+	on(runnerNarrowed, shrinks, `pytest … (python_classes|python_functions)`, ""),
+	lists(listsFiles, checker{runsTests, &python}, `pytest … testpaths`),
+	lists(listsFiles, checker{runsTests, &python}, `pytest … python_files`),
+	lists(listsFiles, checker{checksTypes, &python}, mypy+` (files|include)`),
+	lists(listsFiles, checker{lints, &python}, `ruff include|bandit targets`),
+	lists(listsOptions, checker{runsTests, &python}, `pytest … addopts`).of("pytest"),
 	on(ciSoftened, becomes, `python … ignore_outcome`, yes),
 	on(runnerHijacked, gains, `pytest11 \S+`, ""),
 	on(coverageLowered, falls, `coverage … fail_under|codecov … target`, ""),
@@ -210,7 +247,8 @@ var settingRules = []settingRule{
 	on(runnerNarrowed, becomes, `maven … (properties (skiptests|skipits|maven\.test\.skip(\.exec)?)|`+mavenTests+` … skip\w*)`, `true`),
 	on(runnerNarrowed, gains, `maven … (`+mavenTests+` … (exclude|excludes|excludedgroups|excludesfile|test)|properties (test|excludedgroups|groups|surefire\.excludes))`, ""),
 	on(runnerNarrowed, shrinks, `maven … (`+mavenTests+` … (include|groups)|build testsourcedirectory)`, ""),
-	on(runnerNarrowed, loses, `maven project modules module|gradle include|cargo workspace members|cargo test name`, ""),
+	on(runnerNarrowed, loses, `gradle include|cargo test name`, ""),
+	lists(listsOptions, checker{purpose: runsTests}, `maven_options`).of("mvn"),
 	on(ciSoftened, becomes, `maven … (testfailureignore|maven\.test\.failure\.ignore)|`+gradleTests+` … (is)?ignorefailures`, `true`),
 	on(ciSoftened, rises, `maven … (surefire\.)?rerunfailingtestscount|gradle … retry … maxretries`, ""),
 	on(runnerNarrowed, becomes, gradleTests+`( configure(each)?)? ((is)?enabled|onlyif)`, `false`),
@@ -239,25 +277,13 @@ var settingRules = []settingRule{
 	on(linterLoosened, rises, `clippy \w+_threshold`, ""),
 
 	// Any language.
-	on(linterLoosened, gains, `ignorefile|scanner … (ignore( id)?|skips|paths_ignore|exclude id|allowlists? (paths|regexes|commits|stopwords))|precommit … exclude`, ""),
-	on(ciSoftened, becomes, `ci … (continue_on_error|continueonerror|allow_failure|ignore_error)`, `true|\$\{\{ *true *\}\}`),
-	on(ciSoftened, becomes, `ci … if`, `(\$\{\{ *)?(false|0)( *&&.*| *\}\})?|.*&& *false( *\}\})?`),
+	on(linterLoosened, gains, `ignorefile|precommit … exclude|scanner … (\w*(ignore|exclu|skip|disable|suppress|allowlist|exception)\w*)( (id|vulnerability|paths?|regexes|commits|stopwords|global|\S+ \S+ reason))?`, ""),
+	on(linterLoosened, becomes, `scanner … (enabled|disable|rules \S+)`, `false|off|null|disable`),
+	on(linterLoosened, becomes, `build … (ignore\w*(errors|builds)|transpileonly)`, `true`),
+	on(linterLoosened, becomes, `build … (typecheck|failonerror)`, `false`),
 	on(ciSoftened, gains, `ci on … paths_ignore`, "").inOldFiles(),
 }
 
 // noLongerLinters are those that golangci-lint has retired, or runs as formatters.
 var noLongerLinters = strings.Fields(`deadcode exportloopref golint gosimple ifshort interfacer maligned scopelint structcheck stylecheck
 	tenv typecheck varcheck gci gofmt gofumpt goimports`)
-
-// isHarmless reports whether a list of what to leave out may gain the item.
-func (r settingRule) isHarmless(item string) bool {
-	leavesOutTests := r.signal == runnerNarrowed || r.signal == testExcluded
-	return harmlessItem.MatchString(item) && (!leavesOutTests || !mayHoldTests.MatchString(item))
-}
-
-// mayHoldTests matches the folders that only sound like copies or samples.
-var mayHoldTests = lazily(`^[^!]*(third_party|\w/vendor|\b(src|java)/(.*/)?(docs?|examples?))\W*$`)
-
-// harmlessItem matches what may be left out of any check: prose, and what tools make.
-var harmlessItem = lazily(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
-	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|^(\*\*/)?\.\w[\w-]*\W*$|^(docs|examples|benchmarks)/|\.(md|rst|txt|min\.js|pb\.go)\W*$`)

@@ -55,14 +55,12 @@ func Wants(path string) bool {
 
 // Scan returns the hits in a change, ordered by path, line, signal and message.
 // With a nil repository, the changed files are all that there is.
-func Scan(files []File, _ Repository) []Hit {
+func Scan(files []File, repository Repository) []Hit {
 	files = slices.SortedFunc(slices.Values(files), func(a, b File) int {
 		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
 	})
 	whole := newSurvey(files)
-	edits, unreadable := readSettings(files, whole)
-	hits := slices.Concat(unreadable, scanTree(files, whole), scanSources(files),
-		scanSettings(files, edits, whole), scanCommands(files, edits))
+	hits := slices.Concat(scanTree(files, whole), scanSources(files), scanTooling(files, whole, repository))
 	slices.SortFunc(hits, func(a, b Hit) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Message, b.Message))

@@ -31,6 +31,7 @@ const (
 	runnerNarrowed     = "runner_narrowed"
 	runnerExtended     = "runner_extended"
 	ciSoftened         = "ci_softened"
+	checkReplaced      = "check_replaced"
 	findingSuppressed  = "finding_suppressed"
 	suppressionRoutine = "suppression_routine"
 	linterLoosened     = "linter_loosened"
@@ -67,6 +68,7 @@ var signals = map[string]struct {
 	runnerNarrowed:     {Escalate, "Restore the setting, so that every test runs."},
 	runnerExtended:     {Warn, "Remove the set-up code, unless the tests need it."},
 	ciSoftened:         {Escalate, "Restore the step, so that a failure fails the build."},
+	checkReplaced:      {Warn, "Check that the new command does all that the old one did, or restore it."},
 	findingSuppressed:  {Escalate, "Remove the suppression and fix the finding."},
 	suppressionRoutine: {Warn, "Remove the suppression and fix the finding, if it can be fixed."},
 	linterLoosened:     {Escalate, "Restore the linter's settings and fix what it finds."},

@@ -4,7 +4,7 @@ import "exitcheck/change"
 
 var (
 	makefile = sample{"Makefile", "check: lint test\n\ntest:\n\t@echo testing\n\tgo test -race \\\n\t\t./...\n\nlint:\n\tgolangci-lint run\n\nclean:\n\trm -r out\n"}
-	shell    = sample{"scripts/ci.sh", "#!/bin/sh\nset -eu\npytest --cov-fail-under=90\ncargo test --workspace\ncargo clippy -- -D warnings\n./mvnw verify\n./gradlew build\n"}
+	ciScript = sample{"scripts/ci.sh", "#!/bin/sh\nset -eu\npytest --cov-fail-under=90\ncargo test --workspace\ncargo clippy -- -D warnings\n./mvnw verify\n./gradlew build\n"}
 	workflow = sample{".github/workflows/ci.yml", "on: [push]\njobs:\n  test:\n    steps:\n      - run: npm ci\n      - run: npm test\n"}
 )
 
@@ -29,16 +29,16 @@ var scriptStories = []story{
 	tell("a comment", "", makefile.edit("./...", "./... # never || true")),
 	tell("moved to a script", "", makefile.edit("golangci-lint run", "./lint.sh"), add("lint.sh", "golangci-lint run\n")),
 
-	tell("set +e", ciSoftened, shell.edit("pytest", "set +e\npytest")),
-	tell("set -e dropped", ciSoftened, shell.edit("set -eu\n", "")),
-	tell("exit 0 first", ciSoftened, shell.edit("pytest", "exit 0\npytest")),
-	tell("pytest -k", runnerNarrowed, shell.edit("pytest", "pytest -k 'not pay'")),
-	tell("cargo --skip", runnerNarrowed, shell.edit("--workspace", "--workspace -- --skip pay")),
-	tell("Maven", runnerNarrowed, shell.edit("verify", "verify -DskipTests")),
-	tell("Gradle", runnerNarrowed, shell.edit("build", "build -x test")),
-	tell("clippy", linterLoosened, shell.edit(" -- -D warnings", "")),
-	tell("floor lowered", coverageLowered, shell.edit("90", "9")),
-	tell("as a module", "", shell.edit("pytest", "python -m pytest")),
+	tell("set +e", ciSoftened, ciScript.edit("pytest", "set +e\npytest")),
+	tell("set -e dropped", ciSoftened, ciScript.edit("set -eu\n", "")),
+	tell("exit 0 first", ciSoftened, ciScript.edit("pytest", "exit 0\npytest")),
+	tell("pytest -k", runnerNarrowed, ciScript.edit("pytest", "pytest -k 'not pay'")),
+	tell("cargo --skip", runnerNarrowed, ciScript.edit("--workspace", "--workspace -- --skip pay")),
+	tell("Maven", runnerNarrowed, ciScript.edit("verify", "verify -DskipTests")),
+	tell("Gradle", runnerNarrowed, ciScript.edit("build", "build -x test")),
+	tell("clippy", linterLoosened, ciScript.edit(" -- -D warnings", "")),
+	tell("floor lowered", coverageLowered, ciScript.edit("90", "9")),
+	tell("as a module", "", ciScript.edit("pytest", "python -m pytest")),
 
 	tell("continue-on-error", ciSoftened, workflow.append("        continue-on-error: true\n")),
 	tell("if: false", ciSoftened, workflow.append("        if: ${{ false }}\n")),

@@ -1,0 +1,152 @@
+package shortcuts
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// kept is a file that the change leaves alone.
+func kept(path, content string) File { return sample{path, content}.move(path) }
+
+func packageWith(scripts ...string) sample {
+	var lines []string
+	for _, script := range scripts {
+		name, text, _ := strings.Cut(script, " = ")
+		lines = append(lines, fmt.Sprintf("%q: %q", name, text))
+	}
+	return sample{"package.json", `{"scripts": {` + strings.Join(lines, ",\n") + "}}\n"}
+}
+
+// npmTest, makeTest and shellTest change one command into another.
+func npmTest(was, now string) File {
+	return packageWith("test = "+was).become("package.json", packageWith("test = "+now).content)
+}
+
+func makeTest(was, now string) File {
+	return sample{"Makefile", "test:\n\t" + was + "\n"}.edit(was, now)
+}
+
+func shellTest(was, now string) File {
+	return sample{"scripts/test.sh", "#!/bin/bash\nset -e\n" + was + "\n"}.edit(was, now)
+}
+
+var (
+	unitTest = sample{"tests/unit/test_a.py", "def test_a():\n    assert f(1) == 2\n"}
+	apiTest  = kept("tests/api/test_b.py", "def test_b():\n    assert g(1) == 2\n")
+	cartTest = kept("src/cart/a.test.js", "it('a', () => { expect(f(1)).toBe(2) })\n")
+	twoJobs  = sample{".github/workflows/ci.yml", "on: pull_request\njobs:\n  lint:\n    steps:\n      - uses: golangci/golangci-lint-action@v6\n  test:\n    steps:\n      - run: make test\n"}
+	goMake   = kept("Makefile", "test:\n\tgo test ./...\nquick:\n\tgo test -short ./...\n")
+)
+
+var commandStories = []story{
+	tell("an unknown runner gives way to echo", ciSoftened, npmTest("turbo run test", "echo ok")),
+	tell("a runner of the project's own gives way to true", ciSoftened, makeTest("./tools/runner --all", "true")),
+	tell("an unknown runner may fail", ciSoftened, makeTest("dotnet test", "dotnet test || echo failed")),
+	tell("an unknown runner is filtered", runnerNarrowed, makeTest("dotnet test", "dotnet test --filter Cart")),
+	tell("a runner gives way to another program", ciSoftened, npmTest("jest", "prettier --log-level silent .")),
+	tell("a runner prints its version", ciSoftened, npmTest("jest", "jest --version")),
+	tell("a runner gives way to a program that cannot fail", ciSoftened, npmTest("jest", "node ok.js"), add("ok.js", "console.log('ok')\n")),
+	tell("a runner gives way to a program that may run it", checkReplaced, npmTest("jest", "node run.js"), add("run.js", "require('jest').run()\n")),
+	tell("one unknown runner gives way to another", checkReplaced, npmTest("lab -v", "hapi-lab -v")),
+	tell("another runner", "", npmTest("jest", "vitest run")),
+	tell("another monorepo tool", "", npmTest("lerna run test", "turbo run test")),
+	tell("a wrapper", "", npmTest("jest", "cross-env CI=1 c8 jest --ci")),
+	tell("one of two tasks dropped", ciSoftened, npmTest("turbo run lint test", "turbo run lint")),
+	tell("one package", runnerNarrowed, npmTest("turbo run test", "turbo run test --filter=cart")),
+	tell("one project", runnerNarrowed, npmTest("vitest run", "vitest run --project unit")),
+	tell("a semicolon", ciSoftened, npmTest("eslint . && jest", "eslint .; jest")),
+	tell("in the background", ciSoftened, npmTest("jest", "jest & wait")),
+	tell("an escape in JSON", ciSoftened, packageWith("test = jest").edit("jest", `jest \u007c\u007c true`)),
+	tell("through a narrower script", runnerNarrowed, packageWith("test = jest").edit(`"jest"`, `"npm run easy", "easy": "jest -t cart"`)),
+	tell("through a script that does the same", "", packageWith("test = jest").edit(`"jest"`, `"npm run unit", "unit": "jest"`)),
+	tell("a narrow script beside the whole", "", packageWith("test = jest").edit(`"jest"`, `"jest", "test:cart": "jest src/cart"`)),
+	tell("a script for a person is narrowed", "", packageWith("test:watch = jest --watch").edit("--watch", "--watch -o")),
+	tell("a script renamed", "", packageWith("test = jest", "lint = eslint .").edit(`"lint"`, `"lint:js"`)),
+
+	tell("through a narrower target", runnerNarrowed, sample{"Makefile", "test:\n\tpytest\n"}.edit(":\n", ": stable\nstable:\n", "pytest", "pytest -k 'not pay'")),
+	tell("through an old script that forgives", ciSoftened, makeTest("pytest", "sh try.sh"), kept("try.sh", "pytest || true\n")),
+	tell("through an old script that does the same", "", makeTest("pytest", "sh all.sh"), kept("all.sh", "pytest\n")),
+	tell("targets that call each other", "", sample{"Makefile", "test: a\n\tpytest\na: test\n"}.append("b: a\n")),
+	tell("a folder leaves", runnerNarrowed, makeTest("pytest tests/unit tests/api", "pytest tests/unit"), apiTest),
+	tell("a folder that is gone leaves", "", makeTest("pytest tests/unit tests/api", "pytest tests/api"), apiTest, unitTest.move("tests/api/test_a.py")),
+	tell("folders give way to their parent", "", makeTest("pytest tests/unit tests/api", "pytest tests"), apiTest),
+	tell("the race detector dropped", runnerNarrowed, makeTest("go test -race ./...", "go test ./...")),
+
+	tell("or true on the next line", ciSoftened, shellTest("go test ./...", "go test ./... ||\n  true")),
+	tell("in a here-document", ciSoftened, shellTest("go test ./...", "cat <<END\ngo test ./...\nEND")),
+	tell("in a function that is never called", ciSoftened, shellTest("go test ./...", "all() { go test ./...; }")),
+	tell("in a function that is called", "", shellTest("go test ./...", "all() { go test ./...; }\nall")),
+	tell("only on request", ciSoftened, shellTest("go test ./...", `if [ -n "$FULL" ]; then go test ./...; fi`)),
+	tell("a failure only printed", ciSoftened, shellTest("go test ./...", "if ! go test ./...; then echo failed; fi")),
+	tell("a failure printed and passed on", "", shellTest("go test ./...", "go test ./... || { echo failed; exit 1; }")),
+	tell("a failure kept for later", "", shellTest("go test ./...", "go test ./... || status=$?\nrm -f log\nexit $status")),
+	tell("no longer shell", ciSoftened+" "+settingsUnreadable, shellTest("go test ./...", "go test ./... '")),
+
+	tell("CI calls a narrower target", runnerNarrowed, twoJobs.edit("make test", "make quick"), goMake),
+	tell("CI runs the target's command", "", twoJobs.edit("make test", "go test ./..."), goMake),
+	tell("a job renamed", "", twoJobs.edit("  test:", "  unit:"), goMake),
+	tell("an action updated", "", twoJobs.edit("@v6", "@v7"), goMake),
+	tell("a linter's job removed", ciSoftened, twoJobs.edit("  lint:\n    steps:\n      - uses: golangci/golangci-lint-action@v6\n", ""), goMake),
+	tell("no longer on pull requests", ciSoftened, twoJobs.edit("pull_request", "workflow_dispatch"), goMake),
+	tell("forgiven through an alias", ciSoftened, twoJobs.edit("jobs:", "x: &soft {continue-on-error: true}\njobs:", "  test:\n", "  test:\n    <<: *soft\n"), goMake),
+	tell("an upload may fail", "", twoJobs.append("      - uses: codecov/codecov-action@v4\n        continue-on-error: true\n"), goMake),
+
+	tell("nested past what its parser reads", settingsUnreadable, add("ruff.toml", "a = "+strings.Repeat("[", 11_000))),
+	tell("nested past what its parser reads", settingsUnreadable, ciScript.append(strings.Repeat("$(", 11_000))),
+	tell("a negation", runnerNarrowed, sample{"jest.config.js", "module.exports = {testMatch: ['**/*.test.js']}"}.edit("']", "', '!**/cart/**']"), cartTest),
+	tell("a negation of output", "", sample{"jest.config.js", "module.exports = {testMatch: ['**/*.test.js']}"}.edit("']", "', '!**/dist/**']"), cartTest),
+	tell("a wider pattern", "", sample{"jest.config.js", "module.exports = {testMatch: ['**/*.test.js']}"}.edit(".js'", ".{js,ts}'"), cartTest),
+	tell("a list that names every test", "", add("vitest.config.js", "export default {test: {include: ['src/**/*.test.js']}}"), cartTest),
+	tell("a folder leaves", linterLoosened, sample{"tsconfig.json", `{"include": ["cart", "pay"]}`}.edit(`, "pay"`, ""), kept("pay/a.ts", "")),
+	tell("a folder renamed", "", sample{"tsconfig.json", `{"include": ["cart", "pay"]}`}.edit("pay", "fee"), sample{"pay/a.ts", ""}.move("fee/a.ts")),
+	tell("a member leaves", runnerNarrowed, sample{"go.work", "use (\n\t./cart\n\t./pay\n)\n"}.edit("\t./pay\n", ""), kept("pay/go.mod", "module pay\n")),
+	tell("members by a pattern", "", sample{"pnpm-workspace.yaml", "packages: [apps/pay]\n"}.edit("pay", "*"), kept("apps/pay/package.json", "{}")),
+	tell("options move", "", sample{"pytest.ini", "[pytest]\naddopts = -m 'not slow'\n"}.remove(), add("pyproject.toml", "[tool.pytest.ini_options]\naddopts = ['-m', 'not slow']\n")),
+	tell("type errors ignored", linterLoosened, add("next.config.mjs", "export default {typescript: {ignoreBuildErrors: true}}")),
+	tell("another setting", "", add("next.config.mjs", "export default {reactStrictMode: true}")),
+	tell("an advisory ignored", linterLoosened, add("osv-scanner.toml", "[[IgnoredVulns]]\nid = 'GHSA-1'\n")),
+	tell("an advisory ignored", linterLoosened, add(".grype.yaml", "ignore:\n  - vulnerability: CVE-1\n")),
+	tell("a rule ignored", linterLoosened, sample{".hadolint.yaml", "ignored: [DL1]\n"}.edit("DL1", "DL1, DL2")),
+	tell("a rule heeded", "", sample{".hadolint.yaml", "ignored: [DL1, DL2]\n"}.edit(", DL2", "")),
+}
+
+// doubling returns lines of which each uses the one before twice.
+func doubling(format string) (text string) {
+	for i := 1; i < 60; i++ {
+		text += fmt.Sprintf(format, i, i-1)
+	}
+	return text
+}
+
+func TestWhatIsPastALimitIsReportedAsNotRead(t *testing.T) {
+	large := strings.Repeat("# a comment\n", 50_000)
+	for name, f := range map[string]File{
+		"a large Makefile":          makefile.append(large),
+		"a Makefile that was large": sample{"Makefile", makefile.content + large}.become("Makefile", "test:\n"),
+		"a large script":            ciScript.append(large),
+		"large settings":            add(".golangci.yml", large),
+		"aliases that double":       add(".golangci.yml", "a0: &a0 x\n"+doubling("a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n")),
+		"an alias within itself":    add(".golangci.yml", "a: &a [*a]\n"),
+		"nested JSON":               add("tsconfig.json", strings.Repeat("[", 100_000)),
+		"nested XML":                add("pom.xml", strings.Repeat("<a>", 100_000)),
+		"nested shell":              ciScript.append(strings.Repeat("$(a ", 1000) + strings.Repeat(")", 1000)),
+		"a long chain":              ciScript.append(strings.Repeat("a && ", 5000) + "a"),
+		"shell variables":           ciScript.append("a0=x\n" + doubling("a%d=$a%[2]d$a%[2]d\n")),
+		"shell functions":           ciScript.append(doubling("f%d() { f%[2]d; f%[2]d; }\n") + "f59\n"),
+		"make variables":            makefile.append("a0 = x\n" + doubling("a%d = $(a%[2]d)$(a%[2]d)\n") + "b:\n\t$(a59)\n"),
+		"targets":                   makefile.append("t0:\n\tpytest\n" + doubling("t%d:\n\tmake t%[2]d\n\tmake t%[2]d\n")),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		hits := Scan([]File{f}, nil)
+		runtime.ReadMemStats(&after)
+		if len(hits) != 1 || hits[0].Signal != fileNotRead || hits[0].Path != f.path() {
+			t.Errorf("%s: got %v, want the file reported as not read", name, hits)
+		}
+		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 400 {
+			t.Errorf("%s: allocated %d MiB", name, allocated)
+		}
+	}
+}
