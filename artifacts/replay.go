@@ -16,7 +16,7 @@ import (
 func (r *Run) Compile() (*checks.Conditions, error) {
 	var layers []contract.Layer
 	for _, recorded := range r.Contract {
-		layer, err := contract.Parse(recorded.Level, recorded.Path, []byte(recorded.Text))
+		layer, err := recorded.Parse()
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +44,21 @@ func (r *Run) Reproject(ctx context.Context, source checks.Source) (differs, err
 	if err != nil {
 		return nil, err
 	}
-	return r.replay(conditions, projection), nil
+	differs = r.replay(conditions, projection)
+	if differs != nil && r.Rules < checks.Rules && checks.ChangeDigest(projection.Changes) == r.Input.ChangeDigest && r.Replay() == nil {
+		return EarlierRules{r.Rules, conditions.Redecide(projection, r.Situation, r.Verdict).Outcome}, nil
+	}
+	return differs, nil
+}
+
+// EarlierRules is the difference between a run that is sound in itself and what a later release reads in the same files.
+type EarlierRules struct {
+	Rules int
+	Today checks.Outcome
+}
+
+func (e EarlierRules) Error() string {
+	return fmt.Sprintf("version %d of the rules read those files, and version %d finds other facts in them, with the verdict %s", e.Rules, checks.Rules, e.Today)
 }
 
 func (r *Run) replay(conditions *checks.Conditions, projection checks.Projection) error {
@@ -58,11 +72,21 @@ func (r *Run) replay(conditions *checks.Conditions, projection checks.Projection
 	case !strings.EqualFold(r.Input.Task, r.taskOfContract()):
 		return errors.New("the recorded contract is not that of the recorded task")
 	}
-	err := difference(r.Verdict, conditions.Decide(projection, r.Situation))
+	err := difference(r.Verdict, conditions.Redecide(projection, r.Situation, r.Verdict))
 	if err != nil && r.Rules != checks.Rules {
 		return fmt.Errorf("%w. It was decided by version %d of the rules and this is version %d, so that may be a correction and not tampering", err, r.Rules, checks.Rules)
 	}
 	return err
+}
+
+// ShownToday is [checks.Verdict.Shown] in this release's words, so that an approval outlasts an upgrade that rewords a finding.
+func (r *Run) ShownToday() []string {
+	if conditions, err := r.Compile(); err == nil {
+		if today := conditions.Redecide(r.Projection, r.Situation, r.Verdict); difference(r.Verdict, today) == nil {
+			return today.Shown()
+		}
+	}
+	return r.Shown()
 }
 
 func (r *Run) taskOfContract() string {

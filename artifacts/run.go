@@ -15,8 +15,9 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"exitcheck/checks"
@@ -61,11 +62,17 @@ type Input struct {
 	ChangeDigest   string `json:"change_digest"`
 }
 
-// A Layer is one file of the contract, whole.
+// A Layer is one file of the contract. Of the organisation's, it has only what applied.
 type Layer struct {
-	Level contract.Level `json:"level"`
-	Path  string         `json:"path,omitempty"` // none for a layer that Exitcheck supplied
-	Text  string         `json:"text"`
+	Level  contract.Level `json:"level"`
+	Path   string         `json:"path,omitempty"` // none for a layer that Exitcheck supplied
+	Text   string         `json:"text"`
+	Digest string         `json:"digest,omitempty"` // of the organisation's whole file
+}
+
+// Parse reads the layer.
+func (l Layer) Parse() (contract.Layer, error) {
+	return contract.Reopen(l.Level, l.Path, l.Text, l.Digest)
 }
 
 // Claimed is what the agent says of itself.
@@ -91,24 +98,53 @@ type Attempt struct {
 	At               time.Time      `json:"at"`
 }
 
-// Sign returns the run artifact. Credentials in URLs are left out of it.
+// EquivalentTo reports whether an earlier attempt had the same projection. A run that lacks evidence is equivalent to none.
+func (r *Run) EquivalentTo(a Attempt) bool {
+	return a.ProjectionDigest == r.ProjectionDigest && !r.Incomplete && a.Outcome != checks.Wait
+}
+
+// Sign returns the run artifact.
 func (r Run) Sign(key ed25519.PrivateKey) ([]byte, error) {
-	// The contract, the facts and the verdict are made without them.
-	if err := errors.Join(redact(&r.Input), redact(&r.Claimed), redact(&r.Situation), redact(&r.Projection.Evidence)); err != nil {
+	if err := r.Mask(); err != nil {
 		return nil, err
 	}
 	r.Signer = string(MarshalPublicKey(key.Public().(ed25519.PublicKey)))
 	return seal(key, runType, r.Input.Repository, r.Input.Head, r)
 }
 
-// redact replaces a value by a copy without credentials.
-func redact[T any](value *T) error {
-	data, err := json.Marshal(value)
+// Mask hides the secrets in what no verdict depends on: the agent's claims and the names of reports.
+// The contract, the facts and the situation were masked before the decision, so that a replay sees the same.
+func (r *Run) Mask() error {
+	conditions, err := r.Compile()
 	if err != nil {
 		return err
 	}
-	*value = *new(T) // or the copy would be written into the caller's lists
-	return json.Unmarshal([]byte(text.Mask(string(data))), value)
+	r.Input.URL, r.Projection.Evidence = text.Mask(r.Input.URL), slices.Clone(r.Projection.Evidence)
+	for i := range r.Projection.Evidence {
+		receipt := &r.Projection.Evidence[i]
+		receipt.Head, receipt.Baseline = maskOrigin(receipt.Head, conditions), maskOrigin(receipt.Baseline, conditions)
+	}
+	claims, err := text.MaskedJSON(r.Claimed, conditions.Mask)
+	if err != nil {
+		return err
+	}
+	r.Claimed = Claimed{} // or the copy would be written into the caller's lists
+	return json.Unmarshal(claims, &r.Claimed)
+}
+
+func maskOrigin(origin checks.Origin, conditions *checks.Conditions) checks.Origin {
+	files := origin.Files
+	origin.URL, origin.Files = text.Mask(origin.URL), maps.Clone(files)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if masked := conditions.Mask(name); masked != name {
+			delete(origin.Files, name)
+			for origin.Files[masked] != "" { // two names may be masked alike
+				masked += "…"
+			}
+			origin.Files[masked] = files[name]
+		}
+	}
+	return origin
 }
 
 // Open checks a run artifact's signature against the keys, and returns its run.

@@ -50,6 +50,7 @@ func waived() artifacts.Run {
 		Situation: checks.Situation{Now: time.Unix(1_800_000_000, 0).UTC(), Asked: "see https://bot:hunter2@example.com", Draw: 0.1},
 	}
 	conditions := must(run.Compile())
+	run.Situation = conditions.MaskSituation(run.Situation)
 	run.Input = artifacts.Input{
 		Repository: "acme/pay", Head: strings.Repeat("a", 40),
 		ContractDigest: conditions.Digest(), ChangeDigest: checks.ChangeDigest(run.Projection.Changes),
@@ -58,6 +59,7 @@ func waived() artifacts.Run {
 		By: checks.Account{Login: "lead"}, CanWrite: true, Waiver: "https://bot:hunter2@example.com is down",
 		Change: run.Input.ChangeDigest, Contract: run.Input.ContractDigest, Shown: conditions.Decide(run.Projection, run.Situation).Shown(),
 	}}
+	run.Situation = conditions.MaskSituation(run.Situation)
 	run.Verdict = conditions.Decide(run.Projection, run.Situation)
 	return run
 }

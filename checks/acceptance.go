@@ -89,7 +89,7 @@ func (a *acceptance) decide(facts acceptanceFacts, _ scene) judgement {
 			j.share = append(j.share, "ran "+masked)
 		} else if facts.whole() {
 			j.findings = append(j.findings, Finding{
-				Subject: pattern.text, Message: "matches no test that ran",
+				Subject: masked, Message: "matches no test that ran",
 				Fix: "make the tests " + text.Code(pattern.text) + " run. An id is the class or package, a dot and the name; `exitcheck inspect` lists those in a report.",
 			})
 		}

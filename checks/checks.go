@@ -20,6 +20,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 
 	strictjson "github.com/go-json-experiment/json"
@@ -39,6 +40,8 @@ const maxFaults = 50
 type Conditions struct {
 	layers []contract.Layer // from the top
 	list   []condition      // in the order of the layers and their files; controls last
+
+	forbidden []*regexp.Regexp // what content conditions forbid, and so no message repeats
 }
 
 type condition struct {
@@ -72,6 +75,7 @@ type judgement struct {
 
 	// circumstantial findings are about the pull request and not its change, so they are no part of the digest.
 	circumstantial bool
+	incomplete     bool // some of the head's evidence was not read
 }
 
 var kinds = map[string]struct {
@@ -88,6 +92,7 @@ var kinds = map[string]struct {
 	"regression":   {"Regression tests", compiler[regression, regressionFacts]},
 	"sast":         {"Static analysis", compiler[staticAnalysis, sastFacts]},
 	"scope":        {"Scope", compiler[scope, scopeFacts]},
+	"secrets":      {"Secrets", compiler[secrets, secretFacts]},
 	"shortcuts":    {"Shortcuts", compiler[shortcutSignals, shortcutFacts]},
 }
 
@@ -108,6 +113,11 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 		maps.Copy(evidence, layer.Evidence)
 		for _, declared := range layer.Conditions {
 			kind := kinds[declared.Kind]
+			if declared.Withheld {
+				declared.Name = kind.name
+				c.list = append(c.list, condition{Condition: declared, level: layer.Level})
+				continue
+			}
 			d := &declaration{Condition: declared, layer: layer, evidence: evidence}
 			rule, err := kind.compile(d)
 			if faults = append(faults, faultsIn(err)...); len(faults) >= maxFaults {
@@ -115,11 +125,13 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 			}
 			declared.Name, declared.Hint = text.Mask(cmp.Or(declared.Name, kind.name)), text.Mask(declared.Hint)
 			c.list = append(c.list, condition{declared, layer.Level, rule, d.needs, d.people})
+			c.forbidden = append(c.forbidden, d.forbidden...)
 		}
 	}
 	if len(faults) > 0 {
 		return nil, faults
 	}
+	c.forbidden = slices.DeleteFunc(c.forbidden, func(e *regexp.Regexp) bool { return !hidesSecrets(e) })
 	c.list = append(c.list, condition{
 		Condition: contract.Condition{Kind: "controls", Name: "Controls", OnFail: "escalate"},
 		level:     contract.Repository,
@@ -152,10 +164,11 @@ func (c *Conditions) settings(level contract.Level) contract.Settings {
 // A declaration is a condition as written, with what its names can refer to.
 type declaration struct {
 	contract.Condition
-	layer    contract.Layer
-	evidence map[string]contract.Evidence
-	needs    []Need            // the evidence that it has named
-	people   []contract.Person // and the people
+	layer     contract.Layer
+	evidence  map[string]contract.Evidence
+	needs     []Need            // the evidence that it has named
+	people    []contract.Person // and the people
+	forbidden []*regexp.Regexp  // the text that it forbids
 }
 
 // faultsAmong checks items in order, until they have more faults than anyone will read.
@@ -198,7 +211,7 @@ func faultsIn(err error) contract.Faults {
 }
 
 // stored passes a rule's facts through JSON, so that the first decision and
-// every replay see exactly the same. Credentials in URLs are dropped on the way.
+// every replay see exactly the same. Secrets are masked on the way.
 type stored[F any] struct{ rule rule[F] }
 
 func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
@@ -206,8 +219,7 @@ func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, err
 	if err != nil {
 		return nil, err
 	}
-	raw, err := json.Marshal(facts)
-	return json.RawMessage(text.Mask(string(raw))), err
+	return maskFacts(r.mask, facts, s.decide)
 }
 
 func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {

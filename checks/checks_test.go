@@ -75,6 +75,8 @@ func (unlistable) List(context.Context, string, []string, bool) (map[string]chan
 	return nil, errGit
 }
 
+func (unlistable) Links(context.Context, string) (map[string]change.Entry, error) { return nil, errGit }
+
 func TestAFailureOfGitIsNoVerdict(t *testing.T) {
 	for _, condition := range []string{"api: {spec: a.yaml}", "protected: {paths: a, copies: {b: c}}", "scope: {allow: a}"} {
 		conditions, _ := newStory("conditions: [" + condition + "]").project(t)

@@ -4,12 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"iter"
 	"regexp"
-	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"exitcheck/change"
 	"exitcheck/contract"
@@ -43,45 +38,68 @@ func (c *content) prepare(d *declaration) error {
 	if len(c.Forbid) == 0 {
 		return d.Faultf("", `content forbids nothing; give it "forbid", a list of regular expressions`)
 	}
+	d.forbidden = c.Forbid
 	return nil
 }
 
 func (c *content) project(ctx context.Context, r *reader) (contentFacts, error) {
 	var facts contentFacts
-	edits, err := c.edits(ctx, r)
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return e.To == "" || e.Before.ID == e.After.ID })
-	for _, f := range r.contents(ctx, edits) {
-		if f.tooLarge {
+	files, err := r.editedWithin(ctx, c.Paths)
+	for _, f := range files {
+		if f.To == "" {
+			continue
+		} else if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(f.To))
 			continue
 		}
-		here := 0
-		for number, text := range addedLines(f.old, f.new) {
-			facts.Lines++
-			for _, expression := range c.Forbid {
-				switch {
-				case !expression.Match(text):
-				case here > 0 && len(facts.Matches) >= maxMatches:
-					facts.Unlisted++
-				default:
-					here++
-					facts.Matches = append(facts.Matches, lineMatch{change.Quote(f.To), number, expression.String()})
-				}
+		lines, before := 0, len(facts.Matches)
+		for _, reading := range f.readings() {
+			if lines = max(lines, c.search(&facts, change.Quote(f.To), reading)); len(facts.Matches) > before {
+				break
 			}
 		}
-		if ctx.Err() != nil {
+		if facts.Lines += lines; ctx.Err() != nil {
 			return facts, ctx.Err()
 		}
 	}
 	return facts, err
 }
 
-func (c *content) edits(ctx context.Context, r *reader) ([]change.Edit, error) {
-	if len(c.Paths) == 0 {
-		return r.editsFrom(ctx, r.Base)
+// search adds one file's matches to the facts, and returns how many lines the file gains.
+func (c *content) search(facts *contentFacts, path string, r reading) (lines int) {
+	// A line that matched already is not added by being indented. Few lines match, so the old ones are sought only then.
+	removed := make([]map[string]int, len(c.Forbid))
+	listed := false
+	for l := range r.added() {
+		lines++
+		for i, expression := range c.Forbid {
+			if !expression.Match(l.text) {
+				continue
+			} else if removed[i] == nil {
+				removed[i] = removedMatches(r, expression)
+			}
+			switch trimmed := string(bytes.TrimSpace(l.text)); {
+			case removed[i][trimmed] > 0:
+				removed[i][trimmed]--
+			case listed && len(facts.Matches) >= maxMatches:
+				facts.Unlisted++
+			default:
+				listed, facts.Matches = true, append(facts.Matches, lineMatch{path, l.number, expression.String()})
+			}
+		}
 	}
-	// A file moved in from elsewhere is not paired with its source, so all its lines are new here.
-	return r.Git.Edits(ctx, r.Base, r.Merged, c.Paths.Guard)
+	return lines
+}
+
+// removedMatches counts the removed lines that match, by their text without the white space around it.
+func removedMatches(r reading, expression *regexp.Regexp) map[string]int {
+	counts := map[string]int{}
+	for l := range r.removed() {
+		if len(counts) < 100*maxMatches && expression.Match(l.text) {
+			counts[string(bytes.TrimSpace(l.text))]++
+		}
+	}
+	return counts
 }
 
 func (c *content) decide(facts contentFacts, sc scene) judgement {
@@ -102,34 +120,4 @@ func (c *content) decide(facts contentFacts, sc scene) judgement {
 		j.notes = []string{fmt.Sprintf("The files that are named have %s, of %d in all.", text.CountAs(facts.Unlisted, "more match", "more matches"), len(facts.Matches)+facts.Unlisted)}
 	}
 	return j
-}
-
-// addedLines yields, by number, the lines that a file has more often than it had.
-// Unlike git's diff, it sees through NUL bytes, UTF-16 and a change of line endings.
-func addedLines(before, after []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		had := map[string]int{}
-		for _, text := range linesOf(before) {
-			had[string(text)]++
-		}
-		for number, text := range linesOf(after) {
-			if had[string(text)] > 0 {
-				had[string(text)]--
-			} else if !yield(number, text) {
-				return
-			}
-		}
-	}
-}
-
-func linesOf(data []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-		number := 0
-		for text := range bytes.Lines(decoded) {
-			if number++; !yield(number, bytes.TrimRight(text, "\r\n")) {
-				return
-			}
-		}
-	}
 }

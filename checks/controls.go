@@ -53,7 +53,7 @@ func (controls) project(ctx context.Context, r *reader) (facts controlsFacts, er
 	if r.Target.holdsOrganisationLayer() {
 		facts.Paths = slices.Concat(controlPaths, organisationLayer)
 	}
-	facts.Linked, err = r.linked(ctx, facts.Paths)
+	facts.Linked, err = r.linked(ctx, facts.Paths.Roots(), func(path string) bool { return facts.Paths.Guard(path) || facts.Anywhere.Match(path) })
 	return facts, err
 }
 

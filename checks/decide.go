@@ -12,15 +12,23 @@ import (
 )
 
 // Decide gives the verdict on a projection. It depends on its arguments alone.
-func (c *Conditions) Decide(p Projection, s Situation) Verdict {
-	sc := scene{p, s}
+func (c *Conditions) Decide(p Projection, s Situation) Verdict { return c.decide(scene{p, s}, nil) }
+
+// Redecide is Decide for a recorded verdict. Its approvals were bound to the
+// findings as they were worded then, so they are held against the record's words.
+func (c *Conditions) Redecide(p Projection, s Situation, recorded Verdict) Verdict {
+	return c.decide(scene{p, s}, &recorded)
+}
+
+func (c *Conditions) decide(sc scene, recorded *Verdict) Verdict {
 	rulings := c.rulings(sc)
-	verdict := Verdict{Excused: c.excuseOfAll(p.Target), ProjectionDigest: digestOf(shares(rulings))}
+	verdict := Verdict{Excused: c.excuseOfAll(sc.Target), ProjectionDigest: digestOf(shares(rulings))}
 	for _, r := range rulings {
 		verdict.Conditions = append(verdict.Conditions, r.Result)
+		verdict.Incomplete = verdict.Incomplete || r.incomplete
 	}
 
-	panel := c.convene(sc, verdict.Shown())
+	panel := c.convene(sc, cmp.Or(recorded, &verdict).Shown())
 	for i, r := range rulings {
 		verdict.Conditions[i] = panel.settle(r)
 	}
@@ -69,6 +77,8 @@ type ruling struct {
 	settings contract.Settings
 	quorum   quorum // whose approval settles it
 	final    bool   // nobody can approve or waive it
+
+	incomplete bool
 }
 
 // weigh applies the deadline, on_fail and the layer's mode to a judgement.
@@ -81,6 +91,8 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 		},
 		settings: c.settings(condition.level),
 		quorum:   j.quorum,
+
+		incomplete: j.incomplete || slices.ContainsFunc(j.findings, func(f Finding) bool { return f.Status == Waiting }),
 	}
 	if j.skipped {
 		r.Status = Skipped
@@ -94,7 +106,7 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Status, f.Subject, f.Message = cmp.Or(f.Status, Failed), text.Mask(f.Subject), text.Mask(f.Message)
+		f.Status, f.Message = cmp.Or(f.Status, Failed), text.Mask(f.Message)
 		if f.Status == Waiting && s.late() {
 			f.Status, f.Message = Failed, f.Message+"; the time to wait is over"
 			f.Fix = cmp.Or(f.Fix, "get CI to report on this commit. It still counts when it does.")

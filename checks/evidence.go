@@ -121,7 +121,7 @@ func (g gaps) judge() judgement {
 	if g.Due == 0 {
 		return judgement{skipped: true, summary: "its evidence is not due for these paths"}
 	}
-	var j judgement
+	j := judgement{incomplete: !g.whole()}
 	for name, why := range g.Pending {
 		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
 	}

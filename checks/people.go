@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ type Review struct {
 func (c *Conditions) Digest() string {
 	var lines []string
 	for _, layer := range c.layers {
-		lines = append(lines, string(layer.Level)+" "+layer.TaskID()+"\n"+layer.Text)
+		lines = append(lines, string(layer.Level)+" "+layer.TaskID()+"\n"+cmp.Or(layer.Digest, layer.Text))
 	}
 	return digestOf(lines)
 }
@@ -170,7 +171,7 @@ func (p *panel) waive(r *ruling, result *Result) {
 		}
 		if p.admit(review, reason) {
 			result.Status = Waived
-			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: text.Mask(review.Waiver)}
+			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: review.Waiver}
 			// A waiver covers what was shown, and not what evidence that is still to come may show.
 			if slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Status == Waiting }) {
 				result.Status = Waiting

@@ -45,6 +45,7 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 	}
 
 	r := newReader(source, changes)
+	r.mask = c.factMask(p)
 	for i, condition := range c.list {
 		if c.leftOut(condition, p) != "" {
 			continue
@@ -92,6 +93,36 @@ func (c *Conditions) Needs() []Need {
 	return needs
 }
 
+// Layers returns the layers, from the top.
+func (c *Conditions) Layers() []contract.Layer { return c.layers }
+
+// Disclosed returns the conditions as the run on a projection shows and records them: of the
+// organisation's layer, only what applies. They decide that projection as the whole would.
+func (c *Conditions) Disclosed(p Projection) (*Conditions, error) {
+	organisation := c.layer(contract.Organisation)
+	if organisation.Level == "" || p.Target.holdsOrganisationLayer() {
+		return c, nil
+	}
+	applies := func(i int) bool { return c.leftOut(c.list[i], p) == "" } // the organisation's conditions come first
+	var evidence []string
+	for i, condition := range c.list {
+		for _, need := range condition.needs {
+			if condition.level != contract.Organisation || applies(i) {
+				evidence = append(evidence, need.Name)
+			}
+		}
+	}
+	excerpt, err := organisation.Excerpt(p.Target.Repository, evidence, applies)
+	if err != nil {
+		return nil, err
+	}
+	disclosed, err := Compile(append([]contract.Layer{excerpt}, c.layers[1:]...)...)
+	if err == nil {
+		disclosed.forbidden = c.forbidden
+	}
+	return disclosed, err
+}
+
 // leftOut says why a condition does not apply, or nothing if it does.
 func (c *Conditions) leftOut(condition condition, p Projection) string {
 	target := p.Target
@@ -100,6 +131,8 @@ func (c *Conditions) leftOut(condition condition, p Projection) string {
 		return c.excuseOfAll(target)
 	case excuse != "":
 		return excuse
+	case condition.Withheld:
+		return "does not apply to this change"
 	case len(condition.Repositories) > 0 && target.Repository != "" && !condition.Repositories.MatchRepository(target.Repository):
 		return "not for this repository"
 	case len(condition.Branches) > 0 && target.Branch != "" && !condition.Branches.MatchName(target.Branch):

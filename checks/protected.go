@@ -62,7 +62,7 @@ func (p *protected) project(ctx context.Context, r *reader) (facts protectedFact
 		c.Got, _, _ = r.tree(ctx, r.Merged).walk(target)
 		facts.Copies[target] = c
 	}
-	if facts.Linked, err = r.linked(ctx, p.Paths); err != nil {
+	if facts.Linked, err = r.linked(ctx, p.Paths.Roots(), p.Paths.Guard); err != nil {
 		return facts, err
 	}
 	facts.Twins, err = r.twins(ctx, p.Paths)

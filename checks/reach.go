@@ -39,55 +39,53 @@ func fold(name string) string {
 
 // linked finds the changed files that a guarded path of the base leads to by
 // symbolic links. It maps each, quoted, to that guarded path.
-func (r *reader) linked(ctx context.Context, patterns contract.Patterns) (map[string]string, error) {
-	base, roots := r.tree(ctx, r.Base), patterns.Roots()
-	var starts, folders []string
-	for _, root := range roots {
-		switch entry, aliases, _ := base.resolve(root); {
-		case len(aliases) > 1:
-			starts = append(starts, root)
-		case entry.Mode == change.Folder:
-			folders = append(folders, root)
+func (r *reader) linked(ctx context.Context, roots []string, guarded func(path string) bool) (_ map[string]string, err error) {
+	if len(r.changes) == 0 {
+		return nil, nil
+	}
+	if r.links == nil {
+		if r.links, err = r.Git.Links(ctx, r.Base); err != nil {
+			return nil, err
 		}
 	}
-	links, err := r.linksBeneath(ctx, folders)
-	if err != nil {
-		return nil, err
+	var starts []string
+	var entries []change.Entry
+	for _, link := range slices.Sorted(maps.Keys(r.links)) {
+		before := len(starts)
+		if guarded(link) || slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(link+"/", root+"/") }) {
+			starts = append(starts, link)
+		}
+		for _, root := range roots {
+			if strings.HasPrefix(root, link+"/") {
+				starts = append(starts, root)
+			}
+		}
+		if len(starts) > before {
+			entries = append(entries, r.links[link])
+		}
 	}
-	starts = append(starts, links...)
+	r.load(ctx, entries...)
+	base := r.tree(ctx, r.Base)
+	base.listAbove(starts)
 
-	targets := map[string]string{}
+	targets := map[string][]string{}
 	for _, start := range starts {
 		_, aliases, _ := base.resolve(start)
 		for _, target := range aliases[1:] {
-			targets[target] = start
+			targets[target] = append(targets[target], start)
 		}
 	}
 	found := map[string]string{}
 	for _, f := range r.changes {
 		for at := f.Path; at != "." && len(targets) > 0; at = path.Dir(at) {
-			if start, ok := targets[at]; ok && patterns.Guard(start+f.Path[len(at):]) {
-				found[change.Quote(f.Path)] = change.Quote(start + f.Path[len(at):])
+			for _, start := range targets[at] {
+				if name := start + f.Path[len(at):]; guarded(name) {
+					found[change.Quote(f.Path)] = change.Quote(name)
+				}
 			}
 		}
 	}
 	return found, nil
-}
-
-// linksBeneath lists the base's symbolic links beneath the folders, and reads their targets in one batch.
-func (r *reader) linksBeneath(ctx context.Context, folders []string) ([]string, error) {
-	key := strings.Join(folders, "\x00")
-	if links, ok := r.links[key]; ok || len(folders) == 0 {
-		return links, nil
-	}
-	entries, err := r.Git.List(ctx, r.Base, folders, true)
-	if err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(entries, func(_ string, e change.Entry) bool { return e.Mode != change.Symlink })
-	r.load(ctx, slices.Collect(maps.Values(entries))...)
-	r.links[key] = slices.Sorted(maps.Keys(entries))
-	return r.links[key], nil
 }
 
 // twins finds the added files that overwrite a guarded file of the base where

@@ -10,20 +10,23 @@ import (
 	"exitcheck/change"
 )
 
-// maxRead bounds the bytes of a repository's files that one projection holds.
-const maxRead = 512 << 20
+const (
+	maxRead  = 256 << 20 // bytes of a repository's files that one projection holds
+	maxLines = 4_000_000 // in one side of a file that is compared line by line
+)
 
 // A reader is a Source during one projection. It reads nothing twice.
 type reader struct {
 	Source
 	changes  []change.File
 	byPath   map[string]change.File
+	mask     factMask
 	gathered map[string]gathered
 	receipts []Receipt
 	edits    map[string][]change.Edit // to the merged tree, by where they start
 
-	links       map[string][]string // see linksBeneath
-	overwritten map[string][]string // see allTwins
+	links       map[string]change.Entry // of the base
+	overwritten map[string][]string     // see allTwins
 
 	// A format's package may read its two sides at once.
 	mu      sync.Mutex
@@ -40,7 +43,7 @@ type reader struct {
 func newReader(source Source, changes []change.File) *reader {
 	r := &reader{
 		Source: source, limit: maxRead, changes: changes, byPath: make(map[string]change.File, len(changes)),
-		gathered: map[string]gathered{}, edits: map[string][]change.Edit{}, links: map[string][]string{},
+		gathered: map[string]gathered{}, edits: map[string][]change.Edit{},
 		folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
 	}
 	for _, f := range changes {

@@ -1,10 +1,14 @@
 package checks
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"exitcheck/change"
@@ -43,37 +47,57 @@ func (s *scope) project(ctx context.Context, r *reader) (scopeFacts, error) {
 	if err != nil || s.MaxLines == nil {
 		return facts, err
 	}
-	var binary []change.Edit
-	for _, edit := range edits {
-		for _, hunk := range edit.Hunks {
-			facts.Lines += hunk.Added + hunk.Removed
-		}
-		if edit.Binary && edit.After.IsFile() && edit.Before.ID != edit.After.ID {
-			binary = append(binary, edit)
-		}
-	}
-	// One NUL byte in a comment makes git count none of a source file's lines.
-	for _, f := range r.contents(ctx, binary) {
-		if f.tooLarge {
-			facts.TooLarge = append(facts.TooLarge, change.Quote(f.To))
-		} else if utf8.Valid(f.new) {
-			added := 0
-			for range addedLines(f.old, f.new) {
-				added++
-			}
-			removed := lineCount(f.old) - (lineCount(f.new) - added)
-			facts.Lines += added + max(removed, 0)
+	files, err := r.editedWithin(ctx, nil)
+	for _, f := range files {
+		switch name := cmp.Or(f.To, f.From); {
+		case f.Binary && slices.Contains(documents, strings.ToLower(path.Ext(name))):
+		case f.tooLarge:
+			facts.TooLarge = append(facts.TooLarge, change.Quote(name))
+		default:
+			facts.Lines += changedLines(f)
 		}
 	}
-	return facts, nil
+	return facts, err
 }
 
-func lineCount(data []byte) int {
-	n := 0
-	for range linesOf(data) {
-		n++
+// changedLines counts added and removed lines. Git counts none in a file that has
+// a NUL byte, as UTF-16 does, and takes lines that end in carriage returns for one.
+func changedLines(f edited) (lines int) {
+	for _, hunk := range f.Hunks {
+		lines += hunk.Added + hunk.Removed
 	}
-	return n
+	loneReturn := func(data []byte) bool { return bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) }
+	if !f.Binary && !loneReturn(f.old) && !loneReturn(f.new) {
+		return lines
+	}
+	// The reading in which the file has the most lines is the right one.
+	most, counted := 0, 0
+	for _, r := range f.readings() {
+		if n := length(linesOf(r.old)) + length(linesOf(r.new)); n > most && (isText(r.old) || isText(r.new)) {
+			most, counted = n, length(r.added())+length(r.removed())
+		}
+	}
+	return max(lines, counted)
+}
+
+// documents are binary formats that hold runs of text, such as a picture's metadata.
+var documents = strings.Fields(".pdf .ai .eps .psd .png .jpg .jpeg .gif .webp .tif .tiff .ttf .otf .mp3 .mp4 .mov")
+
+// isText reports whether data is all UTF-8, or at least one line in twenty is readable. In compressed data, few are.
+func isText(data []byte) bool {
+	lines, readable := 0, 0
+	for l := range linesOf(data) {
+		plain := 0
+		for _, b := range l.text {
+			if ' ' <= b && b <= '~' || b == '\t' {
+				plain++
+			}
+		}
+		if lines++; plain >= 4 && 10*plain >= 8*len(l.text) {
+			readable++
+		}
+	}
+	return 20*readable > lines || len(data) > 0 && !bytes.ContainsRune(data, utf8.RuneError)
 }
 
 func (s *scope) decide(facts scopeFacts, sc scene) judgement {
@@ -124,7 +148,7 @@ func tooLarge(paths []string) []Finding {
 	for _, path := range paths {
 		found = append(found, Finding{
 			Status: Escalated, Subject: path, Path: path,
-			Message: fmt.Sprintf("was not read: the changed files are past the limit of %d MiB", maxRead>>20),
+			Message: fmt.Sprintf("was not read: the limits are %d MiB for all changed files, and %d million lines in one", maxRead>>20, maxLines/1_000_000),
 		})
 	}
 	return found

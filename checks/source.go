@@ -35,6 +35,8 @@ type Git interface {
 	Edits(ctx context.Context, from, to string, keep func(path string) bool) ([]change.Edit, error)
 	// List returns entries by path, as git ls-tree does.
 	List(ctx context.Context, tree string, paths []string, recursive bool) (map[string]change.Entry, error)
+	// Links returns every symbolic link, by path.
+	Links(ctx context.Context, tree string) (map[string]change.Entry, error)
 	// Read returns blobs by id, at most limit bytes in all. It leaves out the largest of those that do not fit.
 	Read(ctx context.Context, ids []string, limit int64) (map[string][]byte, error)
 }

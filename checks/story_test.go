@@ -126,4 +126,6 @@ func (addedPaths) List(context.Context, string, []string, bool) (map[string]chan
 	return map[string]change.Entry{}, nil
 }
 
+func (addedPaths) Links(context.Context, string) (map[string]change.Entry, error) { return nil, nil }
+
 func (addedPaths) Read(context.Context, []string, int64) (map[string][]byte, error) { return nil, nil }

@@ -44,6 +44,9 @@ type Verdict struct {
 	ProjectionDigest string   `json:"projection_digest"`
 	Conditions       []Result `json:"conditions"`
 
+	// Incomplete says that evidence was missing or still to come. Such a run is equivalent to no other.
+	Incomplete bool `json:"incomplete,omitempty"`
+
 	Excused   string    `json:"excused,omitempty"`   // why no layer applies
 	Uncounted []Finding `json:"uncounted,omitempty"` // approvals that did not count: whose, and why
 }

@@ -10,12 +10,15 @@ import (
 
 var kinds = []string{
 	"acceptance", "api", "approval", "ci", "content", "dependencies",
-	"protected", "regression", "sast", "scope", "shortcuts",
+	"protected", "regression", "sast", "scope", "secrets", "shortcuts",
 }
 
 // A Condition is one entry of a layer's "conditions".
 type Condition struct {
 	Kind string
+
+	// Withheld says that a record leaves the condition out, since it did not apply. See [Layer.Excerpt].
+	Withheld bool
 
 	Name         string   `key:"name"`
 	Hint         string   `key:"hint"`
@@ -61,6 +64,11 @@ func (d *decoder) condition(node *yaml.Node, c *Condition) {
 	}
 	if node.Kind != yaml.MappingNode {
 		d.fault(node, "%s", oneKind)
+		return
+	}
+
+	if d.recorded && len(node.Content) == 2 && node.Content[0].Value == withheldKey && slices.Contains(kinds, node.Content[1].Value) {
+		c.Kind, c.Withheld = node.Content[1].Value, true
 		return
 	}
 

@@ -46,7 +46,10 @@ const (
 type Layer struct {
 	Level Level
 	Path  string
-	Text  string // the file as UTF-8, without credentials in URLs; parsing it gives the same conditions
+	Text  string // the file as UTF-8, without credentials; parsing it gives the same conditions
+
+	// Digest, which only an organisation's layer has, identifies the whole file even where Text is an excerpt.
+	Digest string
 
 	Version int `key:"version"`
 	Settings
@@ -109,20 +112,29 @@ type Evidence struct {
 // Parse reads the layer at the given level from the file called name.
 // The error, if any, is a [Faults].
 func Parse(level Level, name string, data []byte) (Layer, error) {
-	d := &decoder{path: name}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data[:min(len(data), MaxSize)]) // these decoders replace, and never fail
-	text = bytes.TrimLeft(text, "\uFEFF")
-	recorded := withoutCredentials(string(text))
-	if max(len(data), len(recorded)) > MaxSize {
+	return (&decoder{path: name}).layer(level, data)
+}
+
+func (d *decoder) layer(level Level, data []byte) (Layer, error) {
+	// A record can be longer than its file, which may have been UTF-16 or have had aliases.
+	if len(data) > MaxSize && !d.recorded {
 		d.faultAt(1, "the file is larger than the limit of 1 MiB; move conditions to tasks or use wider patterns")
 		return Layer{}, d.err()
 	}
-	root := d.document(text)
+	source, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	source = bytes.TrimLeft(source, "\uFEFF")
+	root := d.document(source)
 	if root == nil {
 		return Layer{}, d.err()
 	}
 
-	layer := Layer{Level: level, Path: name, Text: recorded}
+	layer := Layer{Level: level, Path: d.path}
+	if !d.recorded {
+		layer.Text = withoutSecrets(string(source), root)
+	}
+	if level == Organisation {
+		layer.Digest = digestOf(layer.Text)
+	}
 	d.decode(root, reflect.ValueOf(&layer).Elem(), "the contract", "")
 	settings := keysOf(reflect.TypeFor[Settings]())
 	for key, value := range d.pairs(root) {

@@ -17,9 +17,10 @@ import (
 // A decoder fills structs from YAML. Unlike a general one, it goes on after a
 // fault, and words each fault for the person who wrote the file.
 type decoder struct {
-	path   string
-	faults Faults
-	kind   *yaml.Node // the settings beneath a condition's kind, if those are being decoded
+	path     string
+	recorded bool // it comes from a run artifact
+	faults   Faults
+	kind     *yaml.Node // the settings beneath a condition's kind, if those are being decoded
 }
 
 // A finisher checks, and completes, a value whose parts are all decoded.
@@ -58,14 +59,19 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, name string, tag refl
 }
 
 func (d *decoder) list(node *yaml.Node, v reflect.Value, name string, tag reflect.StructTag) {
-	items := node.Content
-	if node.Kind != yaml.SequenceNode && !isNull(node) {
-		items = []*yaml.Node{node}
-	}
+	items := itemsOf(node)
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
 		d.decode(item, v.Index(i), name, tag)
 	}
+}
+
+// itemsOf lets one value stand for a list.
+func itemsOf(node *yaml.Node) []*yaml.Node {
+	if node.Kind != yaml.SequenceNode && !isNull(node) {
+		return []*yaml.Node{node}
+	}
+	return node.Content
 }
 
 func (d *decoder) entries(node *yaml.Node, v reflect.Value, name string, tag reflect.StructTag) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text"
+
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 )
@@ -36,7 +38,7 @@ func (d *decoder) fault(at *yaml.Node, format string, args ...any) {
 }
 
 func (d *decoder) faultAt(line int, format string, args ...any) {
-	fault := Fault{Path: d.path, Line: max(line, 1), Message: withoutCredentials(fmt.Sprintf(format, args...))}
+	fault := Fault{Path: d.path, Line: max(line, 1), Message: text.Mask(fmt.Sprintf(format, args...))}
 	if len(d.faults) < maxFaults && !slices.Contains(d.faults, fault) {
 		d.faults = append(d.faults, fault)
 	}

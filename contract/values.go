@@ -31,19 +31,6 @@ func (p Person) Team() (organisation, team string, ok bool) {
 	return strings.Cut(string(p), "/")
 }
 
-// credentials leaves alone a regular expression that describes them, as in "forbid".
-var credentials = regexp.MustCompile(`://[\w%~-][\w.%~:@!$&=-]*@`)
-
-// withoutCredentials is for text that is recorded or shown. "git@" is everybody's name over SSH.
-func withoutCredentials(text string) string {
-	return credentials.ReplaceAllStringFunc(text, func(user string) string {
-		if user == "://git@" {
-			return user
-		}
-		return "://…@"
-	})
-}
-
 // A Command is a program with the words that make a use of it count, as a shell would read them.
 type Command string
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -230,14 +231,11 @@ func (c checkCommand) signingKey() (ed25519.PrivateKey, error) {
 }
 
 func printJSON[T any](out io.Writer, value T) error {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	encoded, err := text.MaskedJSON(value, func(s string) string { return text.Mask(s) }, jsontext.WithIndent("  "), jsontext.EscapeForHTML(false))
+	if err != nil {
 		return err
 	}
 	// A runner of Actions obeys "##[" anywhere in a job's log.
-	_, err := io.WriteString(out, strings.ReplaceAll(text.Mask(encoded.String()), "##[", `##\u005b`))
+	_, err = fmt.Fprintln(out, strings.ReplaceAll(string(encoded), "##[", `##\u005b`))
 	return err
 }

@@ -16,7 +16,7 @@ type compareCommand struct {
 }
 
 func (compareCommand) Help() string {
-	return `Two runs are equivalent when they have one projection: the same scope patterns touched, dependency and API changes, test outcomes and findings, however their code differs.
+	return `Two runs are equivalent when they have one projection: the same scope patterns touched, dependency and API changes, test outcomes and findings, however their code differs. A run that lacks evidence is equivalent to no other.
 
 Exit status: 0 however many groups there are; 2 if an artifact does not verify.`
 }

@@ -53,7 +53,8 @@ func (c verifyCommand) Run(ctx context.Context, out io.Writer) error {
 			return err
 		}
 	}
-	if differs != nil {
+	var earlier artifacts.EarlierRules
+	if differs != nil && !errors.As(differs, &earlier) {
 		return notVerified(differs)
 	}
 
@@ -64,7 +65,9 @@ func (c verifyCommand) Run(ctx context.Context, out io.Writer) error {
 		fmt.Fprintln(out, "  The signature holds, by the key in the artifact, so the signer is unproven: pass --key.")
 	}
 	fmt.Fprintln(out, "  Deciding again from its facts gives the recorded results.")
-	if c.Repo != "" {
+	if differs != nil {
+		fmt.Fprintf(out, "  The repository gives the same merge, contract and changed files. The other facts rest on the signer's word: %s.\n", report.Visible(earlier.Error()))
+	} else if c.Repo != "" {
 		fmt.Fprintln(out, "  The repository gives the same merge, contract and facts.")
 	}
 	_, err = fmt.Fprintf(out, "  run artifact %s\n  projection   %s\n", artifacts.Digest(data), run.ProjectionDigest)

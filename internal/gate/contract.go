@@ -34,6 +34,8 @@ type File struct {
 	Path   string
 	Data   []byte
 	Faults contract.Faults // if it could not even be read
+
+	parsed *contract.Layer // in place of Data, if it comes from a run artifact
 }
 
 // A Contract is the layers that stand at one commit, whether or not they are sound.
@@ -64,6 +66,8 @@ func Load(ctx context.Context, repo *git.Repo, commit string, organisation *File
 
 	if organisation != nil && len(organisation.Faults) > 0 {
 		c.faults = slices.Clone(organisation.Faults)
+	} else if organisation != nil && organisation.parsed != nil {
+		c.add(*organisation.parsed, nil)
 	} else if organisation != nil {
 		c.add(contract.Parse(contract.Organisation, organisation.Path, organisation.Data))
 	}

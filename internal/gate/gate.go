@@ -69,11 +69,15 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if conditions, err = conditions.Disclosed(projection); err != nil {
+		return nil, err
+	}
 	situation, err := c.Situation(ctx, conditions, projection)
 	if err != nil {
 		return nil, err
 	}
 	situation.Faults = amendment.faults
+	situation = conditions.MaskSituation(situation)
 
 	run := &artifacts.Run{
 		Verdict: conditions.Decide(projection, situation), Rules: checks.Rules, Release: c.Release,
@@ -81,8 +85,8 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 	}
 	run.Input.Merged, run.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
 	run.Input.ContractCommit, run.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
-	for _, layer := range layers {
-		run.Contract = append(run.Contract, artifacts.Layer{Level: layer.Level, Path: layer.Path, Text: layer.Text})
+	for _, layer := range conditions.Layers() {
+		run.Contract = append(run.Contract, artifacts.Layer{Level: layer.Level, Path: layer.Path, Text: layer.Text, Digest: layer.Digest})
 	}
 	return run, nil
 }
@@ -99,50 +103,4 @@ func (c compared) Changes(ctx context.Context, from, to string) ([]change.File, 
 		return c.changes, nil
 	}
 	return c.Repo.Changes(ctx, from, to)
-}
-
-// Recheck holds a run against a repository: its merge, its contract, and all the facts that git alone
-// determines. It returns how they differ, if they do, apart from any failure to look.
-func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, err error) {
-	merge, err := repo.Merge(ctx, run.Input.Base, run.Input.Head)
-	if err != nil {
-		return nil, err
-	}
-	if len(merge.Conflicts) == 0 && merge.Tree != run.Input.Merged {
-		return errors.New("merging the recorded head into the recorded base gives another tree than the recorded one"), nil
-	}
-
-	// The organisation's layer lives in another repository.
-	var organisation *File
-	if at := slices.IndexFunc(run.Contract, func(l artifacts.Layer) bool { return l.Level == contract.Organisation }); at >= 0 {
-		organisation = &File{Path: run.Contract[at].Path, Data: []byte(run.Contract[at].Text)}
-	}
-	found, err := Load(ctx, repo, run.Input.ContractCommit, organisation)
-	if err != nil {
-		return nil, err
-	}
-	_, conditions, err := found.Compile(ctx, run.Input.Task)
-	if faults := (contract.Faults{}); errors.As(err, &faults) {
-		_, conditions, err = found.salvage()
-	}
-	if err != nil {
-		return nil, err
-	}
-	if conditions.Digest() != run.Input.ContractDigest {
-		return errors.New("the repository's contract at the recorded commit is not the recorded one"), nil
-	}
-	changes, err := repo.Changes(ctx, run.Input.Base, merge.Tree)
-	if err != nil {
-		return nil, err
-	}
-	amendment, err := found.amend(ctx, run.Input.Repository, merge, changes)
-	if err != nil {
-		return nil, err
-	}
-	if len(amendment.faults) > 0 && len(run.Situation.Faults) == 0 {
-		return errors.New("the change would break the contract, and the record does not say so"), nil
-	}
-	return run.Reproject(ctx, checks.Source{
-		Git: compared{repo, run.Input.Base, merge.Tree, changes}, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
-	})
 }

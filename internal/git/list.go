@@ -64,6 +64,7 @@ type listing struct {
 	format    objectFormat
 	limit     pathLimit
 	recursive bool
+	onlyLinks bool
 	found     map[string]change.Entry
 	next      []folder
 	pathBytes int
@@ -93,7 +94,7 @@ func (l *listing) read(f folder, tree []byte) error {
 	}
 	for _, e := range entries {
 		named := f.wanted.named[string(e.name)]
-		if named == nil && !f.wanted.children {
+		if named == nil && !f.wanted.children || l.onlyLinks && e.mode != change.Symlink && e.mode != change.Folder {
 			continue
 		}
 		path := f.prefix + string(e.name)

@@ -2,9 +2,6 @@ package hook
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -14,9 +11,6 @@ import (
 	"exitcheck/internal/git"
 	"exitcheck/internal/hook/shell"
 )
-
-// minKeptListing is the size from which a listing is worth keeping between calls.
-const minKeptListing = 2000
 
 // A prospect is a change that is not made yet. It has paths, and no lines.
 type prospect struct {
@@ -33,23 +27,15 @@ func (prospect) Edits(context.Context, string, string, func(string) bool) ([]cha
 	return nil, nil
 }
 
-// List gives only the symbolic links of a recursive listing, which is all that
-// the conditions on paths seek there. A protected folder may hold every file of
-// the repository, so the links in a large one are kept for the next call.
-func (p prospect) List(ctx context.Context, tree string, paths []string, recursive bool) (map[string]change.Entry, error) {
-	if !recursive {
-		return p.Browser.List(ctx, tree, paths, false)
-	}
-	dir := filepath.Join(p.repo.CommonDir(), "exitcheck", "links")
-	kept := filepath.Join(dir, fmt.Sprintf("%.16x.json", sha256.Sum256(fmt.Appendf(nil, "%s %q", tree, paths))))
+// Links are found by a walk of the whole tree, so they are kept for the next call.
+func (p prospect) Links(ctx context.Context, tree string) (map[string]change.Entry, error) {
+	kept := filepath.Join(p.repo.CommonDir(), "exitcheck", "links", tree+".json")
 	links := map[string]change.Entry{}
 	if data, err := os.ReadFile(kept); err == nil && json.Unmarshal(data, &links) == nil {
 		return links, nil
 	}
-	links, err := p.Browser.List(ctx, tree, paths, true)
-	listed := len(links)
-	maps.DeleteFunc(links, func(_ string, e change.Entry) bool { return e.Mode != change.Symlink })
-	if err == nil && listed >= minKeptListing {
+	links, err := p.Browser.Links(ctx, tree)
+	if err == nil {
 		keep(kept, links)
 	}
 	return links, err

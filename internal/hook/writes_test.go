@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -249,15 +248,11 @@ func TestSilenceWithoutAContract(t *testing.T) {
 	}
 }
 
-func TestALinkInALargeProtectedFolderGuardsItsTarget(t *testing.T) {
+func TestALinkInAProtectedFolderGuardsItsTarget(t *testing.T) {
 	s := sit(t, files{layerFile: "{version: 1, conditions: [protected: {paths: [big/]}]}", "real.txt": "x"})
 	s.Write(files{"big/first": ""})
 	s.link("../real.txt", "big/link")
-	many := files{}
-	for i := range minKeptListing {
-		many[fmt.Sprint("big/", i)] = ""
-	}
-	s.Import("main", many, s.Commit("Link", nil))
+	s.Commit("Link", nil)
 	s.send("SessionStart", nil, nil)
 	if kept, err := os.ReadDir(filepath.Join(s.Dir, ".git", "exitcheck", "links")); len(kept) != 1 {
 		t.Errorf("got %d listings (%v), want 1", len(kept), err)

@@ -255,7 +255,7 @@ func readRun(run *artifacts.Run) (c artifacts.Checkpoint) {
 // enforced reports whether any layer both applied and could have stopped the change. A task follows the repository.
 func enforced(run *artifacts.Run) bool {
 	return slices.ContainsFunc(run.Contract, func(recorded artifacts.Layer) bool {
-		layer, err := contract.Parse(recorded.Level, recorded.Path, []byte(recorded.Text))
+		layer, err := recorded.Parse()
 		return err == nil && layer.Level != contract.Task && run.Projection.Target.Excused[layer.Level] == "" &&
 			layer.Mode != "observe" && (layer.EnforceIn == nil || layer.EnforceIn.MatchRepository(run.Input.Repository))
 	})

@@ -60,7 +60,7 @@ func (j *judgement) judge(ctx context.Context) (posting, error) {
 	var faults contract.Faults
 	switch {
 	case errors.As(err, &faults):
-		return p.broken(faults), nil
+		return p.broken(j.disclosed(faults)), nil
 	case errors.Is(err, git.ErrUnrelated), errors.Is(err, git.ErrTooLarge):
 		return p.unjudged(err.Error()), nil
 	case err != nil:
@@ -181,5 +181,5 @@ func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}
 	run.Observed.Attempts = j.earlierAttempts()
-	return run, nil
+	return run, run.Mask()
 }

@@ -91,6 +91,19 @@ func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
 	return knownFile{blob: file.BlobID, file: &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
 }
 
+// disclosed leaves only the place of each fault in the organisation's layer. A message may quote
+// the file, and those who read this repository's checks may have no access to it.
+func (at *site) disclosed(faults contract.Faults) contract.Faults {
+	home := at.Owner + "/" + organisationRepository
+	faults = slices.Clone(faults)
+	for i, fault := range faults {
+		if strings.HasPrefix(fault.Path, home+"/") && !strings.EqualFold(at.Name, organisationRepository) {
+			faults[i].Message = "this line is not valid; exitcheck doctor tells an admin why"
+		}
+	}
+	return slices.Compact(faults)
+}
+
 // noticeOrganisation has the owner's repositories surveyed when the layer is not the one last seen.
 func (at *site) noticeOrganisation(ctx context.Context, blob string) error {
 	setting := organisationSetting(at.Owner)

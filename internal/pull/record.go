@@ -72,6 +72,7 @@ func gistOf(run *artifacts.Run) store.Gist {
 	gist := store.Gist{
 		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
 		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject,
+		Incomplete: run.Incomplete,
 	}
 	if len(run.Claimed.Marks) > 0 {
 		gist.Agent, _, _ = strings.Cut(run.Claimed.Marks[0], ": ")

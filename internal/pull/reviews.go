@@ -150,7 +150,7 @@ func (j *judgement) bind(ctx context.Context, r *checks.Review, approval store.A
 	if err != nil {
 		return err
 	}
-	r.Waiver, r.Change, r.Contract, r.Shown = approval.Waiver, run.Input.ChangeDigest, run.Input.ContractDigest, run.Shown()
+	r.Waiver, r.Change, r.Contract, r.Shown = approval.Waiver, run.Input.ChangeDigest, run.Input.ContractDigest, run.ShownToday()
 	if shown.Branch != j.branch {
 		r.Void = "approved this for another branch"
 		return nil

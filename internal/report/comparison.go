@@ -20,7 +20,8 @@ type Comparison struct {
 type Group struct {
 	ProjectionDigest string   `json:"projection_digest"`
 	Runs             []Member `json:"runs"`
-	Differences      []string `json:"differences"` // its facts that some other group lacks
+	Differences      []string `json:"differences"`          // its facts that some other group lacks
+	Incomplete       bool     `json:"incomplete,omitempty"` // its one run lacks evidence
 
 	facts []string
 }
@@ -37,14 +38,17 @@ func (c *Comparison) Add(file string, run *artifacts.Run) error {
 	if err := run.Replay(); err != nil {
 		return err
 	}
-	at := slices.IndexFunc(c.Groups, func(g Group) bool { return g.ProjectionDigest == run.ProjectionDigest })
-	if at < 0 {
-		conditions, err := run.Compile()
-		if err != nil {
-			return err
-		}
+	conditions, err := run.Compile()
+	if err != nil {
+		return err
+	}
+	incomplete := conditions.Decide(run.Projection, run.Situation).Incomplete // which older records do not say
+	at := slices.IndexFunc(c.Groups, func(g Group) bool { return g.ProjectionDigest == run.ProjectionDigest && !g.Incomplete })
+	if at < 0 || incomplete {
 		at = len(c.Groups)
-		c.Groups = append(c.Groups, Group{ProjectionDigest: run.ProjectionDigest, facts: conditions.Digested(run.Projection, run.Situation)})
+		c.Groups = append(c.Groups, Group{
+			ProjectionDigest: run.ProjectionDigest, Incomplete: incomplete, facts: conditions.Digested(run.Projection, run.Situation),
+		})
 	}
 	c.Groups[at].Runs = append(c.Groups[at].Runs, Member{file, run.Input.Head, run.Outcome})
 	if !slices.Contains(c.contracts, run.Input.ContractDigest) {
@@ -72,6 +76,9 @@ func (c Comparison) Terminal() string {
 	}
 	for i, group := range c.Groups {
 		fmt.Fprintf(&b, "\nGroup %d: projection %s\n", i+1, group.ProjectionDigest)
+		if group.Incomplete {
+			b.WriteString("  This run lacks evidence, so it is equivalent to no other.\n")
+		}
 		for _, run := range group.Runs {
 			fmt.Fprintf(&b, "  %-8s  %s  %s\n", run.Outcome, Visible(short(run.Head)), Visible(run.File))
 		}
@@ -82,7 +89,7 @@ func (c Comparison) Terminal() string {
 			fmt.Fprintf(&b, "  … and %d more, of %d in all\n", more, len(group.Differences))
 		}
 	}
-	if len(c.Groups) > 1 {
+	if slices.ContainsFunc(c.Groups, func(g Group) bool { return len(g.Differences) > 0 }) {
 		b.WriteString("\nA line with + is a fact of that group which another lacks.\n")
 	}
 	return b.String()

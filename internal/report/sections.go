@@ -190,10 +190,7 @@ func notes(run *artifacts.Run) Section {
 			lines = append(lines, Text("The baseline of "+Code(receipt.Name)+" is from commit "+Code(short(from.Commit))+"."))
 		}
 	}
-	equivalent := func(a artifacts.Attempt) bool {
-		return a.ProjectionDigest == run.ProjectionDigest && a.Outcome != checks.Wait
-	}
-	if at := slices.IndexFunc(run.Observed.Attempts, equivalent); at >= 0 && run.Outcome != checks.Wait && run.Input.Task != "" {
+	if at := slices.IndexFunc(run.Observed.Attempts, run.EquivalentTo); at >= 0 && run.Input.Task != "" {
 		earlier := run.Observed.Attempts[at]
 		lines = append(lines, Text(fmt.Sprintf("Equivalent to an earlier run of this task: %s in pull request %d, whose verdict was %s.",
 			Code(short(earlier.Head)), earlier.PullRequest, earlier.Outcome)))

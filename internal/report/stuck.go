@@ -18,7 +18,7 @@ func Stuck(r checks.Result) bool {
 func waysOut(run *artifacts.Run) []Text {
 	waivers := map[contract.Level][]contract.Person{}
 	for _, recorded := range run.Contract {
-		if layer, err := contract.Parse(recorded.Level, recorded.Path, []byte(recorded.Text)); err == nil && layer.Level != contract.Task {
+		if layer, err := recorded.Parse(); err == nil && layer.Level != contract.Task {
 			waivers[layer.Level] = layer.Waivers
 		}
 	}

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"exitcheck/internal/githubtest"
@@ -26,7 +27,7 @@ func TestTheOrganisationsLayerRollsOutStepByStep(t *testing.T) {
 	const layer = scoped + "  - protected: {paths: [src/]}\n    repositories: [docs]\n"
 	dotGitHub := organisation(w, layer+"enforce_in: [pay*]\n")
 
-	stays(t, w, payments.Open(inScope()), "success", "not for this repository")
+	stays(t, w, payments.Open(inScope()), "success", "does not apply to this change")
 	stays(t, w, payments.Open(proposal{By: agent, Files: outOfScope}), "failure")
 	observed := docs.Open(inScope())
 	stays(t, w, observed, "neutral", "Would reject")
@@ -60,7 +61,9 @@ func TestAbsentInvalidAndUnreachableAreThreeStates(t *testing.T) {
 	stays(t, w, pr, "success")
 
 	dotGitHub.Push("main", push("exitcheck.yml", "version: 1\nmod: observe\n"))
-	pr.WaitCheck("failure", "The contract is broken", "acme/.github/exitcheck.yml:2")
+	if check := pr.WaitCheck("failure", "The contract is broken", "acme/.github/exitcheck.yml:2"); strings.Contains(check.String(), `"mod"`) {
+		t.Errorf("another repository's check quotes the organisation's layer: %s", check)
+	}
 	mending := dotGitHub.Open(proposal{Files: files{"exitcheck.yml": "version: 1\n"}})
 	stays(t, w, mending, "action_required")
 	mending.Merge(githubtest.Squash, maintainer)

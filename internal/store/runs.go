@@ -35,6 +35,7 @@ type Gist struct {
 	Excused       bool     `json:"excused,omitempty"`
 	PartlyExcused bool     `json:"partly_excused,omitempty"` // some layer does not apply
 	Overdue       bool     `json:"overdue,omitempty"`        // rejected only because nobody decided
+	Incomplete    bool     `json:"incomplete,omitempty"`     // it lacked evidence
 	Stopped       []string `json:"stopped,omitempty"`        // the names of the conditions that fail or escalate
 	Observed      []string `json:"observed,omitempty"`       // and of those that would, were they enforced
 

@@ -36,6 +36,7 @@ type apiRun struct {
 	Headline         string         `json:"headline"`
 	Excused          bool           `json:"excused"`
 	Overdue          bool           `json:"overdue"`
+	Incomplete       bool           `json:"incomplete"`
 	StoppedBy        []string       `json:"stopped_by"`
 	WouldStop        []string       `json:"would_stop"`
 	ProjectionDigest string         `json:"projection_digest"`
@@ -49,7 +50,7 @@ func (s *site) apiRun(r store.Run, in store.Repository) apiRun {
 	return apiRun{
 		ID: r.ID, URL: link, Repository: in.FullName(), PullRequest: r.Number, Title: r.Gist.Title, Author: r.Gist.Author, Agent: r.Gist.Agent,
 		Task: r.Task, Branch: r.Branch, Base: r.Base, Head: r.Head, MergeGroup: r.MergeGroup, Preview: r.Preview,
-		Verdict: r.Verdict, Headline: r.Gist.Headline, Excused: r.Gist.Excused, Overdue: r.Gist.Overdue,
+		Verdict: r.Verdict, Headline: r.Gist.Headline, Excused: r.Gist.Excused, Overdue: r.Gist.Overdue, Incomplete: r.Gist.Incomplete || r.Verdict == checks.Wait,
 		StoppedBy: append([]string{}, r.Gist.Stopped...), WouldStop: append([]string{}, r.Gist.Observed...),
 		ProjectionDigest: r.ProjectionDigest, ArtifactDigest: r.Digest, ArtifactURL: link + "/artifact", CreatedAt: r.CreatedAt,
 	}

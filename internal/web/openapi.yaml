@@ -128,7 +128,7 @@ components:
     Run:
       type: object
       required: [id, url, repository, pull_request, branch, base, head, merge_group, preview, verdict, headline,
-                 excused, overdue, stopped_by, would_stop, projection_digest, artifact_digest, artifact_url, created_at]
+                 excused, overdue, incomplete, stopped_by, would_stop, projection_digest, artifact_digest, artifact_url, created_at]
       properties:
         id: {type: string, description: Whoever has it can open the run's page and artifact.}
         url: {type: string, format: uri}
@@ -147,6 +147,7 @@ components:
         headline: {type: string, description: The check run's title.}
         excused: {type: boolean, description: No layer of the contract applies.}
         overdue: {type: boolean, description: It is rejected only because nobody decided in time.}
+        incomplete: {type: boolean, description: "Evidence was missing or still to come, so the run is equivalent to no other."}
         stopped_by: {type: array, description: The conditions that fail or escalate., items: {type: string}}
         would_stop: {type: array, description: "Those that would, were their layer enforced.", items: {type: string}}
         projection_digest: {$ref: "#/components/schemas/Digest"}

@@ -122,7 +122,7 @@ func viewOf(record store.Run, run *artifacts.Run) *runView {
 	attempts := slices.Clone(run.Observed.Attempts)
 	slices.Reverse(attempts)
 	v.Attempts = mappedExcerpt(attempts, maxListed, func(a artifacts.Attempt) attemptView {
-		return attemptView{Attempt: a, Equivalent: a.ProjectionDigest == run.ProjectionDigest && a.Outcome != checks.Wait}
+		return attemptView{Attempt: a, Equivalent: run.EquivalentTo(a)}
 	})
 	return v
 }

@@ -63,7 +63,7 @@ func (s *site) task(w http.ResponseWriter, r *http.Request, who *reader) error {
 	return nil
 }
 
-// group takes the last run of each attempt. One that waits lacks facts, so it is equivalent to none.
+// group takes the last run of each attempt. One that lacks evidence is equivalent to none.
 func (v *taskView) group(newestFirst []store.Run) {
 	seen, groups := map[attempt]bool{}, map[string]*equivalents{}
 	for _, run := range newestFirst {
@@ -71,7 +71,7 @@ func (v *taskView) group(newestFirst []store.Run) {
 			continue
 		}
 		seen[attemptOf(run)] = true
-		if run.Verdict == checks.Wait {
+		if run.Verdict == checks.Wait || run.Gist.Incomplete {
 			v.Waiting = append(v.Waiting, shownRun{run, v.Repository})
 			continue
 		}

@@ -1,0 +1,84 @@
+package text
+
+import (
+	"slices"
+	"strings"
+)
+
+// longestURL bounds the search for an @. The longest tokens in use have about 2 KB.
+const longestURL = 4 << 10
+
+var (
+	hostAndPort = &expression{source: `^(?:\[[\w:.]+\]|[^:]*)(?::\d*)?$`}
+	surelyHost  = &expression{source: `^(?:(?:[\w-]+\.)+[a-zA-Z]{2,}|localhost|\d+(?:\.\d+){3}|[\w-]+:\d+)(?::\d+)?(?:[^\w.:@-]|[.:]?$)`}
+	notRemote   = &expression{source: `^(?:localhost|127\.|0\.0\.0\.0|\[::1\]|[\w-]+(?:[^\w.-]|$))`}
+)
+
+// userInfos finds what stands between "://" and the "@" before the host, in every URL.
+func userInfos(s string) []span {
+	var spans []span
+	for start := 0; ; {
+		at := strings.Index(s[start:], "://")
+		if at < 0 {
+			return spans
+		}
+		start += at + len("://")
+		rest := s[start:]
+		if next := strings.Index(rest, "://"); next >= 0 {
+			rest = rest[:next]
+		}
+		rest = rest[:min(len(rest), longestURL)]
+		if end := strings.IndexAny(rest, " \t\r\n\"`"); end >= 0 {
+			rest = rest[:end]
+		}
+		if n := userInfoLength(rest); n > 0 && rest[:n] != "git" { // "git" is everybody's name over SSH
+			spans = append(spans, span{start, start + n})
+		}
+	}
+}
+
+// userInfoLength is given the rest of a URL. People paste passwords without escaping
+// them, so one may hold any of / ? # @, and a URL parser would take its start for the host.
+func userInfoLength(rest string) int {
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	first := strings.LastIndex(authority, "@")
+	if !strings.Contains(authority, ":") || strings.HasPrefix(authority, "git@") {
+		return first
+	}
+	// With a number after the colon, the authority may be all that it seems, and a later @ part of the path.
+	seemsWhole := first < 0 && hostAndPort.compiled().MatchString(authority)
+	end := len(rest)
+	if query := strings.IndexAny(rest, "?#"); seemsWhole && query >= 0 && strings.Contains(rest[query:], "=") {
+		end = query
+	}
+	for at := max(first, 0); at < end; at++ {
+		if rest[at] != '@' || seemsWhole && rest[at-1] == '/' {
+			continue
+		}
+		if surelyHost.compiled().MatchString(rest[at+1:]) {
+			return at
+		} else if first < 0 && !seemsWhole {
+			first = at
+		}
+	}
+	cut := strings.TrimSuffix(strings.TrimSuffix(rest, ellipsis), "...")
+	if first < 0 && cut != rest && !seemsWhole && !hostAndPort.compiled().MatchString(cut) {
+		return len(rest) // whoever cut the text short took the @ away
+	}
+	return first
+}
+
+// realPasswords finds the passwords in URLs that are neither placeholders nor for a developer's own machine.
+func realPasswords(s string) []span {
+	var spans []span
+	for _, info := range userInfos(s) {
+		_, password, _ := strings.Cut(s[info.start:info.end], ":")
+		madeUp := slices.ContainsFunc(strings.Fields("pass pwd secret token test example dummy fake change xxx 1234 ${ {{ %s %( <"), func(word string) bool {
+			return strings.Contains(strings.ToLower(password), word)
+		})
+		if info.end < len(s) && looksChosen(password) && entropy(password) >= 2.75 && !madeUp && !notRemote.compiled().MatchString(s[info.end+1:]) {
+			spans = append(spans, span{info.end - len(password), info.end})
+		}
+	}
+	return spans
+}
