@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"exitcheck/contract"
 	"exitcheck/testreport"
 	"exitcheck/text"
 )
@@ -17,7 +18,8 @@ type acceptance struct {
 	Tests    []testPattern `key:"tests"`
 	Flaky    string        `key:"flaky" oneof:"fail pass"`
 
-	needs []Need
+	needs  []Need
+	ofTask bool
 }
 
 type acceptanceFacts struct {
@@ -25,10 +27,17 @@ type acceptanceFacts struct {
 	Matched map[string]int `json:"matched"`          // how many tests each pattern matches
 	Passed  int            `json:"passed"`           // of those that match
 	Others  []testFact     `json:"others,omitempty"` // the rest of them, and what broke around them
+
+	// PassedBefore is set if every test that matches passed in the baseline too.
+	PassedBefore bool `json:"passed_before,omitempty"`
 }
 
 func (a *acceptance) prepare(d *declaration) (err error) {
-	a.needs, err = d.need(a.Evidence, TestReports, false)
+	a.needs, err = d.need(a.Evidence, TestReports, true)
+	for i := range a.needs {
+		a.needs[i].BaselineOptional = true
+	}
+	a.ofTask = d.layer.Level == contract.Task
 	if len(a.Tests) == 0 {
 		err = errors.Join(err, d.Faultf("", `acceptance requires no test; give it "tests", as in ["*TestLogin*"]`))
 	}
@@ -38,45 +47,71 @@ func (a *acceptance) prepare(d *declaration) (err error) {
 func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, error) {
 	ready, gaps, err := r.gather(ctx, a.needs)
 	facts := acceptanceFacts{gaps: gaps, Matched: map[string]int{}}
-	var reports [][]testreport.Test
-	for _, evidence := range ready {
-		reports = append(reports, evidence.head.Tests...)
-	}
-	tests := outcomes(reports, a.Flaky == "pass")
+	compared := compareTests(ready, a.Flaky == "pass")
 
-	required, suites := map[string]bool{}, map[string]bool{}
+	type test struct{ key, group string }
+	var required []pair
+	suites, passes := map[string]bool{}, map[test]bool{}
+	for _, p := range compared.pairs {
+		if t := p.test(); matchAny(a.Tests, t.ID) {
+			required, suites[t.Suite] = append(required, p), true
+			if _, now := p.outcomes(); now == testreport.Passed {
+				passes[test{t.Key(), t.Group}] = true
+			}
+		}
+	}
 	for _, pattern := range a.Tests {
-		matched := 0
-		for id, test := range tests {
-			if pattern.match(id) {
-				matched++
-				required[id], suites[test.Suite] = true, true
+		ids := map[string]bool{}
+		for _, p := range required {
+			if p.head != nil && pattern.match(p.head.ID) {
+				ids[p.head.ID] = true
 			}
 		}
 		// Patterns that differ only in credentials are recorded as one, which holds if all do.
-		if earlier, ok := facts.Matched[text.Mask(pattern.text)]; !ok || matched < earlier {
-			facts.Matched[text.Mask(pattern.text)] = matched
+		if earlier, ok := facts.Matched[text.Mask(pattern.text)]; !ok || len(ids) < earlier {
+			facts.Matched[text.Mask(pattern.text)] = len(ids)
+		}
+	}
+
+	record := r.testFacts(ctx)
+	facts.PassedBefore = len(passes) > 0 && gaps.whole()
+	passed := map[string]bool{}
+	for _, p := range required {
+		was, now := p.outcomes()
+		key := p.test().Key()
+		if _, seen := passed[key]; !seen && now == testreport.Passed {
+			passed[key] = true
+		}
+		switch {
+		case now == testreport.Passed:
+			facts.PassedBefore = facts.PassedBefore && was == testreport.Passed
+		case now == testreport.Skipped && p.where != "" && (was == "" || was == now) && passes[test{key, p.head.Group}]:
+			// It is not meant for this leg of a matrix, and passes on another.
+		case now != "" || gaps.whole() && compared.gone(p):
+			facts.Others, passed[key] = append(facts.Others, record(p)), false
+		}
+	}
+	for _, everywhere := range passed {
+		if everywhere {
+			facts.Passed++
 		}
 	}
 	// A package that did not build is the likely reason for a pattern without a test.
 	unmatched := gaps.whole() && slices.Contains(slices.Collect(maps.Values(facts.Matched)), 0)
-	record := r.testFacts(ctx)
-	for _, id := range slices.Sorted(maps.Keys(tests)) {
-		switch test := tests[id]; {
-		case required[id] && test.Outcome == testreport.Passed:
-			facts.Passed++
-		case required[id], test.Broken && (suites[test.Suite] || unmatched):
-			facts.Others = append(facts.Others, record(test))
+	for _, p := range compared.pairs {
+		if t := p.head; t != nil && (suites[t.Suite] || unmatched || t.StandsFor == testreport.TheRun) && t.Broken && !matchAny(a.Tests, t.ID) {
+			facts.Others = append(facts.Others, record(p))
 		}
 	}
 	return facts, err
 }
 
-func (a *acceptance) decide(facts acceptanceFacts, _ scene) judgement {
+func (a *acceptance) decide(facts acceptanceFacts, sc scene) judgement {
 	j := facts.judge()
 	if j.skipped {
 		return j
 	}
+	facts.awaitBaseline(&j, sc, true)
 	j.summary = fmt.Sprintf("%d of %d pass", facts.Passed, facts.Passed+len(facts.Others))
 	for _, test := range facts.Others {
 		// A test skipped here may yet pass in evidence that is still to come.
@@ -93,6 +128,12 @@ func (a *acceptance) decide(facts acceptanceFacts, _ scene) judgement {
 				Fix: "make the tests " + text.Code(pattern.text) + " run. An id is the class or package, a dot and the name; `exitcheck inspect` lists those in a report.",
 			})
 		}
+	}
+	if a.ofTask && facts.PassedBefore && len(facts.Others) == 0 {
+		j.findings = append(j.findings, Finding{
+			Status: Escalated, Subject: a.Tests[0].text, Message: "matches only tests that passed before this change, so nothing shows that the task is done",
+			Fix: "ask for an acceptance test that fails until the task is done.",
+		})
 	}
 	return j
 }

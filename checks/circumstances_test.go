@@ -67,7 +67,7 @@ func TestWaitingEndsAtTheDeadline(t *testing.T) {
 	s.baseline = map[string]checks.Evidence{"unit": {Pending: "is still running"}}
 	s.head = map[string]checks.Evidence{"unit": reported("a=passed")}
 	early(checks.Wait, "green")
-	late(checks.Accept, "green")
+	late(checks.Escalate, "green")
 	s.head["unit"] = reported("a=failed")
 	early(checks.Wait, "red")
 	late(checks.Escalate, "red")

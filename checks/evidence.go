@@ -48,12 +48,15 @@ type gaps struct {
 	Missing         map[string]string `json:"missing,omitempty"`
 	BaselinePending map[string]string `json:"baseline_pending,omitempty"`
 	BaselineMissing map[string]string `json:"baseline_missing,omitempty"`
+
+	// FailedJobs are the jobs whose failure the evidence does not account for.
+	FailedJobs map[string][]string `json:"failed_jobs,omitempty"`
 }
 
 // gather returns the evidence that is due and ready, and the gaps.
 func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, error) {
 	var ready []gathered
-	g := gaps{Pending: map[string]string{}, Missing: map[string]string{}, BaselinePending: map[string]string{}, BaselineMissing: map[string]string{}}
+	g := gaps{Pending: map[string]string{}, Missing: map[string]string{}, BaselinePending: map[string]string{}, BaselineMissing: map[string]string{}, FailedJobs: map[string][]string{}}
 	for _, need := range needs {
 		if len(need.When) > 0 && !slices.ContainsFunc(r.changes, func(f change.File) bool { return need.When.Match(f.Path) }) {
 			continue
@@ -73,6 +76,11 @@ func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, er
 			g.BaselinePending[need.Name] = found.baseline.Pending
 		case need.Baseline && found.baseline.Missing != "":
 			g.BaselineMissing[need.Name] = found.baseline.Missing
+		case need.Baseline && found.baseline.Lacks != "":
+			g.BaselineMissing[need.Name] = found.baseline.Lacks
+		}
+		if len(found.head.FailedJobs) > 0 {
+			g.FailedJobs[need.Name] = found.head.FailedJobs
 		}
 		if found.head.Lacks != "" {
 			g.Missing[need.Name] = found.head.Lacks
@@ -127,6 +135,14 @@ func (g gaps) judge() judgement {
 	}
 	for name, why := range g.Missing {
 		j.findings = append(j.findings, Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + text.Code(name) + ", whole. It " + why + "."})
+	}
+	for name, jobs := range g.FailedJobs {
+		for _, job := range jobs {
+			j.findings = append(j.findings, Finding{
+				Status: Escalated, Subject: job, Message: "failed, though its report for " + text.Code(name) + " shows no failure",
+				Fix: "read the log of " + text.Code(job) + ", and make it succeed.",
+			})
+		}
 	}
 	return j
 }

@@ -14,7 +14,7 @@ import (
 // testFacts returns a function that records a test. Runners name a file from
 // wherever they ran, and Go by its base name alone; the record has its path in the
 // repository, or no place at all.
-func (r *reader) testFacts(ctx context.Context) func(testreport.Test) testFact {
+func (r *reader) testFacts(ctx context.Context) func(pair) testFact {
 	byName := sync.OnceValue(func() map[string][]string {
 		paths, err := r.paths(ctx, r.Merged)()
 		r.fail(err)
@@ -24,9 +24,16 @@ func (r *reader) testFacts(ctx context.Context) func(testreport.Test) testFact {
 		}
 		return index
 	})
-	return func(test testreport.Test) testFact {
-		fact := testFact{ID: test.ID, Outcome: test.Outcome, Broken: test.Broken, Message: test.Message}
-		if test.Path == "" || test.Outcome != testreport.Failed {
+	return func(p pair) testFact {
+		test := p.head
+		if test == nil {
+			return testFact{ID: p.base.ID, Where: p.where}
+		}
+		fact := testFact{ID: test.ID, Where: p.where, Outcome: test.outcome, Broken: test.Broken, Message: test.Message}
+		if test.outcome == testreport.Failed && test.retried {
+			fact.Message = strings.TrimSpace("passed only on a retry. " + test.Message)
+		}
+		if test.Path == "" || test.outcome != testreport.Failed {
 			return fact
 		}
 		named := strings.ReplaceAll(test.Path, `\`, "/")

@@ -69,6 +69,7 @@ func (d *draft) evidence() (e checks.Evidence) {
 			})
 		}
 		e.Tests, e.Scans = append(e.Tests, tests), append(e.Scans, scan)
+		e.Reports = append(e.Reports, checks.ReportName{File: []string{"linux", "mac", "windows"}[len(e.Reports)]})
 	}
 	return pick(d.random, e, e, e, e, e, checks.Evidence{Pending: "is queued"}, checks.Evidence{Missing: "has expired"})
 }
@@ -123,7 +124,10 @@ func TestOrderDoesNotCount(t *testing.T) {
 		}
 		for _, name := range []string{"unit", "slow", "scan"} {
 			for _, evidence := range []checks.Evidence{d.head[name], d.baseline[name]} {
-				shuffle(d.random, evidence.Tests)
+				d.random.Shuffle(len(evidence.Tests), func(i, j int) {
+					evidence.Tests[i], evidence.Tests[j] = evidence.Tests[j], evidence.Tests[i]
+					evidence.Reports[i], evidence.Reports[j] = evidence.Reports[j], evidence.Reports[i]
+				})
 				shuffle(d.random, evidence.Scans)
 			}
 		}

@@ -3,10 +3,8 @@ package checks
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"exitcheck/testreport"
 	"exitcheck/text"
@@ -29,7 +27,11 @@ type regressionFacts struct {
 	Passed  int        `json:"passed"`
 	Skipped int        `json:"skipped"`
 	Failing []failing  `json:"failing,omitempty"`
-	Lost    []testFact `json:"lost,omitempty"` // passed in the baseline; now gone or skipped
+	Lost    []testFact `json:"lost,omitempty"`    // passed in the baseline; now gone or skipped
+	Dropped []testFact `json:"dropped,omitempty"` // likewise, but failed there
+
+	// Uncompared is the evidence that has no whole baseline, or none yet, to show which tests are gone.
+	Uncompared []string `json:"uncompared,omitempty"`
 
 	// Outcomes is a digest of how each of the baseline's tests fares on the head.
 	Outcomes string `json:"outcomes"`
@@ -39,15 +41,17 @@ type failing struct {
 	testFact
 	Evidence string `json:"evidence"`
 	Baseline past   `json:"baseline"`
+	Task     string `json:"task,omitempty"` // the open task that is to make it pass
 }
 
 // past is what the baseline tells of a test that fails.
 type past string
 
 const (
-	failedBefore past = "failed"
-	wasFine      past = "not failed"
-	unknownPast  past = "unknown"
+	failedBefore  past = "failed"
+	failedEarlier past = "failed earlier" // in a stale baseline, so it may have been mended since
+	wasFine       past = "not failed"
+	unknownPast   past = "unknown"
 )
 
 func (g *regression) prepare(d *declaration) (err error) {
@@ -58,122 +62,126 @@ func (g *regression) prepare(d *declaration) (err error) {
 func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, error) {
 	ready, gaps, err := r.gather(ctx, g.needs)
 	facts := regressionFacts{gaps: gaps}
-	record := r.testFacts(ctx)
-
-	// Failures are compared within each evidence, since one may be Linux and another
-	// Windows. Lost tests are sought in all of it, since a test may move between them.
-	head, baseline, ran := map[string]testreport.Test{}, map[string]testreport.Test{}, map[string]bool{}
+	if err != nil {
+		return facts, err
+	}
 	for _, evidence := range ready {
-		now, before := g.considered(evidence.head), g.considered(evidence.baseline)
-		unbuilt := brokenSuites(before)
-		spread := sync.OnceValue(func() map[string]bool { return spreading(evidence.baseline.Tests, evidence.head.Tests, before) })
-		for _, id := range slices.Sorted(maps.Keys(now)) {
-			test, was := now[id], wasFine
-			head[id], ran[test.Suite] = worse(head[id], test), true
-			switch {
-			case test.Outcome != testreport.Failed:
-				continue
-			case before[id].Outcome == testreport.Failed && !spread()[id]:
-				was = failedBefore
-			case !evidence.hasBaseline() || before[id].Outcome == "" && unbuilt[test.Suite]:
-				was = unknownPast
-			}
-			facts.Failing = append(facts.Failing, failing{record(test), evidence.name, was})
-		}
-		for id, test := range before {
-			baseline[id] = worse(baseline[id], test)
+		if !evidence.hasBaseline() && !evidence.baseline.Needless || evidence.baseline.Lacks != "" {
+			facts.Uncompared = append(facts.Uncompared, evidence.name)
 		}
 	}
-	for _, test := range head {
-		switch test.Outcome {
+	compared := compareTests(ready, g.Flaky == "pass")
+	pairs := g.considered(compared.pairs)
+	record := r.testFacts(ctx)
+
+	var fates []string
+	var failures []pair
+	overall := map[string]testreport.Outcome{} // for the counts, in which a matrix has each test once
+	for _, p := range pairs {
+		was, now := p.outcomes()
+		if key := p.test().Key(); p.test().StandsFor == "" && slices.Index(byWeight, now) > slices.Index(byWeight, overall[key]) {
+			overall[key] = now
+		}
+		if now == testreport.Failed {
+			failures = append(failures, p)
+		}
+		if p.base == nil || g.Partial && !compared.suites[p.base.Suite] {
+			continue
+		}
+		fates = append(fates, string(now)+" "+p.base.ID)
+		switch {
+		case !gaps.whole() || !compared.gone(p) && now != testreport.Skipped:
+		case was == testreport.Passed:
+			facts.Lost = append(facts.Lost, record(p))
+		case was == testreport.Failed:
+			facts.Dropped = append(facts.Dropped, record(p))
+		}
+	}
+	for _, outcome := range overall {
+		switch outcome {
 		case testreport.Passed:
 			facts.Passed++
 		case testreport.Skipped:
 			facts.Skipped++
 		}
 	}
-
-	var fates []string
-	broken := brokenSuites(head)
-	for _, id := range slices.Sorted(maps.Keys(baseline)) {
-		before, now := baseline[id], head[id].Outcome
-		if g.Partial && !ran[before.Suite] {
-			continue
-		}
-		fates = append(fates, string(now)+" "+id)
-		// Where a suite broke, that is the finding, and not each test that it took along.
-		if before.Outcome == testreport.Passed && (now == "" && !broken[before.Suite] || now == testreport.Skipped) && gaps.whole() {
-			facts.Lost = append(facts.Lost, testFact{ID: id, Outcome: now})
-		}
-	}
 	facts.Outcomes = digestOf(fates)
+
+	tasks, err := r.tasksToMend(ctx, failures, pairs)
+	unbuilt := brokenInBaseline(pairs)
+	for _, p := range failures {
+		facts.Failing = append(facts.Failing, failing{record(p), p.head.report.evidence.name, pastOf(p, unbuilt), tasks[p.head]})
+	}
 	return facts, err
 }
 
-// spreading returns the failed tests that now fail in more places and pass in fewer. One id can
-// stand for several cases, as in a matrix, and an old failure of one must not excuse another.
-func spreading(baseline, head [][]testreport.Test, before map[string]testreport.Test) map[string]bool {
-	gained := map[string]map[testreport.Outcome]int{}
-	count := func(reports [][]testreport.Test, step int) {
-		for _, report := range reports {
-			for _, test := range report {
-				if before[test.ID].Outcome != testreport.Failed {
-					continue
-				}
-				if gained[test.ID] == nil {
-					gained[test.ID] = map[testreport.Outcome]int{}
-				}
-				gained[test.ID][test.Outcome] += step
-			}
-		}
-	}
-	count(baseline, -1)
-	count(head, +1)
-	spread := map[string]bool{}
-	for id, more := range gained {
-		spread[id] = more[testreport.Failed] > 0 && more[testreport.Passed] < 0
-	}
-	return spread
-}
+var byWeight = []testreport.Outcome{testreport.Skipped, testreport.Passed, testreport.Failed}
 
-// considered returns the outcomes of the tests that are not ignored.
-func (g *regression) considered(evidence Evidence) map[string]testreport.Test {
-	if evidence.Pending != "" || evidence.Missing != "" {
-		return nil
-	}
-	tests := outcomes(evidence.Tests, g.Flaky == "pass")
-	if len(g.Ignore) == 0 {
-		return tests
-	}
-	// Go fails a test along with its subtests: excused holds those whose failed subtests are all ignored.
-	excused := map[string]bool{}
-	failed := slices.DeleteFunc(slices.Collect(maps.Keys(tests)), func(id string) bool { return tests[id].Outcome != testreport.Failed })
-	slices.SortFunc(failed, func(a, b string) int { return len(b) - len(a) })
-	for _, id := range failed {
-		if at := strings.LastIndex(id, "/"); at > len(tests[id].Suite) {
-			others, seen := excused[id[:at]]
-			excused[id[:at]] = (others || !seen) && (excused[id] || g.ignores(id))
-		}
-	}
-	// A test that breaks off takes the rest of its suite with it, so only a whole suite can be ignored broken.
-	maps.DeleteFunc(tests, func(id string, test testreport.Test) bool {
-		return (excused[id] || g.ignores(id)) && (!test.Broken || g.ignores(test.Suite) || g.ignores(test.Suite+"."))
-	})
-	return tests
-}
-
-func (g *regression) ignores(id string) bool {
-	return slices.ContainsFunc(g.Ignore, func(p testPattern) bool { return p.match(id) })
-}
-
-func brokenSuites(tests map[string]testreport.Test) map[string]bool {
+func brokenInBaseline(pairs []pair) map[string]bool {
 	suites := map[string]bool{}
-	for _, test := range tests {
-		if test.Broken {
-			suites[test.Suite] = true
+	for _, p := range pairs {
+		if p.base != nil && p.base.Broken {
+			suites[p.base.Suite] = true
 		}
 	}
 	return suites
+}
+
+// failedAlike reports whether a test that fails did so in the baseline of the same evidence, and no less badly.
+func (p pair) failedAlike() bool {
+	return p.base != nil && p.base.outcome == testreport.Failed && p.base.report.evidence == p.head.report.evidence && (p.head.retried || !p.base.retried)
+}
+
+func pastOf(p pair, unbuilt map[string]bool) past {
+	switch evidence := p.head.report.evidence; {
+	case p.failedAlike() && evidence.baseline.Stale:
+		return failedEarlier
+	case p.failedAlike():
+		return failedBefore
+	case !evidence.hasBaseline() || p.base == nil && (unbuilt[p.head.Suite] || evidence.baseline.Lacks != ""):
+		return unknownPast
+	}
+	return wasFine
+}
+
+// considered leaves out the tests that are ignored.
+func (g *regression) considered(pairs []pair) []pair {
+	if len(g.Ignore) == 0 {
+		return pairs
+	}
+	ignores := func(id string) bool { return matchAny(g.Ignore, id) }
+	var failed []*testCase
+	for _, p := range pairs {
+		if _, now := p.outcomes(); now == testreport.Failed {
+			failed = append(failed, p.head)
+		}
+	}
+	parents := failedThrough(failed, func(test *testCase) bool { return ignores(test.ID) })
+	// A test that breaks off takes the rest of its suite with it, so only a whole suite can be ignored broken.
+	return slices.DeleteFunc(pairs, func(p pair) bool {
+		test := p.test()
+		return (parents[test.ID] != nil || ignores(test.ID)) && (p.head == nil || !test.Broken || ignores(test.Suite) || ignores(test.Suite+"."))
+	})
+}
+
+// failedThrough finds the tests whose failed subtests are all excused, each with one of those. Go fails a test along with its subtests.
+func failedThrough(failed []*testCase, excused func(*testCase) bool) map[string]*testCase {
+	parents, blamed := map[string]*testCase{}, map[string]bool{}
+	for _, test := range slices.SortedStableFunc(slices.Values(failed), func(a, b *testCase) int { return len(b.ID) - len(a.ID) }) {
+		at := strings.LastIndex(test.ID, "/")
+		if at <= len(test.Suite) {
+			continue
+		}
+		parent, cause := test.ID[:at], parents[test.ID]
+		if excused(test) {
+			cause = test
+		}
+		if blamed[parent] = blamed[parent] || cause == nil; blamed[parent] {
+			cause = nil
+		}
+		parents[parent] = cause
+	}
+	return parents
 }
 
 func (g *regression) decide(facts regressionFacts, sc scene) judgement {
@@ -183,31 +191,48 @@ func (g *regression) decide(facts regressionFacts, sc scene) judgement {
 	}
 	facts.awaitBaseline(&j, sc, true)
 
-	forgiven := 0
+	forgiven, left := 0, 0
 	for _, test := range facts.Failing {
 		f := test.finding()
 		switch {
+		case test.Task != "":
+			left++
+			continue
 		case g.Strict || test.Broken || test.Baseline == wasFine:
 		case test.Baseline == failedBefore:
 			forgiven++
 			continue
 		case facts.awaitsBaseline(test.Evidence, sc):
 			continue
+		case test.Baseline == failedEarlier:
+			f.Status, f.Message = Escalated, f.Message+", as it did on an earlier commit, but the commit that CI tested has no baseline to show that it still did"
 		default:
-			f.Status, f.Message = Escalated, "fails, and no baseline shows whether it did before"
+			f.Status, f.Message = Escalated, f.Message+", and no baseline shows whether it did before"
 		}
-		if len(g.needs) > 1 {
+		if len(g.needs) > 1 && !strings.Contains(test.Where, test.Evidence) {
 			f.Message += " (in " + text.Code(test.Evidence) + ")"
 		}
 		j.findings = append(j.findings, f)
 	}
-	for _, test := range facts.Lost {
-		f := test.finding()
-		f.Message = "passed in the baseline, and now " + f.Message
-		f.Status = map[string]Status{"escalate": Escalated, "warn": Warned, "reject": Failed}[g.Missing]
-		j.findings = append(j.findings, f)
+	missing := map[string]Status{"escalate": Escalated, "warn": Warned, "reject": Failed}[g.Missing]
+	for was, tests := range map[string][]testFact{"passed": facts.Lost, "failed": facts.Dropped} {
+		for _, test := range tests {
+			f := test.finding()
+			f.Status, f.Message = missing, was+" in the baseline, and now "+f.Message
+			j.findings = append(j.findings, f)
+		}
 	}
-	if facts.Passed == 0 && facts.Skipped > 0 && len(j.findings)+forgiven == 0 {
+	stops := len(j.findings)
+	for _, name := range facts.Uncompared {
+		if !facts.awaitsBaseline(name, sc) {
+			f := Finding{Status: missing, Subject: name, Message: "has no baseline, so nothing shows whether a test is gone"}
+			if missing == Failed { // no change could mend it
+				f.Status = Escalated
+			}
+			j.findings = append(j.findings, f)
+		}
+	}
+	if facts.Passed == 0 && facts.Skipped > 0 && forgiven+left == 0 && stops == 0 {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: g.needs[0].Name, Message: "holds only skipped tests"})
 	}
 
@@ -218,6 +243,9 @@ func (g *regression) decide(facts regressionFacts, sc scene) judgement {
 	}
 	if forgiven > 0 {
 		j.summary += fmt.Sprintf(", %d failed in the baseline too", forgiven)
+	}
+	if left > 0 {
+		j.summary += fmt.Sprintf(", %d left to open tasks", left)
 	}
 	return j
 }

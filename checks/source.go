@@ -25,6 +25,9 @@ type Source struct {
 
 	// CheckRun finds the newest check run of that name, from that app, on the head.
 	CheckRun func(ctx context.Context, name, app string) (CheckRun, error)
+
+	// OpenTasks, if set, returns the layers of the tasks that are not known to be done.
+	OpenTasks func(context.Context) ([]contract.Layer, error)
 }
 
 // Git reads trees and blobs. A tree is named by its own id or by a commit's.
@@ -66,6 +69,8 @@ type Need struct {
 	Format Format
 	contract.Evidence
 	Baseline bool // whether the condition compares it with the baseline
+
+	BaselineOptional bool // the condition can pass without one
 }
 
 // Evidence is what CI reported on one commit. If Pending or Missing is set, it
@@ -75,10 +80,24 @@ type Evidence struct {
 	Missing string // it will not come, or cannot be read
 	Lacks   string // it can be read, but is not whole
 
+	// Needless is set on a missing baseline whose commit can have had no test, so that none can be gone.
+	Needless bool
+	// Stale is set on the baseline of an earlier commit than CI tested, if what the evidence depends on differs between them.
+	Stale bool
+	// FailedJobs are the jobs that uploaded the head's test reports and failed, though those show no failure.
+	FailedJobs []string
+
 	Origin      Origin
 	Tests       [][]testreport.Test // one list for each report
+	Reports     []ReportName        // the name of each of those, if known
 	Scans       []sast.Report
 	Description openapi.Description
+}
+
+// A ReportName tells the reports of one piece of evidence apart, as the legs of a matrix.
+type ReportName struct {
+	Artifact string `json:"artifact"`
+	File     string `json:"file"`
 }
 
 // An Origin says where evidence came from.

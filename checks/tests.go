@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,56 +23,23 @@ func (p *testPattern) UnmarshalText(text []byte) (err error) {
 
 func (p testPattern) match(id string) bool { return p.expression.MatchString(id) }
 
+func matchAny(patterns []testPattern, id string) bool {
+	return slices.ContainsFunc(patterns, func(p testPattern) bool { return p.match(id) })
+}
+
 // withTests makes reports that hold not one test count as missing.
 func withTests(e Evidence) Evidence {
-	if e.Pending == "" && e.Missing == "" && !slices.ContainsFunc(e.Tests, func(report []testreport.Test) bool { return len(report) > 0 }) {
+	if e.Pending == "" && e.Missing == "" && !slices.ContainsFunc(e.Tests, testreport.AnyRan) {
 		e.Missing = "holds no test, so nothing ran"
 	}
 	return e
-}
-
-// outcomes gives each test one outcome. Failed beats passed, which beats skipped;
-// but with forgiveRetries, a test that passes later in the same report has passed.
-func outcomes(reports [][]testreport.Test, forgiveRetries bool) map[string]testreport.Test {
-	all := map[string]testreport.Test{}
-	for _, report := range reports {
-		within := make(map[string]testreport.Test, len(report))
-		for _, test := range report {
-			earlier := within[test.ID]
-			retried := earlier.Outcome == testreport.Failed && !earlier.Broken && test.Outcome == testreport.Passed
-			switch {
-			case retried && forgiveRetries:
-				within[test.ID] = test
-				continue
-			case test.Flaky && !forgiveRetries:
-				test.Outcome, test.Message = testreport.Failed, strings.TrimSpace("passed only on a retry. "+test.Message)
-			}
-			within[test.ID] = worse(earlier, test)
-		}
-		for id, test := range within {
-			all[id] = worse(all[id], test)
-		}
-	}
-	return all
-}
-
-func worse(a, b testreport.Test) testreport.Test {
-	rank := func(t testreport.Test) int {
-		if t.Broken {
-			return 3
-		}
-		return slices.Index([]testreport.Outcome{testreport.Skipped, testreport.Passed, testreport.Failed}, t.Outcome)
-	}
-	if cmp.Or(rank(a)-rank(b), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Suite, b.Suite)) >= 0 {
-		return a
-	}
-	return b
 }
 
 // A testFact is a test that did not pass.
 type testFact struct {
 	ID      string             `json:"id"`
 	Outcome testreport.Outcome `json:"outcome,omitempty"` // none: it is gone
+	Where   string             `json:"where,omitempty"`   // what tells it from its namesakes, if it has any
 	Broken  bool               `json:"broken,omitempty"`
 	Message string             `json:"message,omitempty"`
 	Path    string             `json:"path,omitempty"`
@@ -89,6 +55,9 @@ func (t testFact) finding() Finding {
 		f.Message, f.Fix = "is skipped", "let "+text.Code(t.ID)+" run."
 	case t.Outcome == "":
 		f.Message, f.Fix = "is gone", "bring back "+text.Code(t.ID)+"."
+	}
+	if t.Where != "" {
+		f.Message += " in " + text.Code(t.Where)
 	}
 	if t.Message != "" && t.Outcome == testreport.Failed {
 		f.Fix += " It says: " + text.Code(t.Message)

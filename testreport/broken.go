@@ -16,45 +16,68 @@ const ctestNotBuilt = "Unable to find executable"
 const nodeClass = "test"
 
 var (
-	inventedNames = []string{
+	suiteNames = []string{
 		"",                    // Surefire, for a class that could not be set up
 		"initializationError", // JUnit
 		"classMethod",         // Gradle
 		"executionError",      // Gradle
-		"failed to execute tests",
 	}
-	inventedSummaries = []string{
-		"Build error",          // go-junit-report
-		"Runtime error",        // go-junit-report
-		"No test result found", // go-junit-report
-		"collection failure",   // pytest
-		"internal error",       // pytest
+	fileSummaries = []string{
+		"Build error",        // go-junit-report
+		"collection failure", // pytest
+	}
+	filePhrases = []string{
+		"Test suite failed to run", "Test execution failure", // Jest
+		"(unhandled error)", // Bun
+		"unittest.loader._FailedTest",
+		`"before all" hook`, `"before each" hook`, // Mocha
+	}
+	runPhrases = []string{
+		"vitest unhandled errors",
+		`"after all" hook`, `"after each" hook`, "Uncaught error outside test suite", // Mocha
+	}
+	brokenSummaries = []string{
+		"Runtime error", "No test result found", // go-junit-report
 		ctestNotBuilt,
 	}
-	inventedKinds = []string{
+	brokenKinds = []string{
 		"test abort", "test timeout", "execution failure", // cargo-nextest
 		"cancelledByParent", "hookFailed", // node --test
 	}
-	inventedPhrases = []string{
-		"Test suite failed to run", "Test execution failure", // Jest
-		"vitest unhandled errors",
-		`"before all" hook`, `"before each" hook`, `"after all" hook`, `"after each" hook`, // Mocha
-		"Uncaught error outside test suite", // Mocha
-		"unittest.loader._FailedTest", "setUpClass", "setUpModule",
-	}
-	scriptFile = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+	unittestSetUp = regexp.MustCompile(`(^|[\s.:])setUp(Class|Module)($|[\s(])`)
+	scriptFile    = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
 )
 
-// broken reports whether a failed case is more than a test that ran and failed.
-func (c *testcase) broken() bool {
+// standsFor tells what a failed case stands for, if the runner invented it.
+func (c *testcase) standsFor() Whole {
 	title := c.suite + "\n" + c.class + "\n" + c.name
-	return c.standsForGoPackage() || c.goPanic || c.goNeverEnded() || c.standsForScript() ||
-		slices.Contains(inventedNames, c.name) ||
-		slices.Contains(inventedSummaries, c.summary) ||
-		slices.Contains(inventedKinds, c.kind) ||
-		slices.ContainsFunc(inventedPhrases, func(phrase string) bool { return strings.Contains(title, phrase) }) ||
-		strings.Contains(string(c.detail.start), "● Test suite failed to run") ||
+	inTitle := func(phrase string) bool { return strings.Contains(title, phrase) }
+	switch {
+	case slices.ContainsFunc(runPhrases, inTitle), c.summary == "internal error", c.name == "failed to execute tests": // pytest, Gradle
+		return TheRun
+	case c.standsForGoPackage(), slices.Contains(suiteNames, c.name), c.standsForScript() && c.name == c.class:
+		return ItsSuite
+	case c.standsForScript(), slices.Contains(fileSummaries, c.summary), slices.ContainsFunc(filePhrases, inTitle),
+		unittestSetUp.MatchString(title), strings.Contains(string(c.detail.start), "● Test suite failed to run"):
+		return AFile
+	}
+	return ""
+}
+
+// brokeOff reports whether a real test failed in a way that may have kept others from running.
+func (c *testcase) brokeOff() bool {
+	return c.goPanic || c.goNeverEnded() || slices.Contains(brokenSummaries, c.summary) || slices.Contains(brokenKinds, c.kind) ||
 		strings.Contains(c.summary, "' crashed while running ") // pytest-xdist
+}
+
+// repeatsPytestCase knows how pytest-rerunfailures writes an attempt that failed: as a pass, just before
+// the next. pytest has no namesakes, so that is not a second test.
+func (c *testcase) repeatsPytestCase(test Test, earlier []Test) bool {
+	if c.suite != "pytest" || len(earlier) == 0 {
+		return false
+	}
+	last := earlier[len(earlier)-1]
+	return last.Outcome == Passed && last.ID == test.ID && last.Group == test.Group && last.Host == test.Host
 }
 
 // standsForGoPackage knows the cases of go-junit-report and gotestsum.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"exitcheck/text"
 )
 
 const (
@@ -13,11 +15,7 @@ const (
 	ellipsis    = "…"
 )
 
-var (
-	colourCode = regexp.MustCompile(`[\x1b␛]\[[0-9;]*[A-Za-z]`)
-	// Gathering may have cut a URL before its @, so a password counts without one.
-	credentials = regexp.MustCompile(`://(?:[^/\s]*@|[^/\s]*…)`)
-)
+var colourCode = regexp.MustCompile(`[\x1b␛]\[[0-9;]*[A-Za-z]`)
 
 // An output keeps both ends of a text of any length. Some runners give the
 // cause of a failure first, and others last.
@@ -43,28 +41,30 @@ func (o *output) String() string {
 	if !o.gap {
 		return string(o.start) + string(o.end)
 	}
-	// The word that the gap cuts may be the rest of a password.
-	end := strings.TrimLeftFunc(string(o.end), func(r rune) bool { return !unicode.IsSpace(r) })
-	return string(o.start) + ellipsis + end
+	// A word that the gap cuts may hold part of a password, which no mask would know.
+	inWord := func(r rune) bool { return !unicode.IsSpace(r) }
+	return strings.TrimRightFunc(string(o.start), inWord) + ellipsis + strings.TrimLeftFunc(string(o.end), inWord)
 }
+
+func (o *output) size() int { return cap(o.start) + cap(o.end) }
 
 // excerpt returns at most maxMessage bytes from both ends of a text, without
 // colours, indentation, empty lines or credentials.
-func excerpt(text string) string {
-	if strings.ContainsAny(text, "\x1b␛") {
-		text = colourCode.ReplaceAllString(text, "")
+func excerpt(message string) string {
+	if strings.ContainsAny(message, "\x1b␛") {
+		message = colourCode.ReplaceAllString(message, "")
 	}
-	text = credentials.ReplaceAllString(text, "://")
+	message = text.Mask(message)
 	var lines []string
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(message) {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, line)
 		}
 	}
-	text = strings.Join(lines, "\n")
-	if len(text) > maxMessage {
+	message = strings.Join(lines, "\n")
+	if len(message) > maxMessage {
 		const tail = maxMessage * 2 / 5
-		text = text[:maxMessage-tail-len(ellipsis)] + ellipsis + text[len(text)-tail:]
+		message = message[:maxMessage-tail-len(ellipsis)] + ellipsis + message[len(message)-tail:]
 	}
-	return strings.ToValidUTF8(text, "")
+	return strings.ToValidUTF8(message, "")
 }

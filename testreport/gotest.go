@@ -27,6 +27,7 @@ type goPackage struct {
 	log       goLog
 	running   map[string]*goTest
 	explained bool // a failed test accounts for the package's failure
+	reached   bool // it got as far as its tests, if only to find none
 }
 
 // A goTest is a test that has no result yet.
@@ -128,11 +129,19 @@ func (s *goStream) plainText(line string) {
 	case failure != nil:
 		s.failBuild(failure[1], cmp.Or(s.plain.message(), excerpt(line)))
 	case !strings.HasPrefix(line, "go: downloading "):
-		s.plain.write(line)
+		s.write(&s.plain, line)
 	}
 }
 
+// write counts what a log holds towards the limit, since any number of them may be open.
+func (s *goStream) write(log *goLog, line string) {
+	s.found.kept -= log.text.size()
+	log.write(line)
+	s.found.kept += log.text.size()
+}
+
 func (s *goStream) failBuild(importPath, why string) {
+	s.found.kept += len(importPath) + len(why)
 	s.unbuilt[importPath] = why
 	s.open++
 }
@@ -142,9 +151,10 @@ func (s *goStream) apply(e event) {
 	case "build-output":
 		if s.builds[e.ImportPath] == nil {
 			s.builds[e.ImportPath] = &goLog{}
+			s.found.kept += len(e.ImportPath)
 			s.open++
 		}
-		s.builds[e.ImportPath].write(e.Output)
+		s.write(s.builds[e.ImportPath], e.Output)
 	case "build-fail":
 		s.failBuild(e.ImportPath, s.buildOutput(e.ImportPath))
 	case "start":
@@ -156,9 +166,10 @@ func (s *goStream) apply(e event) {
 		s.testOf(s.packageOf(e), e.Test).runs++
 	case "output":
 		if p := s.packageOf(e); p.running[e.Test] != nil {
-			p.running[e.Test].log.write(e.Output)
+			s.write(&p.running[e.Test].log, e.Output)
 		} else {
-			p.log.write(e.Output)
+			s.write(&p.log, e.Output)
+			p.reached = p.reached || strings.Contains(e.Output, "no tests to run")
 		}
 	case "pass", "fail", "skip":
 		if e.Test == "" {
@@ -175,6 +186,7 @@ func (s *goStream) apply(e event) {
 func (s *goStream) packageOf(e event) *goPackage {
 	if s.packages[e.Package] == nil {
 		s.packages[e.Package] = &goPackage{name: e.Package, running: map[string]*goTest{}}
+		s.found.kept += len(e.Package)
 		s.open++
 	}
 	return s.packages[e.Package]
@@ -183,6 +195,8 @@ func (s *goStream) packageOf(e event) *goPackage {
 func (s *goStream) testOf(p *goPackage, name string) *goTest {
 	if p.running[name] == nil {
 		p.running[name] = &goTest{since: s.line}
+		p.reached = true
+		s.found.kept += len(p.name) + len(name)
 		s.open++
 	}
 	return p.running[name]
@@ -192,6 +206,7 @@ func (s *goStream) endTest(p *goPackage, e event) {
 	running := s.testOf(p, e.Test)
 	if running.runs--; running.runs <= 0 {
 		delete(p.running, e.Test)
+		s.found.kept -= len(p.name) + len(e.Test) + running.log.text.size()
 		s.open--
 	}
 	log := &running.log
@@ -231,6 +246,9 @@ func (s *goStream) closePackage(p *goPackage) {
 
 func (s *goStream) endPackage(p *goPackage, e event) {
 	s.closePackage(p)
+	if e.Action == "pass" && !p.reached {
+		s.found.add(Test{ID: joinID(p.name, ""), Suite: p.name, Outcome: Skipped, StandsFor: ItsSuite, Message: "the package exited before its tests"})
+	}
 	if e.Action != "fail" || p.explained && !p.log.panicked {
 		return
 	}
@@ -256,7 +274,7 @@ func (s *goStream) abandon(p *goPackage) {
 }
 
 func (s *goStream) failPackage(name, why string) {
-	s.found.add(Test{ID: joinID(name, ""), Suite: name, Outcome: Failed, Broken: true, Message: why})
+	s.found.add(Test{ID: joinID(name, ""), Suite: name, Outcome: Failed, Broken: true, StandsFor: ItsSuite, Message: why})
 }
 
 // finish fails all that the end of the report leaves open.

@@ -16,15 +16,29 @@ type junitReader struct {
 	decoder *xml.Decoder
 	source  *meter
 	found   *results
+	tags    *tagMeter
 	depth   int
+	held    int // bytes in the tags of the open elements
+	shown   int // failures in cases so far, those of retries included
+	broken  int // entries so far
 }
+
+// A place is where an element lies among the suites.
+type place struct {
+	suite      string // the innermost that has a name
+	suites     string // all of them
+	file, host string
+}
+
+func (p place) group() string { return strings.TrimSpace(p.suites + " " + p.file) }
 
 // A testcase is what one such element says.
 type testcase struct {
-	suite, class, name string
-	status             string
-	failed, skipped    bool
-	flaky, mayFail     bool
+	place
+	class, name     string
+	status          string
+	failed, skipped bool
+	flaky, mayFail  bool
 	// The first failure, or else the reason for skipping.
 	kind, summary string
 	detail        output
@@ -32,11 +46,12 @@ type testcase struct {
 }
 
 func readJUnit(text *bufio.Reader, source *meter, found *results) error {
-	decoder := xml.NewDecoder(legalXML(text))
+	tags := &tagMeter{Reader: bufio.NewReader(legalXML(text))}
+	decoder := xml.NewDecoder(tags)
 	decoder.Entity = xml.HTMLEntity
 	// Reports joined into one file repeat the declaration; the text is decoded already.
 	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	r := junitReader{decoder: decoder, source: source, found: found}
+	r := junitReader{decoder: decoder, source: source, tags: tags, found: found}
 
 	rooted := false
 	err := r.children(nil, func(root xml.StartElement) error {
@@ -44,7 +59,7 @@ func readJUnit(text *bufio.Reader, source *meter, found *results) error {
 			return fmt.Errorf("not a JUnit report: the root element is <%.40s>, not <testsuites> or <testsuite>", name)
 		}
 		rooted = true
-		return r.suite(root, "")
+		return r.suite(root, place{})
 	})
 	if errors.Is(err, io.EOF) {
 		if rooted {
@@ -72,15 +87,24 @@ func (r *junitReader) children(onText func(string), onChild func(xml.StartElemen
 	defer func() { r.depth-- }()
 	for {
 		r.source.nextPiece()
+		r.tags.nextToken()
 		token, err := r.decoder.Token()
 		if err != nil {
 			return err
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
+			size := len(token.Name.Space) + len(token.Name.Local)
+			for _, attr := range token.Attr {
+				size += len(attr.Name.Local) + len(attr.Value)
+			}
+			if r.held += size; r.held > maxPiece {
+				return fmt.Errorf("the tags around one element are longer than the limit of %d MiB", maxPiece>>20)
+			}
 			if err := onChild(token); err != nil {
 				return err
 			}
+			r.held -= size
 		case xml.CharData:
 			if onText != nil {
 				onText(string(token))
@@ -93,7 +117,7 @@ func (r *junitReader) children(onText func(string), onChild func(xml.StartElemen
 
 // member reads an element that is not the outcome of a case. It looks for
 // cases at any depth, so that an unknown wrapper hides none.
-func (r *junitReader) member(element xml.StartElement, suite string) error {
+func (r *junitReader) member(element xml.StartElement, suite place) error {
 	switch element.Name.Local {
 	case "testsuite", "testsuites":
 		return r.suite(element, suite)
@@ -103,50 +127,61 @@ func (r *junitReader) member(element xml.StartElement, suite string) error {
 	return r.children(nil, func(child xml.StartElement) error { return r.member(child, suite) })
 }
 
-func (r *junitReader) suite(element xml.StartElement, outer string) error {
-	name := outer
-	if element.Name.Local == "testsuite" {
-		name = cmp.Or(attribute(element, "name"), outer)
+func (r *junitReader) suite(element xml.StartElement, at place) error {
+	if name := attribute(element, "name"); name != "" && element.Name.Local == "testsuite" {
+		at.suite, at.suites = name, strings.TrimPrefix(at.suites+" > "+name, " > ")
 	}
-	if len(name) > maxSuite {
+	at.file, at.host = cmp.Or(attribute(element, "file"), at.file), cmp.Or(attribute(element, "hostname"), at.host)
+	if len(at.suites)+len(at.file)+len(at.host) > maxSuite {
 		return fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
 	}
-	before := len(r.found.tests)
-	own := testcase{suite: name}
+	before, shownBefore, brokenBefore := len(r.found.tests), r.shown, r.broken
+	own := testcase{place: at}
 	err := r.children(nil, func(child xml.StartElement) error {
 		if kind := child.Name.Local; kind == "failure" || kind == "error" {
 			return r.failure(child, &own)
 		}
-		return r.member(child, name)
+		return r.member(child, at)
 	})
 	if err != nil {
 		return err
 	}
-	claimsFailure := number(element, "failures") > 0 || number(element, "errors") > 0
-	if own.failed || claimsFailure && len(r.found.tests) == before {
-		r.found.add(Test{
-			ID: joinID(name, ""), Suite: name, Outcome: Failed, Broken: true,
-			Message: cmp.Or(own.message(), "the suite failed without running a test"),
-		})
+	counted, shown := number(element, "failures")+number(element, "errors"), r.shown-shownBefore
+	if !own.failed && (counted <= shown || r.broken > brokenBefore) {
+		return nil
 	}
+	// Some runners count each failed assertion, so beside a case that failed the baseline may excuse this one too.
+	entry := Test{
+		ID: joinID(at.suite, ""), Suite: at.suite, Group: at.group(), Host: at.host, Outcome: Failed, Broken: own.failed || shown == 0,
+		StandsFor: TheRun, Message: cmp.Or(own.message(), "the report counts a failure that no case shows"),
+	}
+	if len(r.found.tests) == before {
+		entry.StandsFor, entry.Message = AFile, cmp.Or(own.message(), "the suite failed without running a test")
+	}
+	r.shown += max(counted-shown, 1)
+	r.add(entry)
 	return nil
 }
 
-func (r *junitReader) testcase(element xml.StartElement, suite string) error {
+func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 	c := testcase{
-		suite:  suite,
+		place:  suite,
 		class:  cmp.Or(attribute(element, "classname"), attribute(element, "class")),
 		name:   attribute(element, "name"),
 		status: strings.ToLower(attribute(element, "status")),
 	}
+	c.file = cmp.Or(attribute(element, "file"), c.file)
+	shown := r.shown
 	// GoogleTest says status="run" of a test that skipped itself.
 	c.skipped = attribute(element, "result") == "skipped"
 	err := r.children(nil, func(child xml.StartElement) error {
 		switch child.Name.Local {
 		case "failure", "error", "rerunFailure", "rerunError":
+			r.shown++
 			return r.failure(child, &c)
 		case "flakyFailure", "flakyError":
 			c.flaky = true
+			r.shown++
 		case "skipped":
 			// node --test runs a test that is marked as unfinished, and ignores its failure.
 			c.skipped, c.mayFail = true, attribute(child, "type") == "todo"
@@ -161,9 +196,24 @@ func (r *junitReader) testcase(element xml.StartElement, suite string) error {
 	}
 	test := c.test()
 	test.Path, test.Line = attribute(element, "file"), number(element, "line")
-	test.Broken = test.Broken || standsForGroup(test, r.found.tests)
-	r.found.add(test)
+	if standsForGroup(test, r.found.tests) {
+		test.Broken, test.StandsFor = true, TheRun
+	}
+	if test.Outcome == Failed {
+		r.shown = max(r.shown, shown+1)
+	}
+	if c.repeatsPytestCase(test, r.found.tests) {
+		r.found.tests = r.found.tests[:len(r.found.tests)-1]
+	}
+	r.add(test)
 	return nil
+}
+
+func (r *junitReader) add(test Test) {
+	if test.Broken {
+		r.broken++
+	}
+	r.found.add(test)
 }
 
 func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
@@ -184,7 +234,7 @@ func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
 
 func (c *testcase) test() Test {
 	class := cmp.Or(c.class, c.suite)
-	test := Test{ID: joinID(class, c.name), Suite: class, Outcome: c.outcome()}
+	test := Test{ID: joinID(class, c.name), Suite: class, Group: c.group(), Host: c.host, Outcome: c.outcome()}
 	// Jest and Mocha put the test's own title into classname, and node --test one word for all.
 	isTitle := c.name == class && strings.Contains(class, " ") || strings.HasSuffix(c.name, " "+class)
 	if c.suite != "" && (isTitle || class == nodeClass) {
@@ -194,8 +244,10 @@ func (c *testcase) test() Test {
 	case c.name == "" && test.Outcome == Passed:
 		// pytest writes such a case for the test that it was stopped in.
 		test.Outcome, test.Broken, test.Message = Failed, true, "a case has no name: the run was interrupted"
+		test.StandsFor = TheRun
 	case test.Outcome == Failed:
-		test.Broken, test.Message = c.broken(), c.message()
+		test.StandsFor, test.Message = c.standsFor(), c.message()
+		test.Broken = test.StandsFor != "" || c.brokeOff()
 		if c.standsForGoPackage() {
 			test.ID = joinID(class, "")
 		}
@@ -264,6 +316,6 @@ func number(element xml.StartElement, name string) int {
 	if text == "" {
 		return 0
 	}
-	n, _ := strconv.Atoi(text)
-	return max(n, 0)
+	n, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
+	return int(max(n, 0))
 }

@@ -9,18 +9,24 @@ import (
 
 func TestJUnitDocuments(t *testing.T) {
 	for name, c := range map[string]struct{ report, want string }{
-		"no case":           {`<testsuites tests="7"/>`, ""},
-		"totals that lie":   {`<testsuite name="s" tests="0" failures="0"><testcase name="a"><error/></testcase></testsuite>`, "s.a failed"},
-		"nested suites":     {`<testsuites><testsuite name="o"><testsuite name="i"><testcase name="a"/></testsuite><testcase name="b"/></testsuite></testsuites>`, "i.a passed; o.b passed"},
-		"no suite":          {`<testsuites name="all"><testcase name="a"/></testsuites>`, "a passed"},
-		"unknown wrapper":   {`<testsuite name="s"><group><testcase name="a"><failure/></testcase></group></testsuite>`, "s.a failed"},
-		"namespace":         {`<j:testsuite xmlns:j="urn:x" name="s"><j:testcase name="a"><j:failure/></j:testcase></j:testsuite>`, "s.a failed"},
-		"two in one file":   {`<testsuite name="s"><testcase name="a"/></testsuite><?xml version="1.0" encoding="ISO-8859-1"?><testsuite name="t"><testcase name="b"><failure/></testcase></testsuite>`, "s.a passed; t.b failed"},
-		"Latin-1":           {"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite name='caf\xe9'><testcase name='a'/></testsuite>", "café.a passed"},
-		"XML 1.1":           {`<?xml version="1.1"?><testsuite name="s"><testcase name="a"/></testsuite>`, "s.a passed"},
-		"error of a suite":  {`<testsuite name="s"><testcase name="a"/><error message="browser died"/></testsuite>`, "s.a passed; s broken"},
-		"failed with none":  {`<testsuites errors="1"><testsuite name="s" errors="1"/></testsuites>`, "s broken"},
-		"binary in a print": {"<testsuite name='s'><testcase name='a'><system-out>\x00\x1b\xff\uFFFF&#0;&#x1B;&#xFFFE;&nbsp;</system-out></testcase></testsuite>", "s.a passed"},
+		"no case":            {`<testsuites tests="7"/>`, ""},
+		"totals that lie":    {`<testsuite name="s" tests="0" failures="0"><testcase name="a"><error/></testcase></testsuite>`, "s.a failed"},
+		"nested suites":      {`<testsuites><testsuite name="o"><testsuite name="i"><testcase name="a"/></testsuite><testcase name="b"/></testsuite></testsuites>`, "i.a passed; o.b passed"},
+		"no suite":           {`<testsuites name="all"><testcase name="a"/></testsuites>`, "a passed"},
+		"unknown wrapper":    {`<testsuite name="s"><group><testcase name="a"><failure/></testcase></group></testsuite>`, "s.a failed"},
+		"namespace":          {`<j:testsuite xmlns:j="urn:x" name="s"><j:testcase name="a"><j:failure/></j:testcase></j:testsuite>`, "s.a failed"},
+		"two in one file":    {`<testsuite name="s"><testcase name="a"/></testsuite><?xml version="1.0" encoding="ISO-8859-1"?><testsuite name="t"><testcase name="b"><failure/></testcase></testsuite>`, "s.a passed; t.b failed"},
+		"Latin-1":            {"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite name='caf\xe9'><testcase name='a'/></testsuite>", "café.a passed"},
+		"XML 1.1":            {`<?xml version="1.1"?><testsuite name="s"><testcase name="a"/></testsuite>`, "s.a passed"},
+		"error of a suite":   {`<testsuite name="s"><testcase name="a"/><error message="browser died"/></testsuite>`, "s.a passed; s broken"},
+		"failed with none":   {`<testsuites errors="1"><testsuite name="s" errors="1"/></testsuites>`, "s broken"},
+		"counted, not shown": {`<testsuites failures="1"><testsuite name="s" failures="1"><testcase name="a"/></testsuite></testsuites>`, "s.a passed; s broken"},
+		"counted at the top": {`<testsuites errors="1"><testsuite name="s"><testcase name="a"/></testsuite></testsuites>`, "s.a passed; (unnamed) broken"},
+		"one more counted":   {`<testsuite name="s" failures="2"><testcase name="a"><failure/></testcase></testsuite>`, "s.a failed; s failed"},
+		"a retry counted":    {`<testsuite name="s" failures="1"><testcase name="a"><flakyFailure/></testcase></testsuite>`, "s.a flaky"},
+		"pytest's rerun":     {`<testsuite name="pytest"><testcase name="a"/><testcase name="a"><failure/></testcase></testsuite>`, "pytest.a failed"},
+		"quotes in text":     {`<testsuite name="s"><testcase name="a"><![CDATA[<a ` + strings.Repeat(`b="c" `, 2000) + `]]>` + strings.Repeat(`"d"`, 2000) + `</testcase></testsuite>`, "s.a passed"},
+		"binary in a print":  {"<testsuite name='s'><testcase name='a'><system-out>\x00\x1b\xff\uFFFF&#0;&#x1B;&#xFFFE;&nbsp;</system-out></testcase></testsuite>", "s.a passed"},
 	} {
 		if got := summary(mustRead(t, c.report)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -62,8 +68,11 @@ func TestJUnitCases(t *testing.T) {
 		{`<testcase name="initializationError"><error/></testcase>`, "s.initializationError broken"},
 		{`<testcase name="a"><failure type="test timeout"/></testcase>`, "s.a broken"},
 		{`<testcase name="a" status="notrun"><skipped message="Unable to find executable"/></testcase>`, "s.a broken"},
+		{`<testcase classname="" name="(unhandled error)"><failure/></testcase>`, "s.(unhandled error) broken"},
+		{`<testcase classname="" name="setUpClass (pay.Cart)"><error/></testcase>`, "s.setUpClass (pay.Cart) broken"},
 
 		// Ordinary failures that look like them.
+		{`<testcase name="test_setUpClass_runs_once"><failure/></testcase>`, "s.test_setUpClass_runs_once failed"},
 		{"<testcase name='TestA'><failure>=== RUN   TestA\n    a_test.go:3: panic: expected\n--- FAIL: TestA</failure></testcase>", "s.TestA failed"},
 		{`<testcase name="a"><failure>thread 'a' panicked at src/lib.rs:3:5</failure></testcase>`, "s.a failed"},
 		{`<testcase classname="loader" name="index.js"><failure/></testcase>`, "loader.index.js failed"},
@@ -87,10 +96,10 @@ func TestJUnitDetails(t *testing.T) {
 		<testcase classname="test_tax" name="test_tax"/>
 	</testsuite>`)
 	want := []Test{
-		{ID: "Cart.adds", Suite: "Cart", Outcome: Failed, Message: "AssertionError: 1 != 2", Path: "cart_test.py", Line: 12},
-		{ID: "cart sums.cart sums", Suite: "cart", Outcome: Failed, Message: "wrong sum\na < b" + strings.Repeat("\nat f", 5)},
-		{ID: "is empty.cart is empty", Suite: "cart", Outcome: Skipped},
-		{ID: "test_tax.test_tax", Suite: "test_tax", Outcome: Passed},
+		{ID: "Cart.adds", Suite: "Cart", Group: "cart cart_test.py", Outcome: Failed, Message: "AssertionError: 1 != 2", Path: "cart_test.py", Line: 12},
+		{ID: "cart sums.cart sums", Suite: "cart", Group: "cart", Outcome: Failed, Message: "wrong sum\na < b" + strings.Repeat("\nat f", 5)},
+		{ID: "is empty.cart is empty", Suite: "cart", Group: "cart", Outcome: Skipped},
+		{ID: "test_tax.test_tax", Suite: "test_tax", Group: "cart", Outcome: Passed},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

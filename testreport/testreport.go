@@ -6,7 +6,7 @@
 // The rules:
 //
 //   - The content tells the format, not the file's name.
-//   - Cases are counted. The totals that a report claims are not.
+//   - Cases are counted. A total matters only if it has a failure that no case shows.
 //   - There is one [Test] for each attempt, in the report's order.
 //   - Whatever kept tests from running or ending is a failed, Broken entry.
 //   - A report that is empty, cut off or of another format is an error. One
@@ -19,19 +19,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// The limits of one report.
+// The limits. Those on tests and on what is kept hold for all the reports of a [Reader].
 const (
-	maxBytes = 1 << 30   // of text
-	maxPiece = 64 << 20  // bytes in a line of JSON, an XML tag or the text between two tags
-	maxDepth = 200       // XML elements within each other
-	maxSuite = 64 << 10  // bytes in the name of a suite, which is looked at for each of its cases
-	maxTests = 2_000_000 // attempts
-	maxKept  = 512 << 20 // bytes of ids and messages, which repeat a suite's name
+	maxBytes      = 1 << 30   // of text
+	maxPiece      = 64 << 20  // bytes in a line of JSON, an XML tag or the text between two tags
+	maxDepth      = 200       // XML elements within each other
+	maxSuite      = 64 << 10  // bytes in the name of a suite, which is looked at for each of its cases
+	maxAttributes = 1000      // of one XML element
+	maxTests      = 2_000_000 // attempts
+	maxKept       = 512 << 20 // bytes of ids and messages, which repeat a suite's name
 )
 
 // An Outcome is how one attempt at a test ended.
@@ -50,13 +53,19 @@ type Test struct {
 	// failed by itself, it is the package alone.
 	ID string `json:"id"`
 	// Suite is the class or package.
-	Suite   string  `json:"suite,omitempty"`
+	Suite string `json:"suite,omitempty"`
+	// Group tells namesakes apart: the suites around the case, and its file.
+	Group string `json:"group,omitempty"`
+	// Host is the machine, or for Playwright the project.
+	Host    string  `json:"host,omitempty"`
 	Outcome Outcome `json:"outcome"`
 	// Flaky marks a pass whose case also records an earlier failure.
 	Flaky bool `json:"flaky,omitempty"`
 	// Broken marks a failure that may have kept other tests from running,
 	// such as a failed build, a panic or a test that never ended.
 	Broken bool `json:"broken,omitempty"`
+	// StandsFor is set on an entry that is no test.
+	StandsFor Whole `json:"stands_for,omitempty"`
 	// Message is a short excerpt of why the test failed.
 	Message string `json:"message,omitempty"`
 	// Path and Line are as the report writes them, if it does.
@@ -64,8 +73,38 @@ type Test struct {
 	Line int    `json:"line,omitempty"`
 }
 
+// A Whole is what an entry stands for, if it is no test. Such an entry vanishes once its cause is mended.
+type Whole string
+
+// The wholes.
+const (
+	ItsSuite Whole = "suite" // the tests that have the same Suite
+	AFile    Whole = "file"  // tests that did not load, and whose names are unknown
+	TheRun   Whole = "run"   // no tests but those that the report lists
+)
+
+// Key is what a test is called wherever it runs. That is its id, but node --test
+// leaves the suite out of that, and gives all cases one class.
+func (t Test) Key() string {
+	if strings.HasPrefix(t.ID, nodeClass+".") {
+		return t.ID + "\x00" + t.Suite
+	}
+	return t.ID
+}
+
+// AnyRan reports whether a report has a test, or a failure in the place of one.
+func AnyRan(tests []Test) bool {
+	return slices.ContainsFunc(tests, func(t Test) bool { return t.StandsFor == "" || t.Outcome == Failed })
+}
+
 // Read returns the tests of one report. With an error it returns none.
-func Read(r io.Reader) ([]Test, error) {
+func Read(r io.Reader) ([]Test, error) { return new(Reader).Read(r) }
+
+// A Reader reads reports that are held in memory together, and so share the limits.
+type Reader struct{ tests, kept int }
+
+// Read returns the tests of the next report. With an error it returns none.
+func (all *Reader) Read(r io.Reader) ([]Test, error) {
 	raw := bufio.NewReader(r)
 	declared, err := declaredEncoding(raw)
 	if err != nil {
@@ -82,10 +121,11 @@ func Read(r io.Reader) ([]Test, error) {
 	if first == '<' {
 		read = readJUnit
 	}
-	var found results
+	found := results{earlier: all.tests, kept: all.kept}
 	if err := read(text, source, &found); err != nil {
 		return nil, err
 	}
+	all.tests, all.kept = all.tests+len(found.tests), found.kept
 	return found.tests, nil
 }
 
@@ -128,22 +168,23 @@ func (m *meter) nextPiece() { m.piece = 0 }
 
 // results gathers the tests of a report.
 type results struct {
-	tests []Test
-	kept  int
+	tests   []Test
+	earlier int // tests in other reports
+	kept    int // bytes, with those of other reports and of what is still open
 }
 
 func (r *results) add(test Test) {
 	r.tests = append(r.tests, test)
-	r.kept += len(test.ID) + len(test.Suite) + len(test.Message) + len(test.Path)
+	r.kept += len(test.ID) + len(test.Suite) + len(test.Group) + len(test.Host) + len(test.Message) + len(test.Path)
 }
 
 // checkLimits counts, beside the tests gathered, those that are still open.
 func (r *results) checkLimits(open int) error {
 	switch {
-	case len(r.tests)+open > maxTests:
-		return fmt.Errorf("the test report holds more than the limit of %d tests: split it", maxTests)
+	case r.earlier+len(r.tests)+open > maxTests:
+		return fmt.Errorf("the reports hold more than the limit of %d tests: split them over several pieces of evidence", maxTests)
 	case r.kept > maxKept:
-		return fmt.Errorf("the tests' ids and messages pass the limit of %d MiB: split the report", maxKept>>20)
+		return fmt.Errorf("the tests' ids and messages pass the limit of %d MiB: split the reports over several pieces of evidence", maxKept>>20)
 	}
 	return nil
 }

@@ -143,24 +143,25 @@ func TestRefusals(t *testing.T) {
 		report io.Reader
 		want   string
 	}{
-		"no bytes":         {text(""), "is empty"},
-		"white space":      {text("\uFEFF \r\n"), "is empty"},
-		"plain go test":    {text("ok  \texample.com/p\t0.1s\n"), "not a test report"},
-		"other JSON":       {text("{\n\"runs\": []\n}"), "not a test report"},
-		"other events":     {text(`{"Action":"deploy"}`), "not a test report"},
-		"other root":       {text(`<suites><testcase name="a"/></suites>`), "root element is <suites>"},
-		"declaration only": {text(`<?xml version="1.0"?>`), "cut off"},
-		"cut XML":          {text("<testsuite>\n<testcase name='a'/>"), "line 2: the JUnit report is cut off"},
-		"tags crossed":     {text("<testsuite>\n\n<testcase></testsuite>"), "line 3: the JUnit report is not well-formed"},
-		"own entity":       {text(`<!DOCTYPE x [<!ENTITY a "b">]><testsuite name="&a;"/>`), "not well-formed"},
-		"unknown encoding": {text(`<?xml version="1.0" encoding="nine"?><testsuite/>`), `unknown encoding "nine"`},
-		"damaged event":    {text(events("start p") + `{"Action":"fail","Pack` + "\n" + events("pass p")), "line 2: an event of go test -json is cut off or damaged"},
-		"failing source":   {io.MultiReader(text(events("pass p TestA", "pass p")), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
-		"deep nesting":     {thenEndless("<testsuites>", "<testsuite>"), "limit of 200"},
-		"deep failure":     {thenEndless("<testsuite><testcase><failure>", "<b>"), "limit of 200"},
-		"long suite name":  {text(`<testsuite name="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
-		"endless text":     {thenEndless("<testsuite>", "x"), "limit of 64 MiB"},
-		"endless line":     {thenEndless(`{"Action":"output","Output":"`, "x"), "limit of 64 MiB"},
+		"no bytes":           {text(""), "is empty"},
+		"white space":        {text("\uFEFF \r\n"), "is empty"},
+		"plain go test":      {text("ok  \texample.com/p\t0.1s\n"), "not a test report"},
+		"other JSON":         {text("{\n\"runs\": []\n}"), "not a test report"},
+		"other events":       {text(`{"Action":"deploy"}`), "not a test report"},
+		"other root":         {text(`<suites><testcase name="a"/></suites>`), "root element is <suites>"},
+		"declaration only":   {text(`<?xml version="1.0"?>`), "cut off"},
+		"cut XML":            {text("<testsuite>\n<testcase name='a'/>"), "line 2: the JUnit report is cut off"},
+		"tags crossed":       {text("<testsuite>\n\n<testcase></testsuite>"), "line 3: the JUnit report is not well-formed"},
+		"own entity":         {text(`<!DOCTYPE x [<!ENTITY a "b">]><testsuite name="&a;"/>`), "not well-formed"},
+		"unknown encoding":   {text(`<?xml version="1.0" encoding="nine"?><testsuite/>`), `unknown encoding "nine"`},
+		"damaged event":      {text(events("start p") + `{"Action":"fail","Pack` + "\n" + events("pass p")), "line 2: an event of go test -json is cut off or damaged"},
+		"failing source":     {io.MultiReader(text(events("pass p TestA", "pass p")), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
+		"deep nesting":       {thenEndless("<testsuites>", "<testsuite>"), "limit of 200"},
+		"deep failure":       {thenEndless("<testsuite><testcase><failure>", "<b>"), "limit of 200"},
+		"long suite name":    {text(`<testsuite name="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
+		"endless attributes": {thenEndless("<testsuite>text<testcase", ` a=""`), "limit of 1000 attributes"},
+		"endless text":       {thenEndless("<testsuite>", "x"), "limit of 64 MiB"},
+		"endless line":       {thenEndless(`{"Action":"output","Output":"`, "x"), "limit of 64 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tests, err := Read(c.report); err == nil || !strings.Contains(err.Error(), c.want) || tests != nil {
@@ -187,6 +188,43 @@ func TestLimitsOfAWholeReport(t *testing.T) {
 	}
 }
 
+func TestReportsShareTheLimits(t *testing.T) {
+	const report = `<testsuite name="s"><testcase name="a"/></testsuite>`
+	all := Reader{tests: maxTests - 1}
+	if _, err := all.Read(strings.NewReader(report)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := all.Read(strings.NewReader(report)); err == nil || !strings.Contains(err.Error(), "limit of 2000000") {
+		t.Errorf("the second report: %v", err)
+	}
+}
+
+func TestTestsThatNeverEndCountTowardsTheLimit(t *testing.T) {
+	printing := func(end bool) (stream string) {
+		for i := range 100 {
+			test := fmt.Sprint(" p Test", i)
+			if stream += events("run"+test, "output"+test+" "+strings.Repeat("x", 1000)); end {
+				stream += events("pass" + test)
+			}
+		}
+		return stream
+	}
+	for _, end := range []bool{true, false} {
+		all := Reader{kept: maxKept - 80_000}
+		if _, err := all.Read(strings.NewReader(printing(end))); (err == nil) != end {
+			t.Errorf("tests end: %v; error: %v", end, err)
+		}
+	}
+}
+
+func TestAPasswordThatIsCutDoesNotShow(t *testing.T) {
+	var long output
+	long.write(strings.Repeat(" ", maxGathered-20) + "https://bob:s3cret-and-more@example.com " + strings.Repeat(" ", 3*maxGathered))
+	if got := excerpt(long.String()); strings.Contains(got, "s3cret") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNoCutOffReportPasses(t *testing.T) {
 	for _, report := range []string{
 		`<?xml version="1.0"?><testsuites><testsuite name="s"><testcase name="a"/><testcase name="b"/></testsuite></testsuites>`,
@@ -204,7 +242,7 @@ func TestNoCutOffReportPasses(t *testing.T) {
 func TestExcerpt(t *testing.T) {
 	for text, want := range map[string]string{
 		"  \x1b[31mred\x1b[0m\n\n  next":            "red\nnext",
-		"GET https://bob:s3cret@example.com/a: 500": "GET https://example.com/a: 500",
+		"GET https://bob:s3cret@example.com/a: 500": "GET https://…@example.com/a: 500",
 	} {
 		if got := excerpt(text); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -58,6 +58,38 @@ func legalXML(text *bufio.Reader) io.Reader {
 	return io.MultiReader(strings.NewReader(lineBreaks), transform.NewReader(text, legalizer{}))
 }
 
+// A tagMeter holds an element to maxAttributes. encoding/xml would first gather them all, at twenty times their size.
+type tagMeter struct {
+	*bufio.Reader
+	last, quote byte
+	inTag, raw  bool // raw: within a comment, CDATA or the like
+	attributes  int
+}
+
+// nextToken allows for the decoder, which reads a tag's "<" to find the end of the text before it.
+func (m *tagMeter) nextToken() { *m = tagMeter{Reader: m.Reader, last: m.last} }
+
+func (m *tagMeter) ReadByte() (byte, error) {
+	b, err := m.Reader.ReadByte()
+	switch {
+	case m.raw:
+	case !m.inTag:
+		m.raw = m.last == '<' && (b == '!' || b == '?')
+		m.inTag = m.last == '<'
+	case m.quote != 0:
+		if b == m.quote {
+			m.quote = 0
+		}
+	case b == '"' || b == '\'':
+		m.quote = b
+		if m.attributes++; m.attributes > maxAttributes {
+			return 0, fmt.Errorf("an element has more than the limit of %d attributes", maxAttributes)
+		}
+	}
+	m.last = b
+	return b, err
+}
+
 // A legalizer replaces the characters that tests print and XML forbids, both
 // raw and as references such as &#27;.
 type legalizer struct{ transform.NopResetter }

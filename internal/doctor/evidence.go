@@ -114,7 +114,7 @@ func (t trial) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
 		return t.fromRuns(ctx, completed)
 	case len(runs) > 0:
 		t.say.unknown(what+" has not ended a run here yet", "Run this again when it has: "+code(runs[0].URL))
-	case t.need.Baseline:
+	case t.need.Baseline && !t.need.BaselineOptional:
 		t.say.problem(what+" has no run on this branch, so there is no baseline", "Push to the branch, and let the run end. A run started by hand does not count.")
 	default:
 		t.say.unknown(what+" has no run to look at", "Open a pull request, and run this again when CI has ended.")
@@ -136,7 +136,7 @@ func (t trial) runs(ctx context.Context) (runs []github.WorkflowRun, behind map[
 	runs, err = t.shelf.Runs(ctx, t.need.Workflow, t.branch, t.tips[t.branch])
 	runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { _, landed := behind[run.HeadSHA]; return !landed })
 	slices.SortStableFunc(runs, func(a, b github.WorkflowRun) int { return behind[a.HeadSHA] - behind[b.HeadSHA] })
-	if err == nil && len(runs) == 0 && !t.need.Baseline {
+	if err == nil && len(runs) == 0 && (!t.need.Baseline || t.need.BaselineOptional) {
 		runs, err = t.api.WorkflowRuns(ctx, t.need.Workflow, github.RunFilter{Event: "pull_request", Limit: 30})
 		// A pull request may be at fault itself, so only one that passed shows what the workflow makes.
 		runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { return run.Conclusion != "success" || run.HeadRepositoryID != t.ID })

@@ -134,7 +134,7 @@ func (w workflow) checkTriggers(say pen, need checks.Need, branch string) {
 	if len(head.Paths)+len(head.PathsIgnore) > 0 && len(need.When) == 0 {
 		say.warning(what+" has a path filter, so a pull request outside it waits in vain", `Give the evidence a "when" that mirrors the filter, or remove the filter.`)
 	}
-	if need.Baseline && !w.runsOn("push", branch) && !w.runsOn("merge_group", branch) {
+	if need.Baseline && !need.BaselineOptional && !w.runsOn("push", branch) && !w.runsOn("merge_group", branch) {
 		say.problem(what+" does not run for pushes to this branch, so no new baseline is made", `Add "push" to its "on", for this branch.`)
 	}
 }

@@ -32,11 +32,37 @@ func (f file) endsIn(endings []string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(f.name), ending) })
 }
 
-var errTooManyFiles = fmt.Errorf("it holds more than the limit of %d files", maxFiles)
+var (
+	errTooManyFiles = fmt.Errorf("the evidence holds more than the limit of %d files: upload only the reports", maxFiles)
+	errLongIndex    = fmt.Errorf("the evidence's list of files is longer than the limit of %d MiB: upload only the reports", maxIndex>>20)
+)
 
-// openArtifact opens a folder, a zip or a single file. The caller closes it.
-func openArtifact(name, at string) (artifact, error) {
-	a := artifact{name: name, close: func() error { return nil }}
+// An opener opens the artifacts of one piece of evidence, which share the limits.
+type opener struct{ files, indexed int }
+
+// An indexReader holds a zip's list of files to maxIndex. archive/zip reads all of it at once, whatever count the zip states.
+type indexReader struct {
+	io.ReaderAt
+	read *int // nil once the list is read
+}
+
+func (r *indexReader) ReadAt(p []byte, at int64) (int, error) {
+	if r.read != nil {
+		if *r.read += len(p); *r.read > maxIndex {
+			return 0, errLongIndex
+		}
+	}
+	return r.ReaderAt.ReadAt(p, at)
+}
+
+// open opens a folder, a zip or a single file. The caller closes it.
+func (o *opener) open(name, at string) (a artifact, err error) {
+	a = artifact{name: name, close: func() error { return nil }}
+	defer func() {
+		if o.files += len(a.files); o.files > maxFiles {
+			err = errTooManyFiles
+		}
+	}()
 	info, err := os.Stat(at)
 	switch {
 	case err != nil:
@@ -46,7 +72,14 @@ func openArtifact(name, at string) (artifact, error) {
 		return a, err
 	}
 
-	archive, err := zip.OpenReader(at)
+	opened, err := os.Open(at)
+	if err != nil {
+		return a, err
+	}
+	a.close = opened.Close
+	source := &indexReader{opened, &o.indexed}
+	archive, err := zip.NewReader(source, info.Size())
+	source.read = nil
 	if errors.Is(err, zip.ErrFormat) && !strings.EqualFold(filepath.Ext(at), ".zip") {
 		a.bare = true
 		a.files = []file{{name: path.Base(name), size: info.Size(), open: func() (io.ReadCloser, error) { return os.Open(at) }}}
@@ -55,10 +88,6 @@ func openArtifact(name, at string) (artifact, error) {
 	// Nothing is unpacked to disk, so a name that climbs out of the archive does no harm.
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return a, err
-	}
-	a.close = archive.Close
-	if len(archive.File) > maxFiles {
-		return a, errTooManyFiles
 	}
 	for _, entry := range archive.File {
 		name := strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(entry.Name, `\`, "/")), "/")

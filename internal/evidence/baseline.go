@@ -3,10 +3,12 @@ package evidence
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"exitcheck/change"
 	"exitcheck/checks"
 	"exitcheck/internal/git"
 	"exitcheck/internal/github"
@@ -76,7 +78,26 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 			break
 		}
 	}
-	return nearest, nil
+	if tried == 0 {
+		nearest.Needless, err = c.predatesTests(ctx, from, need.Workflow)
+	}
+	return nearest, err
+}
+
+// predatesTests reports whether a commit has neither the workflow nor any code, as in a repository that was just made.
+func (c *Collector) predatesTests(ctx context.Context, commit, workflow string) (bool, error) {
+	if found, err := c.Git.List(ctx, commit, []string{workflowsFolder + workflow}, false); err != nil || len(found) > 0 {
+		return false, err
+	}
+	files, err := c.Git.List(ctx, commit, nil, true)
+	for name, entry := range files {
+		extension := strings.ToLower(path.Ext(strings.TrimPrefix(path.Base(name), ".")))
+		plain := extension == ".md" || extension == "" && entry.Mode == change.Regular // such as LICENSE or .gitignore
+		if !plain && !strings.HasPrefix(name, ".github/") {
+			return false, err
+		}
+	}
+	return true, err
 }
 
 func stillRunning(sha string) checks.Evidence {

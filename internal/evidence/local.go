@@ -45,6 +45,7 @@ func (l Local) Evidence(_ context.Context, need checks.Need) (head, baseline che
 
 func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
 	var found []artifact
+	var all opener
 	seen := map[string]bool{}
 	for _, given := range paths {
 		for _, at := range artifactsAt(need, given) {
@@ -57,7 +58,7 @@ func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
 			}
 			seen[absolute] = true
 
-			a, err := openArtifact(filepath.Base(absolute), at)
+			a, err := all.open(filepath.Base(absolute), at)
 			defer func() { _ = a.close() }() // it was only read
 			if err != nil {
 				return checks.Evidence{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(a.name), report.Code(err.Error()))}, nil

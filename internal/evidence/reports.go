@@ -29,6 +29,7 @@ const (
 	maxBytes       = 1 << 30 // once unzipped
 	maxFiles       = 100_000
 	maxDescription = 64 << 20
+	maxIndex       = 32 << 20 // the lists of files in its zips
 )
 
 // extensions tell a format's reports from the rest of an artifact, where the contract gives no "files".
@@ -44,6 +45,7 @@ type Reports struct {
 	Files   map[string]string `json:"files,omitempty"`   // digests by name
 
 	Tests       [][]testreport.Test `json:"tests,omitempty"`
+	Names       []checks.ReportName `json:"names,omitempty"`
 	Scans       []sast.Report       `json:"scans,omitempty"`
 	Description map[string][]byte   `json:"description,omitempty"`
 	Root        string              `json:"root,omitempty"` // of the description
@@ -52,7 +54,7 @@ type Reports struct {
 // evidence returns the reports as the conditions read them.
 func (r Reports) evidence(origin checks.Origin) checks.Evidence {
 	origin.Files = r.Files
-	e := checks.Evidence{Missing: r.Missing, Origin: origin, Tests: r.Tests, Scans: r.Scans}
+	e := checks.Evidence{Missing: r.Missing, Origin: origin, Tests: r.Tests, Reports: r.Names, Scans: r.Scans}
 	if r.Root != "" {
 		files := fstest.MapFS{}
 		for name, data := range r.Description {
@@ -70,6 +72,7 @@ type parser struct {
 	keep  func(file) // if set, is given each report that was read
 	bytes int64
 	scans sast.Reader
+	tests testreport.Reader
 }
 
 // parse reads the reports in a need's artifacts.
@@ -122,7 +125,7 @@ func (p *parser) read(a artifact) error {
 		return p.describe(a, chosen)
 	}
 
-	tests := 0
+	ran := false
 	for _, f := range chosen {
 		err := p.consume(a, f, func(r io.Reader) error {
 			if p.Format == checks.Scans {
@@ -130,15 +133,16 @@ func (p *parser) read(a artifact) error {
 				p.Scans = append(p.Scans, scan)
 				return err
 			}
-			list, err := testreport.Read(r)
-			p.Tests, tests = append(p.Tests, list), tests+len(list)
+			list, err := p.tests.Read(r)
+			p.Tests, ran = append(p.Tests, list), ran || testreport.AnyRan(list)
+			p.Names = append(p.Names, checks.ReportName{Artifact: a.name, File: f.name})
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	if p.Format == checks.TestReports && tests == 0 {
+	if p.Format == checks.TestReports && !ran {
 		return fmt.Errorf("holds no test in %s, so nothing ran there", report.Code(a.name))
 	}
 	return nil

@@ -132,6 +132,7 @@ type remote struct {
 
 func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (Reports, error) {
 	var found []artifact
+	var all opener
 	var unzipped int64
 	room := int64(maxBytes)
 	for _, r := range wanted {
@@ -154,7 +155,7 @@ func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (Re
 			return Reports{}, err
 		}
 
-		a, err := openArtifact(r.name, temporary.Name())
+		a, err := all.open(r.name, temporary.Name())
 		defer func() { _ = a.close() }() // it was only read
 		if err != nil {
 			return Reports{Missing: fmt.Sprintf("cannot be read in %s: %s", report.Code(r.name), report.Code(err.Error()))}, nil

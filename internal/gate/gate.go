@@ -28,6 +28,9 @@ type Case struct {
 	Evidence func(context.Context, checks.Need) (head, baseline checks.Evidence, err error)
 	CheckRun func(ctx context.Context, name, app string) (checks.CheckRun, error)
 
+	// Finished, if set, tells whether a task is known to be done.
+	Finished func(ctx context.Context, task string) (bool, error)
+
 	// Situation is called once the change is projected, with the conditions that will decide.
 	Situation func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error)
 }
@@ -63,7 +66,7 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 
 	projection, err := conditions.Project(ctx, checks.Source{
 		Git: compared{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts,
-		Contract: c.Contract.Commit, Evidence: c.Evidence, CheckRun: c.CheckRun,
+		Contract: c.Contract.Commit, Evidence: c.Evidence, CheckRun: c.CheckRun, OpenTasks: c.openTasks,
 		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Excused},
 	})
 	if err != nil {
@@ -89,6 +92,28 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 		run.Contract = append(run.Contract, artifacts.Layer{Level: layer.Level, Path: layer.Path, Text: layer.Text, Digest: layer.Digest})
 	}
 	return run, nil
+}
+
+// openTasks leaves out a task that does not parse: its own pull requests show that.
+func (c Case) openTasks(ctx context.Context) ([]contract.Layer, error) {
+	tasks := c.Contract.Tasks()
+	if err := c.Contract.readAhead(ctx, tasks); err != nil {
+		return nil, err
+	}
+	var open Contract
+	for _, id := range tasks {
+		if c.Finished != nil {
+			if finished, err := c.Finished(ctx, id); err != nil {
+				return nil, err
+			} else if finished {
+				continue
+			}
+		}
+		if layer, err := c.Contract.read(ctx, contract.Task, c.Contract.named(tasksFolder+id)); !open.add(layer, err) {
+			return nil, err
+		}
+	}
+	return open.layers, nil
 }
 
 // compared is a repository that has already compared the base with the merge.

@@ -168,6 +168,7 @@ func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {
 	run, err := gate.Judge(ctx, gate.Case{
 		Git: &j.git.Repo, Contract: j.contract, Release: j.Release, Excused: excused,
 		Evidence: collector.Evidence, CheckRun: collector.CheckRun, Situation: j.situation,
+		Finished: func(ctx context.Context, task string) (bool, error) { return j.Store.Finished(ctx, j.ID, task) },
 		Input: artifacts.Input{
 			Repository: j.FullName(), PullRequest: j.pull.Number, URL: j.pull.URL, MergeGroup: j.group != nil, Preview: !j.guarded,
 			Branch: j.branch, Base: j.tip, Head: j.head, Task: gate.Chosen(j.naming),

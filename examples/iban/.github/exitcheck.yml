@@ -10,8 +10,6 @@ conditions:
   - regression:
       evidence: [unit]
       strict: true
-      # These fail until REQ-142 is done, and that task judges them.
-      ignore: ["*TestREQ142*"]
   - dependencies:
       allow:
         go: ["golang.org/x/**"]

@@ -1,0 +1,260 @@
+package checks
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/testreport"
+)
+
+// A testCase is one test in one report, with its retries.
+type testCase struct {
+	*testreport.Test // the attempt that tells most
+	report           *testReport
+	outcome          testreport.Outcome
+	retried          bool // it passed in the end, and not at first
+}
+
+type testReport struct {
+	ReportName
+	tests    []testreport.Test
+	evidence *gathered
+}
+
+// A pair is one test in the baseline and on the head. Either may be nil.
+type pair struct {
+	base, head *testCase
+	where      string // what tells it from its namesakes, if it has any
+}
+
+func (p pair) test() *testCase { return cmp.Or(p.head, p.base) }
+
+// outcomes returns how the test ended on each side, or nothing where it is absent.
+func (p pair) outcomes() (base, head testreport.Outcome) {
+	if p.base != nil {
+		base = p.base.outcome
+	}
+	if p.head != nil {
+		head = p.head.outcome
+	}
+	return base, head
+}
+
+// marks tell namesakes apart. The host is last, since most runners write there a machine that CI picked.
+var marks = []func(testCase) string{
+	func(c testCase) string { return c.Group },
+	func(c testCase) string { return c.report.evidence.name },
+	func(c testCase) string { return c.report.Artifact },
+	func(c testCase) string { return c.report.File },
+	func(c testCase) string { return c.Host },
+}
+
+// A testComparison holds each test of the head against itself in the baseline.
+type testComparison struct {
+	pairs          []pair // by id
+	forgiveRetries bool
+
+	suites map[string]bool // those that the head has
+	broken map[string]bool // those of them that broke
+	anyNew bool            // the head has a test that the baseline lacks
+}
+
+func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
+	c := &testComparison{forgiveRetries: forgiveRetries, suites: map[string]bool{}, broken: map[string]bool{}}
+	base, head := map[string][]testCase{}, map[string][]testCase{}
+	for i := range ready {
+		addAttempts(head, &ready[i], ready[i].head)
+		if ready[i].hasBaseline() {
+			addAttempts(base, &ready[i], ready[i].baseline)
+		}
+	}
+	eachKey(base, head, func(key string) {
+		from := len(c.pairs)
+		c.match(base[key], head[key], marks)
+		if len(c.pairs) > from+1 {
+			locate(c.pairs[from:])
+		}
+	})
+	for _, p := range c.pairs {
+		if p.head != nil {
+			c.suites[p.head.Suite] = true
+			c.broken[p.head.Suite] = c.broken[p.head.Suite] || p.head.Broken
+			c.anyNew = c.anyNew || p.base == nil
+		}
+	}
+	return c
+}
+
+func addAttempts(byKey map[string][]testCase, from *gathered, side Evidence) {
+	reports := make([]*testReport, len(side.Tests))
+	for i, tests := range side.Tests {
+		reports[i] = &testReport{tests: tests, evidence: from}
+		if i < len(side.Reports) {
+			reports[i].ReportName = side.Reports[i]
+		}
+	}
+	slices.SortStableFunc(reports, func(a, b *testReport) int {
+		return cmp.Or(cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.File, b.File))
+	})
+	for _, report := range reports {
+		for i := range report.tests {
+			key := report.tests[i].Key()
+			byKey[key] = append(byKey[key], testCase{Test: &report.tests[i], report: report})
+		}
+	}
+}
+
+// eachKey visits the keys of both maps, in order.
+func eachKey(base, head map[string][]testCase, visit func(string)) {
+	keys := slices.Collect(maps.Keys(head))
+	for key := range base {
+		if head[key] == nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		visit(key)
+	}
+}
+
+func splitBy(cases []testCase, mark func(testCase) string) map[string][]testCase {
+	split := map[string][]testCase{}
+	for _, c := range cases {
+		split[mark(c)] = append(split[mark(c)], c)
+	}
+	return split
+}
+
+var numbers = regexp.MustCompile(`\d+`)
+
+// match pairs the attempts that have one id, mark by mark. A mark that the two sides have no value
+// of in common tells nothing: the test has moved to another shard, or its file was renamed.
+func (c *testComparison) match(base, head []testCase, marks []func(testCase) string) {
+	if len(marks) == 0 || len(base) <= 1 && len(head) <= 1 {
+		c.pairUp(base, head)
+		return
+	}
+	mark := marks[0]
+	before, now := splitBy(base, mark), splitBy(head, mark)
+	// What is left over may differ in a number alone, as a shard or a version does.
+	value := func(t testCase) string {
+		if exact := mark(t); before[exact] != nil && now[exact] != nil {
+			return "=" + exact
+		}
+		return "~" + numbers.ReplaceAllString(mark(t), "0")
+	}
+	before, now = splitBy(base, value), splitBy(head, value)
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(before)), func(value string) bool { return now[value] != nil }) {
+		c.match(base, head, marks[1:])
+		return
+	}
+	eachKey(before, now, func(value string) { c.match(before[value], now[value], marks[1:]) })
+}
+
+// pairUp pairs what no mark tells apart: in order if the sides are of one length, and else like with like first.
+func (c *testComparison) pairUp(baseAttempts, headAttempts []testCase) {
+	base, head := c.cases(baseAttempts, true), c.cases(headAttempts, true)
+	if len(head) < len(base) {
+		head = c.cases(headAttempts, false) // the baseline shows that they are namesakes, and not retries
+	}
+	if len(base) != len(head) && len(base) > 0 && len(head) > 0 {
+		unpaired := map[testreport.Outcome][]*testCase{}
+		for _, test := range base {
+			unpaired[test.outcome] = append(unpaired[test.outcome], test)
+		}
+		head = slices.DeleteFunc(head, func(test *testCase) bool {
+			like := unpaired[test.outcome]
+			if len(like) > 0 {
+				c.pairs, unpaired[test.outcome] = append(c.pairs, pair{base: like[0], head: test}), like[1:]
+			}
+			return len(like) > 0
+		})
+		base = slices.Concat(unpaired[testreport.Passed], unpaired[testreport.Failed], unpaired[testreport.Skipped])
+	}
+	for i := range max(len(base), len(head)) {
+		var p pair
+		if i < len(base) {
+			p.base = base[i]
+		}
+		if i < len(head) {
+			p.head = head[i]
+		}
+		c.pairs = append(c.pairs, p)
+	}
+}
+
+// cases gives attempts their outcomes. With retries, one that follows a failure in the very same place continues it.
+func (c *testComparison) cases(attempts []testCase, retries bool) []*testCase {
+	type place struct {
+		report      *testReport
+		group, host string
+		line        int
+	}
+	cases := make([]*testCase, 0, len(attempts))
+	failing := map[place]*testCase{}
+	for i := range attempts {
+		attempt := attempts[i]
+		at := place{attempt.report, attempt.Group, attempt.Host, 0}
+		if attempt.Group != "" { // go test has no groups, and gives the line of a failure, not of the test
+			at.line = attempt.Line
+		}
+		test := failing[at]
+		switch {
+		case test == nil || !retries || attempt.Outcome == testreport.Skipped:
+			test, attempt.outcome, attempt.retried = &attempt, attempt.Outcome, attempt.Flaky
+			cases = append(cases, test)
+		case attempt.Broken:
+			test.Test = attempt.Test
+		case attempt.Outcome == testreport.Passed:
+			test.retried = !test.Broken
+		}
+		if delete(failing, at); attempt.Outcome == testreport.Failed {
+			failing[at] = test
+		}
+		if test.retried && c.forgiveRetries {
+			test.outcome = testreport.Passed
+		} else if test.retried {
+			test.outcome = testreport.Failed
+		}
+	}
+	return cases
+}
+
+// locate gives namesakes the marks in which they differ.
+func locate(namesakes []pair) {
+	for _, mark := range marks {
+		differs := func(side func(pair) *testCase) bool {
+			values := map[string]bool{}
+			for _, p := range namesakes {
+				if test := side(p); test != nil {
+					values[mark(*test)] = true
+				}
+			}
+			return len(values) > 1
+		}
+		if differs(func(p pair) *testCase { return p.base }) || differs(func(p pair) *testCase { return p.head }) {
+			for i, p := range namesakes {
+				namesakes[i].where = strings.TrimSpace(p.where + " " + mark(*p.test()))
+			}
+		}
+	}
+}
+
+// gone reports whether the head lacks a test or suite that the baseline has. Where a suite
+// broke, that is the finding, and not each test that it took along.
+func (c *testComparison) gone(p pair) bool {
+	if p.head != nil || c.broken[p.base.Suite] {
+		return false
+	}
+	switch p.base.StandsFor {
+	case testreport.ItsSuite:
+		return p.base.Broken && !c.suites[p.base.Suite]
+	case testreport.AFile:
+		return !c.anyNew && !c.suites[p.base.Suite]
+	}
+	return p.base.StandsFor == ""
+}
