@@ -135,7 +135,7 @@ func (p *parser) read(a artifact) error {
 			}
 			list, err := p.tests.Read(r)
 			p.Tests, ran = append(p.Tests, list), ran || testreport.AnyRan(list)
-			p.Names = append(p.Names, checks.ReportName{Artifact: a.name, File: f.name})
+			p.Names = append(p.Names, checks.ReportName{Artifact: strings.TrimSuffix(a.name, ".zip"), File: f.name})
 			return err
 		})
 		if err != nil {

@@ -332,11 +332,11 @@ func TestAShardThatCrashedShowsWithoutExpect(t *testing.T) {
 	run.RerunFailed().Upload("junit-windows", junit("A")).Complete("success")
 	stays(t, w, pr, "success")
 
-	// A matrix may shrink, and a run may fail for a job that uploads nothing.
+	// A matrix that shrinks loses tests, and a run may fail for a job that uploads nothing.
 	pr.Push(push("src/more.go", "package pay\n"))
 	run = pr.Run("ci.yml").Upload("junit-linux", junit("A")).Complete("success")
-	stays(t, w, pr, "success")
-	run.RerunAll().Upload("junit-linux", junit("A")).Upload("junit-windows", junit("A")).Complete("failure")
+	stays(t, w, pr, "action_required", "is gone in `junit-windows`")
+	run.RerunAll().Upload("junit-linux", junit("A")).Upload("junit-windows", junit("A")).Job("test", "success").Job("lint", "failure").Complete("failure")
 	stays(t, w, pr, "success")
 }
 
