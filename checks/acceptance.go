@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,19 @@ func (a *acceptance) prepare(d *declaration) (err error) {
 		err = errors.Join(err, d.Faultf("", `acceptance requires no test; give it "tests", as in ["*TestLogin*"]`))
 	}
 	return err
+}
+
+func (a *acceptance) describe(d *Description) {
+	d.CountTests = func(ctx context.Context, source Source) (map[string]int, error) {
+		always := *a
+		always.needs = slices.Clone(a.needs)
+		for i := range always.needs {
+			always.needs[i].When = nil // there is no change that could make the evidence due
+		}
+		r := newReader(source, nil)
+		facts, err := always.project(ctx, r)
+		return facts.Matched, cmp.Or(r.err(), err)
+	}
 }
 
 func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, error) {

@@ -1,8 +1,10 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -43,6 +45,24 @@ func (a *api) prepare(d *declaration) (err error) {
 	}
 	a.needs, err = d.need(a.Evidence, APIDescription, true)
 	return err
+}
+
+func (a *api) describe(d *Description) {
+	if a.Spec == "" {
+		return
+	}
+	d.FindBranchFiles = func(ctx context.Context, source Source) ([]NamedFile, error) {
+		r := newReader(source, nil)
+		tree := r.tree(ctx, r.Base)
+		spec := openapi.Description{FS: tree, Path: a.Spec}
+		file := NamedFile{Near: a.Spec, Fix: "Commit a valid API description there, or correct the path. exitcheck inspect shows how one is read."}
+		if entry, _, _ := tree.resolve(a.Spec); !entry.Exists() {
+			file.Problem = fmt.Sprintf(`spec "%s" is not there`, text.Code(a.Spec))
+		} else if _, err := openapi.Operations(ctx, spec); err != nil {
+			file.Problem = fmt.Sprintf(`spec "%s" cannot be read: %s`, text.Code(a.Spec), text.Code(err.Error()))
+		}
+		return []NamedFile{file}, cmp.Or(r.err(), ctx.Err())
+	}
 }
 
 func (a *api) project(ctx context.Context, r *reader) (apiFacts, error) {

@@ -44,6 +44,10 @@ func (a *approval) prepare(d *declaration) error {
 	return nil
 }
 
+func (a *approval) describe(d *Description) {
+	d.PullRequest, d.Approvers, d.Approvals = true, a.By, max(a.Count, 1)
+}
+
 func (*approval) project(context.Context, *reader) (struct{}, error) { return struct{}{}, nil }
 
 func (a *approval) decide(_ struct{}, sc scene) judgement {

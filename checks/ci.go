@@ -33,6 +33,12 @@ func (c *ci) prepare(d *declaration) error {
 	return nil
 }
 
+func (c *ci) describe(d *Description) {
+	for _, check := range c.Checks {
+		d.CheckRuns = append(d.CheckRuns, CheckName{check.Name, check.App})
+	}
+}
+
 func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
 	facts := ciFacts{Runs: map[string]CheckRun{}}
 	for _, check := range c.Checks {

@@ -42,6 +42,8 @@ func (c *content) prepare(d *declaration) error {
 	return nil
 }
 
+func (c *content) describe(d *Description) { d.looksAt(c.Paths) }
+
 func (c *content) project(ctx context.Context, r *reader) (contentFacts, error) {
 	var facts contentFacts
 	files, err := r.editedWithin(ctx, c.Paths)

@@ -169,8 +169,7 @@ func (c *Conditions) enforces(level contract.Level, target Target) bool {
 	if level == contract.Task {
 		settings = c.layer(contract.Repository).Settings // an organisation that only observes does not loosen a task
 	}
-	rolledOut := settings.EnforceIn == nil || target.Repository == "" || settings.EnforceIn.MatchRepository(target.Repository)
-	return c.excuse(level, target) == "" && settings.Mode != "observe" && rolledOut
+	return c.excuse(level, target) == "" && Enforces(settings, target.Repository)
 }
 
 func (c *Conditions) anyEnforces(target Target) bool {

@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -47,6 +49,25 @@ func (p *protected) prepare(d *declaration) error {
 	}
 	p.Copies = copies
 	return nil
+}
+
+func (p *protected) describe(d *Description) {
+	d.looksAt(p.Paths)
+	if len(p.Copies) == 0 {
+		return
+	}
+	d.FindContractFiles = func(ctx context.Context, source Source) (files []NamedFile, err error) {
+		r := newReader(source, nil)
+		facts, err := p.project(ctx, r)
+		for _, target := range slices.Sorted(maps.Keys(facts.Copies)) {
+			file := NamedFile{Near: "copies", Fix: "Commit it beside the contract, on the default branch, or correct the path."}
+			if c := facts.Copies[target]; !c.Want.Exists() {
+				file.Problem = fmt.Sprintf(`"%s", the source of "%s", is not there`, text.Code(c.Source), text.Code(target))
+			}
+			files = append(files, file)
+		}
+		return files, cmp.Or(r.err(), err)
+	}
 }
 
 func (p *protected) project(ctx context.Context, r *reader) (facts protectedFacts, err error) {

@@ -38,6 +38,10 @@ func (s *scope) prepare(d *declaration) error {
 	return nil
 }
 
+func (s *scope) describe(d *Description) {
+	d.Paths = []PathSetting{{"allow", s.Allow, false, "it allows only new files"}, {"deny", s.Deny, true, "it denies only new files"}}
+}
+
 func (s *scope) project(ctx context.Context, r *reader) (scopeFacts, error) {
 	if s.MaxLines == nil && (s.MaxFiles == nil || len(r.changes) <= *s.MaxFiles) {
 		return scopeFacts{}, nil

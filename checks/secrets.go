@@ -40,6 +40,8 @@ type secretKind string
 
 func (*secrets) prepare(*declaration) error { return nil }
 
+func (s *secrets) describe(d *Description) { d.looksAt(s.Paths) }
+
 func (s *secrets) project(ctx context.Context, r *reader) (secretFacts, error) {
 	var facts secretFacts
 	var found []foundSecret

@@ -32,6 +32,8 @@ func (s *shortcutSignals) prepare(d *declaration) error {
 	})
 }
 
+func (s *shortcutSignals) describe(d *Description) { d.looksAt(s.Paths) }
+
 func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts, error) {
 	var facts shortcutFacts
 	edits, err := r.editsFrom(ctx, r.Base)

@@ -106,6 +106,17 @@ type requirementFacts struct {
 	Unreadable string `json:"unreadable,omitempty"`
 }
 
+func (q requirement) describe(d *Description) {
+	d.FindContractFiles = func(ctx context.Context, source Source) ([]NamedFile, error) {
+		facts, err := q.project(ctx, newReader(source, nil))
+		file := NamedFile{Fix: "Commit it to the default branch, or correct the path."}
+		if facts.Unreadable != "" {
+			file.Problem = fmt.Sprintf(`the requirement "%s" cannot be read, so the task's pull requests escalate: %s`, text.Code(q.path), text.Code(facts.Unreadable))
+		}
+		return []NamedFile{file}, err
+	}
+}
+
 func (q requirement) project(ctx context.Context, r *reader) (requirementFacts, error) {
 	text, err := fs.ReadFile(r.tree(ctx, r.Contract), q.path)
 	if err != nil {

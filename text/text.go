@@ -26,9 +26,12 @@ func Code(s string) string {
 }
 
 // List quotes the first few items, and counts the rest.
-func List[T any](items []T) string {
+func List[T any](items []T) string { return ListUpTo(items, maxListed) }
+
+// ListUpTo quotes at most limit items, and counts the rest.
+func ListUpTo[T any](items []T, limit int) string {
 	var names []string
-	for _, item := range items[:min(len(items), maxListed)] {
+	for _, item := range items[:min(len(items), limit)] {
 		names = append(names, Code(fmt.Sprint(item)))
 	}
 	if rest := len(items) - len(names); rest > 0 {

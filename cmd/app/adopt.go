@@ -40,7 +40,7 @@ func (c initCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer repo.Close()
-	survey, err := adopt.Look(ctx, repo)
+	survey, err := adopt.NewSurvey(ctx, repo)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
 	} else {
 		_, err = io.WriteString(out, cost.Text())
 	}
-	if err == nil && cost.Fruitless() {
+	if err == nil && cost.NoneJudged() {
 		err = errors.New("no change could be judged: " + cost.NotJudged[0].Reason)
 	}
 	return err

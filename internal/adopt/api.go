@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -16,12 +15,12 @@ import (
 const (
 	// maxDescriptions is how many API descriptions get a condition. A repository with more collects them, and serves none.
 	maxDescriptions = 10
-	// openingSize is how much of a file is searched for the key that makes it a description.
-	openingSize = 4 << 10
+	// headerSize is how much of a file is searched for the key that makes it a description.
+	headerSize = 4 << 10
 )
 
 var (
-	// A description whose keys are sorted says what it is too late for openingSize.
+	// A description whose keys are sorted says what it is too late for headerSize.
 	descriptionName = regexp.MustCompile(`(?i)(^|[-_.])(openapi|swagger)[-_.]?(v?\d+)?\.(json|ya?ml)$`)
 	descriptionKey  = regexp.MustCompile(`(?m)(^|")(openapi|swagger)"?\s*:\s*["']?[23]\.`)
 )
@@ -34,14 +33,14 @@ func (s *Survey) descriptions(ctx context.Context) ([]string, error) {
 			continue
 		}
 		// The pet store is OpenAPI's own sample, and a manifest may list a package called swagger.
-		if aside.MatchString(name) || allowlist.Recognises(name) || strings.Contains(strings.ToLower(name), "petstore") {
+		if notProduct.MatchString(name) || allowlist.Recognises(name) || strings.Contains(strings.ToLower(name), "petstore") {
 			continue
 		}
-		if !descriptionName.MatchString(path.Base(name)) && !descriptionKey.MatchString(s.text(name, openingSize)) {
+		if !descriptionName.MatchString(path.Base(name)) && !descriptionKey.MatchString(s.text(name, headerSize)) {
 			continue
 		}
 		if len(found) == maxDescriptions {
-			s.note(fmt.Sprintf("API descriptions past the limit of %d are left out, from %s on.", maxDescriptions, name))
+			s.note("API descriptions past the limit of %d are left out, from %s on.", maxDescriptions, name)
 			break
 		}
 		operations, err := openapi.Operations(ctx, openapi.Description{FS: s.root.FS(), Path: name})
@@ -49,7 +48,7 @@ func (s *Survey) descriptions(ctx context.Context) ([]string, error) {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err != nil:
-			s.note(fmt.Sprintf("%s cannot be read as an API description, and is left out: %v", name, err))
+			s.note("%s cannot be read as an API description, and is left out: %v", name, err)
 		case len(operations) > 0:
 			found = append(found, name)
 		}

@@ -22,7 +22,7 @@ const maxWorkers = 8
 
 var (
 	errFirstCommit = errors.New("it is the first commit, so it has no parent to be compared with")
-	errCutOff      = errors.New("its parent is not in this shallow clone; run git fetch --unshallow")
+	errShallow     = errors.New("its parent is not in this shallow clone; run git fetch --unshallow")
 )
 
 // A Backtest judges each first-parent commit of a branch against its parent.
@@ -49,9 +49,11 @@ type Cost struct {
 
 	Conditions []ConditionCost `json:"conditions"`
 	NotJudged  []Unjudged      `json:"not_judged"`
+
+	rowByID map[checks.ID]int
 }
 
-// Counts are numbers of changes. Each change counts once, by its gravest result.
+// Counts are numbers of changes. Each change counts once, by its most severe result.
 type Counts struct {
 	Rejected  int `json:"rejected"`
 	Escalated int `json:"escalated"`
@@ -67,7 +69,7 @@ type ConditionCost struct {
 	Needs   string         `json:"needs,omitempty"` // what it lacks, if it was not tried
 	Applies int            `json:"applies"`         // to how many changes, after its filters
 	Counts
-	Examples []Example `json:"examples"` // every change that it counts, the gravest and then the newest first
+	Examples []Example `json:"examples"` // every change that it counts, the most severe and then the newest first
 }
 
 // An Example is one change that a condition objects to.
@@ -75,7 +77,7 @@ type Example struct {
 	Commit   string         `json:"commit"`
 	Subject  string         `json:"subject"`
 	Status   checks.Status  `json:"status"`
-	Finding  checks.Finding `json:"finding"` // the first of the gravest
+	Finding  checks.Finding `json:"finding"` // the first of the most severe
 	Findings int            `json:"findings"`
 }
 
@@ -85,11 +87,11 @@ type Unjudged struct {
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
 
-	first bool // of the whole history, so nothing is amiss
+	first bool // of the whole history, which is no failure
 }
 
-// gravity lists the statuses that count, the gravest first.
-var gravity = []checks.Status{checks.Failed, checks.Escalated, checks.Warned}
+// bySeverity lists the statuses that count, the most severe first.
+var bySeverity = []checks.Status{checks.Failed, checks.Escalated, checks.Warned}
 
 // Run judges the commits. A broken contract is a [contract.Faults].
 func (b Backtest) Run(ctx context.Context) (*Cost, error) {
@@ -97,14 +99,14 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 	if err != nil {
 		return nil, err
 	}
-	cost := &Cost{Branch: b.Branch.Branch, Tip: b.Branch.Commit, Contract: []string{}, NotJudged: []Unjudged{}}
+	cost := &Cost{Branch: b.Branch.Branch, Tip: b.Branch.Commit, Contract: []string{}, NotJudged: []Unjudged{}, rowByID: map[checks.ID]int{}}
 	for _, layer := range layers {
 		if layer.Path != "" {
 			cost.Contract = append(cost.Contract, layer.Path)
 		}
 	}
-	if cost.Conditions, err = rows(layers, conditions); err != nil {
-		return nil, err
+	for _, d := range conditions.Describe() {
+		cost.addRow(d.ID(), ConditionCost{Kind: d.Kind, Name: d.Name, Layer: d.Level, Needs: lacks(d)})
 	}
 	commits, err := b.Git.FirstParents(ctx, b.Branch.Commit, "", b.Last)
 	if err != nil {
@@ -116,7 +118,7 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 		step = b.Progress(len(commits))
 	}
 	repository := b.Git.Origin(ctx)
-	results, failures := make([][]brief, len(commits)), make([]error, len(commits))
+	results, failures := make([][]shortResult, len(commits)), make([]error, len(commits))
 	var workers errgroup.Group
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	for i := 0; i < len(commits) && ctx.Err() == nil; i++ {
@@ -135,60 +137,41 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 	}
 	for _, row := range cost.Conditions {
 		slices.SortStableFunc(row.Examples, func(a, b Example) int {
-			return slices.Index(gravity, a.Status) - slices.Index(gravity, b.Status)
+			return slices.Index(bySeverity, a.Status) - slices.Index(bySeverity, b.Status)
 		})
 	}
 	return cost, nil
 }
 
-// rows returns a row for each result of a verdict, in its order: the declared conditions, then the built-in ones.
-func rows(layers []contract.Layer, conditions *checks.Conditions) ([]ConditionCost, error) {
-	var list []ConditionCost
-	for _, result := range conditions.Decide(checks.Projection{}, checks.Situation{}).Conditions {
-		row := ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer, Examples: []Example{}}
-		switch result.Kind {
-		case "approval", "task", "trace":
-			row.Needs = "a pull request"
-		case "ci":
-			row.Needs = "check runs"
-		}
-		list = append(list, row)
-	}
-
-	// Only a condition that is compiled alone tells whether it is the one that needs evidence.
-	at := 0
-	for i, layer := range layers {
-		for _, condition := range layer.Conditions {
-			alone := slices.Clone(layers[:i+1])
-			for above := range alone {
-				alone[above].Conditions = nil
-			}
-			alone[i].Conditions = []contract.Condition{condition}
-			compiled, err := checks.Compile(alone...)
-			if err != nil {
-				return nil, err
-			}
-			if len(compiled.Needs()) > 0 {
-				list[at].Needs = "evidence from CI"
-			}
-			at++
-		}
-	}
-	for i := range list {
-		list[i].Tried = list[i].Needs == ""
-	}
-	return list, nil
+// addRow adds the row of a condition.
+func (c *Cost) addRow(id checks.ID, row ConditionCost) {
+	row.Tried, row.Examples = row.Needs == "", []Example{}
+	c.rowByID[id] = len(c.Conditions)
+	c.Conditions = append(c.Conditions, row)
 }
 
-// A brief is a result with its first finding alone. A long history would not fit in memory otherwise.
-type brief struct {
+// lacks says what a condition needs that git's history does not hold, or nothing.
+func lacks(d checks.Description) string {
+	switch {
+	case len(d.Needs) > 0:
+		return "evidence from CI"
+	case len(d.CheckRuns) > 0:
+		return "check runs"
+	case d.PullRequest:
+		return "a pull request"
+	}
+	return ""
+}
+
+// A shortResult is a result with its first finding alone. A long history would not fit in memory otherwise.
+type shortResult struct {
 	checks.Result
 	findings int
 }
 
-func (b Backtest) judge(ctx context.Context, repository string, commit git.Commit) ([]brief, error) {
+func (b Backtest) judge(ctx context.Context, repository string, commit git.Commit) ([]shortResult, error) {
 	if cutOff, err := b.Git.IsCutOff(ctx, commit); err != nil || cutOff {
-		return nil, cmp.Or(err, errCutOff)
+		return nil, cmp.Or(err, errShallow)
 	}
 	if len(commit.Parents) == 0 {
 		return nil, errFirstCommit
@@ -203,15 +186,15 @@ func (b Backtest) judge(ctx context.Context, repository string, commit git.Commi
 	if err != nil {
 		return nil, err
 	}
-	briefs := make([]brief, len(run.Conditions))
+	results := make([]shortResult, len(run.Conditions))
 	for i, result := range run.Conditions {
-		briefs[i] = brief{result, len(result.Findings)}
-		briefs[i].Findings = slices.Clone(result.Findings[:min(1, len(result.Findings))])
+		results[i] = shortResult{result, len(result.Findings)}
+		results[i].Findings = slices.Clone(result.Findings[:min(1, len(result.Findings))])
 	}
-	return briefs, nil
+	return results, nil
 }
 
-func (c *Cost) add(commit git.Commit, results []brief, failure error) {
+func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
 	c.Commits++
 	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
 	subject = strings.TrimSpace(subject)
@@ -227,7 +210,7 @@ func (c *Cost) add(commit git.Commit, results []brief, failure error) {
 		if result.Status != checks.Skipped {
 			row.Applies++
 		}
-		if status := cmp.Or(result.Would, result.Status); row.Tried && slices.Contains(gravity, status) {
+		if status := cmp.Or(result.Would, result.Status); row.Tried && slices.Contains(bySeverity, status) {
 			row.count(status)
 			row.Examples = append(row.Examples, Example{commit.ID, subject, status, result.Findings[0], result.findings})
 			statuses = append(statuses, status)
@@ -243,14 +226,10 @@ func (c *Cost) rowOf(place int, result checks.Result) *ConditionCost {
 	if !result.BuiltIn {
 		return &c.Conditions[place]
 	}
-	at := slices.IndexFunc(c.Conditions, func(row ConditionCost) bool {
-		return row.Kind == result.Kind && row.Name == result.Name && row.Layer == result.Layer
-	})
-	if at < 0 {
-		at = len(c.Conditions)
-		c.Conditions = append(c.Conditions, ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer, Tried: true, Examples: []Example{}})
+	if _, ok := c.rowByID[result.ID()]; !ok {
+		c.addRow(result.ID(), ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer})
 	}
-	return &c.Conditions[at]
+	return &c.Conditions[c.rowByID[result.ID()]]
 }
 
 // count counts one change that has these statuses.
@@ -265,7 +244,7 @@ func (c *Counts) count(statuses ...checks.Status) {
 	}
 }
 
-// Fruitless reports whether there were changes to judge, and none could be.
-func (c *Cost) Fruitless() bool {
+// NoneJudged reports whether there were changes to judge, and none could be.
+func (c *Cost) NoneJudged() bool {
 	return c.Judged == 0 && slices.ContainsFunc(c.NotJudged, func(u Unjudged) bool { return !u.first })
 }

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/report"
+	"exitcheck/text"
 )
 
 // Limits on the text of a backtest. Its JSON has none.
 const (
 	maxExamples = 3   // for each condition and status
-	maxSubject  = 100 // letters
+	maxSubject  = 100 // bytes
 )
 
 var verbs = map[checks.Status]string{checks.Failed: "reject", checks.Escalated: "escalate", checks.Warned: "warn"}
@@ -25,7 +25,7 @@ func (c *Cost) Text() string {
 	var b strings.Builder
 	by := cmp.Or(strings.Join(c.Contract, " and "), "the built-in conditions (there is no contract)")
 	fmt.Fprintf(&b, "Judged %d of %s on %s by %s, as if enforced.\n",
-		c.Judged, count(c.Commits, "commit"), report.Visible(cmp.Or(c.Branch, short(c.Tip))), report.Visible(by))
+		c.Judged, text.Count(c.Commits, "commit"), report.Visible(cmp.Or(c.Branch, short(c.Tip))), report.Visible(by))
 	fmt.Fprintf(&b, "The conditions that were tried would have rejected %d, escalated %d and accepted %d (%d with a warning).\n",
 		c.Rejected, c.Escalated, c.Accepted, c.Warned)
 
@@ -34,14 +34,14 @@ func (c *Cost) Text() string {
 		if row.Tried {
 			fmt.Fprintf(&b, "  %6d  %8d  %4d  %s\n", row.Rejected, row.Escalated, row.Warned, row.label())
 		} else {
-			fmt.Fprintf(&b, "  %22s  %s: needs %s; would apply to %s\n", "not tried", row.label(), row.Needs, count(row.Applies, "change"))
+			fmt.Fprintf(&b, "  %22s  %s: needs %s; would apply to %s\n", "not tried", row.label(), row.Needs, text.Count(row.Applies, "change"))
 		}
 	}
 	for _, row := range c.Conditions {
 		row.writeExamples(&b)
 	}
 	if len(c.NotJudged) > 0 {
-		fmt.Fprintf(&b, "\nNot judged: %s\n", count(len(c.NotJudged), "commit"))
+		fmt.Fprintf(&b, "\nNot judged: %s\n", text.Count(len(c.NotJudged), "commit"))
 	}
 	for _, u := range c.NotJudged {
 		fmt.Fprintf(&b, "  %s  %s\n           - %s\n", short(u.Commit), headline(u.Subject), report.Visible(u.Reason))
@@ -57,7 +57,7 @@ func (row ConditionCost) label() string {
 }
 
 func (row ConditionCost) writeExamples(b *strings.Builder) {
-	for _, status := range gravity {
+	for _, status := range bySeverity {
 		examples := slices.DeleteFunc(slices.Clone(row.Examples), func(e Example) bool { return e.Status != status })
 		if len(examples) > 0 {
 			fmt.Fprintf(b, "\nWould %s: %s\n", verbs[status], row.label())
@@ -73,32 +73,20 @@ func (row ConditionCost) writeExamples(b *strings.Builder) {
 
 func (e Example) sentence() string {
 	f := e.Finding
-	text := report.Code(f.Subject) + " " + f.Message
+	line := text.Code(f.Subject) + " " + f.Message
 	if f.Path != "" && f.Path != f.Subject {
 		place := f.Path
 		if f.Line > 0 {
 			place += fmt.Sprintf(":%d", f.Line)
 		}
-		text = report.Code(place) + "  " + text
+		line = text.Code(place) + "  " + line
 	}
 	if e.Findings > 1 {
-		text += fmt.Sprintf(" (1 of %d findings)", e.Findings)
+		line += fmt.Sprintf(" (1 of %d findings)", e.Findings)
 	}
-	return report.Text(text).Plain()
+	return report.Text(line).Plain()
 }
 
-func headline(subject string) string {
-	if subject = report.Visible(subject); utf8.RuneCountInString(subject) > maxSubject {
-		return fmt.Sprintf("%.*s…", maxSubject, subject)
-	}
-	return subject
-}
+func headline(subject string) string { return report.Visible(text.Cut(subject, maxSubject)) }
 
 func short(commit string) string { return commit[:7] }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

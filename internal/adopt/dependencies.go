@@ -2,15 +2,15 @@ package adopt
 
 import (
 	"context"
-	"fmt"
+	"embed"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"exitcheck/allowlist"
 	"exitcheck/change"
+	"exitcheck/text"
 )
 
 // ecosystemOf shows an ecosystem to be present even where it has no dependency yet.
@@ -40,7 +40,8 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 			entries[ecosystem] = nil
 		}
 	}
-	changes, err := allowlist.Changes(ctx, fstest.MapFS{}, s.root.FS(), added)
+	// The zero embed.FS is an empty tree.
+	changes, err := allowlist.Changes(ctx, embed.FS{}, s.root.FS(), added)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 	for _, c := range changes {
 		switch {
 		case c.Kind == allowlist.Unreadable:
-			s.note(fmt.Sprintf("%s cannot be read, so its dependencies are left out: %s", c.Path, c.Detail))
+			s.note("%s cannot be read, so its dependencies are left out: %s", c.Path, c.Detail)
 		case c.Kind == allowlist.Unread:
 			unread = append(unread, c.Path)
 		case c.Generated || c.Transitive || c.Kind != allowlist.Added && c.Kind != allowlist.RegistryAdded:
@@ -62,10 +63,10 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 		}
 	}
 	if len(unread) > 0 {
-		s.note("These manifests are not read, or not in full, so a change to what is not read escalates: " + some(distinct(unread)))
+		s.note("These manifests are not read, or not in full, so a change to what is not read escalates: %s", text.ListUpTo(distinct(unread), maxNamed))
 	}
 	if len(unwritable) > 0 {
-		s.note("No entry can name these dependencies, so they are left out: " + some(distinct(unwritable)))
+		s.note("No entry can name these dependencies, so they are left out: %s", text.ListUpTo(distinct(unwritable), maxNamed))
 	}
 	for ecosystem, list := range entries {
 		entries[ecosystem] = distinct(list)

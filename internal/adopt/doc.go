@@ -1,10 +1,10 @@
 // Package adopt helps an admin bring a contract to a repository.
 //
-// [Look] surveys a working tree, and its [Survey] writes a first contract, a
+// [NewSurvey] surveys a working tree, and its [Survey] writes a first contract, a
 // task or an agent's hook. [Backtest] shows what a contract would have done to
 // a branch's past changes:
 //
-//	survey, err := adopt.Look(ctx, repo)
+//	survey, err := adopt.NewSurvey(ctx, repo)
 //	err = survey.Init(os.Stdout)
 //	cost, err := adopt.Backtest{Git: repo, Contract: draft, Branch: main, Last: 100}.Run(ctx)
 //

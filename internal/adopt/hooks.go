@@ -17,18 +17,18 @@ func (s *Survey) Hooks(agent string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--hooks: %w", err)
 	}
-	said := "Wrote " + name + ", with the hook.\n"
+	output := fmt.Sprintf("Wrote %s, with the hook.\n", name)
 	if err = s.create(name, fresh, 0o644); errors.Is(err, fs.ErrExist) {
-		said, err = s.merge(agent, name)
+		output, err = s.merge(agent, name)
 	}
 	if err != nil {
 		return "", err
 	}
 	if !s.hasContract() {
-		said += noContract + "Until then the hook stays silent.\n"
+		output += noContract + "Until then the hook stays silent.\n"
 	}
-	said += "\nNext\n  1. Put exitcheck on the PATH wherever the agent runs.\n  2. Commit " + name + ".\n" + lastSteps[agent]
-	return said + "\nThe hook reads the contract on the default branch, and stops nothing while that is in observe mode.\n", nil
+	output += fmt.Sprintf("\nNext\n  1. Put exitcheck on the PATH wherever the agent runs.\n  2. Commit %s.\n%s", name, lastSteps[agent])
+	return output + "\nThe hook reads the contract on the default branch, and stops nothing while that is in observe mode.\n", nil
 }
 
 // lastSteps are what an agent needs before its hook works.
@@ -40,7 +40,7 @@ var lastSteps = map[string]string{
 // switchedOff matches the settings by which an agent runs no hook at all.
 var switchedOff = regexp.MustCompile(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false`)
 
-func (s *Survey) merge(agent, name string) (said string, err error) {
+func (s *Survey) merge(agent, name string) (output string, err error) {
 	info, err := s.root.Stat(name)
 	if err != nil {
 		return "", err
@@ -57,10 +57,10 @@ func (s *Survey) merge(agent, name string) (said string, err error) {
 		return "", err
 	}
 	if switchedOff.Match(merged) {
-		said = "These settings turn all hooks off, so it will not run until you change that.\n"
+		output = "These settings turn all hooks off, so it will not run until you change that.\n"
 	}
 	if bytes.Equal(merged, existing) {
-		return name + " already runs the hook.\n" + said, nil
+		return fmt.Sprintf("%s already runs the hook.\n%s", name, output), nil
 	}
-	return "Added the hook to " + name + ", and kept all that was there.\n" + said, s.replace(name, merged, info.Mode().Perm())
+	return fmt.Sprintf("Added the hook to %s, and kept all that was there.\n%s", name, output), s.replace(name, merged, info.Mode().Perm())
 }

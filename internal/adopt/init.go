@@ -11,6 +11,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/contract"
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/report"
 	"exitcheck/schema"
 )
@@ -27,7 +28,7 @@ func (s *Survey) Init(ctx context.Context) (string, error) {
 	if err := s.refuseLinks(contractPath); err != nil {
 		return "", err
 	}
-	if name := s.layerIn(".github", "exitcheck"); name != "" {
+	if name := s.findLayer(".github", "exitcheck"); name != "" {
 		return "", fmt.Errorf("%s is already there, and init overwrites nothing; edit it, or remove it to start again. \"init --workflow\" prints the workflow alone", name)
 	}
 	p, err := s.planTests(ctx)
@@ -44,7 +45,7 @@ func (s *Survey) Init(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	workflow, err := render("workflow.yml.tmpl", p)
+	workflowText, err := render("workflow.yml.tmpl", p)
 	if err != nil {
 		return "", err
 	}
@@ -52,7 +53,7 @@ func (s *Survey) Init(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return wrote + "\n" + p.found() + s.noted() + "\n" + p.next() + "\n" + workflow, nil
+	return wrote + "\n" + p.summary() + s.notesText() + "\n" + p.nextSteps() + "\n" + workflowText, nil
 }
 
 // Workflow returns the workflow alone, and writes nothing.
@@ -65,7 +66,7 @@ func (s *Survey) Workflow(ctx context.Context) (string, error) {
 }
 
 // writeLayer writes a layer if it compiles beneath the others, and the schema that it points to if that is absent.
-func (s *Survey) writeLayer(level contract.Level, name, text string, above ...contract.Layer) (said string, err error) {
+func (s *Survey) writeLayer(level contract.Level, name, text string, above ...contract.Layer) (output string, err error) {
 	layer, err := contract.Parse(level, name, []byte(text))
 	if err == nil {
 		_, err = checks.Compile(append(slices.Clone(above), layer)...)
@@ -79,18 +80,18 @@ func (s *Survey) writeLayer(level contract.Level, name, text string, above ...co
 	if err := s.create(name, []byte(text), 0o644); err != nil {
 		return "", err
 	}
-	said = "Wrote " + name + ".\n"
+	output = fmt.Sprintf("Wrote %s.\n", name)
 	switch err := s.create(schemaPath, []byte(schema.Contract()), 0o644); {
 	case err == nil:
-		said += "Wrote " + schemaPath + ", for editors.\n"
+		output += fmt.Sprintf("Wrote %s, for editors.\n", schemaPath)
 	case !errors.Is(err, fs.ErrExist):
 		return "", errors.Join(err, s.root.Remove(name))
 	}
-	return said, nil
+	return output, nil
 }
 
-// found says what the contract was made from.
-func (p plan) found() string {
+// summary says what the contract was made from.
+func (p plan) summary() string {
 	var dependencies, tests []string
 	for _, ecosystem := range slices.Sorted(maps.Keys(p.Allowed)) {
 		dependencies = append(dependencies, fmt.Sprintf("%s (%d allowed)", ecosystem, len(p.Allowed[ecosystem])))
@@ -113,13 +114,13 @@ func (p plan) found() string {
 		line("Tests", tests, "no known runner found; the contract shows how to add their reports")
 }
 
-func (s *Survey) noted() string {
+func (s *Survey) notesText() string {
 	if len(s.notes) == 0 {
 		return ""
 	}
 	text := "\nNotes\n"
 	for _, note := range s.notes[:min(len(s.notes), maxNotes)] {
-		text += "  - " + report.Visible(note) + "\n"
+		text += "  - " + report.Text(note).Plain() + "\n"
 	}
 	if more := len(s.notes) - maxNotes; more > 0 {
 		text += fmt.Sprintf("  … and %d more\n", more)
@@ -127,19 +128,20 @@ func (s *Survey) noted() string {
 	return text
 }
 
-func (p plan) next() string {
-	file := report.Visible(workflowsFolder + "/" + p.Workflow)
-	place := "Save the workflow below as " + file + `; "exitcheck init --workflow" prints it alone.`
+func (p plan) nextSteps() string {
+	file := report.Visible(workflow.Folder + p.Workflow)
+	place := fmt.Sprintf(`Save the workflow below as %s; "exitcheck init --workflow" prints it alone.`, file)
 	if p.Exists {
-		place = "Add the triggers and jobs below to " + file + "."
+		place = fmt.Sprintf("Add the triggers and jobs below to %s.", file)
 		if len(p.Suites) > 0 {
 			place += "\n     Where a job there already runs the tests, give it the flags and the upload step instead."
 		}
 	}
-	return "Next\n" +
-		"  1. Run \"exitcheck backtest\" to see what the contract would have stopped, and edit it.\n" +
-		"  2. " + place + "\n" +
-		"  3. Host a Linux build of exitcheck for the job exitcheck-log, and set the repository\n" +
-		"     variables EXITCHECK_URL and EXITCHECK_SHA256.\n" +
-		"  4. Merge all that. Once the warnings are ones that you want, set \"mode: enforce\".\n"
+	return fmt.Sprintf(`Next
+  1. Run "exitcheck backtest" to see what the contract would have stopped, and edit it.
+  2. %s
+  3. Host a Linux build of exitcheck for the job exitcheck-log, and set the repository
+     variables EXITCHECK_URL and EXITCHECK_SHA256.
+  4. Merge all that. Once the warnings are ones that you want, set "mode: enforce".
+`, place)
 }

@@ -19,7 +19,7 @@ import (
 
 // An outcome is what Init made of a repository.
 type outcome struct {
-	said     string
+	output   string
 	layer    contract.Layer
 	allowed  map[string][]string
 	specs    []string
@@ -40,10 +40,10 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 	repo, err := git.Open(t.Context(), dir.Dir)
 	must(err)
 	defer repo.Close()
-	survey, err := Look(t.Context(), repo)
+	survey, err := NewSurvey(t.Context(), repo)
 	must(err)
 	defer survey.Close()
-	o.said, err = survey.Init(t.Context())
+	o.output, err = survey.Init(t.Context())
 	must(err)
 
 	text, err := os.ReadFile(filepath.Join(dir.Dir, contractPath))
@@ -74,7 +74,7 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 			}
 		}
 	}
-	_, workflow, _ := strings.Cut(o.said, "\nname: Exitcheck\n")
+	_, workflow, _ := strings.Cut(o.output, "\nname: Exitcheck\n")
 	must(yaml.Unmarshal([]byte(workflow), &printed))
 	delete(printed.Jobs, "exitcheck-log")
 	for _, id := range slices.Sorted(maps.Keys(printed.Jobs)) {
@@ -159,8 +159,8 @@ func TestRunners(t *testing.T) {
 
 func TestAScriptsArgumentsAreNotLostInSilence(t *testing.T) {
 	o := initialise(t, gittest.Files{"package.json": `{"scripts": {"test": "eslint . && jest test/jest"}}`, "test/jest/a.js": ""})
-	if !strings.Contains(o.said, `the script "test": eslint . && jest test/jest`) {
-		t.Errorf("no note gives the script:\n%s", o.said)
+	if !strings.Contains(o.output, `the script "test": eslint . && jest test/jest`) {
+		t.Errorf("no note gives the script:\n%s", o.output)
 	}
 }
 
@@ -201,8 +201,8 @@ func TestAllowlist(t *testing.T) {
 		t.Errorf("mode %s, and the allowlist differs:\n%s", o.layer.Mode, diff)
 	}
 	for _, note := range []string{"broken/package.json cannot be read", "escalates: build.gradle", `left out: x" mode: enforce`} {
-		if !strings.Contains(o.said, note) {
-			t.Errorf("no note says %q:\n%s", note, o.said)
+		if !strings.Contains(o.output, note) {
+			t.Errorf("no note says %q:\n%s", note, o.output)
 		}
 	}
 }
@@ -211,7 +211,7 @@ func TestDescriptions(t *testing.T) {
 	const api = `{"openapi": "3.0.3", "info": {"title": "A", "version": "1"}, "paths": {"/a": {"get": {"responses": {"200": {"description": "A"}}}}}}`
 	o := initialise(t, gittest.Files{
 		"docs/v1 #[a].json":       "\uFEFF" + api,
-		"swagger.json":            `{"components": {"x-long": "` + strings.Repeat("x", openingSize) + `"}, ` + api[1:],
+		"swagger.json":            `{"components": {"x-long": "` + strings.Repeat("x", headerSize) + `"}, ` + api[1:],
 		"tests/openapi.json":      api,
 		"api/openapi.yaml":        "openapi: 3.0.3\npaths: [",
 		"package.json":            `{"dependencies": {"swagger": "2.0.0"}}`,
@@ -220,8 +220,8 @@ func TestDescriptions(t *testing.T) {
 	if want := []string{"docs/v1 #[a].json", "swagger.json"}; !slices.Equal(o.specs, want) {
 		t.Errorf("the descriptions are %q, want %q", o.specs, want)
 	}
-	if !strings.Contains(o.said, "api/openapi.yaml cannot be read") || strings.Contains(o.said, "package.json cannot") {
-		t.Errorf("the notes should name api/openapi.yaml alone:\n%s", o.said)
+	if !strings.Contains(o.output, "api/openapi.yaml cannot be read") || strings.Contains(o.output, "package.json cannot") {
+		t.Errorf("the notes should name api/openapi.yaml alone:\n%s", o.output)
 	}
 }
 
@@ -258,8 +258,8 @@ func TestExistingWorkflows(t *testing.T) {
 			if got := fmt.Sprint(e.Workflow, " ", e.Artifact, e.Files, e.Expect); got != test.evidence || len(o.layer.Evidence) != 1 {
 				t.Errorf("the evidence is %q, one of %d; want %q alone", got, len(o.layer.Evidence), test.evidence)
 			}
-			if !strings.Contains(o.said, test.says) {
-				t.Errorf("it does not say %q:\n%s", test.says, o.said)
+			if !strings.Contains(o.output, test.says) {
+				t.Errorf("it does not say %q:\n%s", test.says, o.output)
 			}
 		})
 	}

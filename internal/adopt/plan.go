@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/template"
 
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/git"
 )
 
@@ -50,7 +51,7 @@ func (p plan) Names() (names []string) {
 	return names
 }
 
-var filterSigns = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
+var filterOperators = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
 
 // planTests decides where the evidence comes from.
 func (s *Survey) planTests(ctx context.Context) (plan, error) {
@@ -59,19 +60,19 @@ func (s *Survey) planTests(ctx context.Context) (plan, error) {
 		if branch, err = s.repo.Resolve(ctx, "HEAD"); branch.Branch == "" {
 			branch.Branch, err = "main", ctx.Err()
 		}
-		s.note(fmt.Sprintf("The default branch is not known, so the workflow takes it to be %s.", branch.Branch))
+		s.note("The default branch is not known, so the workflow takes it to be %s.", branch.Branch)
 	}
 	if err != nil {
 		return plan{}, err
 	}
-	p := plan{Workflow: newWorkflow, Branch: filterSigns.ReplaceAllString(branch.Branch, `\$0`)}
+	p := plan{Workflow: newWorkflow, Branch: filterOperators.ReplaceAllString(branch.Branch, `\$0`)}
 
 	suites, workflows := s.suites(), s.workflows()
 	reported := map[string]bool{}
 	for _, w := range workflows {
 		for _, e := range s.uploads(w, suites) {
-			s.review(w)
-			p.Workflow = w.file
+			s.checkTriggers(w)
+			p.Workflow = w.name
 			p.add(e)
 			for _, id := range e.runners {
 				reported[id] = true
@@ -79,15 +80,15 @@ func (s *Survey) planTests(ctx context.Context) (plan, error) {
 		}
 	}
 	p.Suites = slices.DeleteFunc(suites, func(t suite) bool { return reported[t.ID] })
-	if w, ok := likeliest(workflows, p.Suites); ok {
-		s.review(w)
-		p.Workflow = w.file
+	if w, ok := mainTestWorkflow(workflows, p.Suites); ok {
+		s.checkTriggers(w)
+		p.Workflow = w.name
 	}
 	for _, t := range p.Suites {
 		p.add(evidence{Workflow: p.Workflow, Artifact: "tests-" + t.ID, Files: t.Files, runners: []string{t.ID}})
 	}
 	// A shell makes an empty file before it redirects into it.
-	p.Exists = s.text(workflowsFolder+"/"+p.Workflow, 1) != ""
+	p.Exists = s.text(workflow.Folder+p.Workflow, 1) != ""
 	return p, nil
 }
 
@@ -105,14 +106,14 @@ func (p *plan) add(e evidence) {
 }
 
 var (
-	testWorkflow = regexp.MustCompile(`(?i)^(ci|(unit[-_]?)?tests?|build|main)\.`)
-	sideWorkflow = regexp.MustCompile(`(?i)e2e|bench|doc(s|test)|downstream|fuzz|integration|nightly|codeql`)
-	testScript   = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) \w*test\b|\bscripts?/test\b|\buses \./\S*test`)
+	testWorkflow    = regexp.MustCompile(`(?i)^(ci|(unit[-_]?)?tests?|build|main)\.`)
+	specialWorkflow = regexp.MustCompile(`(?i)e2e|bench|doc(s|test)|downstream|fuzz|integration|nightly|codeql`)
+	testScript      = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) \w*test\b|\bscripts?/test\b|\buses \./\S*test`)
 )
 
-// likeliest returns the workflow that runs the most of the suites. Among equals, a usual
+// mainTestWorkflow returns the workflow that runs the most of the suites. Among equals, a usual
 // name wins, and one for special tests gives way to any other that runs tests.
-func likeliest(workflows []workflow, suites []suite) (best workflow, ok bool) {
+func mainTestWorkflow(workflows []workflowFile, suites []suite) (best workflowFile, ok bool) {
 	most := 0
 	for _, w := range workflows {
 		score := 0
@@ -123,10 +124,10 @@ func likeliest(workflows []workflow, suites []suite) (best workflow, ok bool) {
 				score += 2
 			}
 		}
-		if score > 0 && testWorkflow.MatchString(w.file) {
+		if score > 0 && testWorkflow.MatchString(w.name) {
 			score++
 		}
-		if sideWorkflow.MatchString(w.file) {
+		if specialWorkflow.MatchString(w.name) {
 			score = min(score, 1)
 		}
 		if score > most {

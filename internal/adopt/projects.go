@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -76,7 +75,7 @@ func (s *Survey) node(p *project, id string) {
 	} else if id == "node" {
 		p.Command = strings.TrimSuffix(run, " --") // it gets its flags from the environment
 	} else if slices.Contains(strings.Fields(script), id) {
-		s.note(fmt.Sprintf("%s: the step below starts %s alone. Add what the tests need of the script \"test\": %s", path.Join(p.Folder, "package.json"), id, script))
+		s.note("%s: the step below starts %s alone. Add what the tests need of the script \"test\": %s", path.Join(p.Folder, "package.json"), id, script)
 	}
 }
 

@@ -2,13 +2,14 @@ package adopt
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"exitcheck/text"
 )
 
 // maxFolders is how many projects of one test runner get steps.
@@ -110,17 +111,17 @@ func (s *Survey) suites() []suite {
 				tested[path.Dir(name)] = true
 			}
 		}
-		homes, projects := map[string]string{}, map[string]bool{}
+		cache, projects := map[string]string{}, map[string]bool{}
 		for folder := range tested {
-			projects[s.home(r, folder, homes)] = true
+			projects[s.projectOf(r, folder, cache)] = true
 		}
 		delete(projects, "")
 
 		folders := slices.DeleteFunc(slices.Sorted(maps.Keys(projects)), func(folder string) bool {
-			return aside.MatchString(folder+"/") && len(projects) > 1 || !utf8.ValidString(folder)
+			return notProduct.MatchString(folder+"/") && len(projects) > 1 || !utf8.ValidString(folder)
 		})
 		if len(folders) > maxFolders {
-			s.note(fmt.Sprintf("%s: projects past the limit of %d get no steps: %s", r.Title, maxFolders, some(folders[maxFolders:])))
+			s.note("%s: projects past the limit of %d get no steps: %s", r.Title, maxFolders, text.ListUpTo(folders[maxFolders:], maxNamed))
 			folders = folders[:maxFolders]
 		}
 		if len(folders) > 0 {
@@ -130,22 +131,22 @@ func (s *Survey) suites() []suite {
 	return found
 }
 
-// home returns the project whose command runs the tests in a folder, or "". It remembers its answers in homes.
-func (s *Survey) home(r runner, folder string, homes map[string]string) string {
-	home, ok := homes[folder]
+// projectOf returns the project whose command runs the tests in a folder, or "". It remembers its answers in cache.
+func (s *Survey) projectOf(r runner, folder string, cache map[string]string) string {
+	project, ok := cache[folder]
 	if ok {
-		return home
+		return project
 	}
 	if folder != "." {
-		home = s.home(r, path.Dir(folder), homes)
+		project = s.projectOf(r, path.Dir(folder), cache)
 	}
 	marked := slices.ContainsFunc(r.manifests, func(name string) bool { return s.has(folder, name) })
-	nested := home != "" && (r.outermost || r.ID == "pytest" && aside.MatchString(path.Base(folder)+"/")) // tests/requirements.txt marks no project
+	nested := project != "" && (r.outermost || r.ID == "pytest" && notProduct.MatchString(path.Base(folder)+"/")) // tests/requirements.txt marks no project
 	if marked && !nested && (r.uses == nil || r.uses(s, folder)) {
-		home = folder
+		project = folder
 	}
-	homes[folder] = home
-	return home
+	cache[folder] = project
+	return project
 }
 
 func (s *Survey) mentions(folder, word string, names ...string) bool {

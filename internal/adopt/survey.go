@@ -11,7 +11,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,13 +22,16 @@ import (
 // maxSettings is how much is read of a workflow, or of a file that says how tests are run.
 const maxSettings = 1 << 20
 
+// maxNamed is how many items a note names.
+const maxNamed = 3
+
 var (
-	// foreign folders hold other people's code, samples for tests, or templates. The last also
+	// notOwnCode matches folders with other people's code, samples for tests, or templates. The last also
 	// keeps "${{" out of a workflow, where Actions would evaluate it even between quotes.
-	foreign = regexp.MustCompile(`(?i)(^|/)(vendor|vendored|third[-_]?party|node_modules|bower_components|site-packages|\.?venv|\.tox|\.yarn|` +
+	notOwnCode = regexp.MustCompile(`(?i)(^|/)(vendor|vendored|third[-_]?party|node_modules|bower_components|site-packages|\.?venv|\.tox|\.yarn|` +
 		`test[-_]?data|(test[-_]?)?fixtures?|__(test)?fixtures__|src/test/resources|src/it|[^/]*\{\{[^/]*)/`)
-	// aside folders hold the repository's own code, but not its product.
-	aside = regexp.MustCompile(`(?i)(^|/)(_?examples?|samples?|demos?|templates?|playgrounds?|tests?|__tests__|e2e|bench(es|marks?)?|fuzz)/`)
+	// notProduct matches folders with the repository's own code, but not its product.
+	notProduct = regexp.MustCompile(`(?i)(^|/)(_?examples?|samples?|demos?|templates?|playgrounds?|tests?|__tests__|e2e|bench(es|marks?)?|fuzz)/`)
 )
 
 // A Survey is what a working tree holds. The caller must close it.
@@ -37,13 +39,13 @@ type Survey struct {
 	repo     *git.Local
 	root     *os.Root
 	snapshot string
-	entries  map[string]change.Entry // files that are not ignored, and not in foreign folders
+	entries  map[string]change.Entry // files that are not ignored, and are the repository's own
 	paths    []string                // theirs, in order
-	notes    []string                // what was left out, or needs the admin's eye
+	notes    []string                // what was left out, or the admin should check
 }
 
-// Look lists the working tree, untracked files included.
-func Look(ctx context.Context, repo *git.Local) (*Survey, error) {
+// NewSurvey lists the working tree, untracked files included.
+func NewSurvey(ctx context.Context, repo *git.Local) (*Survey, error) {
 	if repo.Checkout() == "" {
 		return nil, errors.New("this is not a working tree, so there is nowhere to write; run init in a checkout")
 	}
@@ -55,7 +57,7 @@ func Look(ctx context.Context, repo *git.Local) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(entries, func(name string, entry change.Entry) bool { return !entry.IsFile() || foreign.MatchString(name) })
+	maps.DeleteFunc(entries, func(name string, entry change.Entry) bool { return !entry.IsFile() || notOwnCode.MatchString(name) })
 	root, err := os.OpenRoot(repo.Checkout())
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func Look(ctx context.Context, repo *git.Local) (*Survey, error) {
 	return &Survey{repo: repo, root: root, snapshot: snapshot, entries: entries, paths: slices.Sorted(maps.Keys(entries))}, nil
 }
 
-// Close lets go of the working tree.
+// Close releases the working tree.
 func (s *Survey) Close() error { return s.root.Close() }
 
 func (s *Survey) has(elements ...string) bool { return s.entries[path.Join(elements...)].Exists() }
@@ -90,13 +92,13 @@ func (s *Survey) unreadable(name string, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		s.note("This checkout is sparse. What is not on disk is left out.")
 	} else {
-		s.note(fmt.Sprintf("%s cannot be read, and is left out: %v", name, err))
+		s.note("%s cannot be read, and is left out: %v", name, err)
 	}
 }
 
-func (s *Survey) note(text string) {
-	if !slices.Contains(s.notes, text) {
-		s.notes = append(s.notes, text)
+func (s *Survey) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(s.notes, note) {
+		s.notes = append(s.notes, note)
 	}
 }
 
@@ -110,13 +112,4 @@ func (s *Survey) nearest(folder string, names ...string) (found string, ok bool)
 			return folder, false
 		}
 	}
-}
-
-// some names the first few of a list.
-func some(names []string) string {
-	const most = 3
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -40,7 +40,7 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 	if err := s.refuseLinks(name); err != nil {
 		return "", err
 	}
-	if there := s.layerIn(tasksFolder, id); there != "" {
+	if there := s.findLayer(tasksFolder, id); there != "" {
 		return "", fmt.Errorf("%s is already there, and init overwrites nothing; edit it, or choose another ID", there)
 	}
 	found, err := gate.Load(ctx, &s.repo.Repo, s.snapshot, nil)
@@ -62,17 +62,17 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	said, err := s.writeLayer(contract.Task, name, text, layers...)
+	output, err := s.writeLayer(contract.Task, name, text, layers...)
 	if err != nil {
 		return "", err
 	}
 
 	if !s.hasContract() {
-		said += noContract
-	} else if slices.ContainsFunc(layers, func(l contract.Layer) bool { return l.Mode == "observe" }) {
-		said += "The contract is in observe mode, so this task's conditions only warn.\n"
+		output += noContract
+	} else if slices.ContainsFunc(layers, func(l contract.Layer) bool { return !checks.Enforces(l.Settings, "") }) {
+		output += "The contract is in observe mode, so this task's conditions only warn.\n"
 	}
-	return said + strings.Join([]string{
+	return output + strings.Join([]string{
 		"\nNext",
 		"  1. Write the criteria and a test for each, and fill in the file.",
 		"  2. Merge them into the default branch before the agent starts.",
@@ -82,4 +82,4 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 
 const noContract = "There is no " + contractPath + " yet; \"exitcheck init\" writes one.\n"
 
-func (s *Survey) hasContract() bool { return s.layerIn(".github", "exitcheck") != "" }
+func (s *Survey) hasContract() bool { return s.findLayer(".github", "exitcheck") != "" }

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -10,82 +9,47 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
-
 	"exitcheck/contract"
+	"exitcheck/formats/workflow"
 )
 
-const workflowsFolder = ".github/workflows"
-
-// A workflow is what the survey needs of one that exists.
-type workflow struct {
-	file string
-	On   triggers
-	Jobs map[string]job
-}
-
-type job struct {
-	Strategy struct{ Matrix yaml.Node }
-	Steps    []step
-}
-
-type step struct {
-	If, Uses, Run string
-	With          struct{ Name, Path, Repository string }
-}
-
-// triggers holds a workflow's events, with the settings of each.
-type triggers map[string]yaml.Node
-
-func (t *triggers) UnmarshalYAML(node *yaml.Node) error {
-	*t = triggers{}
-	if node.Kind == yaml.MappingNode {
-		return node.Decode((*map[string]yaml.Node)(t))
-	}
-	for _, event := range append([]*yaml.Node{node}, node.Content...) {
-		(*t)[event.Value] = yaml.Node{}
-	}
-	return nil
-}
-
-func (t triggers) has(event string) bool {
-	_, ok := t[event]
-	return ok
+// A workflowFile is a workflow that the repository already has.
+type workflowFile struct {
+	workflow.Workflow
+	name string
 }
 
 // workflows returns those that run for a pull request's head.
-func (s *Survey) workflows() []workflow {
-	var found []workflow
-	for _, name := range s.paths {
-		if extension := path.Ext(name); path.Dir(name) != workflowsFolder || extension != ".yml" && extension != ".yaml" || !utf8.ValidString(name) {
+func (s *Survey) workflows() []workflowFile {
+	var found []workflowFile
+	for _, file := range s.paths {
+		name, ok := workflow.FileName(file)
+		if !ok || !utf8.ValidString(name) {
 			continue
 		}
-		w := workflow{file: path.Base(name)}
-		if err := yaml.Unmarshal([]byte(s.text(name, maxSettings)), &w); err != nil {
-			s.unreadable(name, err)
-			continue
-		}
-		push := w.On["push"]
-		limited := slices.ContainsFunc(push.Content, func(key *yaml.Node) bool { return key.Value == "branches" || key.Value == "tags" })
-		if w.On.has("pull_request") || w.On.has("push") && !limited {
-			found = append(found, w)
+		w, err := workflow.Parse([]byte(s.text(file, maxSettings)))
+		if err != nil {
+			s.unreadable(file, err)
+		} else if push, ok := w.On[workflow.Push]; w.On.Has(workflow.PullRequest) || ok && len(push.Branches)+len(push.Tags) == 0 {
+			found = append(found, workflowFile{w, name})
 		}
 	}
 	return found
 }
 
-// foreign reports whether a path is in another repository that the job checks out.
-func (j job) foreign(name string) bool {
-	return slices.ContainsFunc(j.Steps, func(st step) bool {
-		other := strings.HasPrefix(st.Uses, "actions/checkout@") && st.With.Repository != "" && !strings.Contains(st.With.Repository, "github.")
-		return other && st.With.Path != "" && strings.HasPrefix(path.Clean(strings.TrimSpace(name))+"/", path.Clean(st.With.Path)+"/")
+// inOtherRepository reports whether a path is in another repository that the job checks out.
+func inOtherRepository(job workflow.Job, name string) bool {
+	return slices.ContainsFunc(job.Steps, func(step workflow.Step) bool {
+		repository, folder := step.With["repository"], step.With["path"]
+		other := step.UsesAction("actions/checkout") && repository != "" && !strings.Contains(repository, "github.")
+		return other && folder != "" && strings.HasPrefix(path.Clean(strings.TrimSpace(name))+"/", path.Clean(folder)+"/")
 	})
 }
 
-// commands returns what a job runs, its repository's own actions included, without what only installs.
-func (j job) commands() string {
+// commandsOf returns what a job runs, its repository's own actions included, without what only installs.
+func commandsOf(job workflow.Job) string {
 	var lines []string
-	for _, step := range j.Steps {
+	for _, step := range job.Steps {
 		if strings.HasPrefix(step.Uses, "./") {
 			lines = append(lines, "uses "+step.Uses)
 		}
@@ -94,16 +58,16 @@ func (j job) commands() string {
 	return strings.Join(slices.DeleteFunc(lines, onlyInstalls.MatchString), "\n")
 }
 
-func (w workflow) runs(command *regexp.Regexp) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(w.Jobs)), func(j job) bool { return command.MatchString(j.commands()) })
+func (w workflowFile) runs(command *regexp.Regexp) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(w.Jobs)), func(job workflow.Job) bool { return command.MatchString(commandsOf(job)) })
 }
 
 // An evidence is one entry of a contract's "evidence".
 type evidence struct {
 	Name, Workflow, Artifact, Files string
 
-	Expect  int  // above 1 for a matrix whose size is plain
-	Unsized bool // the artifact's name varies, and how often is not plain
+	Expect  int  // above 1 for a matrix whose size is known
+	Unsized bool // the artifact's name varies, and the number of artifacts is not known
 	runners []string
 }
 
@@ -117,18 +81,18 @@ var (
 	goJSON       = regexp.MustCompile(`\btest\b.* --?json\b|--jsonfile\b`)
 )
 
-// reports returns the pattern for the test reports among what a step uploads, or "".
-func (st step) reports(commands string) string {
-	for line := range strings.Lines(st.With.Path) {
+// reportPattern returns the pattern for the test reports among what a step uploads, or "".
+func reportPattern(step workflow.Step, commands string) string {
+	for line := range strings.Lines(step.With["path"]) {
 		line = expression.ReplaceAllString(strings.TrimSpace(line), "*")
 		extension := path.Ext(line)
-		switch named := testReport.MatchString(st.With.Name + line); {
+		switch named := testReport.MatchString(step.With["name"] + line); {
 		case strings.HasPrefix(line, "!") || otherReport.MatchString(path.Base(line)):
 		case jvmReports.MatchString(line):
 			return "**/TEST-*.xml"
 		case named && extension == ".xml", named && (extension == ".json" || extension == ".jsonl") && goJSON.MatchString(commands):
 			return "**/" + path.Base(line)
-		case extension == "" && line != "" && strings.Contains(strings.ToLower(st.With.Name+line), "junit"):
+		case extension == "" && line != "" && strings.Contains(strings.ToLower(step.With["name"]+line), "junit"):
 			return "**/*.xml"
 		}
 	}
@@ -136,20 +100,20 @@ func (st step) reports(commands string) string {
 }
 
 // uploads returns the test reports that a workflow already uploads, as evidence without names.
-func (s *Survey) uploads(w workflow, suites []suite) []evidence {
+func (s *Survey) uploads(w workflowFile, suites []suite) []evidence {
 	var found []evidence
 	for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
-		j := w.Jobs[id]
-		commands := j.commands()
-		for _, st := range j.Steps {
-			files := st.reports(commands)
-			name := cmp.Or(st.With.Name, "artifact")
-			e := evidence{Workflow: w.file, Artifact: expression.ReplaceAllString(name, "*"), Files: files}
-			if !strings.HasPrefix(st.Uses, "actions/upload-artifact@") || j.foreign(st.With.Path) || !isPattern(e.Files) || !isPattern(e.Artifact) {
+		job := w.Jobs[id]
+		commands := commandsOf(job)
+		for _, step := range job.Steps {
+			files := reportPattern(step, commands)
+			name := cmp.Or(step.With["name"], "artifact")
+			e := evidence{Workflow: w.name, Artifact: expression.ReplaceAllString(name, "*"), Files: files}
+			if !step.UsesAction("actions/upload-artifact") || inOtherRepository(job, step.With["path"]) || !isPattern(e.Files) || !isPattern(e.Artifact) {
 				continue
 			}
 			if e.Artifact != name {
-				e.Expect = j.size()
+				e.Expect = job.MatrixSize()
 				e.Unsized = e.Expect == 0
 			}
 			for _, suite := range suites {
@@ -157,8 +121,8 @@ func (s *Survey) uploads(w workflow, suites []suite) []evidence {
 					e.runners = append(e.runners, suite.ID)
 				}
 			}
-			if !afterFailure.MatchString(st.If) {
-				s.note(fmt.Sprintf("%s: the job %s does not upload %s whether tests pass or fail. Give that step \"if: ${{ !cancelled() }}\".", w.file, id, name))
+			if !afterFailure.MatchString(step.If) {
+				s.note("%s: the job %s does not upload %s whether tests pass or fail. Give that step \"if: ${{ !cancelled() }}\".", w.name, id, name)
 			}
 			found = append(found, e)
 		}
@@ -170,35 +134,18 @@ func isPattern(text string) bool {
 	return !strings.HasPrefix(text, "!") && new(contract.Pattern).UnmarshalText([]byte(text)) == nil
 }
 
-// size returns how often a job runs, or 0 if that takes more than multiplying lists.
-func (j job) size() int {
-	matrix := j.Strategy.Matrix
-	var axes map[string][]yaml.Node
-	if matrix.IsZero() {
-		return 1
-	} else if matrix.Decode(&axes) != nil || axes["exclude"] != nil || axes["include"] != nil && len(axes) > 1 {
-		return 0
+// checkTriggers notes what keeps a workflow from giving evidence for every head and baseline.
+func (s *Survey) checkTriggers(w workflowFile) {
+	if !w.On.Has(workflow.PullRequest) {
+		s.note("%s: add the trigger pull_request. Without it, a pull request from a fork has no evidence.", w.name)
 	}
-	const maxJobs = 256 // GitHub's limit
-	size := 1
-	for _, values := range axes {
-		size = min(size*len(values), maxJobs)
+	if !w.On.Has(workflow.Push) {
+		s.note("%s: add the trigger push. Without it, there is no baseline.", w.name)
 	}
-	return size
-}
-
-// review notes what keeps a workflow from giving evidence for every head and baseline.
-func (s *Survey) review(w workflow) {
-	for _, needed := range [][2]string{
-		{"pull_request", "a pull request from a fork has no evidence"},
-		{"push", "there is no baseline"},
-		{"merge_group", "a merge queue has no evidence"},
-	} {
-		if !w.On.has(needed[0]) {
-			s.note(fmt.Sprintf("%s: add the trigger %s. Without it, %s.", w.file, needed[0], needed[1]))
-		}
+	if !w.On.Has(workflow.MergeGroup) {
+		s.note("%s: add the trigger merge_group. Without it, a merge queue has no evidence.", w.name)
 	}
-	if slices.ContainsFunc(w.On["pull_request"].Content, func(key *yaml.Node) bool { return strings.HasPrefix(key.Value, "paths") }) {
-		s.note(w.file + ": it has a path filter. Mirror that in the evidence's \"when\", or other changes will wait for a run that never comes.")
+	if w.On[workflow.PullRequest].FiltersPaths() {
+		s.note(`%s: it has a path filter. Mirror that in the evidence's "when", or other changes will wait for a run that never comes.`, w.name)
 	}
 }

@@ -52,8 +52,8 @@ func (s *Survey) replace(name string, data []byte, mode fs.FileMode) error {
 	return nil
 }
 
-// layerIn returns the path of a YAML file with that stem in any letter case, ignored by git or not, or "".
-func (s *Survey) layerIn(folder, stem string) string {
+// findLayer returns the path of a YAML file with that stem in any letter case, ignored by git or not, or "".
+func (s *Survey) findLayer(folder, stem string) string {
 	entries, _ := fs.ReadDir(s.root.FS(), folder) // create says why a folder cannot be used
 	for _, entry := range entries {
 		if strings.EqualFold(entry.Name(), stem+".yml") || strings.EqualFold(entry.Name(), stem+".yaml") {

@@ -57,7 +57,7 @@ func TestContract(t *testing.T) {
 		}, want(noOrganisation, "ok")},
 	})
 	tell(t, "repository", []story{
-		{"what a broken contract hides", func(w *world) { w.contract("mood: observe\n") }, want("unknown|were not looked at")},
+		{"what a broken contract hides", func(w *world) { w.contract("mood: observe\n") }, want("unknown|were not checked")},
 		{"too many guarded branches", func(w *world) {
 			w.contract(`branches: ["**"]`)
 			for i := range 20 {

@@ -1,5 +1,4 @@
-// Package doctor measures the distance between what is declared, in app.yml and
-// the contract, and what GitHub enforces.
+// Package doctor checks that GitHub enforces what app.yml and the contract declare.
 //
 //	report, err := doctor.Examine(ctx, doctor.Request{App: app, Target: "acme/payments"})
 //
@@ -8,8 +7,9 @@
 //   - It only reads, with no permission beyond app.yml. It needs no server, and
 //     shares no file with one: its mirrors are its own, and temporary.
 //   - Contracts and reports are read by the code that judges pull requests.
-//   - What could not be looked at is [Unknown], never [OK].
-//   - Every line that is not [OK] says how to mend it.
+//   - It knows no kind of condition. Each describes itself, in a [checks.Description].
+//   - What could not be checked is [Unknown], never [OK].
+//   - Every line that is not [OK] says how to fix it.
 package doctor
 
 import (
@@ -30,8 +30,8 @@ import (
 	"exitcheck/internal/github"
 )
 
-// atOnce is how many repositories are examined at a time.
-const atOnce = 4
+// maxParallel is how many repositories are examined at a time.
+const maxParallel = 4
 
 // A Request says what to examine.
 type Request struct {
@@ -40,7 +40,8 @@ type Request struct {
 	PublicURL string // the server's, if known
 }
 
-type examination struct {
+// A doctor holds what the checks of all repositories share.
+type doctor struct {
 	Request
 	slug    string
 	wanted  github.Grant
@@ -70,85 +71,85 @@ func Examine(ctx context.Context, request Request) (Report, error) {
 	installations = slices.DeleteFunc(installations, func(i github.InstallationInfo) bool { return owner != "" && !strings.EqualFold(i.Account, owner) })
 	slices.SortFunc(installations, func(a, b github.InstallationInfo) int { return byName(a.Account, b.Account) })
 
-	scratch, err := os.MkdirTemp("", "exitcheck-doctor-")
+	tempDir, err := os.MkdirTemp("", "exitcheck-doctor-")
 	if err != nil {
 		return Report{}, err
 	}
-	defer os.RemoveAll(scratch)
-	e := &examination{Request: request, slug: registration.Slug}
-	if err := e.prepare(scratch); err != nil {
+	defer os.RemoveAll(tempDir)
+	d := &doctor{Request: request, slug: registration.Slug}
+	if err := d.prepare(tempDir); err != nil {
 		return Report{}, err
 	}
 
-	app := &sheet{of: "app"}
-	compareGrant(app, e.wanted, registration.Grant, "Change it in the App's settings, under Permissions & events.")
-	e.webhook(ctx, app.about("webhook"))
-	e.deliveries(ctx, app.about("deliveries"))
+	app := &section{subject: "app"}
+	checkPermissions(app, d.wanted, registration.Grant, "Change it in the App's settings, under Permissions & events.")
+	d.checkWebhook(ctx, app.about("webhook"))
+	d.checkDeliveries(ctx, app.about("deliveries"))
 	if len(installations) == 0 {
-		app.about("installation").problem("the App "+code(e.slug)+" is not installed on "+code(cmp.Or(owner, "any account")), "Install it from the App's settings, under Install App.")
+		app.about("installation").problem("the App %s is not installed on %s", d.slug, cmp.Or(owner, "any account")).fix("Install it from the App's settings, under Install App.")
 	}
-	report := Report{Lines: app.lines}
+	report := Report{Lines: app.lines()}
 	for _, installation := range installations {
-		report.Lines = append(report.Lines, e.installation(ctx, installation, name)...)
+		report.Lines = append(report.Lines, d.checkInstallation(ctx, installation, name)...)
 	}
 	return report, ctx.Err()
 }
 
-func (e *examination) prepare(scratch string) (err error) {
-	if e.wanted, err = manifestGrant(); err != nil {
+func (d *doctor) prepare(tempDir string) (err error) {
+	if d.wanted, err = manifestPermissions(); err != nil {
 		return err
 	}
 	const budget = 1 // so that each mirror goes as soon as it is closed
-	if e.mirrors, err = git.NewMirrors(filepath.Join(scratch, "mirrors"), budget); err != nil {
+	if d.mirrors, err = git.NewMirrors(filepath.Join(tempDir, "mirrors"), budget); err != nil {
 		return err
 	}
-	e.library, err = evidence.NewLibrary(nil, filepath.Join(scratch, "artifacts"))
+	d.library, err = evidence.NewLibrary(nil, filepath.Join(tempDir, "artifacts"))
 	return err
 }
 
-// installation examines an installation, and the named repository or else all that it covers.
-func (e *examination) installation(ctx context.Context, info github.InstallationInfo, name string) []Line {
-	s, client := &sheet{of: info.Account}, e.App.Installation(info.ID)
+// checkInstallation checks an installation, and the named repository or else all that it covers.
+func (d *doctor) checkInstallation(ctx context.Context, info github.InstallationInfo, name string) []Line {
+	s, client := &section{subject: info.Account}, d.App.Installation(info.ID)
 	say := s.about("installation")
-	terms, err := e.App.Terms(ctx, info.ID)
+	terms, err := d.App.Terms(ctx, info.ID)
 	switch {
 	case err != nil:
-		say.failed("the installation", err)
-		return s.lines
+		say.unreadable(err, "the installation")
+		return s.lines()
 	case info.Suspended:
-		say.problem("the installation is suspended, so nothing is judged", "Unsuspend it at "+code(terms.URL))
-		return s.lines
+		say.problem("the installation is suspended, so nothing is judged").fix("Unsuspend it at %s", terms.URL)
+		return s.lines()
 	}
-	compareGrant(s, e.wantedOf(terms), terms.Grant, "Once the App's settings agree with app.yml, an owner must accept the change at "+code(terms.URL))
+	checkPermissions(s, d.wantedOf(terms), terms.Grant, sentence("Once the App's settings agree with app.yml, an owner must accept the change at %s", terms.URL))
 
 	repositories, err := client.Repositories(ctx)
 	if err != nil {
-		say.failed("its repositories", err)
-		return s.lines
+		say.unreadable(err, "its repositories")
+		return s.lines()
 	}
 	covered := len(repositories)
 	repositories = slices.DeleteFunc(repositories, func(r github.Repository) bool { return name != "" && !strings.EqualFold(r.Name, name) })
 	slices.SortFunc(repositories, func(a, b github.Repository) int { return byName(a.Name, b.Name) })
 	if len(repositories) == 0 {
-		say.problem("the installation does not cover "+code(cmp.Or(name, "any repository")), "Check the name, or add the repository at "+code(terms.URL))
-		return s.lines
+		say.problem("the installation does not cover %s", cmp.Or(name, "any repository")).fix("Check the name, or add the repository at %s", terms.URL)
+		return s.lines()
 	}
-	say.ok(fmt.Sprintf("repositories that it covers: %d", covered))
+	say.ok("repositories that it covers: %d", covered)
 	organisation := readOrganisation(ctx, s.about("contract"), client, info.Account, terms)
 
 	found := make([][]Line, len(repositories))
 	var work errgroup.Group
-	work.SetLimit(atOnce)
+	work.SetLimit(maxParallel)
 	for i, r := range repositories {
 		work.Go(func() error {
-			at := &site{examination: e, sheet: sheet{of: r.Owner + "/" + r.Name}, Repository: r, client: client, api: client.Repo(r.Owner, r.Name)}
-			at.examine(ctx, organisation)
-			found[i] = at.lines
+			repo := &repository{doctor: d, section: section{subject: r.Owner + "/" + r.Name}, Repository: r, installation: client, api: client.Repo(r.Owner, r.Name)}
+			repo.check(ctx, organisation)
+			found[i] = repo.lines()
 			return nil
 		})
 	}
-	_ = work.Wait() // a fault is a line
-	return append(s.lines, slices.Concat(found...)...)
+	_ = work.Wait() // errors are reported as lines
+	return append(s.lines(), slices.Concat(found...)...)
 }
 
 func byName(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }

@@ -9,10 +9,13 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/contract"
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/evidence"
 	"exitcheck/internal/git"
 	"exitcheck/internal/github"
+	"exitcheck/internal/report"
 	"exitcheck/openapi"
+	"exitcheck/text"
 )
 
 const (
@@ -21,236 +24,261 @@ const (
 	staleCommits   = 20 // past this many, a baseline says little of the tip
 )
 
-// A source is one need on one branch.
-type source struct{ need, branch string }
+// An evidenceKey is one need on one branch.
+type evidenceKey struct{ need, branch string }
 
-// A trial looks for one need's reports on one branch.
-type trial struct {
-	*site
-	shelf  evidence.Shelf
-	say    pen
+// An evidenceCheck looks for one need's reports on one branch.
+type evidenceCheck struct {
+	*repository
+	reader evidence.Shelf
+	say    reporter
 	need   checks.Need
 	branch string
 }
 
-func (at *site) evidence(ctx context.Context, clauses []clause) {
+func (e evidenceCheck) requiresBaseline() bool { return e.need.Baseline && !e.need.BaselineOptional }
+
+func (r *repository) checkEvidence(ctx context.Context) {
 	used := map[string]bool{}
-	for _, c := range clauses {
-		for _, need := range c.needs {
+	for _, c := range r.conditions {
+		for _, need := range c.Needs {
 			used[need.Name] = true
 		}
-		for _, branch := range c.on {
+		for _, branch := range c.branches {
 			found := map[string]checks.Evidence{}
-			for _, need := range c.needs {
+			for _, need := range c.Needs {
 				if len(need.When) == 0 {
 					need.When = c.When // it is not due unless the condition applies
 				}
-				if reports := at.reportsFor(ctx, need, branch); reports != nil {
+				if reports := r.reportsFor(ctx, need, branch); reports != nil {
 					found[need.Name] = *reports
 				}
 			}
-			if c.Kind == "acceptance" {
-				at.acceptance(ctx, c, branch, found)
+			if c.CountTests != nil {
+				r.checkTestPatterns(ctx, c, branch, found)
 			}
-			for _, check := range c.Checks {
-				at.ciCheck(ctx, c, branch, check.Name, check.App)
+			for _, check := range c.CheckRuns {
+				r.checkCheckRun(ctx, c, branch, check)
 			}
 		}
 	}
-	for _, layer := range at.layers {
+	for _, layer := range r.layers {
 		for _, name := range slices.Sorted(maps.Keys(layer.Evidence)) {
 			if !used[name] && layer.Level == contract.Repository {
-				at.about("evidence").unknown(code(name)+" was not looked for, as no condition reads it", "Name it in a condition or a task, or remove it from "+code(layer.Path)+".")
+				r.about("evidence").unknown("%s was not looked for, as no condition reads it", name).fix("Name it in a condition or a task, or remove it from %s.", layer.Path)
 			}
 		}
 	}
 }
 
 // reportsFor says whether a need's reports are produced, and returns them if so.
-func (at *site) reportsFor(ctx context.Context, need checks.Need, branch string) *checks.Evidence {
-	t := trial{at, evidence.Shelf{Library: at.library, Repo: at.api, Repository: at.ID}, at.about("evidence").on(branch), need, branch}
-	reports, err := at.reports.get(source{fmt.Sprint(need), branch}, func() (*checks.Evidence, error) {
+func (r *repository) reportsFor(ctx context.Context, need checks.Need, branch string) *checks.Evidence {
+	e := evidenceCheck{r, evidence.Shelf{Library: r.library, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
+	reports, err := r.reports.get(evidenceKey{fmt.Sprint(need), branch}, func() (*checks.Evidence, error) {
 		if need.CodeScanning != "" {
-			return t.fromScanning(ctx)
+			return e.fromScanning(ctx)
 		}
-		return t.fromWorkflow(ctx)
+		return e.fromWorkflow(ctx)
 	})
 	if err != nil {
-		t.say.failed(code(need.Name), err)
+		e.say.unreadable(err, "%s", need.Name)
 	}
 	return reports
 }
 
-func (t trial) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
-	what := code(t.need.Name) + ": " + code(t.need.Workflow)
-	workflows, err := t.workflowsOn(ctx, t.branch)
-	w, exists := workflows[t.need.Workflow]
+func (e evidenceCheck) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
+	what := sentence("%s: %s", e.need.Name, e.need.Workflow)
+	workflows, err := e.workflowsOn(ctx, e.branch)
+	w, exists := workflows[e.need.Workflow]
 	switch {
 	case err != nil:
 		return nil, err
 	case !exists:
-		t.say.problem(what+" is not in "+workflowsFolder, `Commit the workflow, or mend "workflow"; `+code(contract.Suggest(t.need.Workflow, slices.Collect(maps.Keys(workflows)))))
+		e.say.problem("%s is not in %s", what, workflow.Folder).fix(`Commit the workflow, or correct "workflow"; %s`, contract.Suggest(e.need.Workflow, slices.Collect(maps.Keys(workflows))))
 		return nil, nil
-	case w.fault != "":
-		t.say.problem(what+" is not a valid workflow: "+code(w.fault), "Mend the workflow.")
+	case w.err != nil:
+		e.say.problem("%s is not a valid workflow: %s", what, w.err.Error()).fix("Fix the workflow.")
 		return nil, nil
 	}
-	w.checkTriggers(t.say, t.need, t.branch)
-	if state, err := t.api.WorkflowState(ctx, t.need.Workflow); err == nil && state != "active" {
-		t.say.problem(what+" is "+code(state), "Enable it, in the repository's Actions tab.")
+	e.checkTriggers(what, w.Workflow)
+	if state, err := e.api.WorkflowState(ctx, e.need.Workflow); err == nil && state != "active" {
+		e.say.problem("%s is %s", what, state).fix("Enable it, in the repository's Actions tab.")
 	} else if err != nil && !errors.Is(err, github.ErrNotFound) {
 		return nil, err
 	}
 
-	runs, behind, err := t.runs(ctx)
+	runs, behind, err := e.runs(ctx)
 	completed := slices.DeleteFunc(slices.Clone(runs), func(run github.WorkflowRun) bool { return run.Status != "completed" })
 	switch {
 	case err != nil:
 		return nil, err
 	case len(completed) > 0:
-		if n := behind[completed[0].HeadSHA]; n > staleCommits && len(t.need.When) == 0 {
-			t.say.warning(fmt.Sprintf("%s last ran to its end %d commits ago", what, n), "Find out why its later runs did not start, or were cancelled.")
+		if n := behind[completed[0].HeadSHA]; n > staleCommits && len(e.need.When) == 0 {
+			e.say.warning("%s last finished a run %d commits ago", what, n).fix("Find out why its later runs did not start, or were cancelled.")
 		}
-		return t.fromRuns(ctx, completed)
+		return e.fromRuns(ctx, completed)
 	case len(runs) > 0:
-		t.say.unknown(what+" has not ended a run here yet", "Run this again when it has: "+code(runs[0].URL))
-	case t.need.Baseline && !t.need.BaselineOptional:
-		t.say.problem(what+" has no run on this branch, so there is no baseline", "Push to the branch, and let the run end. A run started by hand does not count.")
+		e.say.unknown("%s has not ended a run here yet", what).fix("Run this again when it has: %s", runs[0].URL)
+	case e.requiresBaseline():
+		e.say.problem("%s has no run on this branch, so there is no baseline", what).fix("Push to the branch, and let the run end. A run started by hand does not count.")
 	default:
-		t.say.unknown(what+" has no run to look at", "Open a pull request, and run this again when CI has ended.")
+		e.say.unknown("%s has no run to look at", what).fix("Open a pull request, and run this again when CI has ended.")
 	}
 	return nil, nil
 }
 
+// checkTriggers reports what would keep the workflow from making the evidence for pull requests into the branch.
+func (e evidenceCheck) checkTriggers(what report.Text, w workflow.Workflow) {
+	head := w.On[workflow.PullRequest]
+	if !w.RunsOn(workflow.PullRequest, e.branch) {
+		// No filter can be known to match the name of a future head, but one that lets any name through does.
+		if head = w.On[workflow.Push]; !w.RunsOn(workflow.Push, "any/branch") {
+			e.say.problem("%s does not run for pull requests into this branch, so they wait for evidence that never comes", what).
+				fix(`Add "pull_request" to its "on", with no "branches" that leaves this one out.`)
+			return
+		}
+	}
+	if len(head.Types) > 0 && (!head.Types.Match("opened") || !head.Types.Match("synchronize")) {
+		e.say.warning("%s does not run for every head of a pull request", what).fix(`Add "opened" and "synchronize" to its "types".`)
+	}
+	if head.FiltersPaths() && len(e.need.When) == 0 {
+		e.say.warning("%s has a path filter, so a pull request outside it waits for evidence that never comes", what).
+			fix(`Give the evidence a "when" that mirrors the filter, or remove the filter.`)
+	}
+	if e.requiresBaseline() && !w.RunsOn(workflow.Push, e.branch) && !w.RunsOn(workflow.MergeGroup, e.branch) {
+		e.say.problem("%s does not run for pushes to this branch, so no new baseline is made", what).fix(`Add "push" to its "on", for this branch.`)
+	}
+}
+
 // runs returns the runs for the branch's commits, nearest the tip first, and how far behind it each commit is.
 // Evidence that needs no baseline may come from pull requests instead.
-func (t trial) runs(ctx context.Context) (runs []github.WorkflowRun, behind map[string]int, err error) {
+func (e evidenceCheck) runs(ctx context.Context) (runs []github.WorkflowRun, behind map[string]int, err error) {
 	var history []git.Commit
-	if history, err = t.git.FirstParents(ctx, t.tips[t.branch], "", maxCommitsBack); err != nil {
+	if history, err = e.git.FirstParents(ctx, e.tips[e.branch], "", maxCommitsBack); err != nil {
 		return nil, nil, err
 	}
 	behind = map[string]int{}
 	for i, commit := range history {
 		behind[commit.ID] = i
 	}
-	runs, err = t.shelf.Runs(ctx, t.need.Workflow, t.branch, t.tips[t.branch])
+	runs, err = e.reader.Runs(ctx, e.need.Workflow, e.branch, e.tips[e.branch])
 	runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { _, landed := behind[run.HeadSHA]; return !landed })
 	slices.SortStableFunc(runs, func(a, b github.WorkflowRun) int { return behind[a.HeadSHA] - behind[b.HeadSHA] })
-	if err == nil && len(runs) == 0 && (!t.need.Baseline || t.need.BaselineOptional) {
-		runs, err = t.api.WorkflowRuns(ctx, t.need.Workflow, github.RunFilter{Event: "pull_request", Limit: 30})
+	if err == nil && len(runs) == 0 && !e.requiresBaseline() {
+		runs, err = e.api.WorkflowRuns(ctx, e.need.Workflow, github.RunFilter{Event: "pull_request", Limit: 30})
 		// A pull request may be at fault itself, so only one that passed shows what the workflow makes.
-		runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { return run.Conclusion != "success" || run.HeadRepositoryID != t.ID })
+		runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { return run.Conclusion != "success" || run.HeadRepositoryID != e.ID })
 	}
 	return runs, behind, err
 }
 
-// fromRuns reads the first run. If that failed before it made its reports, it reads earlier ones, as a judgement would.
-func (t trial) fromRuns(ctx context.Context, runs []github.WorkflowRun) (*checks.Evidence, error) {
-	name, newest := code(t.need.Name), runs[0]
-	listing, err := t.api.Artifacts(ctx, newest.ID)
+// fromRuns reads the first run. If that failed before it made its reports, it reads earlier ones, as the server would.
+func (e evidenceCheck) fromRuns(ctx context.Context, runs []github.WorkflowRun) (*checks.Evidence, error) {
+	name, newest := e.need.Name, runs[0]
+	listing, err := e.api.Artifacts(ctx, newest.ID)
 	if err != nil {
 		return nil, err
 	}
 	var names, matching []string
 	expired := false
 	for _, artifact := range listing {
-		if names = append(names, artifact.Name); t.need.Artifact.MatchName(artifact.Name) {
+		if names = append(names, artifact.Name); e.need.Artifact.MatchName(artifact.Name) {
 			matching, expired = append(matching, artifact.Name), expired || artifact.Expired
 		}
 	}
 	if expired {
-		t.say.unknown(name+": the artifacts of the last run have expired", "Run it again: "+code(newest.URL))
+		e.say.unknown("%s: the artifacts of the last run have expired", name).fix("Run it again: %s", newest.URL)
 		return nil, nil
 	}
 
-	found, err := t.read(ctx, newest)
+	found, err := e.read(ctx, newest)
 	if err != nil {
 		return nil, err
 	} else if found.Missing == "" {
-		if n := len(slices.Compact(slices.Sorted(slices.Values(matching)))); n > t.need.Expect {
-			t.say.warning(fmt.Sprintf("%s has %d artifacts, but is taken as whole with %d", name, n, t.need.Expect), fmt.Sprintf(`Give the evidence "expect: %d", so that a lost job is noticed.`, n))
+		if n := len(slices.Compact(slices.Sorted(slices.Values(matching)))); n > e.need.Expect {
+			e.say.warning("%s: expected %s, found %d", name, text.Count(e.need.Expect, "artifact"), n).fix(`Give the evidence "expect: %d", so that a lost job is noticed.`, n)
 		}
-		t.sayFound(found, code(t.need.Workflow))
+		e.reportFound(found, sentence("%s", e.need.Workflow))
 		return &found, nil
 	}
 
-	message := name + ", at " + short(newest.HeadSHA) + ", " + found.Missing
+	missing := sentence("%s, at %s, %s", name, shortSHA(newest.HeadSHA), report.Text(found.Missing))
 	for i := 1; i < min(len(runs), maxRunsRead) && runs[i-1].Conclusion == "failure"; i++ {
-		earlier, err := t.read(ctx, runs[i])
+		earlier, err := e.read(ctx, runs[i])
 		if err != nil {
 			return nil, err
 		} else if earlier.Missing == "" {
-			t.say.warning(message+"; that run failed, and the one at "+short(runs[i].HeadSHA)+" has it whole", `Upload reports after a failure too, with "if: ${{ !cancelled() }}": `+code(newest.URL))
+			e.say.warning("%s; that run failed, and the run at %s has all of it", missing, shortSHA(runs[i].HeadSHA)).
+				fix(`Upload reports after a failure too, with "if: ${{ !cancelled() }}": %s`, newest.URL)
 			return &earlier, nil
 		}
 	}
-	has := "The run has no artifact at all"
+	uploaded := sentence("The run has no artifact at all")
 	if len(names) > 0 {
-		has = "The run has " + listed(names)
+		uploaded = sentence("The run has %s", names)
 	}
-	t.say.problem(message, `Make the workflow's uploads and the evidence's "artifact", "files" and "expect" agree. `+has+": "+code(newest.URL))
+	e.say.problem("%s", missing).fix(`Make the workflow's uploads and the evidence's "artifact", "files" and "expect" agree. %s: %s`, uploaded, newest.URL)
 	return nil, nil
 }
 
-func (t trial) read(ctx context.Context, run github.WorkflowRun) (checks.Evidence, error) {
-	found, err := t.shelf.TryRun(ctx, t.need, run)
-	if err == nil && found.Missing == "" && t.need.Format == checks.APIDescription {
+func (e evidenceCheck) read(ctx context.Context, run github.WorkflowRun) (checks.Evidence, error) {
+	found, err := e.reader.TryRun(ctx, e.need, run)
+	if err == nil && found.Missing == "" && e.need.Format == checks.APIDescription {
 		if _, unreadable := openapi.Operations(ctx, found.Description); unreadable != nil {
-			found.Missing = "cannot be read: " + code(unreadable.Error())
+			found.Missing = "cannot be read: " + text.Code(unreadable.Error())
 		}
 	}
 	return found, err
 }
 
-func (t trial) sayFound(found checks.Evidence, from string) {
-	name := code(t.need.Name)
+func (e evidenceCheck) reportFound(found checks.Evidence, from report.Text) {
 	for _, scan := range found.Scans {
 		if scan.Incomplete != "" {
-			t.say.warning(name+" is an incomplete scan, which cannot show that nothing is new: "+code(scan.Incomplete), "Mend what the scanner complains of.")
+			e.say.warning("%s is an incomplete scan, which cannot show that nothing is new: %s", e.need.Name, scan.Incomplete).fix("Fix the error that the scanner reports.")
 			return
 		}
 	}
-	t.say.ok(name + " is whole and readable, from " + from + " at " + short(found.Origin.Commit))
+	e.say.ok("%s is complete and readable, from %s at %s", e.need.Name, from, shortSHA(found.Origin.Commit))
 }
 
-func (t trial) fromScanning(ctx context.Context) (*checks.Evidence, error) {
-	name, tool := code(t.need.Name), code(t.need.CodeScanning)
-	analyses, err := t.latestAnalyses(ctx)
+func (e evidenceCheck) fromScanning(ctx context.Context) (*checks.Evidence, error) {
+	name, tool := e.need.Name, e.need.CodeScanning
+	analyses, err := e.latestAnalyses(ctx, e.branch, tool)
 	switch {
 	case errors.Is(err, github.ErrScanningOff):
-		t.say.problem(name+": code scanning is off", "Turn it on in the repository's settings, or upload the SARIF as an artifact.")
+		e.say.problem("%s: code scanning is off", name).fix("Turn it on in the repository's settings, or upload the SARIF as an artifact.")
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case len(analyses) == 0:
-		t.say.problem(name+": code scanning has no analysis of this branch by "+tool, `Scan pushes to the branch, and spell "code_scanning" as the Security tab names the tool.`)
+		e.say.problem("%s: code scanning has no analysis of this branch by %s", name, tool).fix(`Scan pushes to the branch, and spell "code_scanning" as the Security tab names the tool.`)
 		return nil, nil
-	case len(analyses) < t.need.Expect:
-		t.say.problem(fmt.Sprintf("%s has %d of the %d analyses that make it whole", name, len(analyses), t.need.Expect), `Upload one for each category, or lower "expect".`)
+	case len(analyses) < e.need.Expect:
+		e.say.problem("%s has only %d of the %d expected analyses", name, len(analyses), e.need.Expect).fix(`Upload one for each category, or lower "expect".`)
 		return nil, nil
 	}
 	var all checks.Evidence
 	for _, analysis := range analyses {
-		found := checks.Evidence{Missing: "comes from an analysis that failed: " + code(analysis.Error)}
+		found := checks.Evidence{Missing: "comes from an analysis that failed: " + text.Code(analysis.Error)}
 		if analysis.Error == "" {
-			if found, err = t.shelf.TryAnalysis(ctx, t.need, analysis); err != nil {
+			if found, err = e.reader.TryAnalysis(ctx, e.need, analysis); err != nil {
 				return nil, err
 			}
 		}
 		if found.Missing != "" {
-			t.say.problem(name+" "+found.Missing, "Mend the scan: the Security tab shows its status.")
+			e.say.problem("%s %s", name, report.Text(found.Missing)).fix("Fix the scan. The Security tab shows its status.")
 			return nil, nil
 		}
 		all.Origin, all.Scans = found.Origin, append(all.Scans, found.Scans...)
 	}
-	t.sayFound(all, "code scanning by "+tool)
+	e.reportFound(all, sentence("code scanning by %s", tool))
 	return &all, nil
 }
 
 // latestAnalyses returns the newest analysis of each category, over the last two commits
 // that have any: the last may still be under way, and older ones may have categories since dropped.
-func (t trial) latestAnalyses(ctx context.Context) (latest []github.Analysis, err error) {
-	analyses, err := t.api.Analyses(ctx, "refs/heads/"+t.branch, t.need.CodeScanning)
+func (r *repository) latestAnalyses(ctx context.Context, branch, tool string) (latest []github.Analysis, err error) {
+	analyses, err := r.api.Analyses(ctx, "refs/heads/"+branch, tool)
 	commits, categories := map[string]bool{}, map[string]bool{}
 	for _, analysis := range analyses {
 		if commits[analysis.CommitSHA] = true; len(commits) <= 2 && !categories[analysis.Category] {
@@ -260,26 +288,27 @@ func (t trial) latestAnalyses(ctx context.Context) (latest []github.Analysis, er
 	return latest, err
 }
 
-// acceptance holds a condition's patterns against the tests that ran.
-func (at *site) acceptance(ctx context.Context, c clause, branch string, reports map[string]checks.Evidence) {
-	say := at.about("acceptance").on(branch)
-	if len(reports) < len(c.needs) {
-		say.unknown(c.place("tests")+": without its evidence, the tests cannot be looked for", "Mend what is said of the evidence, and run this again.")
+// checkTestPatterns checks that each of a condition's patterns matches a test that ran.
+func (r *repository) checkTestPatterns(ctx context.Context, c condition, branch string, reports map[string]checks.Evidence) {
+	say := r.about(c.Kind).on(branch)
+	if len(reports) < len(c.Needs) {
+		say.unknown("%s: without its evidence, the tests cannot be looked for", c.place("tests")).fix("Fix the evidence, and run this again.")
 		return
 	}
-	found, err := at.rehearse(ctx, c.alone(), branch, reports)
+	matched, err := c.CountTests(ctx, r.source(branch, reports))
 	if err != nil {
-		say.failed(c.place("tests")+": the tests", err)
+		say.unreadable(err, "%s: the tests", c.place("tests"))
+		return
 	}
-	const mend = "An id is the class or package, a dot and the name; exitcheck inspect lists those in a report."
-	for _, pattern := range slices.Sorted(maps.Keys(found.Matched)) {
-		switch what, n := c.place(pattern)+": "+quoted(pattern), found.Matched[pattern]; {
+	const aboutIDs = "An id is the class or package, a dot and the name; exitcheck inspect lists those in a report."
+	for _, pattern := range slices.Sorted(maps.Keys(matched)) {
+		switch place, n := c.place(pattern), matched[pattern]; {
 		case n > 0:
-			say.ok(what + " matches " + count(n, "test"))
-		case c.layer.Level == contract.Task:
-			say.unknown(what+" matches no test yet, and the task may be meant to add it", "If the test is there already, mend the pattern. "+mend)
+			say.ok(`%s: "%s" matches %s`, place, pattern, text.Count(n, "test"))
+		case c.Level == contract.Task:
+			say.unknown(`%s: "%s" matches no test yet, and the task may be meant to add it`, place, pattern).fix("If the test is there already, correct the pattern. " + aboutIDs)
 		default:
-			say.problem(what+" matches no test, so a pull request fails unless it adds one", "Mend the pattern. "+mend)
+			say.problem(`%s: "%s" matches no test, so a pull request fails unless it adds one`, place, pattern).fix("Correct the pattern. " + aboutIDs)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"exitcheck/internal/githubtest"
 )
 
-const whole = "ok|[main] unit is whole and readable"
+const whole = "ok|[main] unit is complete and readable"
 
 func TestEvidenceFromAWorkflow(t *testing.T) {
 	uploads := func(contract string, artifacts map[string]files) func(*world) {
@@ -70,7 +70,7 @@ func TestEvidenceFromAWorkflow(t *testing.T) {
 		{"every shard", uploads(shards("2"), map[string]files{"unit-1": report, "unit-2": report}), want(whole)},
 		{"a shard short", uploads(shards("2"), map[string]files{"unit-1": report}), want("problem|1 of the 2")},
 		{"a shard over", uploads(shards("1"), map[string]files{"unit-1": report, "unit-2": report}), want("warning|expect: 2", whole)},
-		{"a description", uploads(generated, map[string]files{"api": {"api.json": spec}}), want("ok|api is whole")},
+		{"a description", uploads(generated, map[string]files{"api": {"api.json": spec}}), want("ok|api is complete")},
 		{"no description", uploads(generated, map[string]files{"api": {"api.json": "{}"}}), want("problem|cannot be read")},
 		{"unused", with(unitEvidence), want("unknown|no condition reads it")},
 		{"on each guarded branch", func(w *world) {

@@ -10,28 +10,29 @@ import (
 	"exitcheck/contract"
 	"exitcheck/internal/gate"
 	"exitcheck/internal/github"
+	"exitcheck/internal/report"
 )
 
 // readOrganisation returns the owner's layer, or nil if there is none to apply.
 // One that is invalid or unreachable comes back with faults.
-func readOrganisation(ctx context.Context, say pen, client *github.Installation, owner string, terms github.Terms) *gate.File {
+func readOrganisation(ctx context.Context, say reporter, client *github.Installation, owner string, terms github.Terms) *gate.File {
 	repo, name := client.Repo(owner, ".github"), owner+"/.github"
 	file, err := organisationFile(ctx, repo, name)
 	if errors.Is(err, github.ErrNotFound) {
 		// GitHub answers alike for an empty repository, one that is not there, and one that the App may not see.
 		if _, err = repo.Get(ctx); errors.Is(err, github.ErrNotFound) {
 			if err = nil; !terms.AllRepositories {
-				say.unknown("no layer of the organisation is applied: "+code(name)+" does not exist, or the App may not see it", "If it exists, add it to the installation at "+code(terms.URL))
+				say.unknown("no layer of the organisation is applied: %s does not exist, or the App may not see it", name).fix("If it exists, add it to the installation at %s", terms.URL)
 				return nil
 			}
 		}
 	}
 	switch {
 	case err != nil:
-		say.failed("the organisation's layer is unreachable, and no pull request is judged while it is: "+code(name), err)
+		say.unreadable(err, "no pull request is judged while the organisation's layer is unreachable, and %s", name)
 		return &gate.File{Path: name, Faults: contract.Faults{{Path: name, Message: "is unreachable"}}}
 	case file == nil:
-		say.ok("the organisation has no layer: there is no " + code(name+"/"+gate.OrganisationFiles[0]))
+		say.ok("the organisation has no layer: there is no %s/%s", name, gate.OrganisationFiles[0])
 		return nil
 	}
 
@@ -41,10 +42,10 @@ func readOrganisation(ctx context.Context, say pen, client *github.Installation,
 			_, err = checks.Compile(layer)
 		}
 		if !errors.As(err, &file.Faults) {
-			say.ok("the organisation's layer, " + code(file.Path) + ", is valid")
+			say.ok("the organisation's layer, %s, is valid", file.Path)
 		}
 	}
-	sayFaults(say, file.Faults, "Mend the organisation's layer: until then, every pull request of "+code(owner)+" fails.")
+	reportFaults(say, file.Faults, sentence("Fix the organisation's layer. Until then, every pull request of %s fails.", owner))
 	return file
 }
 
@@ -68,8 +69,8 @@ func organisationFile(ctx context.Context, repo *github.Repo, name string) (*gat
 	return &gate.File{Path: path, Data: file.Data}, err
 }
 
-func sayFaults(say pen, faults contract.Faults, mend string) {
+func reportFaults(say reporter, faults contract.Faults, fix report.Text) {
 	for _, fault := range faults {
-		say.problem(code(contract.Faults{fault}.Error()), mend)
+		say.problem("%s", contract.Faults{fault}.Error()).fix("%s", fix)
 	}
 }

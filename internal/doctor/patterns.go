@@ -10,56 +10,60 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"exitcheck/checks"
 	"exitcheck/contract"
+	"exitcheck/internal/report"
 )
 
-// A matcher is how a setting reads its patterns: those that forbid also match in another letter case.
-type matcher func(patterns contract.Patterns, path string) bool
-
-var matches, guards matcher = contract.Patterns.Match, contract.Patterns.Guard
-
-// A search looks for what the contract's patterns and paths name.
-type search struct {
-	*site
-	say     pen
+// A patternCheck looks for the branches and files that the contract names.
+type patternCheck struct {
+	*repository
+	say     reporter
 	matched int
 }
 
-func (at *site) patterns(ctx context.Context, clauses []clause) {
-	s := search{site: at, say: at.about("patterns")}
-	for _, layer := range at.layers {
-		s.guardedBranches(layer)
+func (r *repository) checkPatterns(ctx context.Context) {
+	p := patternCheck{repository: r, say: r.about("patterns")}
+	for _, layer := range r.layers {
+		p.layerBranches(layer)
 	}
-	for _, task := range at.tasks {
-		s.requirement(ctx, task)
-	}
-	for _, c := range clauses {
-		eachInclusion(c.Branches, func(text string, alone contract.Patterns) {
-			if slices.ContainsFunc(c.on, alone.MatchName) {
-				s.matched++
-			} else {
-				s.say.warning(c.place(text)+": branches "+quoted(text)+" matches no branch that its layer guards", `Mend the condition's "branches", or add that one to the layer's.`)
-			}
-		})
-		if len(c.on) == 0 {
-			continue
-		}
-		s.paths(c.place, "when", c.When, guards, c.on, "so it never makes "+c.Kind+" apply")
-		s.paths(c.place, "allow", c.Allow, matches, c.on, "so it allows only new files")
-		s.paths(c.place, "deny", c.Deny, guards, c.on, "so it denies only new files")
-		s.paths(c.place, "paths", c.Paths, guards, c.on, "so "+c.Kind+" has nothing there to look at")
-		for _, need := range c.needs {
-			s.paths(func(string) string { return "evidence " + code(need.Name) }, "when", need.When, matches, c.on, "so it never makes the evidence due")
-		}
-		if len(c.Copies) > 0 {
-			s.copies(ctx, c)
-		}
-		if c.Spec != "" {
-			s.spec(ctx, c)
+	for _, c := range r.conditions {
+		if c.BuiltIn {
+			p.namedFiles(ctx, c, c.FindContractFiles, "")
 		}
 	}
-	if s.matched > 0 {
-		s.say.ok(fmt.Sprintf("patterns and paths that name something that is there: %d", s.matched))
+	for _, c := range r.conditions {
+		if !c.BuiltIn {
+			p.condition(ctx, c)
+		}
+	}
+	if p.matched > 0 {
+		p.say.ok("patterns and paths that name something that is there: %d", p.matched)
+	}
+}
+
+func (p *patternCheck) condition(ctx context.Context, c condition) {
+	eachInclusion(c.Branches, func(text string, alone contract.Patterns) {
+		if slices.ContainsFunc(c.branches, alone.MatchName) {
+			p.matched++
+		} else {
+			p.say.warning(`%s: branches "%s" matches no branch that its layer guards`, c.place(text), text).fix(`Correct the condition's "branches", or add that branch to the layer'p.`)
+		}
+	})
+	if len(c.branches) == 0 {
+		return
+	}
+	when := checks.PathSetting{Key: "when", Patterns: c.When, AnyCase: true, IfUnused: fmt.Sprintf("it never makes %s apply", c.Kind)}
+	for _, setting := range append([]checks.PathSetting{when}, c.Paths...) {
+		p.paths(c.place, setting, c.branches)
+	}
+	for _, need := range c.Needs {
+		when := checks.PathSetting{Key: "when", Patterns: need.When, IfUnused: "it never makes the evidence due"}
+		p.paths(func(string) string { return "evidence " + need.Name }, when, c.branches)
+	}
+	p.namedFiles(ctx, c, c.FindContractFiles, "")
+	for _, branch := range c.branches {
+		p.namedFiles(ctx, c, c.FindBranchFiles, branch)
 	}
 }
 
@@ -73,39 +77,40 @@ func eachInclusion(patterns contract.Patterns, visit func(text string, alone con
 	}
 }
 
-func (s *search) guardedBranches(layer contract.Layer) {
-	const mend = `Mend "branches", unless the branch is still to come.`
-	if !slices.ContainsFunc(s.branches, func(branch string) bool { return s.layerGuards(layer, branch) }) {
-		s.say.problem(code(layer.Path)+": branches matches no branch, so this layer guards nothing", mend+" There are: "+listed(s.branches)+".")
+func (p *patternCheck) layerBranches(layer contract.Layer) {
+	if !slices.ContainsFunc(p.branches, func(branch string) bool { return p.layerGuards(layer, branch) }) {
+		p.say.problem("%s: branches matches no branch, so this layer guards nothing", layer.Path).fix(`Correct "branches", unless the branch is still to come. There are: %s.`, p.branches)
 		return
 	}
 	eachInclusion(layer.Branches, func(text string, alone contract.Patterns) {
-		if slices.ContainsFunc(s.branches, alone.MatchName) {
-			s.matched++
+		if slices.ContainsFunc(p.branches, alone.MatchName) {
+			p.matched++
 		} else {
-			s.say.warning(code(layer.Path)+": branches "+quoted(text)+" matches no branch", mend)
+			p.say.warning(`%s: branches "%s" matches no branch`, layer.Path, text).fix(`Correct "branches", unless the branch is still to come.`)
 		}
 	})
 }
 
-func (s *search) paths(place func(near string) string, key string, patterns contract.Patterns, match matcher, branches []string, effect string) {
-	eachInclusion(patterns, func(text string, alone contract.Patterns) {
-		if s.anyFile(alone, match, branches) {
-			s.matched++
+func (p *patternCheck) paths(place func(near string) string, setting checks.PathSetting, branches []string) {
+	const fix = "Correct the pattern, unless the files are still to come. Patterns start at the repository's root."
+	eachInclusion(setting.Patterns, func(text string, alone contract.Patterns) {
+		if p.anyFile(alone, setting.AnyCase, branches) {
+			p.matched++
 			return
 		}
-		mend := "Mend the pattern, unless the files are still to come. Patterns start at the repository's root."
-		if likely := s.likely(text, branches); likely != "" {
-			mend = "Did you mean " + quoted(likely) + "? " + mend
+		line := p.say.warning(`%s: %s "%s" matches no file, so %s`, place(text), setting.Key, text, report.Text(setting.IfUnused))
+		if suggestion := p.suggest(text, branches); suggestion != "" {
+			line.fix(`Did you mean "%s"? `+fix, suggestion)
+		} else {
+			line.fix(fix)
 		}
-		s.say.warning(place(text)+": "+key+" "+quoted(text)+" matches no file, "+effect, mend)
 	})
 }
 
-func (s *search) anyFile(patterns contract.Patterns, match matcher, branches []string) bool {
+func (p *patternCheck) anyFile(patterns contract.Patterns, anyCase bool, branches []string) bool {
 	for _, branch := range branches {
-		for path := range s.files[branch] {
-			if match(patterns, path) {
+		for path := range p.files[branch] {
+			if anyCase && patterns.Guard(path) || !anyCase && patterns.Match(path) {
 				return true
 			}
 		}
@@ -113,16 +118,16 @@ func (s *search) anyFile(patterns contract.Patterns, match matcher, branches []s
 	return false
 }
 
-// likely returns what a pattern without a match may have been meant as: the same at any depth, or a path spelled nearly alike.
-func (s *search) likely(text string, branches []string) string {
+// suggest returns what a pattern without a match may have been meant as: the same at any depth, or a path spelled nearly alike.
+func (p *patternCheck) suggest(text string, branches []string) string {
 	const maxTypos = 2
 	var deeper contract.Pattern
-	if deeper.UnmarshalText([]byte("**/"+strings.TrimPrefix(strings.TrimPrefix(text, "./"), "/"))) == nil && s.anyFile(contract.Patterns{deeper}, matches, branches) {
+	if deeper.UnmarshalText([]byte("**/"+strings.TrimPrefix(strings.TrimPrefix(text, "./"), "/"))) == nil && p.anyFile(contract.Patterns{deeper}, false, branches) {
 		return deeper.String()
 	}
 	want := strings.ToLower(strings.Trim(strings.TrimSuffix(text, "**"), "/"))
 	depth, near := strings.Count(want, "/")+1, map[string]int{}
-	for path := range s.files[branches[0]] {
+	for path := range p.files[branches[0]] {
 		segments := strings.SplitN(path, "/", depth+1)
 		start := strings.Join(segments[:min(depth, len(segments))], "/")
 		if _, seen := near[start]; !seen && len(start)-len(want) <= maxTypos && len(want)-len(start) <= maxTypos {
@@ -136,53 +141,22 @@ func (s *search) likely(text string, branches []string) string {
 	return slices.MinFunc(slices.Collect(maps.Keys(near)), func(a, b string) int { return cmp.Or(near[a]-near[b], strings.Compare(a, b)) })
 }
 
-func (s *search) requirement(ctx context.Context, task contract.Layer) {
-	if task.Task.Requirement == "" {
+// namedFiles reports the files that a condition names and cannot use. With no branch, it looks beside the contract.
+func (p *patternCheck) namedFiles(ctx context.Context, c condition, find checks.FileFinder, branch string) {
+	if find == nil {
 		return
 	}
-	what := code(task.Path) + ": the requirement " + quoted(task.Task.Requirement)
-	switch found, err := s.rehearse(ctx, contract.Layer{Level: task.Level, Task: task.Task}, s.DefaultBranch, nil); {
-	case err != nil:
-		s.say.failed(what, err)
-	case found.Unreadable != "":
-		s.say.problem(what+" cannot be read, so the task's pull requests escalate: "+code(found.Unreadable), "Commit it to the default branch, or mend the path.")
-	default:
-		s.matched++
-	}
-}
-
-func (s *search) copies(ctx context.Context, c clause) {
-	found, err := s.rehearse(ctx, c.alone(), c.on[0], nil)
+	say := p.say.on(branch)
+	files, err := find(ctx, p.source(cmp.Or(branch, p.DefaultBranch), nil))
 	if err != nil {
-		s.say.failed(c.place("copies")+": the protected files", err)
+		say.unreadable(err, "%s: the files that %s names", c.place(""), c.Kind)
+		return
 	}
-	for _, target := range slices.Sorted(maps.Keys(found.Copies)) {
-		if copied := found.Copies[target]; copied.Want.Exists() {
-			s.matched++
+	for _, file := range files {
+		if file.Problem == "" {
+			p.matched++
 		} else {
-			s.say.problem(c.place("copies")+": "+quoted(copied.Source)+", the source of "+quoted(target)+", is not there", "Commit it beside the contract, on the default branch, or mend the path.")
-		}
-	}
-}
-
-func (s *search) spec(ctx context.Context, c clause) {
-	what := c.place(c.Spec) + ": spec " + quoted(c.Spec)
-	for _, branch := range c.on {
-		say := s.say.on(branch)
-		found, err := s.rehearse(ctx, c.alone(), branch, nil)
-		if err != nil {
-			say.failed(what, err)
-		}
-		for _, comparison := range found.Comparisons {
-			why := cmp.Or(comparison.Unreadable, comparison.Unjudged)
-			if why == "" {
-				s.matched++
-				continue
-			}
-			if !s.files[branch][strings.TrimLeft(strings.TrimPrefix(c.Spec, "./"), "/")].Exists() {
-				why = "is not there"
-			}
-			say.problem(what+" "+why, "Commit a valid API description there, or mend the path. exitcheck inspect shows how one is read.")
+			say.problem("%s: %s", c.place(file.Near), report.Text(file.Problem)).fix("%s", report.Text(file.Fix))
 		}
 	}
 }

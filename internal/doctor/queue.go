@@ -1,68 +1,61 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
+
+	"exitcheck/formats/workflow"
+	"exitcheck/internal/report"
 )
 
-// queue checks that all that a merge group waits for is made for one.
-func (at *site) queue(ctx context.Context, branch string, clauses []clause) {
-	say := at.about("merge queue").on(branch)
-	for _, c := range clauses {
-		if !slices.Contains(c.on, branch) || len(c.needs)+len(c.Checks) == 0 {
+const actionsApp = "github-actions"
+
+// checkMergeQueue checks that CI makes, for a merge group, all the evidence and check runs that it waits for.
+func (r *repository) checkMergeQueue(ctx context.Context, branch string) {
+	say := r.about("merge queue").on(branch)
+	for _, c := range r.conditions {
+		if !slices.Contains(c.branches, branch) || len(c.Needs)+len(c.CheckRuns) == 0 {
 			continue
 		}
-		workflows, err := at.workflowsOn(ctx, branch)
+		workflows, err := r.workflowsOn(ctx, branch)
 		if err != nil {
-			say.failed("the workflows", err)
+			say.unreadable(err, "the workflows")
 			return
 		}
-		check := func(what, file string) {
+		check := func(awaited report.Text, file string) {
 			switch w, exists := workflows[file]; {
-			case !exists || w.fault != "":
-				say.unknown("no workflow here is known to make "+what+", so it may not be made for merge groups", "See that whatever makes it answers the event merge_group.")
-			case w.runsOn("merge_group", branch):
-				say.ok(code(file) + " runs for merge groups")
+			case !exists || w.err != nil:
+				say.unknown("no workflow here is known to make %s, so it may not be made for merge groups", awaited).fix("Check that whatever makes it runs on the event merge_group.")
+			case w.RunsOn(workflow.MergeGroup, branch):
+				say.ok("%s runs for merge groups", file)
 			default:
-				say.problem(code(file)+" does not run for merge groups, so each waits until it is dropped", `Add "merge_group" to its "on".`)
+				say.problem("%s does not run for merge groups, so each waits until it is dropped", file).fix(`Add "merge_group" to its "on".`)
 			}
 		}
-		for _, need := range c.needs {
+		for _, need := range c.Needs {
+			name := sentence("%s", need.Name)
 			if need.CodeScanning == "" {
-				check(code(need.Name), need.Workflow)
+				check(name, need.Workflow)
 				continue
 			}
-			analyses, err := trial{site: at, need: need, branch: branch}.latestAnalyses(ctx)
+			analyses, err := r.latestAnalyses(ctx, branch, need.CodeScanning)
 			if err != nil || len(analyses) == 0 { // the line on the evidence says why
-				check(code(need.Name), "")
+				check(name, "")
 			}
 			for _, analysis := range analyses {
-				file, _, _ := strings.Cut(strings.TrimPrefix(analysis.AnalysisKey, workflowsFolder), ":")
-				check(code(need.Name), file)
+				file, _, _ := strings.Cut(strings.TrimPrefix(analysis.AnalysisKey, workflow.Folder), ":")
+				check(name, file)
 			}
 		}
-		for _, wanted := range c.Checks {
+		files := slices.Sorted(maps.Keys(workflows))
+		for _, run := range c.CheckRuns {
 			file := ""
-			if cmp.Or(wanted.App, actionsApp) == actionsApp {
-				file = workflowWithJob(workflows, wanted.Name)
+			if i := slices.IndexFunc(files, func(file string) bool { return workflows[file].PostsCheck(run.Name) }); i >= 0 && run.App == actionsApp {
+				file = files[i]
 			}
-			check("the check "+quoted(wanted.Name), file)
+			check(sentence(`the check "%s"`, run.Name), file)
 		}
 	}
-}
-
-// workflowWithJob returns the file whose job posts a check run of that name, or nothing.
-func workflowWithJob(workflows map[string]workflow, check string) string {
-	for _, file := range slices.Sorted(maps.Keys(workflows)) {
-		for id, job := range workflows[file].Jobs {
-			// A matrix adds its values to the name, and a called workflow its own job's.
-			if name := cmp.Or(job.Name, id); check == name || strings.HasPrefix(check, name+" (") || strings.HasPrefix(check, name+" / ") {
-				return file
-			}
-		}
-	}
-	return ""
 }

@@ -106,8 +106,8 @@ func (w *world) examine() doctor.Report {
 		w.Fatal(err)
 	}
 	for _, line := range report.Lines {
-		if (line.State == doctor.OK) != (line.Mend == "") || line.Failed && line.State != doctor.Unknown {
-			w.Errorf("a line has a mend unless it is ok, and only an unknown one has failed: %+v", line)
+		if (line.State == doctor.OK) != (line.Fix == "") || line.Failed && line.State != doctor.Unknown {
+			w.Errorf("a line has a fix unless it is ok, and only an unknown one has failed: %+v", line)
 		}
 	}
 	if writes := w.gh.Calls().Writes(); len(writes) > 0 {
@@ -148,7 +148,7 @@ func tellWith(t *testing.T, options githubtest.Options, topic string, stories []
 }
 
 func fits(line doctor.Line, want string) bool {
-	state, text := string(line.State), line.Of+" ["+line.Branch+"] "+line.Message+" "+line.Mend
+	state, text := string(line.State), line.Of+" ["+line.Branch+"] "+line.Message+" "+line.Fix
 	if line.Failed {
 		state = "failed"
 	}

@@ -160,6 +160,5 @@ func (p *place) readRules() error {
 
 // enforces reports whether a layer's own settings can stop an agent here. A task has none.
 func (p *place) enforces(layer contract.Layer) bool {
-	rolledOut := layer.EnforceIn == nil || p.repository == "" || layer.EnforceIn.MatchRepository(p.repository)
-	return layer.Level != contract.Task && layer.Mode != "observe" && rolledOut
+	return layer.Level != contract.Task && checks.Enforces(layer.Settings, p.repository)
 }

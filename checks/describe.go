@@ -1,0 +1,103 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+
+	"exitcheck/contract"
+)
+
+// Enforces reports whether a layer's settings let it stop a change in a repository, given as owner/name.
+// If it does not, the layer only observes. A repository whose name is not known counts as listed in "enforce_in".
+func Enforces(settings contract.Settings, repository string) bool {
+	listed := settings.EnforceIn == nil || repository == "" || settings.EnforceIn.MatchRepository(repository)
+	return settings.Mode != "observe" && listed
+}
+
+// A Description says what a condition depends on outside the contract.
+// With it, a caller can check a condition's setup without knowing its kind.
+type Description struct {
+	contract.Condition
+	Level   contract.Level
+	BuiltIn bool // no layer declares it, so it has no line in a file
+
+	Needs       []Need
+	CheckRuns   []CheckName
+	PullRequest bool              // it can be decided only for a pull request
+	Approvers   []contract.Person // those that it names itself
+	Approvals   int               // how many of them must approve
+	Paths       []PathSetting
+
+	// CountTests, if set, returns how many tests of the source's evidence each of its patterns matches.
+	CountTests func(context.Context, Source) (map[string]int, error)
+
+	// FindContractFiles, if set, looks for the files that it reads from the source's Contract commit.
+	// FindBranchFiles does the same for the files that it reads from the source's Base.
+	FindContractFiles, FindBranchFiles FileFinder
+}
+
+// A CheckName identifies another app's check run.
+type CheckName struct{ Name, App string }
+
+// A PathSetting is a setting that holds patterns of paths.
+type PathSetting struct {
+	Key      string
+	Patterns contract.Patterns
+	AnyCase  bool   // the patterns also match paths in another letter case
+	IfUnused string // a sentence that says what follows if a pattern matches no file
+}
+
+// A FileFinder looks for files just as a projection would, through links and references.
+type FileFinder func(context.Context, Source) ([]NamedFile, error)
+
+// A NamedFile is a file that a condition names.
+type NamedFile struct {
+	Near    string // the text in the condition on whose line to report it
+	Problem string // a sentence that says why the file cannot be used; empty if it can
+	Fix     string
+}
+
+// An ID tells a built-in condition from the others. Declared conditions may share one.
+type ID struct {
+	level      contract.Level
+	kind, name string
+}
+
+// ID identifies the condition that is described.
+func (d Description) ID() ID { return ID{d.Level, d.Kind, d.Name} }
+
+// ID identifies the condition that gave the result.
+func (r Result) ID() ID { return ID{r.Layer, r.Kind, r.Name} }
+
+// A describer is a kind of condition that depends on more than the change and the evidence that it names.
+type describer interface{ describe(*Description) }
+
+// Describe describes the conditions in the order of a verdict's results. A verdict may
+// have further built-in results, which appear only when they have something to say.
+func (c *Conditions) Describe() []Description {
+	var all []Description
+	for _, condition := range c.list {
+		_, declared := kinds[condition.Kind]
+		d := Description{Condition: condition.Condition, Level: condition.level, BuiltIn: !declared, Needs: condition.needs}
+		if kind, ok := condition.rule.(describer); ok {
+			kind.describe(&d)
+		}
+		all = append(all, d)
+	}
+	// Whatever has something to say about an empty situation is missing its pull request.
+	for _, r := range c.circumstances(scene{}) {
+		all = append(all, Description{Condition: contract.Condition{Kind: r.Kind, Name: r.Name}, Level: r.Layer, BuiltIn: true, PullRequest: true})
+	}
+	return all
+}
+
+func (s stored[F]) describe(d *Description) {
+	if kind, ok := s.rule.(describer); ok {
+		kind.describe(d)
+	}
+}
+
+// looksAt describes the usual "paths" setting, which limits the files that a condition reads.
+func (d *Description) looksAt(paths contract.Patterns) {
+	d.Paths = append(d.Paths, PathSetting{"paths", paths, true, fmt.Sprintf("%s has nothing there to look at", d.Kind)})
+}

@@ -1,0 +1,105 @@
+// Package workflow reads a GitHub Actions workflow: what starts it, and what its jobs do.
+//
+//	w, err := workflow.Parse(data)
+//	w.RunsOn(workflow.PullRequest, "main") // does a pull request into main start it?
+//
+// Expressions, such as ${{ matrix.os }}, are kept as text and never evaluated.
+package workflow
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Folder is where GitHub looks for workflows. It ignores subfolders.
+const Folder = ".github/workflows/"
+
+// maxMatrixJobs is GitHub's limit on the jobs of one matrix.
+const maxMatrixJobs = 256
+
+// FileName returns "ci.yml" for ".github/workflows/ci.yml", and false for a path that is not a workflow's.
+func FileName(repositoryPath string) (name string, ok bool) {
+	folder, name := path.Split(repositoryPath)
+	return name, folder == Folder && (path.Ext(name) == ".yml" || path.Ext(name) == ".yaml")
+}
+
+// The file's name is matched greedily, so that a workflow named ci.yml@x.yml cannot pass for ci.yml.
+var runPath = regexp.MustCompile(`^(?:[^/]+/[^/]+/)??(\.github/workflows/[^/]+\.ya?ml)(?:@.*)?$`)
+
+// PathOfRun drops the "owner/name/" and "@ref" that GitHub sometimes adds to the path in a workflow run.
+func PathOfRun(reported string) string {
+	if match := runPath.FindStringSubmatch(reported); match != nil {
+		return match[1]
+	}
+	return reported
+}
+
+// A Workflow is one file in [Folder].
+type Workflow struct {
+	On   Triggers
+	Jobs map[string]Job // by id
+}
+
+// Parse reads a workflow.
+func Parse(data []byte) (Workflow, error) {
+	var w Workflow
+	if err := yaml.Unmarshal(data, &w); err != nil {
+		return Workflow{}, err
+	}
+	return w, nil
+}
+
+// PostsCheck reports whether one of the jobs posts a check run of that name.
+func (w Workflow) PostsCheck(check string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(w.Jobs)), func(id string) bool {
+		// A matrix adds its values to the name, and a called workflow adds the name of its own job.
+		name := cmp.Or(w.Jobs[id].Name, id)
+		return check == name || strings.HasPrefix(check, name+" (") || strings.HasPrefix(check, name+" / ")
+	})
+}
+
+// A Job is one entry of "jobs".
+type Job struct {
+	Name     string
+	Strategy yaml.Node // a mapping, or an expression
+	Steps    []Step
+}
+
+// MatrixSize returns how many times the job runs, or 0 if that takes more than multiplying the lengths of lists.
+func (j Job) MatrixSize() int {
+	var strategy struct{ Matrix map[string][]yaml.Node }
+	err := j.Strategy.Decode(&strategy)
+	axes := strategy.Matrix
+	if err != nil || axes["exclude"] != nil || axes["include"] != nil && len(axes) > 1 {
+		return 0
+	}
+	size := 1
+	for _, values := range axes {
+		size = min(size*len(values), maxMatrixJobs)
+	}
+	return size
+}
+
+// A Step runs a script or uses an action.
+type Step struct {
+	If, Uses, Run string
+	With          Inputs
+}
+
+// UsesAction reports whether the step uses any version of an action, such as "actions/checkout".
+func (s Step) UsesAction(action string) bool { return strings.HasPrefix(s.Uses, action+"@") }
+
+// Inputs are what a step passes to its action, by name.
+type Inputs map[string]string
+
+// UnmarshalYAML reads no inputs from an expression that stands for all of them.
+func (in *Inputs) UnmarshalYAML(node *yaml.Node) error {
+	_ = node.Decode((*map[string]string)(in)) // what is not text is left out
+	return nil
+}
