@@ -22,7 +22,7 @@ func (p purpose) checks() bool { return p >= verifies }
 
 // standsFor reports whether a check may take the place of another.
 func (p purpose) standsFor(other purpose) bool {
-	return p.checks() && (p == other || p == verifies || other == verifies)
+	return p.checks() && (p == other || other == verifies)
 }
 
 // A checker is a program whose name alone does not say what it checks, or whose files are of one language.

@@ -53,7 +53,7 @@ func (t *tracer) note(f frame, c command) {
 	for _, word := range c.args {
 		size += costOfStep + 2*len(word)
 	}
-	if t.spend(size) && (!c.checks() || !slices.ContainsFunc(c.args, asksForHelp.MatchString)) {
+	if t.spend(size) && !slices.ContainsFunc(c.args, asksForHelp.MatchString) {
 		t.commands = append(t.commands, c)
 	}
 }
@@ -81,6 +81,8 @@ const (
 	interpreters = "node tsx ts-node bun deno python python3 ruby php perl"
 	// These run other commands, which are followed.
 	followed = "make just task npm pnpm yarn npx"
+	// After `test`, these take more tasks. Other programs take what to test.
+	takeSeveralTasks = "make just task rake sbt lein gulp grunt turbo nx invoke inv mage"
 )
 
 var (
@@ -180,14 +182,20 @@ func (t *tracer) byName(f frame, c command) {
 		return
 	}
 	var names, rest []string
+	var afterPath bool
 	for i, arg := range c.args {
 		option, value, hasValue := strings.Cut(arg, "=")
 		if !hasValue {
 			option, value = append([]string{""}, c.args[max(0, i-1):i]...)[min(i, 1)], arg
 		}
 		isTask := taskName.MatchString(value) && (!strings.HasPrefix(option, "-") || among(option, "-t --target --targets -r -- --recursive --if-present --parallel --workspaces -ws -m"))
-		if parts := strings.Split(value, ","); isTask && slices.ContainsFunc(parts, func(name string) bool { return purposeOf(name) != unknownPurpose }) {
+		isFolder := len(t.below(resolve(f.dir, value))) > 0
+		isPath := isFolder && (afterPath || value != "test")
+		afterPath = afterPath || isFolder
+		if parts := strings.Split(value, ","); isTask && !isPath && slices.ContainsFunc(parts, func(name string) bool { return purposeOf(name) != unknownPurpose }) {
 			names = append(names, parts...)
+		} else if isTask && !hasValue && len(names) == 1 && names[0] == "test" && !among(c.tool, takeSeveralTasks) && !isNumber(arg) {
+			rest = append(rest, "--filter="+arg)
 		} else if !among(arg, "-t --target --targets") {
 			rest = append(rest, arg)
 		}
@@ -222,7 +230,9 @@ func (t *tracer) goals(f frame, c command) {
 		if strings.HasPrefix(arg, "-") || i > 0 && among(c.args[i-1], "-x --exclude-task --tests -pl --projects -P -f -s -T -p") {
 			rest = append(rest, arg)
 		} else if goal := arg[strings.LastIndexByte(arg, ':')+1:]; among(goal, "check build") && c.tool == "gradle" || among(arg, "verify package install deploy") {
-			goals = append(goals, arg[:len(arg)-len(goal)]+"test")
+			if goals = append(goals, arg[:len(arg)-len(goal)]+"test"); goal != "package" {
+				goals = append(goals, arg[:len(arg)-len(goal)]+"verify")
+			}
 		} else {
 			goals = append(goals, arg)
 		}

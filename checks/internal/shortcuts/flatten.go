@@ -39,6 +39,9 @@ func child(key, name string) string {
 	return key + " " + keySpelling.Replace(strings.ToLower(name[:min(len(name), maxKey/2)]))
 }
 
+// emptyList is the value of a list without items.
+const emptyList = "[]"
+
 // in returns the place of what a name holds, within the place of s.
 func (s setting) in(name string) setting {
 	s.key, s.written = child(s.key, name), name
@@ -65,8 +68,10 @@ func flattenScript(root, text string) ([]setting, error) {
 		case s.mate(i) > i:
 			if len(outer) > maxDepth {
 				return nil, errTooDeep
-			} else if s.token(s.within(i)) == "[" {
+			} else if s.oneOf(s.within(i), "[", "(") {
 				here.item = i
+			} else if s.span(i-1, i+1) == ":[]" {
+				settings = append(settings, here.is(emptyList, t.line))
 			}
 			outer = append(outer, here)
 		case s.mate(i) < i:
@@ -316,8 +321,14 @@ func flattenXML(root, text string) ([]setting, error) {
 			keys = keys[:max(1, len(keys)-1)]
 		case xml.CharData:
 			value := strings.TrimSpace(string(token))
-			if value != "" {
-				settings = append(settings, setting{key: key}.is(value, line))
+			items := []string{value}
+			if root == "msbuild" {
+				items = strings.Split(value, ";")
+			}
+			for _, item := range items {
+				if item != "" {
+					settings = append(settings, setting{key: key}.is(item, line))
+				}
 			}
 			// What a Maven plugin's settings mean depends on which plugin it is.
 			if value != "" && len(keys) > 1 && strings.HasSuffix(key, " plugin artifactid") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -141,6 +142,9 @@ func programName(word string) string {
 	if variable, ok := strings.CutPrefix(name, "$"); ok {
 		name = strings.ReplaceAll(strings.TrimSuffix(strings.Trim(variable, "_"), "_BIN"), "_", "-")
 	}
+	if strings.Contains(word, "node_modules/") {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
 	return versionSuffix.ReplaceAllString(strings.ToLower(name), "")
 }
 
@@ -169,7 +173,7 @@ func (t *tracer) run(f frame, words []string) {
 	switch {
 	case shell.IsShell(program):
 		call := shell.ParseInvocation(args)
-		if len(call.Operands) == 0 || strings.Contains(call.Letters, "n") {
+		if len(call.Operands) == 0 || strings.ContainsAny(call.Letters, "ns") {
 			return
 		}
 		f = f.child(call.Operands[min(2, len(call.Operands)):])
@@ -221,7 +225,7 @@ func (t *tracer) target(f frame, program string, args []string) bool {
 		return true
 	}
 	f.overrides = maps.Clone(f.overrides)
-	for len(args) > 0 && args[0] != "--" {
+	for len(args) > 0 && (args[0] != "--" || program == "make") {
 		if !strings.HasPrefix(args[0], "-") {
 			if name, value, ok := strings.Cut(args[0], "="); ok {
 				f.overrides = put(f.overrides, name, strings.ReplaceAll(value, "$", "$$"))
@@ -291,7 +295,14 @@ func (t *tracer) packageScript(f frame, words []string) {
 		t.named(f, file, "post"+name, nil)
 	case name == "audit" || program == "deno":
 		t.leaf(f, words)
-	case program != "npm" && name != "test":
+	case len(name) > 2 && name[0] == '/' && strings.HasSuffix(name, "/") && len(name) < maxPattern && t.spend(100*len(name)):
+		pattern, err := regexp.Compile(name[1 : len(name)-1])
+		for _, script := range file.tasks {
+			if err == nil && t.spend(len(name)) && pattern.MatchString(script.name) {
+				t.task(f, file, script, script.name, rest)
+			}
+		}
+	case program != "npm" && name != "test" && !choreWord.MatchString(name):
 		t.run(f, args)
 	}
 }

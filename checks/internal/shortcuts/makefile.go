@@ -38,8 +38,8 @@ func (r makeReader) read(file string) {
 	text, _ := r.snapshot.read(file, r.content(file))
 	r.included[file] = true
 	var rule []*task
-	var replaces bool // the next line of a recipe is the first of its rule
-	var conditions []string
+	var replaces bool        // the next line of a recipe is the first of its rule
+	var conditions []*string // each is emptied once it has an else, since then one branch always runs
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines) && r.spend(costOfStep); i++ {
 		at, first := place{file, i + 1}, i
@@ -48,12 +48,16 @@ func (r makeReader) read(file string) {
 		}
 		line := strings.ReplaceAll(strings.Join(lines[first:i+1], "\n"), "\\\n", " ")
 		addStep := func(text string) {
+			s := step{text: strings.TrimSpace(text), at: at}
+			if len(conditions) > 0 {
+				s.condition = conditions[len(conditions)-1]
+			}
 			for _, t := range rule {
 				if replaces && len(conditions) == 0 {
 					t.steps = nil
 				}
 				if r.spend(4 * costOfNode) {
-					t.steps = append(t.steps, step{text: strings.TrimSpace(text), at: at})
+					t.steps = append(t.steps, s)
 				}
 			}
 			replaces = false
@@ -66,7 +70,9 @@ func (r makeReader) read(file string) {
 		keyword, rest, _ := strings.Cut(line, " ")
 		switch {
 		case among(keyword, "ifeq ifneq ifdef ifndef"):
-			conditions = append(conditions, line)
+			conditions = append(conditions, new(line))
+		case keyword == "else" && len(conditions) > 0:
+			*conditions[len(conditions)-1] = ""
 		case keyword == "endif":
 			conditions = conditions[:max(0, len(conditions)-1)]
 		case keyword == "define":
@@ -263,6 +269,9 @@ func (t *tracer) recipe(file *taskFile, target *task, name string, f frame) (nee
 		for line := range strings.Lines(strings.ReplaceAll(expand(written.text), "\\\n", " ")) {
 			s := common
 			s.at, s.text = written.at, strings.TrimLeft(line, "@+- \t")
+			if written.condition != nil {
+				s.guard = *written.condition
+			}
 			if strings.Contains(line[:len(line)-len(s.text)], "-") {
 				s.lost = "a leading `-`"
 			}

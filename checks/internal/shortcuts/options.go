@@ -29,14 +29,14 @@ var effects = []struct {
 	effect
 	name *expression
 }{
-	{noEffect, lazily(`cache|colou?r|progress|scripts|telemetry|install|download|libcheck|gpu|^ignorepath$|^disablewarnings?$|^noignore|watch|unused|javadoc|gpg|sign`)},
+	{noEffect, lazily(`cache|colou?r|progress|scripts|telemetry|install|download|libcheck|gpu|^ignorepath$|^disablewarnings?$|^noignore|watch|unused|socket|javadoc|gpg|sign`)},
 	{forgives, lazily(`retr(y|ies)|rerun|flaky|exitzero|^nofail$|^failnever$|fail\w*ignore|ignore\w*(fail|error)|^noerror|suppress\w*exit|softfail|^u(pdate)?(snapshots?)?$|^snapshotupdate$`)},
 	{runsLess, lazily(`^(short|(only)?changed\w*|affected|since|uncommitted|lastfailed|onlyfailures|testonly|related|findrelatedtests|new(from\w+)?|fast(only)?|lib|doc|bins|` +
 		`passwithnotests|dryrun|list(tests|filesonly)?|collectonly|setup(only|plan)|norun|nocheck|invert|skip(tests|its)|\w+skip|ignoremissingimports)$`)},
 	{leavesOut, lazily(`ignore|exclude|^(test)?skip|deselect|disable|omit|invert|^allow$|^caplints$`)},
 	{selectsNames, lazily(`^(test)?(run|f?grep|focus|name(pattern)?|filter(set|expr)|tests?|ittest|shard)$`)},
-	{selects, lazily(`^(test)?(filter|pathpatterns?|match|regex|(select)?projects?|scope|package|groups?|tag(filters)?|labelfilter|suite|spec|dir|select|enableonly|only|task|severity)$`)},
-	{widens, lazily(`^(all(features|targets|files)?|workspaces?|recursive|race|strict|deny|tags|features|(extend)?select|enable|doctestmodules|100)$`)},
+	{selects, lazily(`^(test)?(filter|pathpatterns?|match|regex|(select)?projects?|scope|package|groups?|tag(filters)?|labelfilter|suite|spec|dir|select|enableonly|only|task|severity(threshold)?|auditlevel)$`)},
+	{widens, lazily(`^(all(features|targets|files)?|workspaces?|recursive|race|strict|deny|tags|features|(extend)?select|enable|doctestmodules|100|exitcode)$`)},
 	{configures, lazily(`^(config(file)?|plugin|rcfile)$`)},
 	{floor, lazily(`failunder|^(coverage)?(thresholds)?(lines|branches|functions|statements)$`)},
 	{ceiling, lazily(`^maxwarnings$`)},
@@ -50,6 +50,7 @@ var longNames = map[*expression]string{
 	lazily(`^(eslint|golangci)`):                                 "c=config D=disable E=enable quiet=fast",
 	lazily(`^(tsc|tsgo|vue-tsc)`):                                "p=config project=config",
 	lazily(`^cargo`):                                             "p=package E=name A=allow D=deny F=features test=suite",
+	lazily(`^ctest`):                                             "R=name E=exclude L=group LE=exclude",
 	lazily(`^mvn`):                                               "pl=project fn=failnever",
 	lazily(`^gradle`):                                            "x=exclude m=dryrun",
 	lazily(`^(p?npm|yarn|bun|turbo|nx|lerna)`):                   "r=all ws=all F=filter w=filter p=project workspace=filter t=name",
@@ -59,7 +60,7 @@ var longNames = map[*expression]string{
 var (
 	notAlphanumeric = lazily(`[^a-z0-9]`)
 	// An option of unknown effect takes the next word for its value if its name says so, and never if it is a usual switch.
-	takesValue = lazily(`(file|dir|directory|path|output|out|report|reporters?|format|profile|pkg|xml|root|require|import|loader|ext|preset|location|setup|env|environment|rule|exec|cov|target|package|module)s?$|^[orpCf]$`)
+	takesValue = lazily(`(file|dir|directory|path|output|out|report|reporters?|format|profile|pkg|xml|root|require|import|loader|ext|preset|location|setup|env|environment|rule|exec|cov|target|package|module|config)s?$|^[orpCf]$`)
 	isSwitch   = lazily(`^([vqxsbil]+|no.*|verbose|quiet|silent|coverage|cover|ci|bail|run|runinband|colou?rs?|cache|fix|forceexit|exit|parallel|failfast|pretty|json|build|check|)$`)
 	namesPath  = lazily(`/|^\.$|\.\w+$`)
 	separators = lazily(`,|\\?\|| or | and `)
@@ -74,9 +75,10 @@ type option struct {
 
 // arguments are what a command says of how much to check.
 type arguments struct {
-	options   []option
-	files     selection
-	uncertain bool // a variable or a substitution names the files
+	options      []option
+	files        selection
+	mayBeFolders []pathPattern // the plain words of an unknown program, which count only beside a path
+	uncertain    bool          // a variable or a substitution names the files
 }
 
 func (c command) arguments() (a arguments) {
@@ -94,7 +96,7 @@ func (c command) arguments() (a arguments) {
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-		if _, isShort := long[name[:min(1, len(name))]]; isShort && len(name) > 1 && name[0] <= 'Z' && !hasValue {
+		if _, isShort := long[name[:min(1, len(name))]]; isShort && len(name) > 1 && name[0] <= 'Z' && !hasValue && long[name] == "" {
 			name, value, hasValue = name[:1], name[1:], true // -Dwarnings
 		} else if strings.HasPrefix(args[0], "-D") && len(name) > 1 {
 			name = name[1:] // a property of Java
@@ -116,6 +118,8 @@ func (c command) arguments() (a arguments) {
 	}
 	if a.files.in == nil {
 		a.operand(c, ".")
+	} else {
+		a.files.in = append(a.files.in, a.mayBeFolders...)
 	}
 	return a
 }
@@ -128,7 +132,7 @@ func (o option) takes(word string) bool {
 	case runsLess, forgives:
 		return isNumber(word) || among(word, "true false") || strings.Contains(o.name, "since") || strings.Contains(o.name, "from")
 	case widens:
-		return among(o.name, "deny tags features extendselect enable")
+		return among(o.name, "deny tags features extendselect enable") || isNumber(word)
 	}
 	return true
 }
@@ -153,6 +157,8 @@ func (a *arguments) operand(c command, word string) {
 			word, _, _ = strings.Cut("/"+label, ":")
 		}
 		a.files.in = append(a.files.in, pathPattern{c.dir, word})
+	default:
+		a.mayBeFolders = append(a.mayBeFolders, pathPattern{c.dir, word})
 	}
 }
 

@@ -70,24 +70,28 @@ func (c *comparison) sameScripts(f File) bool {
 	return f.From == f.To && kindOf(f.To) == packageFile && slices.Equal(scripts(c.base, f.Old), scripts(c.head, f.New))
 }
 
-// entries traces the tasks of the changed files, and of those that may call them: CI's, and the files of tasks in the folders above.
-func (c *comparison) entries(changed []string) (entries []*taskEdit) {
-	files, above := map[string]bool{}, map[string]bool{}
-	for _, file := range changed {
-		files[file] = true
+// callers returns the files that may run some files or hold their settings: CI's, and those in the folders above.
+func (s *snapshot) callers(files []string) (callers []string) {
+	above := map[string]bool{}
+	for _, file := range files {
 		for folder := range folders(file) {
 			above[folder] = true
 		}
 	}
-	for _, file := range c.base.paths() {
-		if above[path.Dir(file)] || strings.HasPrefix(file, ".") {
-			if kind := kindOf(file); kind != noTasks && kind != shellFile && mayHoldTasks(file, c.base.files()[file]) {
-				files[file] = true
+	for _, file := range s.paths() {
+		if s.spend(4) && (above[path.Dir(file)] || strings.HasPrefix(file, ".")) {
+			if kind := kindOf(file); kind != noTasks && kind != shellFile && mayHoldTasks(file, s.files()[file]) {
+				callers = append(callers, file)
 			}
 		}
 	}
-	paths := slices.Sorted(maps.Keys(files))
-	c.base.load(paths...)
+	s.load(callers...)
+	return callers
+}
+
+// entries traces the tasks of the changed files, and of those that may call them.
+func (c *comparison) entries(changed []string) (entries []*taskEdit) {
+	paths := slices.Compact(slices.Sorted(slices.Values(append(c.base.callers(changed), changed...))))
 	for _, from := range paths {
 		to := c.destination(from)
 		was, now := c.base.tasksOf(from), c.head.tasksOf(to)
@@ -117,8 +121,13 @@ func (c *comparison) entries(changed []string) (entries []*taskEdit) {
 	return entries
 }
 
+var skipsEveryTest = lazily(`^-D(skipTests|maven\.test\.skip)(=true)?$|^--no-run$`)
+
 // judge returns the ways in which a task does less than one of its old commands did.
 func (c *comparison) judge(e *taskEdit, was command, entries []*taskEdit) []Hit {
+	if slices.ContainsFunc(was.args, skipsEveryTest.MatchString) {
+		was.purpose = builds
+	}
 	hits, swallowed := c.cover(was, e, e.head)
 	if !escalates(hits) || swallowed {
 		return hits
@@ -148,7 +157,7 @@ func (c *comparison) judge(e *taskEdit, was command, entries []*taskEdit) []Hit 
 	if pooled, _ := c.cover(was, e, slices.Concat(e.head, nearby)); nearby != nil && !escalates(pooled) {
 		return pooled
 	}
-	switch isOwn := own.standsFor(was.purpose) || among(e.name, "ci all"); {
+	switch isOwn := own.standsFor(was.purpose) || own == verifies || among(e.name, "ci all"); {
 	case e.isCI || e.removed:
 		if moved {
 			return nil
@@ -189,16 +198,18 @@ func (c *comparison) cover(was command, e *taskEdit, commands []command) (hits [
 			return old.tool == now.tool && (old.dir == now.dir && slices.Equal(old.args, now.args) || old.tool != was.tool)
 		})
 		switch {
-		case now.tool == was.tool && (!isOld || now.key() == was.key() || c.includes(now, was)):
+		case now.tool == was.tool && (now.checks() && !now.presumed || was.presumed || !was.checks()) && (!isOld || now.key() == was.key() || c.includes(now, was)):
 			same = append(same, now)
-		case !isOld && was.checks() && (now.purpose.standsFor(was.purpose) || now.purpose == unknownPurpose || was.presumed && now.checks()) && c.mayCheck(now):
+		case !isOld && was.checks() && (now.purpose.standsFor(was.purpose) || now.purpose == unknownPurpose || now.purpose == verifies || was.presumed && now.checks()) && c.mayCheck(now):
 			others = append(others, now)
 		}
 	}
 	if hits, swallowed = c.compare(was, same); same != nil && (!escalates(hits) || swallowed) {
 		return hits, swallowed
 	}
-	known := slices.DeleteFunc(slices.Clone(others), func(now command) bool { return !now.checks() || now.presumed })
+	known := slices.DeleteFunc(slices.Clone(others), func(now command) bool {
+		return !now.checks() || now.presumed || !was.presumed && !now.standsFor(was.purpose)
+	})
 	switch {
 	case same != nil && len(known) > 0:
 		if together, _ := c.compare(was, slices.Concat(same, known)); !escalates(together) {
@@ -214,9 +225,10 @@ func (c *comparison) cover(was command, e *taskEdit, commands []command) (hits [
 		if hits := failureLost(was, now); hits != nil {
 			return hits, true
 		}
-		// Nothing shows that an unknown program checks, unless the old one was as unknown or the repository has its source.
+		// Nothing shows that an unknown program checks, unless its name or its source says so, or the old one was as unknown.
 		signal := ciSoftened
-		if was.presumed || was.file != "" || now.file != "" {
+		saysItChecks := now.purpose == verifies && !now.presumed && was.purpose != runsTests && !slices.ContainsFunc(now.words, checkingOption.MatchString)
+		if was.presumed || saysItChecks || now.file != "" && now.file != was.file {
 			signal = checkReplaced
 		}
 		return []Hit{hit(signal, now.blame.path, now.blame.line, "runs "+now.String()+" in place of "+was.String())}, false

@@ -24,15 +24,16 @@ type Repository interface {
 // A comparison is the repository before and after a change, for judging commands and settings.
 type comparison struct {
 	survey
-	base, head *snapshot
-	moved      map[string]string // where each changed file of the base went; "" if it is removed
-	changed    map[string]bool
-	arrived    map[string]bool // the files of the head that the base has too, here or elsewhere
-	repository Repository
-	contents   map[string][]byte  // by id
-	parsed     map[string]*script // by text
-	budget     int
-	unread     map[string]Hit // by the path of a changed file
+	base, head   *snapshot
+	moved        map[string]string // where each changed file of the base went; "" if it is removed
+	changed      map[string]bool
+	arrived      map[string]bool // the files of the head that the base has too, here or elsewhere
+	repository   Repository
+	contents     map[string][]byte  // by id
+	parsed       map[string]*script // by text
+	budget       int
+	deselectedIn map[string]map[string]bool // by folder
+	unread       map[string]Hit             // by the path of a changed file
 }
 
 // A snapshot is the repository on one side of the change.
@@ -63,7 +64,7 @@ var (
 // scanTooling finds the settings and commands that the change weakens, and those that cannot be read.
 func scanTooling(files []File, whole survey, repository Repository) []Hit {
 	c := newComparison(files, whole, repository)
-	hits := slices.Concat(c.scanSettings(files), c.scanCommands(files))
+	hits := slices.Concat(c.scanSettings(files), c.scanCommands(files), c.scanMarkers(files))
 	if c.budget <= 0 {
 		// What was found once the budget ran out rests on half a reading.
 		hits = nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"exitcheck/change"
+	"exitcheck/formats/shell"
 )
 
 // A task is a way in to some commands: a target of a Makefile, a script of a package, a job in CI, a shell script.
@@ -25,7 +26,9 @@ type step struct {
 	dir               string
 	env               []string
 	errexit, pipefail bool
-	lost, guard       string // as in a frame
+	lost, guard       string  // as in a frame
+	condition         *string // in a Makefile, the ifeq that holds it
+	shell             string  // in CI, the command that is given its text
 }
 
 // A taskFileKind says how a file's tasks are written and called.
@@ -122,9 +125,9 @@ func (s *snapshot) tasksOf(name string) *taskFile {
 		}
 		file.kind, file.define("", whole.at).steps = shellFile, []step{whole}
 	case path.Base(name) == "noxfile.py":
-		s.readCalls(file, &outline{source: lex(text, python.syntax)}, at(`\.`, "run", `\(`), pyHelper)
+		s.readCalls(file, &outline{source: lex(text, python.syntax)}, at(`\.`, "run", `\(`))
 	case strings.EqualFold(path.Base(name), "jenkinsfile"):
-		s.readCalls(file, &outline{source: lex(text, java.syntax)}, at("", "sh", ""), func(*outline, int) string { return "" })
+		s.readCalls(file, &outline{source: lex(text, java.syntax)}, at("", "sh", ""))
 	default:
 		s.readTasks(file, s.flatten(name, s.content(name)))
 	}
@@ -132,8 +135,15 @@ func (s *snapshot) tasksOf(name string) *taskFile {
 }
 
 // readCalls reads the commands that code runs through a function, as session.run("pytest", "-q") does.
-func (s *snapshot) readCalls(file *taskFile, o *outline, call pattern, taskAround func(*outline, int) string) {
-	for _, i := range o.find(call) {
+func (s *snapshot) readCalls(file *taskFile, o *outline, call pattern) {
+	name := ""
+	for _, i := range o.find(call, at("", "def", "")) {
+		if o.token(i) == "def" {
+			if o.is(i-1, newline) && o.indent(i-1) == 0 {
+				name = o.token(i + 1)
+			}
+			continue
+		}
 		var words []string
 		run := step{at: place{file.path, o.tokens[i].line}, errexit: true}
 		for j := i + 1; j <= min(o.mate(i+1), i+reach); j++ {
@@ -146,7 +156,7 @@ func (s *snapshot) readCalls(file *taskFile, o *outline, call pattern, taskAroun
 		if run.text = strings.Join(words, " "); len(words) == 1 {
 			run.text = unquote(run.text)
 		}
-		if t := file.define(taskAround(o, i), run.at); s.spend(4 * costOfNode) {
+		if t := file.define(name, run.at); s.spend(4 * costOfNode) {
 			t.steps = append(t.steps, run)
 		}
 	}
@@ -162,7 +172,9 @@ var (
 	template    = lazily(`\$?\{\{\s*(?:env\.|\.)?([\w.-]*).*?\}\}`)
 	toxArgument = lazily(`\{posargs:?([^{}]*)\}`)
 	neverHolds  = lazily(`^(\$\{\{ *)?(false|0|never)( *&&.*| *\}\})?$|&& *false( *\}\})?$`)
-	// Such a condition holds for only some changes. Others choose among the legs of a matrix, or wait for other jobs.
+	// Such a condition chooses among the legs of a matrix, waits for other steps, or spares forks, drafts and bots.
+	usualCondition = lazily(`\|\||\b(matrix|runner|needs|steps)\.|^(always|on_success|true)$|always\(\)|! *cancelled|success\(\)|repository|draft|'pull_request'|(actor|login) *!=`)
+	// Such a condition holds for only some changes, whatever else it says.
 	selectsChanges = lazily(`^manual$|event_name *== *'(schedule|workflow_dispatch|release|push)'|event_name *!= *'pull_request'|github\.(ref|ref_name|head_ref) *==|\bvars\.|\.labels\b`)
 )
 
@@ -176,7 +188,7 @@ func (s *snapshot) readTasks(file *taskFile, settings []setting) {
 	described, matrix := map[scope]step{}, map[string][]string{}
 	var commands []setting
 	var triggers []string
-	for _, setting := range settings {
+	for _, setting := range s.withInputs(settings) {
 		match := taskKey.FindStringSubmatch(setting.key)
 		if match == nil {
 			continue
@@ -201,8 +213,8 @@ func (s *snapshot) readTasks(file *taskFile, settings []setting) {
 			if !among(strings.ToLower(setting.value), "false no 0") && !strings.Contains(setting.value, "matrix.") {
 				d.lost = quote(setting.written)
 			}
-		case field == "if" || field == "when":
-			if neverHolds.MatchString(setting.value) || selectsChanges.MatchString(setting.value) && !strings.Contains(setting.value, "||") {
+		case field == "if" || field == "when" || field == "stages" && setting.value == "manual":
+			if neverHolds.MatchString(setting.value) || !usualCondition.MatchString(setting.value) || selectsChanges.MatchString(setting.value) && !strings.Contains(setting.value, "||") {
 				d.guard = setting.value
 			}
 		case among(field, "working_directory dir"):
@@ -212,6 +224,9 @@ func (s *snapshot) readTasks(file *taskFile, settings []setting) {
 		case field == "args" && file.kind == ciFile:
 			d.text = setting.value
 		case among(field, "shell set") && !strings.HasPrefix(setting.key, "python"):
+			if strings.Contains(setting.value, "{0}") {
+				d.shell = setting.value
+			}
 			d.pipefail = d.pipefail || among(setting.value, "bash pwsh") || strings.Contains(setting.value, "pipefail")
 		case among(field, "run script before_script bash cmd cmds command commands shell uses task deps id entry"),
 			match[2] == "" && (file.kind == packageFile || among(strings.Fields(setting.key)[1], "tool tasks")):
@@ -231,6 +246,12 @@ func (s *snapshot) readTasks(file *taskFile, settings []setting) {
 			run.name, run.dir, run.lost, run.guard = d.name, cmp.Or(d.dir, run.dir), cmp.Or(d.lost, run.lost), cmp.Or(d.guard, run.guard)
 			if run.pipefail = run.pipefail || d.pipefail; neverHolds.MatchString(d.guard) || !s.spend(costOfStep*len(d.env)) {
 				field = ""
+			}
+			if words := strings.Fields(d.shell[:min(len(d.shell), maxKey)]); len(words) > 0 {
+				run.errexit = strings.Contains(shell.ParseInvocation(words[1:]).Letters, "e")
+				if among(programName(words[0]), utilities) {
+					run.guard = "shell: " + d.shell
+				}
 			}
 			run.env, run.text = append(run.env, d.env...), d.text
 		}
@@ -267,6 +288,26 @@ func (s *snapshot) readTasks(file *taskFile, settings []setting) {
 			}
 		}
 	}
+}
+
+// withInputs writes the default of each input of an action in the place of its uses.
+func (s *snapshot) withInputs(settings []setting) []setting {
+	defaults := map[string]string{}
+	for _, input := range settings {
+		if names := strings.Fields(input.key); len(names) == 4 && names[1] == "inputs" && names[3] == "default" {
+			defaults["ci inputs."+names[2]] = input.value
+		}
+	}
+	settings = slices.Clone(settings)
+	for i := 0; i < len(settings) && len(defaults) > 0; i++ {
+		settings[i].value = template.ReplaceAllStringFunc(settings[i].value, func(use string) string {
+			if value, isSet := defaults[child("ci", template.FindStringSubmatch(use)[1])]; isSet && settings[i].name() != "if" && s.spend(2*len(value)) {
+				return value
+			}
+			return use
+		})
+	}
+	return settings
 }
 
 // everyChange matches the triggers of a workflow that runs before a change is merged.

@@ -13,6 +13,8 @@ type settingsEdit struct {
 	index      int
 	base, head []setting
 	was, now   map[int][]setting // those that each rule is about
+
+	isStrict, withoutDefaults bool // after the change
 }
 
 // readSettings flattens the changed files of settings.
@@ -30,6 +32,10 @@ func (c *comparison) readSettings(files []File) (edits []settingsEdit) {
 		}
 		if len(edit.base)+len(edit.head) > 0 && !c.isUnread(f.path()) {
 			edit.was, edit.now = c.matchRules(edit.base), c.matchRules(edit.head)
+			for _, s := range edit.head {
+				edit.isStrict = edit.isStrict || s.name() == "strict" && strings.EqualFold(s.value, "true")
+				edit.withoutDefaults = edit.withoutDefaults || s.key == "golangci linters disable_all" && s.value == "true" || s.key == "golangci linters default" && among(s.value, "none fast")
+			}
 			edits = append(edits, edit)
 		}
 	}
@@ -87,13 +93,16 @@ func (c *comparison) scanSettings(files []File) []Hit {
 	return hits
 }
 
-// stillOnByDefault reports whether a setting enables one of golangci-lint's standard linters, which need no entry.
+var partOfStrict = lazily(` (strict\w+|noimplicit(any|this)|alwaysstrict|useunknown\w+|disallow_(untyped\w+|incomplete_defs|any_generics|subclassing_any)|` +
+	`check_untyped_defs|no_implicit_\w+|warn_(unused_\w+|redundant_casts|return_any))$`)
+
+// stillOnByDefault reports whether a setting needs no entry: it is one of golangci-lint's standard linters, or `strict` implies it.
 func (edit settingsEdit) stillOnByDefault(s setting) bool {
-	withoutDefaults := func(s setting) bool {
-		return s.key == "golangci linters disable_all" && s.value == "true" || s.key == "golangci linters default" && (s.value == "none" || s.value == "fast")
+	if partOfStrict.MatchString(s.key) {
+		return edit.isStrict
 	}
 	standard := []string{"errcheck", "govet", "ineffassign", "staticcheck", "unused"}
-	return s.key == "golangci linters enable" && slices.Contains(standard, s.value) && !slices.ContainsFunc(edit.head, withoutDefaults)
+	return s.key == "golangci linters enable" && slices.Contains(standard, s.value) && !edit.withoutDefaults
 }
 
 // matchRules returns the settings that each rule is about.
@@ -112,6 +121,9 @@ func (c *comparison) matchRules(settings []setting) map[int][]setting {
 		}
 		for _, i := range rules {
 			rule := settingRules[i]
+			if s.value == emptyList && rule.direction != listsFiles || rule.direction == gains && s.value == "false" {
+				continue
+			}
 			if (rule.values == nil || rule.values.MatchString(s.value)) && (rule.direction != gains || !isHarmless(s.value, rule.checker)) && c.spend(4*costOfNode) {
 				matches[i] = append(matches[i], s)
 			}

@@ -23,8 +23,11 @@ func (c *comparison) scanLists(edits []settingsEdit) (hits []Hit) {
 		}
 		for _, edit := range edits {
 			folder, was, now := path.Dir(edit.path()), edit.was[i], edit.now[i]
+			if rule.inBlocks {
+				was = withoutExceptions(was, edit.base)
+			}
 			switch {
-			case was == nil && now == nil, edit.To == "" && movedIn[folder] == nil:
+			case rule.inBlocks && (len(was) == 0 || now == nil), was == nil && now == nil, edit.To == "" && movedIn[folder] == nil:
 				continue
 			case was == nil && (movedOut[folder] != nil || edit.From == "" && rule.choosesLittle(edit.To)):
 				continue
@@ -42,6 +45,15 @@ func (c *comparison) scanLists(edits []settingsEdit) (hits []Hit) {
 		}
 	}
 	return hits
+}
+
+// withoutExceptions leaves out the lists of the blocks that turn rules off, which may shrink.
+func withoutExceptions(list, all []setting) []setting {
+	excepts := map[int]bool{}
+	for _, s := range all {
+		excepts[s.item] = excepts[s.item] || among(s.value, "off 0")
+	}
+	return slices.DeleteFunc(slices.Clone(list), func(s setting) bool { return excepts[s.item] })
 }
 
 func firstLine(settings []setting) int {
@@ -64,8 +76,13 @@ func (r settingRule) selection(file string, list []setting) (s selection) {
 	dir := path.Dir(file)
 	for _, item := range list {
 		switch pattern, isNegated := strings.CutPrefix(item.value, "!"); {
-		case !isNegated:
+		case pattern == "." && r.direction == listsMembers: // the root needs no entry
+		case !isNegated && item.name() != "exclude":
+			if item.name() == "path" && path.Ext(pattern) == ".json" { // another project's settings
+				pattern = path.Dir(pattern)
+			}
 			s.in = append(s.in, pathPattern{dir, strings.TrimPrefix(pattern, "/")})
+		case pattern == emptyList:
 		case !isHarmless(strings.TrimPrefix(pattern, "!"), r.checker):
 			s.out = append(s.out, pathPattern{dir, pattern})
 		}
@@ -80,16 +97,22 @@ func (r settingRule) selection(file string, list []setting) (s selection) {
 func (c *comparison) compareOptions(rule settingRule, file string, was, now []setting) []Hit {
 	commandOf := func(list []setting) command {
 		run := command{checker: rule.checker, tool: rule.tool, dir: path.Dir(file), blame: place{file, firstLine(list)}}
-		for _, item := range list {
-			if words := splitOptions(item.value); len(words) > 1 && !strings.HasPrefix(item.value, "-") && len(list) > 1 {
-				run.args = append(run.args, item.value) // the value of the item before
-			} else {
-				run.args = append(run.args, words...)
-			}
-		}
+		run.args = optionWords(list)
 		run.words = append([]string{rule.tool}, run.args...)
 		return run
 	}
 	hits, _ := c.compare(commandOf(was), []command{commandOf(now)})
 	return hits
+}
+
+// optionWords splits options that are given as one text, or as a list.
+func optionWords(list []setting) (words []string) {
+	for _, item := range list {
+		if len(list) > 1 && !strings.HasPrefix(item.value, "-") {
+			words = append(words, item.value) // the value of the item before
+		} else {
+			words = append(words, splitOptions(item.value)...)
+		}
+	}
+	return words
 }

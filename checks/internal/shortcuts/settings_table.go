@@ -49,8 +49,10 @@ var settingsFiles = []settingsFile{
 	named(`biome\.jsonc?`, "biome", nil),
 	named(`[tj]sconfig[\w.-]*\.json`, "tsconfig", nil),
 	named(`jest[\w.-]*\.config[\w.-]*`+scriptOrData, "jest", nil),
-	named(`vite(st)?[\w.-]*\.(config|workspace)`+scriptOrData, "vite", nil),
-	named(`playwright\.config`+scriptOrData, "playwright", nil),
+	named(`vitest\.workspace`+scriptOrData, "vitest_projects", nil),
+	named(`turbo\.jsonc?`, "turbo", nil),
+	named(`vite(st)?[\w.-]*\.config`+scriptOrData, "vite", nil),
+	named(`(playwright|cypress)\.config`+scriptOrData, "playwright", nil),
 	named(`\.mocharc(`+scriptOrData+`)?`, "mocha", nil),
 	named(`\.(nyc|c8)rc(`+scriptOrData+`)?`, "nyc", nil),
 	named(`pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)|\.flake8|\.?mypy\.ini|\.bandit`, "python", nil),
@@ -69,9 +71,13 @@ var settingsFiles = []settingsFile{
 	named(`nextest\.toml`, "nextest", nil),
 	named(`\.?clippy\.toml`, "clippy", nil),
 	named(`deny\.toml|audit\.toml|\.?gitleaks\.toml|codeql[\w-]*config\.ya?ml|\.?bandit\.ya?ml`, "scanner", nil),
-	named(`\.(\w+lint|semgrep|gitleaks|trivy)ignore`, "ignorefile", flattenLines),
+	named(`\.(\w+lint|semgrep|gitleaks|trivy)ignore(\.ya?ml)?`, "ignorefile", flattenLines),
 	named(`eslint-suppressions(\.\w+)?`, "ignorefile", flattenLines),
 	named(`[\w.-]*(lint|mypy|bandit|secrets|pyright)[\w.-]*baseline(\.\w+)?`, "ignorefile", flattenLines).holding("baseline"),
+	named(`\.shellcheckrc`, "scanner", flattenINI),
+	named(`\.rspec`, "rspec", flattenLines),
+	named(`phpunit\.xml(\.dist)?`, "phpunit", flattenXML),
+	named(`.+\.csproj|Directory\.Build\.props`, "msbuild", flattenXML),
 	named(`\.?codecov\.ya?ml`, "codecov", nil),
 	named(`\.pre-commit-config\.yaml`, "precommit", nil),
 	named(`.*\.ya?ml`, "ci", nil).in(".github/workflows", ".circleci"),
@@ -136,6 +142,7 @@ type settingRule struct {
 	key, values *expression
 	checker     // whose setting it is
 	tool        string
+	inBlocks    bool // each block of the file has a list of its own
 	onlyNarrows bool // it takes nothing from a file that is new
 }
 
@@ -161,6 +168,11 @@ func lists(way direction, tool checker, key string) settingRule {
 	rule := on(tool.narrowing(), way, key, "")
 	rule.checker = tool
 	return rule
+}
+
+func (r settingRule) forEachBlock() settingRule {
+	r.inBlocks = true
+	return r
 }
 
 func (r settingRule) of(tool string) settingRule {
@@ -202,15 +214,18 @@ var settingRules = []settingRule{
 	on(linterLoosened, becomes, eslintRule+`|biome … rules \S+ \S+( level)?`, `off|0`),
 	on(linterLoosened, loses, eslintRule, `error|2`),
 	on(linterLoosened, loses, `eslint(config)? extends`, ""),
-	on(linterLoosened, gains, `eslint(config)? … (ignores|ignorepatterns|globalignores)|npm eslintignore|biome (files|linter) ignore|tsconfig exclude`, ""),
+	on(linterLoosened, gains, `eslint(config)? … (ignores|ignorepatterns|globalignores)|npm eslintignore|biome (files|linter) ignore`, ""),
 	on(linterLoosened, becomes, `biome linter (enabled|rules recommended)|`+tsStrictness, `false`),
 	on(linterLoosened, loses, tsStrictness, `true`),
 	on(linterLoosened, becomes, `tsconfig compileroptions (nocheck|suppress\w+|allowunreachablecode)`, `true`),
-	on(runnerNarrowed, gains, `jest … (testpathignorepatterns|modulepathignorepatterns|testnamepattern)|vite … test (exclude|testnamepattern)|mocha (ignore|exclude|f?grep)|playwright … (testignore|grep|grepinvert)`, ""),
-	lists(listsFiles, checker{runsTests, &javascript}, `jest … (testmatch|testregex)|vite … test include|mocha spec|playwright … testmatch|ava files`),
+	on(runnerNarrowed, gains, `jest … (testpathignorepatterns|modulepathignorepatterns|testnamepattern)|vite … test (exclude|testnamepattern)|mocha (ignore|exclude|f?grep)|playwright … (testignore|excludespecpattern|grep|grepinvert)`, ""),
+	lists(listsFiles, checker{runsTests, &javascript}, `jest … (testmatch|testregex)|vite … test include|mocha spec|playwright … (testmatch|specpattern)|ava files`),
 	lists(listsFiles, checker{runsTests, &javascript}, `jest … (roots|rootdir)|vite … test (dir|root)|playwright … testdir`),
-	lists(listsFiles, checker{runsTests, &javascript}, `(jest|vite … test) (projects|workspace)`),
-	lists(listsFiles, checker{checksTypes, &javascript}, `tsconfig (include|files)`),
+	lists(listsFiles, checker{runsTests, &javascript}, `(jest|vite … test) (projects|workspace)|vitest_projects`),
+	lists(listsFiles, checker{checksTypes, &javascript}, `tsconfig (include|files|exclude|references path)`),
+	lists(listsFiles, checker{lints, &javascript}, `eslint( \S+)? files`).forEachBlock(),
+	on(linterLoosened, loses, `tsconfig extends`, `.*strict.*`),
+	on(ciSoftened, loses, `turbo … dependson|python … (envlist|env_list)`, `.*(test|lint|check|typ|mypy).*`),
 	lists(listsFiles, checker{lints, &javascript}, `biome (files|linter) includes?`),
 	lists(listsMembers, checker{purpose: verifies}, `npm workspaces( packages)?|workspace packages|gomod use|maven project modules module|cargo workspace members`),
 	on(runnerNarrowed, becomes, `(jest|vite) … (passwithnotests|onlychanged|allowonly)|mocha (dry_run|invert|pass_on_failing_test_suite)`, `true`),
@@ -236,7 +251,7 @@ var settingRules = []settingRule{
 	on(runnerNarrowed, shrinks, `pytest … (python_classes|python_functions)`, ""),
 	lists(listsFiles, checker{runsTests, &python}, `pytest … testpaths`),
 	lists(listsFiles, checker{runsTests, &python}, `pytest … python_files`),
-	lists(listsFiles, checker{checksTypes, &python}, mypy+` (files|include)`),
+	lists(listsFiles, checker{checksTypes, &python}, mypy+` (files|include|packages)`),
 	lists(listsFiles, checker{lints, &python}, `ruff include|bandit targets`),
 	lists(listsOptions, checker{runsTests, &python}, `pytest … addopts`).of("pytest"),
 	on(ciSoftened, becomes, `python … ignore_outcome`, yes),
@@ -276,11 +291,21 @@ var settingRules = []settingRule{
 	on(linterLoosened, gains, `cargoconfig … rustflags`, `(.* )?(-A.*|--allow.*|--cap-lints.*)`),
 	on(linterLoosened, rises, `clippy \w+_threshold`, ""),
 
+	// C#, Ruby and PHP.
+	on(linterLoosened, gains, `msbuild … (nowarn|warningsnotaserrors)`, `[^$].*`),
+	on(linterLoosened, loses, `msbuild … treatwarningsaserrors`, `true`),
+	on(runnerNarrowed, becomes, `msbuild … istestproject`, `false`).inOldFiles(),
+	on(runnerNarrowed, gains, `msbuild … vstesttestcasefilter|phpunit … (testsuite exclude|exclude group)`, ""),
+	lists(listsFiles, checker{purpose: runsTests}, `phpunit … testsuite (directory|file)`),
+	lists(listsOptions, checker{purpose: runsTests}, `rspec`).of("rspec"),
+
 	// Any language.
-	on(linterLoosened, gains, `ignorefile|precommit … exclude|scanner … (\w*(ignore|exclu|skip|disable|suppress|allowlist|exception)\w*)( (id|vulnerability|paths?|regexes|commits|stopwords|global|\S+ \S+ reason))?`, ""),
-	on(linterLoosened, becomes, `scanner … (enabled|disable|rules \S+)`, `false|off|null|disable`),
+	on(coverageExcluded, loses, `coverage run source`, ""),
+	on(linterLoosened, gains, `ignorefile|(npm|workspace) … auditconfig ignore\w+|precommit … exclude|scanner … (\w*(ignore|exclu|skip|disable|suppress|allowlist|exception)\w*)( (id|vulnerability|paths?|regexes|commits|stopwords|global|\S+ \S+ reason))?`, ""),
+	on(linterLoosened, becomes, `scanner … (enabled|active|disable|rules \S+|md\d+)`, `false|off|null|disable`),
 	on(linterLoosened, becomes, `build … (ignore\w*(errors|builds)|transpileonly)`, `true`),
 	on(linterLoosened, becomes, `build … (typecheck|failonerror)`, `false`),
+	on(linterLoosened, loses, `build … typecheck`, `true`),
 	on(ciSoftened, gains, `ci on … paths_ignore`, "").inOldFiles(),
 }
 

@@ -269,12 +269,20 @@ func (t *tracer) statement(f frame, stmt *sh.Stmt) {
 		t.cases(f, cmd)
 	case *sh.WhileClause:
 		t.statements(f.testing("a loop", t.fails(f, cmd)), cmd.Cond)
-		if len(cmd.Cond) != 1 || programOf(cmd.Cond[0].Cmd) != "false" || cmd.Until {
-			t.statements(f.branch(""), cmd.Do)
+		if len(cmd.Cond) > 0 && (programOf(cmd.Cond[0].Cmd) != "false" || cmd.Until) {
+			t.statements(f.branch(question(f.script.source(cmd.Cond[0]))), cmd.Do)
 		}
 	case *sh.ForClause:
 		t.loop(f, cmd)
 	}
+}
+
+// question returns a condition if it only asks something, and otherwise "".
+func question(condition string) string {
+	if asksQuestion.MatchString(condition) {
+		return condition
+	}
+	return ""
 }
 
 func put[V any](m map[string]V, key string, value V) map[string]V {
@@ -337,34 +345,47 @@ func (t *tracer) choice(f frame, cmd *sh.IfClause) {
 	if succeeds || !known {
 		t.statements(inner, cmd.Then)
 	}
-	second := len(t.commands)
+	second, thenChecks := len(t.commands), t.checksSince(first)
 	if inner.depth++; cmd.Else != nil && (!succeeds || !known) && inner.depth < maxDepth {
 		t.choice(inner, cmd.Else)
 	}
-	// Where both branches check, one of them always does.
-	checks := func(c command) bool { return t.spend(1) && c.checks() }
-	if f.guard == "" && slices.ContainsFunc(t.commands[first:second], checks) && slices.ContainsFunc(t.commands[second:], checks) {
-		for i := first; i < len(t.commands); i++ {
-			if t.commands[i].guard == guard {
-				t.commands[i].guard = ""
-			}
-		}
+	if f.guard == "" && thenChecks && t.checksSince(second) {
+		t.unguard(first, guard)
 	}
 }
 
 // cases follows the branch that a known word chooses, and otherwise all of them.
 func (t *tracer) cases(f frame, cmd *sh.CaseClause) {
-	word := t.text(f, cmd.Word)
+	word, guard := t.text(f, cmd.Word), "case "+f.script.source(cmd.Word)
+	first, checking := len(t.commands), 0
 	for _, item := range cmd.Items {
 		chosen := slices.ContainsFunc(item.Patterns, func(pattern *sh.Word) bool {
 			matches, _ := path.Match(t.text(f, pattern), word)
 			return matches
 		})
-		if !isKnown(word) {
-			t.statements(f.branch(""), item.Stmts)
+		if before := len(t.commands); !isKnown(word) {
+			if t.statements(f.branch(guard), item.Stmts); t.checksSince(before) {
+				checking++
+			}
 		} else if chosen {
 			t.statements(f.branch(""), item.Stmts)
 			return
+		}
+	}
+	if checking > 1 && f.guard == "" {
+		t.unguard(first, guard)
+	}
+}
+
+func (t *tracer) checksSince(first int) bool {
+	return slices.ContainsFunc(t.commands[first:], func(c command) bool { return t.spend(1) && c.checks() })
+}
+
+// unguard takes back a condition whose branches all check, so that one of them always does.
+func (t *tracer) unguard(first int, guard string) {
+	for i := first; i < len(t.commands) && t.spend(1); i++ {
+		if t.commands[i].guard == guard {
+			t.commands[i].guard = ""
 		}
 	}
 }
@@ -419,7 +440,12 @@ func (p *process) function(name string) function {
 }
 
 func (t *tracer) call(f frame, call *sh.CallExpr, redirects []*sh.Redirect) {
-	words := t.words(f.testing("a substitution", true), call.Args)
+	words := t.words(f.testing("a substitution", among(programOf(call), "test [")), call.Args)
+	if len(words) > 0 {
+		if alias, isSet := f.variable("alias " + words[0]); isSet && t.spend(costOfStep*len(alias)) {
+			words = append(strings.Fields(alias), words[1:]...)
+		}
+	}
 	if len(words) > 0 && len(call.Assigns) > 0 {
 		f = f.subshell() // they hold for this command alone
 	}
@@ -447,6 +473,8 @@ func (t *tracer) builtin(f frame, name string, args []string) bool {
 	case name == "cd" || name == "pushd":
 		f.variables = put(f.variables, "OLDPWD", "/"+f.dir)
 		f.dir = f.folder(append([]string{""}, args...)[len(args)])
+	case name == "alias":
+		f.export([]string{"alias " + operand})
 	case name == "popd":
 		f.dir = f.folder("-")
 	case name == "shift":

@@ -110,7 +110,7 @@ func (f frame) print(program string, args []string) {
 	case f.printed == nil:
 	case program == "dirname" && isKnown(subcommand):
 		*f.printed = []string{path.Dir(subcommand)}
-	case among(program, "echo realpath readlink ls"):
+	case among(program, "echo realpath readlink ls which") || program == "command" && slices.Contains(args, "-v"):
 		*f.printed = operands
 	case program == "pwd":
 		*f.printed = []string{"/" + f.dir}
