@@ -11,7 +11,7 @@ import (
 
 const checkpointType = "urn:exitcheck:checkpoint:v1"
 
-// A Kind says how a commit came to be on a guarded branch.
+// A Kind says how a commit came to be on a guarded branch, or what else happened there.
 type Kind string
 
 // The kinds of record in a chain.
@@ -22,7 +22,18 @@ const (
 	Waived   Kind = "waived"    // accepted once a person had waived a rejection
 	Outside  Kind = "outside"   // of the contract: no layer applied, or all that did only observed
 	SideDoor Kind = "side_door" // see Door
+
+	// These are events. They bring no commit, and repeat that of the record before.
+	Renamed         Kind = "renamed"
+	Deleted         Kind = "deleted"
+	Recreated       Kind = "recreated"
+	Acknowledgement Kind = "acknowledgement" // of earlier side doors
 )
+
+// IsEvent reports whether records of this kind bring no commit to the branch.
+func (k Kind) IsEvent() bool {
+	return k == Renamed || k == Deleted || k == Recreated || k == Acknowledgement
+}
 
 // A Door is a way past the required check.
 type Door string
@@ -35,7 +46,7 @@ const (
 )
 
 // A Checkpoint is one record in a guarded branch's chain. Each first-parent commit has one,
-// and a force push has one more, about the commit that it took the branch back to.
+// and so has each force push and each event.
 type Checkpoint struct {
 	Repository   string `json:"repository"` // owner/name, at the time
 	RepositoryID int64  `json:"repository_id"`
@@ -47,8 +58,15 @@ type Checkpoint struct {
 	Tree    string   `json:"tree"`
 	Kind    Kind     `json:"kind"`
 	Door    Door     `json:"door,omitempty"`
-	Reason  string   `json:"reason,omitempty"`  // for the kind; of a waiver, the one given
+	Reason  string   `json:"reason,omitempty"`  // for the kind; of a waiver or an acknowledgement, the one given
 	Removed []string `json:"removed,omitempty"` // the recorded commits that a force push took off the branch
+
+	// Of a force push, as far as GitHub reported them.
+	PushedFrom string `json:"pushed_from,omitempty"`
+	PushedTo   string `json:"pushed_to,omitempty"`
+	PushedBy   string `json:"pushed_by,omitempty"`
+
+	FormerBranch string `json:"former_branch,omitempty"` // of a rename
 
 	PullRequest int       `json:"pull_request,omitempty"`
 	Head        string    `json:"head,omitempty"`    // the commit that the check was on
@@ -62,13 +80,25 @@ type Checkpoint struct {
 	WaivedBy   []string `json:"waived_by,omitempty"`
 	TreeJudged bool     `json:"tree_judged"` // this commit's tree is the one that the run judged
 
+	// In place of Run, where a restore lost the run: the App's check run on GitHub, and the digest that it shows.
+	CheckRun int64  `json:"check_run,omitempty"`
+	LostRun  string `json:"lost_run,omitempty"`
+
+	// Of an acknowledgement.
+	Acknowledges   []int  `json:"acknowledges,omitempty"`    // the side doors, by sequence
+	AcknowledgedBy string `json:"acknowledged_by,omitempty"` // as given by whoever had the signing key
+
+	// BundleVersion is the lowest version of a bundle that can hold this record.
+	// It keeps a bundle with a signed index from being passed off as an older one.
+	BundleVersion int `json:"bundle_version,omitempty"`
+
 	RecordedAt time.Time `json:"recorded_at"`
 	Signer     string    `json:"signer"` // the public key, in PEM; it proves nothing until one knows whose it is
 }
 
 // Sign returns the record, in the same envelope as a run artifact. Credentials in URLs are left out of it.
 func (c Checkpoint) Sign(key ed25519.PrivateKey) ([]byte, error) {
-	c.Reason = text.Mask(c.Reason)
+	c.Reason, c.AcknowledgedBy = text.Mask(c.Reason), text.Mask(c.AcknowledgedBy)
 	c.Signer = string(MarshalPublicKey(key.Public().(ed25519.PublicKey)))
 	return seal(key, checkpointType, c.Repository, c.Commit, c)
 }

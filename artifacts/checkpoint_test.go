@@ -28,6 +28,8 @@ func fullCheckpoint() artifacts.Checkpoint {
 		Commit: id("1"), Tree: id("2"), Kind: artifacts.SideDoor, Door: artifacts.Bypass, Reason: "the café <closed>", Removed: []string{id("3")},
 		PullRequest: 7, Head: id("4"), PartOf: id("5"), MergedBy: "maintainer", MergedAt: at,
 		Run: artifacts.Digest([]byte("run")), Task: "T-1", ApprovedBy: []string{"dba"}, WaivedBy: []string{"maintainer"}, TreeJudged: true,
+		PushedFrom: id("6"), PushedTo: id("7"), PushedBy: "admin", FormerBranch: "master", CheckRun: 9, LostRun: artifacts.Digest([]byte("lost")),
+		Acknowledges: []int{1}, AcknowledgedBy: "admin", BundleVersion: 2,
 		RecordedAt: at, Signer: string(artifacts.MarshalPublicKey(chainKey.Public().(ed25519.PublicKey))),
 	}
 }

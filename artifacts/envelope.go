@@ -45,6 +45,10 @@ func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit strin
 	if payload, err = jcs.Transform(payload); err != nil {
 		return nil, err
 	}
+	return envelop(key, payloadType, payload)
+}
+
+func envelop(key ed25519.PrivateKey, payloadType string, payload []byte) ([]byte, error) {
 	envelope, err := json.Marshal(dsse.Envelope{
 		PayloadType: payloadType,
 		Payload:     base64.StdEncoding.EncodeToString(payload),
@@ -58,17 +62,12 @@ func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit strin
 
 // unseal reverses seal. Given no keys, it takes the one that signer finds in the predicate.
 func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, signer func(P) string) (predicate P, commit string, err error) {
-	var envelope dsse.Envelope
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-	if err := strictjson.Unmarshal(data, &envelope); err != nil {
-		return predicate, "", fmt.Errorf("this is not a DSSE envelope: %w", err)
+	envelope, payload, err := openEnvelope(data)
+	if err != nil {
+		return predicate, "", err
 	}
 	if envelope.PayloadType != payloadType {
 		return predicate, "", fmt.Errorf("the payload's type is %q, not that of an in-toto statement", envelope.PayloadType)
-	}
-	payload, err := envelope.DecodeB64Payload()
-	if err != nil {
-		return predicate, "", fmt.Errorf("the payload is damaged: %w", err)
 	}
 
 	// The strict reader refuses a repeated key and does not take "Verdict" for "verdict",
@@ -89,12 +88,27 @@ func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, 
 			return predicate, "", fmt.Errorf("the key in the artifact: %w", err)
 		}
 	}
-	message := dsse.PAE(payloadType, payload)
-	for _, signature := range envelope.Signatures {
-		sig, err := base64.StdEncoding.DecodeString(signature.Sig)
-		if err == nil && slices.ContainsFunc(keys, func(key ed25519.PublicKey) bool { return ed25519.Verify(key, message, sig) }) {
-			return s.Predicate, s.Subject[0].Digest.GitCommit, nil
-		}
+	if !signedBy(envelope, payload, keys) {
+		return predicate, "", errors.New("the signature does not hold: the artifact was altered, or signed with another key")
 	}
-	return predicate, "", errors.New("the signature does not hold: the artifact was altered, or signed with another key")
+	return s.Predicate, s.Subject[0].Digest.GitCommit, nil
+}
+
+func openEnvelope(data []byte) (envelope dsse.Envelope, payload []byte, err error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	if err := strictjson.Unmarshal(data, &envelope); err != nil {
+		return envelope, nil, fmt.Errorf("this is not a DSSE envelope: %w", err)
+	}
+	if payload, err = envelope.DecodeB64Payload(); err != nil {
+		return envelope, nil, fmt.Errorf("the payload is damaged: %w", err)
+	}
+	return envelope, payload, nil
+}
+
+func signedBy(envelope dsse.Envelope, payload []byte, keys []ed25519.PublicKey) bool {
+	message := dsse.PAE(envelope.PayloadType, payload)
+	return slices.ContainsFunc(envelope.Signatures, func(signature dsse.Signature) bool {
+		sig, err := base64.StdEncoding.DecodeString(signature.Sig)
+		return err == nil && slices.ContainsFunc(keys, func(key ed25519.PublicKey) bool { return ed25519.Verify(key, message, sig) })
+	})
 }

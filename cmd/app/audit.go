@@ -28,7 +28,7 @@ type auditCommand struct {
 }
 
 func (auditCommand) Help() string {
-	return `It reads the server's database, and may run while the server does. Exit status: 0 if all is clean; 1 if a chain is damaged or a commit came in by a side door; 2 if it cannot look.
+	return `It reads the server's database, and may run while the server does. Exit status: 0 if all is clean; 1 if a chain is damaged or a commit came in by a side door that nobody has acknowledged; 2 if it cannot look.
 
 Example:
 
@@ -66,7 +66,7 @@ func (c auditCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	switch n := audit.Counts(); {
-	case n.Damage+n.SideDoors > 0:
+	case n.Damage > 0 || n.SideDoors > n.Acknowledged:
 		return exitStatus(1)
 	case n.Unchecked > 0:
 		return exitStatus(cannot)

@@ -40,7 +40,7 @@ func TestAudit(t *testing.T) {
 		Cmds:  scriptCommands,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, gitEnvironment...)
-			env.Vars = append(env.Vars, "EXITCHECK_DATA_DIR="+w.Config.DataDir, "CLEAN="+clean.Dir(), "PAYMENTS="+payments.Dir())
+			env.Vars = append(env.Vars, "EXITCHECK_DATA_DIR="+w.Config.DataDir, "DATA="+w.Config.DataDir, "CLEAN="+clean.Dir(), "PAYMENTS="+payments.Dir())
 			for name, content := range files {
 				if err := os.WriteFile(filepath.Join(env.WorkDir, name), content, 0o600); err != nil {
 					return err

@@ -31,11 +31,16 @@ Keep the signing key, the App's private key and the webhook secret too: they are
 
 type rejudgeCommand struct{ storageFlags }
 
-func (c rejudgeCommand) Run(ctx context.Context, out io.Writer) error {
-	if _, err := os.Stat(filepath.Join(c.DataDir, store.SQLiteFile)); c.DatabaseURL == "" && err != nil {
-		return fmt.Errorf("%w; give the server's --data-dir or --database-url", err)
+// openExisting opens the server's database to write to it, and never makes one.
+func (f storageFlags) openExisting(ctx context.Context) (*store.Store, error) {
+	if _, err := os.Stat(filepath.Join(f.DataDir, store.SQLiteFile)); f.DatabaseURL == "" && err != nil {
+		return nil, fmt.Errorf("%w; give the server's --data-dir or --database-url", err)
 	}
-	db, err := store.Open(ctx, c.DatabaseURL, c.DataDir)
+	return store.Open(ctx, f.DatabaseURL, f.DataDir)
+}
+
+func (c rejudgeCommand) Run(ctx context.Context, out io.Writer) error {
+	db, err := c.openExisting(ctx)
 	if err != nil {
 		return err
 	}

@@ -41,11 +41,12 @@ type commands struct {
 	Compare compareCommand `cmd:"" group:"On files:" help:"Group run artifacts by equivalence, and show where the groups differ."`
 	Inspect inspectCommand `cmd:"" group:"On files:" help:"Show how a report, a manifest or an API description is read."`
 
-	Serve   serveCommand   `cmd:"" group:"On the server:" help:"Run the GitHub App."`
-	Doctor  doctorCommand  `cmd:"" group:"On the server:" help:"Show where what GitHub enforces differs from what is declared."`
-	Audit   auditCommand   `cmd:"" group:"On the server:" help:"Account for every commit of the guarded branches, and check the chain of checkpoints."`
-	Backup  backupCommand  `cmd:"" group:"On the server:" help:"Copy the SQLite database to a file, while it serves."`
-	Rejudge rejudgeCommand `cmd:"" group:"On the server:" help:"Judge every open pull request again, as after restoring a backup."`
+	Serve       serveCommand       `cmd:"" group:"On the server:" help:"Run the GitHub App."`
+	Doctor      doctorCommand      `cmd:"" group:"On the server:" help:"Show where what GitHub enforces differs from what is declared."`
+	Audit       auditCommand       `cmd:"" group:"On the server:" help:"Account for every commit of the guarded branches, and check the chain of checkpoints."`
+	Acknowledge acknowledgeCommand `cmd:"" group:"On the server:" help:"Record that a side door was looked into, so that the audit can be clean again."`
+	Backup      backupCommand      `cmd:"" group:"On the server:" help:"Copy the SQLite database to a file, while it serves."`
+	Rejudge     rejudgeCommand     `cmd:"" group:"On the server:" help:"Judge every open pull request again, as after restoring a backup."`
 
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -27,6 +27,7 @@ type CheckRun struct {
 	Status, Conclusion     string
 	ExternalID             string
 	URL                    string
+	Title, Summary, Text   string
 	StartedAt, CompletedAt time.Time
 }
 
@@ -49,6 +50,9 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 			Conclusion:  run.GetConclusion(),
 			ExternalID:  run.GetExternalID(),
 			URL:         run.GetHTMLURL(),
+			Title:       run.GetOutput().GetTitle(),
+			Summary:     run.GetOutput().GetSummary(),
+			Text:        run.GetOutput().GetText(),
 			StartedAt:   run.GetStartedAt().Time,
 			CompletedAt: run.GetCompletedAt().Time,
 		}

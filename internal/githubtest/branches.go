@@ -208,6 +208,7 @@ func (r *Repo) moveRef(ref string, to *commit, by *account) {
 	from := r.refs[ref]
 	r.setRef(ref, to)
 	r.pushed = r.server.clock.now()
+	r.logActivity(ref, from, to, by)
 	r.announce("push", "", by, func() object {
 		commits := between(cmp.Or(from, r.refs[heads+r.defaultBranch]), to)
 		return object{

@@ -91,7 +91,7 @@ func (s *Server) getRef(q *request) reply {
 func (s *Server) getBranch(q *request) reply {
 	tip := q.repo.refs[heads+q.params["branch"]]
 	if tip == nil {
-		return errorReply(http.StatusNotFound, "Branch not found")
+		return q.repo.branchGone(q.params["branch"])
 	}
 	self := s.URL + q.URL.EscapedPath()
 	return jsonReply(http.StatusOK, object{

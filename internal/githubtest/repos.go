@@ -32,6 +32,8 @@ type Repo struct {
 	store *store
 	refs  map[string]*commit
 
+	branchLog branchLog
+
 	pulls     []*Pull // by number, from 1
 	queue     []*Group
 	checkRuns map[string][]*checkRun // by commit
@@ -181,6 +183,10 @@ func (r *Repo) Transfer(owner string) {
 // SetDefaultBranch makes another branch the default.
 func (r *Repo) SetDefaultBranch(branch string) {
 	defer r.server.step()()
+	r.setDefaultBranch(branch)
+}
+
+func (r *Repo) setDefaultBranch(branch string) {
 	former := r.defaultBranch
 	r.defaultBranch = branch
 	r.writeFile("HEAD", "ref: "+heads+branch+"\n")

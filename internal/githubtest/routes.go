@@ -40,6 +40,7 @@ var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
 	on("GET "+inRepo+"/collaborators/{username}/permission", read("metadata"), (*Server).getPermission),
 
 	on("GET "+inRepo+"/contents/{path}", read("contents"), (*Server).getContents),
+	undescribed(on("GET "+inRepo+"/activity", read("contents"), (*Server).listActivities)),
 	on("GET "+inRepo+"/git/ref/{ref}", read("contents"), (*Server).getRef),
 	on("GET "+inRepo+"/branches/{branch}", read("contents"), (*Server).getBranch),
 	on("GET "+inRepo+"/commits/{commit_sha}/pulls", read("pull_requests"), (*Server).listCommitPulls),

@@ -145,6 +145,11 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 		return repository, next, err
 	}
 
+	if slices.Contains([]store.Kind{store.Commit, store.Ledger, store.Sweep}, turn.Kind) {
+		if err := w.Pulls.CatchUp(ctx, repository); err != nil {
+			return repository, next, err
+		}
+	}
 	switch turn.Kind {
 	case store.Commit:
 		next, err = w.Pulls.Judge(ctx, repository, turn)
@@ -156,7 +161,7 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 	case store.Survey:
 		err = w.Pulls.Survey(ctx, repository)
 	case store.Sweep:
-		err = w.Pulls.Sweep(ctx, repository)
+		err = errors.Join(w.Pulls.Sweep(ctx, repository), w.Ledger.Sweep(ctx, repository))
 	case store.Baseline:
 		err = w.Pulls.KeepBaseline(ctx, repository, turn.Name)
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,20 +23,25 @@ type Report struct {
 	Damage  []string `json:"damage,omitempty"`            // what is wrong beside the chains
 	NotKept []string `json:"evidence_not_kept,omitempty"` // the digests of reports that were too large to keep
 
-	keys keyring
+	keys     keyring
+	scope    string // what was chosen, unless that is everything
+	exported bool   // it was read from a bundle
+	unsigned bool   // a bundle of version 1, whose index has no signature
 }
 
 // A Chain is one branch's records, checked.
 type Chain struct {
 	Repository string   `json:"repository"`
 	Branch     string   `json:"branch"`
-	Entries    []Entry  `json:"records"`             // oldest first
-	Damage     []string `json:"damage,omitempty"`    // what is wrong with the records
-	Lacks      []string `json:"lacks,omitempty"`     // the branch's commits that have no record, oldest first
-	Unchecked  []string `json:"unchecked,omitempty"` // what could not be looked at
-	Compared   bool     `json:"compared"`            // with the branch's tip; otherwise a lost end would not show
+	Entries    []Entry  `json:"records"`                      // oldest first
+	Damage     []string `json:"damage,omitempty"`             // what is wrong with the records
+	Lacks      []string `json:"lacks,omitempty"`              // the branch's commits that have no record, oldest first
+	Unchecked  []string `json:"unchecked,omitempty"`          // what could not be looked at
+	Compared   bool     `json:"compared"`                     // with the branch's tip; otherwise a lost end would not show
+	Earlier    bool     `json:"earlier_repository,omitempty"` // another repository has since taken the name
 
 	repository int64
+	deleted    bool
 	records    [][]byte
 	runs       map[string]bool // the digests of those that opened
 	evidence   map[string]bool // the digests of their reports
@@ -43,10 +49,11 @@ type Chain struct {
 
 // Counts sums up a report.
 type Counts struct {
-	Records   int `json:"records"`
-	SideDoors int `json:"side_doors"`
-	Damage    int `json:"faults"`
-	Unchecked int `json:"unchecked"`
+	Records      int `json:"records"`
+	SideDoors    int `json:"side_doors"`
+	Acknowledged int `json:"acknowledged"` // of the side doors
+	Damage       int `json:"faults"`
+	Unchecked    int `json:"unchecked"`
 }
 
 // Counts returns the totals over all chains.
@@ -57,6 +64,9 @@ func (r *Report) Counts() (n Counts) {
 		for _, entry := range chain.Entries {
 			if entry.Kind == artifacts.SideDoor {
 				n.SideDoors++
+			}
+			if entry.AcknowledgedIn != 0 {
+				n.Acknowledged++
 			}
 		}
 	}
@@ -77,6 +87,14 @@ func Audit(ctx context.Context, db *store.Store, scope Scope) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Proven: len(scope.Keys) > 0, keys: scope.Keys}
+	if scope.Repository != "" || scope.Clone != nil {
+		for _, repository := range repositories {
+			report.scope = repository.FullName()
+		}
+	}
+	if scope.Branch != "" {
+		report.scope = "the branch " + scope.Branch + " of " + cmp.Or(report.scope, "each repository")
+	}
 	if !report.Proven {
 		if report.keys, err = serverKeys(ctx, db); err != nil {
 			return nil, err
@@ -98,8 +116,8 @@ func Audit(ctx context.Context, db *store.Store, scope Scope) (*Report, error) {
 			if scope.Branch != "" && branch != scope.Branch {
 				continue
 			}
-			chain, err := auditStored(ctx, db, repository, branch, report.keys, scope.Clone)
-			if err != nil {
+			chain := &Chain{Repository: repository.FullName(), Branch: branch, Earlier: isEarlier(repository, repositories), repository: repository.ID}
+			if err := chain.auditStored(ctx, db, repository, report.keys, scope.Clone); err != nil {
 				return nil, err
 			}
 			report.Chains = append(report.Chains, chain)
@@ -109,6 +127,13 @@ func Audit(ctx context.Context, db *store.Store, scope Scope) (*Report, error) {
 		return nil, fmt.Errorf("there is no chain for %s; one starts when the server first sees a guarded branch", scope)
 	}
 	return report, nil
+}
+
+// isEarlier reports whether another repository has taken the name of one.
+func isEarlier(r store.Repository, all []store.Repository) bool {
+	return slices.ContainsFunc(all, func(other store.Repository) bool {
+		return strings.EqualFold(other.FullName(), r.FullName()) && (other.Installed && !r.Installed || other.Installed == r.Installed && other.ID > r.ID)
+	})
 }
 
 func (s Scope) String() string {
@@ -128,7 +153,7 @@ func (s Scope) repositories(ctx context.Context, db *store.Store) ([]store.Repos
 	} else if s.Repository != "" {
 		return slices.DeleteFunc(all, func(r store.Repository) bool { return !strings.EqualFold(r.FullName(), s.Repository) }), nil
 	}
-	if s.Clone == nil || len(all) <= 1 {
+	if s.Clone == nil || !slices.ContainsFunc(all, func(r store.Repository) bool { return !strings.EqualFold(r.FullName(), all[0].FullName()) }) {
 		return all, nil
 	}
 	if s.Repository = s.Clone.Origin(ctx); s.Repository == "" {
@@ -137,23 +162,23 @@ func (s Scope) repositories(ctx context.Context, db *store.Store) ([]store.Repos
 	return s.repositories(ctx, db)
 }
 
-func auditStored(ctx context.Context, db *store.Store, repository store.Repository, branch string, keys keyring, clone *git.Local) (*Chain, error) {
+func (c *Chain) auditStored(ctx context.Context, db *store.Store, repository store.Repository, keys keyring, clone *git.Local) error {
+	branch := c.Branch
 	// Asked before the records are read, so that what the server was busy with is either in them or excused.
 	busy, err := db.Busy(ctx, repository.Subject(store.Ledger, branch), time.Now().Add(patience))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := db.Checkpoints(ctx, repository.ID, branch, 0, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	slices.Reverse(rows)
-	c := &Chain{Repository: repository.FullName(), Branch: branch, repository: repository.ID}
 	for _, row := range rows {
 		c.records = append(c.records, row.Record)
 	}
 	if err := c.check(keys, storedFiles(ctx, db)); err != nil {
-		return nil, err
+		return err
 	}
 	if len(c.Damage) == 0 {
 		c.checkColumns(rows)
@@ -175,7 +200,7 @@ func auditStored(ctx context.Context, db *store.Store, repository store.Reposito
 	case len(c.Lacks) > 0:
 		c.Damage = append(c.Damage, c.lacking()+": "+lacking)
 	}
-	return c, err
+	return err
 }
 
 // checkColumns holds the columns that the server acts on, which are not signed, to the records.

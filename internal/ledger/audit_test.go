@@ -194,6 +194,15 @@ func TestBundles(t *testing.T) {
 		"it is missing":                func(z zipped) { delete(z, evidence) },
 		"does not say what":            func(z zipped) { z[table] = bytes.ReplaceAll(z[table], []byte("side_door"), []byte("accepted")) },
 		`such as "../notes.txt"`:       func(z zipped) { z["../notes.txt"] = nil },
+		"bundle.json: it was altered after it was signed": func(z zipped) {
+			z["bundle.json"] = bytes.Replace(z["bundle.json"], []byte("payments"), []byte("other"), 1)
+		},
+		"bundle.signature.json, is missing":     func(z zipped) { delete(z, "bundle.signature.json") },
+		"bundle.json: its signature is damaged": func(z zipped) { z["bundle.signature.json"] = []byte("{}") },
+		"bundle.json: the signature does not hold": func(z zipped) {
+			own := must(artifacts.Endorse(strangerKey.Public().(ed25519.PublicKey), strangerKey))
+			z["bundle.signature.json"] = must(artifacts.IndexSigner{Key: strangerKey, Endorsements: []json.RawMessage{own}}.Sign(z["bundle.json"]))
+		},
 		"every record is missing": func(z zipped) {
 			maps.DeleteFunc(z, func(name string, _ []byte) bool { return strings.HasPrefix(name, "chains/") })
 		},
@@ -215,7 +224,7 @@ func TestBundles(t *testing.T) {
 		_, err := bundle.verify(t, trusted, header)
 		contains(t, fmt.Sprint(err), want)
 	}
-	for want, index := range map[string]string{"use a newer one": `{"version": 2}`, "lists no chain": `{"version": 1}`, "bundle.json: ": "{"} {
+	for want, index := range map[string]string{"use a newer one": `{"version": 3}`, "lists no chain": `{"version": 1}`, "bundle.json: ": "{"} {
 		_, err := zipped{"bundle.json": []byte(index), "keys.pem": nil}.verify(t, trusted)
 		contains(t, fmt.Sprint(err), want)
 	}
@@ -227,6 +236,33 @@ func TestBundles(t *testing.T) {
 	if contains(t, audit.Text(), "Not in the bundle: evidence "+artifacts.Digest([]byte(green))); audit.Counts().Damage > 0 {
 		t.Error(audit.Text())
 	}
+}
+
+func TestABundleThatLosesAChainFails(t *testing.T) {
+	s := begin(t, scoped+"branches: [main, release]\n")
+	s.repo.ForcePush("release", "main")
+	s.chainOf("release", start)
+	s.repo.Push("release", s.edit("docs"))
+	s.chainOf("release", start, direct)
+	whole := s.export()
+
+	// What is left is just what an export of the one branch holds, but for the signature.
+	var data bytes.Buffer
+	must(0, ledger.Export(t.Context(), s.Store, s.audit(ledger.Scope{Branch: "main"}), &data))
+	part := unzip(data.Bytes())
+	audit := must(part.verify(t, ledger.Scope{}))
+	if contains(t, audit.Text(), "limited to the branch main"); audit.Counts().Damage > 0 {
+		t.Error(audit.Text())
+	}
+	part["bundle.signature.json"] = whole["bundle.signature.json"]
+	contains(t, must(part.verify(t, ledger.Scope{})).Text(), "Damaged: bundle.json: it was altered")
+
+	delete(part, "bundle.signature.json")
+	part["bundle.json"] = bytes.Replace(part["bundle.json"], []byte(`"version": 2`), []byte(`"version": 1`), 1)
+	contains(t, must(part.verify(t, ledger.Scope{})).Text(), "Damaged: bundle.json: it claims to be of version 1")
+
+	delete(whole, "chains/2/000002.json")
+	contains(t, must(whole.verify(t, ledger.Scope{})).Text(), "Damaged: its last record is not the one that was exported")
 }
 
 func TestCellsStayText(t *testing.T) {

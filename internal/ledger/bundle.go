@@ -20,20 +20,22 @@ import (
 
 // The files of a bundle. Names hold only numbers and digests, so no branch or report can choose one.
 const (
-	bundleVersion = 1
+	bundleVersion = 2
 
-	indexFile = "bundle.json"
-	keysFile  = "keys.pem"
-	tableFile = "checkpoints.csv"
+	indexFile     = "bundle.json"
+	signatureFile = "bundle.signature.json"
+	keysFile      = "keys.pem"
+	tableFile     = "checkpoints.csv"
 )
 
 func recordFile(chain, place int) string { return fmt.Sprintf("chains/%d/%06d.json", chain+1, place+1) }
 func runFile(digest string) string       { return "runs/" + strings.TrimPrefix(digest, "sha256:") + ".json" }
 func evidenceFile(digest string) string  { return "evidence/" + strings.TrimPrefix(digest, "sha256:") }
 
-// An index lists what a bundle holds. It is not signed: the records vouch for themselves.
+// An index lists what a bundle holds. From version 2 on it is signed.
 type index struct {
 	Version int            `json:"version"`
+	Scope   string         `json:"limited_to,omitempty"`
 	Chains  []indexedChain `json:"chains"`
 	NotKept []string       `json:"evidence_not_kept,omitempty"` // the digests of reports that were too large to keep
 }
@@ -42,11 +44,21 @@ type indexedChain struct {
 	Repository   string `json:"repository"`
 	RepositoryID int64  `json:"repository_id"`
 	Branch       string `json:"branch"`
+	Earlier      bool   `json:"earlier_repository,omitempty"`
+	Last         string `json:"last_record,omitempty"` // its digest
 }
 
 // Export writes the chains of an audit, damaged or not, as a zip with their run artifacts, evidence and keys.
 // It adds to the report what it finds of the evidence.
 func Export(ctx context.Context, db *store.Store, r *Report, w io.Writer) (err error) {
+	signer, err := indexSignerOf(ctx, db)
+	if err != nil {
+		return err
+	}
+	listed, runs, evidence := index{Version: bundleVersion, Scope: r.scope}, map[string]bool{}, map[string]bool{}
+	if r.unsigned = len(signer.Endorsements) == 0; r.unsigned { // the server is still of a release that signs no index
+		listed.Version = 1
+	}
 	archive := zip.NewWriter(w)
 	add := func(name string, data []byte) {
 		if err != nil {
@@ -57,9 +69,8 @@ func Export(ctx context.Context, db *store.Store, r *Report, w io.Writer) (err e
 			_, err = file.Write(data)
 		}
 	}
-	listed, runs, evidence := index{Version: bundleVersion}, map[string]bool{}, map[string]bool{}
 	for i, c := range r.Chains {
-		listed.Chains = append(listed.Chains, indexedChain{c.Repository, c.repository, c.Branch})
+		listed.Chains = append(listed.Chains, indexedChain{c.Repository, c.repository, c.Branch, c.Earlier, c.lastDigest()})
 		for place, record := range c.records {
 			add(recordFile(i, place), record)
 		}
@@ -92,9 +103,22 @@ func Export(ctx context.Context, db *store.Store, r *Report, w io.Writer) (err e
 	contents, _ := json.MarshalIndent(listed, "", "  ") // plain values cannot fail
 	add(keysFile, keys)
 	add(tableFile, r.CSV())
-	add(indexFile, append(contents, '\n'))
+	contents = append(contents, '\n')
+	add(indexFile, contents)
+	if !r.unsigned {
+		signature, failed := signer.Sign(contents)
+		add(signatureFile, signature)
+		err = errors.Join(err, failed)
+	}
 	r.NotKept = listed.NotKept
 	return errors.Join(err, archive.Close())
+}
+
+func (c *Chain) lastDigest() string {
+	if len(c.records) == 0 {
+		return ""
+	}
+	return artifacts.Digest(c.records[len(c.records)-1])
 }
 
 func storedFiles(ctx context.Context, db *store.Store) shelf {

@@ -31,14 +31,26 @@ func (c *Chain) check(keys keyring, files shelf) error {
 		present[c.Entries[i].Sequence] = true
 	}
 
+	// Records keep the name that the branch had when they were made.
+	names := []string{c.Branch}
+	for _, e := range slices.Backward(c.Entries) {
+		if e.Kind == artifacts.Renamed {
+			names = slices.Insert(names, 0, e.FormerBranch)
+		}
+	}
+
 	var before Entry
+	renames := 0
 	var run *artifacts.Run
 	standing := map[string][]int{} // the entries of each commit that is on the branch
 	for i, e := range c.Entries {
+		if c.deleted = isDeleted(c.deleted, e.Kind); e.Kind == artifacts.Renamed {
+			renames++
+		}
 		switch {
 		case e.Damage != "":
 			c.damaged(e.Sequence, "%s", e.Damage)
-		case e.RepositoryID != c.repository || e.Branch != c.Branch:
+		case e.RepositoryID != c.repository || e.Branch != names[renames]:
 			c.damaged(e.Sequence, "it belongs to another chain, that of %s %s", e.Repository, e.Branch)
 		case e.Sequence > before.Sequence+1 && !present[before.Sequence+1]:
 			c.damaged(before.Sequence+1, "it is missing; the next is record %d", e.Sequence)
@@ -46,6 +58,11 @@ func (c *Chain) check(keys keyring, files shelf) error {
 			c.damaged(e.Sequence, "it is out of order, in the place of record %d", before.Sequence+1)
 		case e.Previous != before.Digest && before.Damage == "":
 			c.damaged(before.Sequence, "it was replaced: the next record names another, %s", e.Previous)
+		case e.Kind.IsEvent() && e.Commit != before.Commit && before.Damage == "":
+			c.damaged(e.Sequence, "it says %q, which cannot bring a commit", e.Kind)
+		}
+		if others := acknowledge(c.Entries[:i], e); len(others) > 0 && len(c.Damage) == 0 {
+			c.damaged(e.Sequence, "it acknowledges record %d, which is no earlier side door", others[0])
 		}
 		for _, commit := range e.Removed {
 			for _, at := range standing[commit] {
@@ -61,7 +78,7 @@ func (c *Chain) check(keys keyring, files shelf) error {
 				return err
 			}
 		}
-		if differs := agrees(e.Checkpoint, run); e.Damage == "" && differs != nil {
+		if differs := agrees(e.Checkpoint, run, names[:renames+1]); e.Damage == "" && differs != nil {
 			c.damaged(e.Sequence, "%v", differs)
 		}
 		before = e
@@ -114,17 +131,17 @@ func fetch(files shelf, digest string) (data []byte, differs, err error) {
 }
 
 // agrees holds a record to its run, which is nil if it has none or that did not open.
-func agrees(c artifacts.Checkpoint, run *artifacts.Run) error {
-	covered := c.Kind != artifacts.SideDoor && c.Kind != artifacts.Start
+func agrees(c artifacts.Checkpoint, run *artifacts.Run, branches []string) error {
+	covered := c.Kind != artifacts.SideDoor && c.Kind != artifacts.Start && !c.Kind.IsEvent()
 	switch {
 	case (c.Kind == artifacts.Start) != (c.Sequence == 1):
 		return errors.New("a chain has one start, which is its first record")
-	case c.Run == "" && covered:
+	case c.Run == "" && c.CheckRun == 0 && covered:
 		return fmt.Errorf("it says %q, but names no run", c.Kind)
 	case run == nil:
 		return nil
 	}
-	if in := run.Input; in.Preview || in.Branch != c.Branch || in.PullRequest != c.PullRequest || in.Head != c.Head || in.Task != c.Task {
+	if in := run.Input; in.Preview || !slices.Contains(branches, in.Branch) || in.PullRequest != c.PullRequest || in.Head != c.Head || in.Task != c.Task {
 		return errors.New("its run judged another pull request, head, branch or task")
 	}
 	if c.TreeJudged != (c.Tree == run.Input.Merged) {

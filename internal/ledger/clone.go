@@ -12,12 +12,18 @@ import (
 
 // compare walks the branch in a clone, and lists the commits that the chain lacks.
 func (c *Chain) compare(ctx context.Context, clone *git.Local) error {
+	if c.Earlier {
+		return nil
+	}
 	// A local branch may hold commits that were never pushed.
 	tip, err := clone.Resolve(ctx, "refs/remotes/origin/"+c.Branch)
-	if errors.Is(err, git.ErrNoCommit) {
+	if errors.Is(err, git.ErrNoCommit) && !c.deleted {
 		tip, err = clone.Resolve(ctx, "refs/heads/"+c.Branch)
 	}
-	if errors.Is(err, git.ErrNoCommit) {
+	if c.deleted && errors.Is(err, git.ErrNoCommit) {
+		c.Compared = true
+		return nil
+	} else if errors.Is(err, git.ErrNoCommit) {
 		c.Unchecked = append(c.Unchecked, "the clone has no such branch: fetch it, or choose another with --branch")
 		return nil
 	} else if err != nil || len(c.Entries) == 0 {
@@ -50,7 +56,7 @@ func (c *Chain) compare(ctx context.Context, clone *git.Local) error {
 	switch {
 	case floor == "" && len(lacks) == len(line):
 		c.Unchecked = append(c.Unchecked, "the clone's branch has no commit of the chain: fetch its whole history, or it is of another repository")
-	case len(lacks) == 0 && tip.Commit != last.Commit && last.Damage == "":
+	case len(lacks) == 0 && tip.Commit != last.Commit && last.Damage == "" && !c.deleted:
 		c.Unchecked = append(c.Unchecked, fmt.Sprintf(
 			"the chain ends at %.12s, and the clone's branch at the earlier %.12s: fetch, and if that stays so, a force push went unrecorded", last.Commit, tip.Commit))
 	default:

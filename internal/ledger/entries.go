@@ -18,6 +18,8 @@ type Entry struct {
 	Gone   bool   `json:"gone,omitempty"`   // a later force push took the commit off the branch
 	Damage string `json:"damage,omitempty"` // why the record does not open; then only its place and commit are known
 	RunID  string `json:"-"`                // opens the run's page to whoever has it, so no export holds it
+
+	AcknowledgedIn int `json:"acknowledged_in,omitempty"` // the record that acknowledges this side door
 }
 
 // Page returns up to limit of a chain's entries from before a sequence number (0 for the newest), the newest first.
@@ -38,7 +40,11 @@ func Page(ctx context.Context, db *store.Store, repository int64, branch string,
 			entries[i].Branch, entries[i].Commit = row.Branch, row.SHA
 		}
 	}
-	return entries, nil
+	events, err := db.Events(ctx, repository, branch)
+	for _, row := range events {
+		acknowledge(entries, openEntry(row.Sequence, row.Record, keys))
+	}
+	return entries, err
 }
 
 func openEntry(sequence int, record []byte, keys keyring) Entry {
@@ -79,6 +85,14 @@ func (e Entry) Standing() string {
 		return "waived by " + strings.Join(e.WaivedBy, ", ")
 	case e.Kind == artifacts.Outside:
 		return "outside the contract"
+	case e.Kind == artifacts.Renamed:
+		return "renamed from " + e.FormerBranch
+	case e.Kind == artifacts.Deleted:
+		return "branch deleted"
+	case e.Kind == artifacts.Recreated:
+		return "branch made again"
+	case e.Kind == artifacts.Acknowledgement:
+		return "acknowledged by " + e.AcknowledgedBy
 	case e.Kind == artifacts.SideDoor:
 		return "side door: " + strings.ReplaceAll(string(e.Door), "_", " ")
 	}

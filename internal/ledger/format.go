@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,13 +13,14 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/report"
+	"exitcheck/text"
 )
 
 // Text returns the report for a terminal: every commit, then what is wrong, then the conclusion.
 func (r *Report) Text() string {
 	var out strings.Builder
 	for _, c := range r.Chains {
-		fmt.Fprintln(&out, report.Visible(c.Repository+" "+c.Branch))
+		fmt.Fprintln(&out, c.heading())
 		var rows strings.Builder
 		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
 		for _, e := range c.Entries {
@@ -40,9 +42,17 @@ func (r *Report) Text() string {
 func (r *Report) Summary() string {
 	var out strings.Builder
 	for _, c := range r.Chains {
-		fmt.Fprintf(&out, "%s\n%s", report.Visible(c.Repository+" "+c.Branch), c.remarks())
+		fmt.Fprintf(&out, "%s\n%s", c.heading(), c.remarks())
 	}
 	return out.String() + r.conclusion()
+}
+
+func (c *Chain) heading() string {
+	heading := report.Visible(c.Repository + " " + c.Branch)
+	if c.Earlier {
+		heading += fmt.Sprintf(" (an earlier repository of that name, with the id %d)", c.repository)
+	}
+	return heading
 }
 
 func (c *Chain) remarks() string {
@@ -53,8 +63,11 @@ func (c *Chain) remarks() string {
 	for _, unchecked := range c.Unchecked {
 		fmt.Fprintln(&out, "  Not checked:", report.Visible(unchecked))
 	}
-	if !c.Compared && len(c.Unchecked) == 0 {
+	if !c.Compared && len(c.Unchecked) == 0 && !c.Earlier && !c.deleted {
 		fmt.Fprintln(&out, "  Records lost from its end would not show: pass --repo.")
+	}
+	if slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.CheckRun != 0 }) {
+		fmt.Fprintln(&out, "  Some records rest on GitHub's check runs, since their run artifacts were lost. Those cannot be replayed.")
 	}
 	if len(c.Entries) > 0 {
 		fmt.Fprintln(&out, "  last record", c.Entries[len(c.Entries)-1].Digest)
@@ -65,6 +78,9 @@ func (c *Chain) remarks() string {
 func (r *Report) conclusion() string {
 	n := r.Counts()
 	doors := count(n.SideDoors, "side door") + " in " + count(n.Records, "record")
+	if n.Acknowledged > 0 {
+		doors += fmt.Sprintf(", %d acknowledged", n.Acknowledged)
+	}
 	var text string
 	for _, damage := range r.Damage {
 		text += "Damaged: " + report.Visible(damage) + "\n"
@@ -75,12 +91,18 @@ func (r *Report) conclusion() string {
 	switch {
 	case n.Damage > 0:
 		text += fmt.Sprintf("Damaged: %s, and %s.\n", count(n.Damage, "fault"), count(n.SideDoors, "side door"))
-	case n.SideDoors > 0:
+	case n.SideDoors > n.Acknowledged:
 		text += fmt.Sprintf("Side doors: %s. Every signature, link and run holds.\n", doors)
 	case n.Unchecked > 0:
 		text += fmt.Sprintf("Incomplete: %s, but not everything could be checked.\n", doors)
 	default:
 		text += fmt.Sprintf("Clean: %s. Every signature, link and run holds.\n", doors)
+	}
+	if r.unsigned {
+		text += "The bundle is of version 1, whose index is not signed, so a chain that was left out would not show.\n"
+	}
+	if r.exported && r.scope != "" {
+		text += "The export was limited to " + report.Visible(r.scope) + ".\n"
 	}
 	if !r.Proven {
 		text += "The keys came with the records, so the signer is unproven: pass --key.\n"
@@ -111,10 +133,30 @@ func (e Entry) detail() string {
 	add(e.Kind == artifacts.Waived && len(e.ApprovedBy) > 0, "approved by "+strings.Join(e.ApprovedBy, ", "))
 	add(e.PartOf != "", fmt.Sprintf("part of %.12s", e.PartOf))
 	add(e.Run != "" && e.PartOf == "" && !e.TreeJudged, "not the tree judged")
+	add(e.CheckRun != 0, fmt.Sprintf("from check run %d", e.CheckRun))
+	add(len(e.Acknowledges) > 0, text.Plural(len(e.Acknowledges), "record ", "records ")+spans(e.Acknowledges))
 	add(e.Reason != "", e.Reason)
+	add(e.PushedBy != "", "pushed by "+e.PushedBy)
 	add(len(e.Removed) > 0, count(len(e.Removed), "commit")+" removed")
 	add(e.Gone, "since removed by a force push")
+	add(e.AcknowledgedIn != 0, fmt.Sprintf("acknowledged in record %d", e.AcknowledgedIn))
 	return strings.Join(parts, "; ")
+}
+
+// spans writes sorted numbers as "2, 4-7".
+func spans(numbers []int) string {
+	var parts []string
+	for from, i := 0, 0; i < len(numbers); i++ {
+		if i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			continue
+		}
+		part := strconv.Itoa(numbers[from])
+		if i > from {
+			part += "-" + strconv.Itoa(numbers[i])
+		}
+		parts, from = append(parts, part), i+1
+	}
+	return strings.Join(parts, ", ")
 }
 
 func stamp(t time.Time) string {
@@ -132,14 +174,12 @@ func (r *Report) CSV() []byte {
 	rows := [][]string{{
 		"repository", "branch", "sequence", "commit", "kind", "door", "reason", "pull_request", "task", "approved_by", "waived_by",
 		"merged_by", "merged_at", "tree_judged", "part_of", "removed_later", "recorded_at", "run_artifact", "record",
+		"check_run", "acknowledged_in", "acknowledged_by",
 	}}
 	for _, c := range r.Chains {
 		for _, e := range c.Entries {
-			var pull, judged string
-			if e.PullRequest != 0 {
-				pull = strconv.Itoa(e.PullRequest)
-			}
-			if e.Run != "" {
+			var judged string
+			if e.Run != "" || e.TreeJudged {
 				judged = yesNo(e.TreeJudged)
 			}
 			if e.Damage != "" {
@@ -147,13 +187,25 @@ func (r *Report) CSV() []byte {
 			}
 			rows = append(rows, []string{
 				cell(e.Repository), cell(e.Branch), strconv.Itoa(e.Sequence), cell(e.Commit), cell(string(e.Kind)), cell(string(e.Door)), cell(e.Reason),
-				pull, cell(e.Task), cell(strings.Join(e.ApprovedBy, " ")), cell(strings.Join(e.WaivedBy, " ")), cell(e.MergedBy), stamp(e.MergedAt),
+				number(int64(e.PullRequest)), cell(e.Task), cell(strings.Join(e.ApprovedBy, " ")), cell(strings.Join(e.WaivedBy, " ")), cell(e.MergedBy), stamp(e.MergedAt),
 				judged, cell(e.PartOf), yesNo(e.Gone), stamp(e.RecordedAt), cell(e.Run), e.Digest,
+				number(e.CheckRun), number(int64(e.AcknowledgedIn)), cell(e.AcknowledgedBy),
 			})
 		}
 	}
+	const columnsOfVersion1 = 19
+	for i := 0; r.unsigned && i < len(rows); i++ {
+		rows[i] = rows[i][:columnsOfVersion1]
+	}
 	_ = w.WriteAll(rows) // into memory
 	return out.Bytes()
+}
+
+func number(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
 }
 
 func yesNo(b bool) string {

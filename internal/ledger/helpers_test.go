@@ -12,6 +12,7 @@ import (
 	"exitcheck/internal/git"
 	"exitcheck/internal/githubtest"
 	"exitcheck/internal/ledger"
+	"exitcheck/internal/server"
 	"exitcheck/internal/server/servertest"
 	"exitcheck/internal/store"
 )
@@ -48,7 +49,7 @@ type story struct {
 func begin(t *testing.T, contract string, more ...files) *story {
 	t.Helper()
 	t.Parallel()
-	s := &story{World: servertest.New(t), t: t}
+	s := &story{World: servertest.New(t, func(c *server.Config, _ *githubtest.Options) { c.SigningKey = serverKey }), t: t}
 	s.repo = s.Repo("acme/payments", contract, more...)
 	s.Until("the chain to start", func() bool { return len(s.entries("main")) > 0 })
 	return s

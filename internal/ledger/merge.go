@@ -25,24 +25,26 @@ type merge struct {
 	head    string       // the commit that the check was on: the pull request's head, or its merge group's
 	commits []git.Commit // that it put on the branch, oldest first
 
-	stood    store.Run      // zero if none did
-	run      *artifacts.Run // likewise
-	bypassed string         // why the check does not cover it
+	runs     []RunMemo // on that commit, the newest first
+	run      *RunMemo  // the one that stood, if any
+	bypassed string    // why the check does not cover it
 }
 
 // examine looks into a merge, given the commits that could be its own, which end in its last.
 func (e *extension) examine(ctx context.Context, p github.Pull, room []git.Commit) (*merge, error) {
-	m := &merge{pull: p, head: p.MergeCommit}
-	runs, err := e.runsOf(ctx, m, true)
-	if err == nil && len(runs) == 0 {
-		m.head = p.HeadSHA
-		runs, err = e.runsOf(ctx, m, false)
+	m, group := &merge{pull: p, head: p.HeadSHA}, &merge{pull: p, head: p.MergeCommit}
+	err := e.storedRuns(ctx, group, true)
+	if err == nil && len(group.runs) == 0 {
+		err = errors.Join(e.storedRuns(ctx, m, false), e.standing(ctx, m, false))
+	}
+	// A restore that lost the head's run may have lost a merge group's too.
+	if err == nil && (len(group.runs) > 0 || m.run != nil && m.run.lost()) {
+		if err = e.standing(ctx, group, true); len(group.runs) > 0 {
+			m = group
+		}
 	}
 	if err == nil {
-		err = e.standing(ctx, m, runs)
-	}
-	if err == nil && m.stood.ID != "" {
-		m.run, err = e.openRun(ctx, m.stood)
+		err = e.complete(ctx, m.run)
 	}
 	if err != nil {
 		return nil, err
@@ -56,44 +58,70 @@ func (e *extension) examine(ctx context.Context, p github.Pull, room []git.Commi
 	return m, err
 }
 
-// runsOf returns the runs for this very pull request, head and branch, the newest first.
-func (e *extension) runsOf(ctx context.Context, m *merge, group bool) ([]store.Run, error) {
+// storedRuns finds the runs for this very pull request, head and branch.
+func (e *extension) storedRuns(ctx context.Context, m *merge, group bool) error {
 	runs, err := e.Store.RunsOfHead(ctx, e.ID, m.head)
-	return slices.DeleteFunc(runs, func(r store.Run) bool {
-		return r.Number != m.pull.Number || r.Branch != e.branch || r.Preview || r.MergeGroup != group
-	}), err
-}
-
-// standing finds the run that the required check showed at the merge, by GitHub's own record and clock.
-func (e *extension) standing(ctx context.Context, m *merge, runs []store.Run) error {
-	m.bypassed = "it was merged before the required check had started"
-	shown, err := e.api.CheckRuns(ctx, m.head, requiredCheck, e.App.ID())
-	for _, check := range shown {
-		if check.StartedAt.After(m.pull.MergedAt) {
-			continue
-		}
-		m.stood, m.bypassed = behind(check, runs, m.pull.MergedAt)
-		// GitHub's times have whole seconds. Within the second of the merge, any check run may be the one that stood.
-		if m.bypassed == "" || check.StartedAt.Before(m.pull.MergedAt) {
-			break
+	for _, r := range runs {
+		if r.Number == m.pull.Number && slices.Contains(e.names, r.Branch) && !r.Preview && r.MergeGroup == group {
+			m.runs = append(m.runs, RunMemo{ID: r.ID, Digest: r.Digest, Verdict: r.Verdict, At: r.CreatedAt})
 		}
 	}
 	return err
 }
 
+// lostRuns adds those that only the check runs tell of.
+func (e *extension) lostRuns(ctx context.Context, m *merge, group bool, shown []github.CheckRun) error {
+	for _, check := range shown {
+		for _, memo := range ReadMemos(check, m.pull) {
+			if memo.Run == nil || memo.Number != m.pull.Number || !slices.Contains(e.names, memo.Run.Branch) || memo.Run.MergeGroup != group {
+				continue
+			}
+			if _, err := e.Store.Run(ctx, memo.Run.ID); errors.Is(err, store.ErrNotFound) {
+				memo.Run.checkRun = check.ID
+				m.runs = append(m.runs, *memo.Run)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	slices.SortStableFunc(m.runs, func(a, b RunMemo) int { return b.At.Compare(a.At) })
+	return nil
+}
+
+// standing finds the run that the required check showed at the merge, by GitHub's own record and clock.
+func (e *extension) standing(ctx context.Context, m *merge, group bool) error {
+	m.bypassed = "it was merged before the required check had started"
+	shown, err := e.api.CheckRuns(ctx, m.head, requiredCheck, e.App.ID())
+	if err != nil {
+		return err
+	}
+	shown = slices.DeleteFunc(shown, func(check github.CheckRun) bool { return check.StartedAt.After(m.pull.MergedAt) })
+	if err := e.lostRuns(ctx, m, group, shown); err != nil {
+		return err
+	}
+	for _, check := range shown {
+		m.run, m.bypassed = behind(check, m.runs, m.pull.MergedAt)
+		// GitHub's times have whole seconds. Within the second of the merge, any check run may be the one that stood.
+		if m.bypassed == "" || check.StartedAt.Before(m.pull.MergedAt) {
+			break
+		}
+	}
+	return nil
+}
+
 // behind returns the run that a check run shows, and what keeps it from covering a merge.
-func behind(check github.CheckRun, runs []store.Run, mergedAt time.Time) (run store.Run, bypassed string) {
+func behind(check github.CheckRun, runs []RunMemo, mergedAt time.Time) (run *RunMemo, bypassed string) {
 	passed := check.Conclusion == "success" || check.Conclusion == "neutral"
 	id, rest, _ := strings.Cut(check.ExternalID, "/")
-	at := slices.IndexFunc(runs, func(r store.Run) bool { return r.ID == id })
+	at := slices.IndexFunc(runs, func(r RunMemo) bool { return r.ID == id })
 	if at < 0 && passed && rest == "shared" {
 		// It shows the worst verdict of several pull requests, so each that was open then had been accepted.
 		at = slices.IndexFunc(runs, isAccepted)
 	} else if check.Conclusion == "cancelled" { // as a pending one is once its pull request has closed
-		at = slices.IndexFunc(runs, func(r store.Run) bool { return r.Verdict == checks.Wait })
+		at = slices.IndexFunc(runs, func(r RunMemo) bool { return r.Verdict == checks.Wait })
 	}
 	if at >= 0 {
-		run = runs[at]
+		run = &runs[at]
 	}
 	const pending = "it was merged while the required check was pending"
 	switch {
@@ -103,33 +131,73 @@ func behind(check github.CheckRun, runs []store.Run, mergedAt time.Time) (run st
 		return run, "it was merged before a person had decided"
 	case !passed:
 		return run, pending
-	case !isAccepted(run):
+	case run == nil || !isAccepted(*run):
 		return run, "the required check had passed, but no accepted run of this pull request and branch is on record"
 	case check.CompletedAt.After(mergedAt) && at+1 < len(runs) && runs[at+1].Verdict == checks.Wait:
-		return runs[at+1], pending // a pending check run is completed in place
+		return &runs[at+1], pending // a pending check run is completed in place
+	case check.CompletedAt.After(mergedAt) && run.lost():
+		return nil, pending // that also overwrote the memo of the run that waited
 	}
 	return run, ""
 }
 
-func isAccepted(r store.Run) bool { return r.Verdict == checks.Accept }
+func isAccepted(r RunMemo) bool { return r.Verdict == checks.Accept }
 
 // vouch covers the entries of a merge queue that merged on the check of a later one, which passes only once they are accepted.
 func (s *search) vouch(ctx context.Context) error {
 	for i := len(s.line) - 1; i > 0; i-- {
 		later, m := s.merges[i], s.merges[i-1]
-		if later == nil || m == nil || later.bypassed != "" || m.bypassed == "" || later.run.Situation.Ahead != checks.Accept || later.run.Input.Base != m.head {
+		if later == nil || m == nil || later.bypassed != "" || m.bypassed == "" || later.run.Ahead != checks.Accept || later.run.Base != m.head {
 			continue
 		}
-		runs, err := s.runsOf(ctx, m, true)
-		if at := slices.IndexFunc(runs, isAccepted); at >= 0 {
-			m.stood, m.bypassed = runs[at], ""
-			m.run, err = s.openRun(ctx, m.stood)
-		}
-		if err != nil {
-			return err
+		if at := slices.IndexFunc(m.runs, isAccepted); at >= 0 {
+			m.run, m.bypassed = &m.runs[at], ""
+			if err := s.complete(ctx, m.run); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// complete adds to a stored run what only its artifact says.
+func (e *extension) complete(ctx context.Context, r *RunMemo) error {
+	if r == nil || r.lost() {
+		return nil
+	}
+	stored := store.Run{ID: r.ID, Digest: r.Digest, CreatedAt: r.At}
+	run, err := e.openRun(ctx, stored)
+	if err == nil {
+		*r = *RunMemoOf(stored, run)
+	}
+	return err
+}
+
+// beforeLostMerges returns the commit that a chain which was lost whole is written again from, or nothing.
+func (e *extension) beforeLostMerges(ctx context.Context) (string, error) {
+	number, err := e.Store.FirstLostMerge(ctx, e.ID, e.branch)
+	if number == 0 {
+		return "", err
+	}
+	p, err := e.api.Pull(ctx, number)
+	if errors.Is(err, github.ErrNotFound) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	if present, err := e.has(ctx, p.MergeCommit); !present {
+		return "", err
+	}
+	room, err := e.git.FirstParents(ctx, p.MergeCommit, "", max(p.Commits, 1))
+	if err != nil {
+		return "", err
+	}
+	slices.Reverse(room)
+	m, err := e.examine(ctx, p, room)
+	if err != nil || len(m.commits[0].Parents) == 0 {
+		return "", err
+	}
+	return m.commits[0].Parents[0], nil
 }
 
 func (e *extension) openRun(ctx context.Context, r store.Run) (*artifacts.Run, error) {
@@ -157,7 +225,10 @@ func (e *extension) landed(ctx context.Context, m *merge, room []git.Commit) ([]
 	if fastForward {
 		base, identity = e.last.SHA, func(c git.Commit) string { return c.ID }
 		if m.run != nil {
-			base = m.run.Input.Base
+			base = cmp.Or(m.run.Base, base)
+		}
+		if base == "" {
+			return room[from:], nil
 		}
 	}
 	for _, commit := range []string{base, m.pull.HeadSHA} {
@@ -179,7 +250,7 @@ func (e *extension) landed(ctx context.Context, m *merge, room []git.Commit) ([]
 // matchTree tells a base that moved after the verdict from a merge made by hand with something else in it.
 func (e *extension) matchTree(ctx context.Context, m *merge) error {
 	tree := m.commits[len(m.commits)-1].Tree
-	if tree == m.run.Input.Merged {
+	if tree == m.run.Merged {
 		return nil
 	}
 	if present, err := e.has(ctx, m.head); !present {
@@ -211,11 +282,14 @@ func (m *merge) draft(commit git.Commit) draft {
 		d.PartOf = m.pull.MergeCommit
 	}
 	if m.run != nil {
-		d.runID, d.Run, d.Task, d.TreeJudged = m.stood.ID, m.stood.Digest, m.run.Input.Task, commit.Tree == m.run.Input.Merged
+		if d.Task, d.TreeJudged = m.run.Task, commit.Tree == m.run.Merged; m.run.lost() {
+			d.CheckRun, d.LostRun = m.run.checkRun, m.run.Digest
+		} else {
+			d.runID, d.Run = m.run.ID, m.run.Digest
+		}
 	}
 	if m.bypassed == "" {
-		says := readRun(m.run)
-		d.Kind, d.Door, d.Reason, d.ApprovedBy, d.WaivedBy = says.Kind, "", says.Reason, says.ApprovedBy, says.WaivedBy
+		d.Kind, d.Door, d.Reason, d.ApprovedBy, d.WaivedBy = m.run.Kind, "", m.run.Reason, m.run.ApprovedBy, m.run.WaivedBy
 	}
 	return d
 }

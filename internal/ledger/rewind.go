@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"exitcheck/artifacts"
@@ -14,12 +13,9 @@ import (
 const maxRewritten = 10_000
 
 // rewind records a force push, at the commit that it took the branch back to.
-func (e *extension) rewind(ctx context.Context, tip string) error {
-	// A repository that has taken this one's name would look just the same.
-	if live, err := e.api.Get(ctx); err != nil {
+func (e *extension) rewind(ctx context.Context, tip string, report *store.Rewrite, recreated bool) error {
+	if err := e.confirm(ctx); err != nil {
 		return err
-	} else if live.ID != e.ID {
-		return fmt.Errorf("%s is now another repository", e.FullName())
 	}
 	recorded, err := e.Store.RecordedCommits(ctx, e.ID, e.branch)
 	if err != nil {
@@ -40,6 +36,14 @@ func (e *extension) rewind(ctx context.Context, tip string) error {
 		reason = "a force push replaced the branch's history; nothing is said of the commits before this one"
 	}
 	d := draftOf(fork, artifacts.SideDoor, artifacts.ForcePush, reason)
+	switch {
+	case recreated:
+		d.Reason = "the branch was made again, without commits that it had before"
+	case report != nil:
+		d.rewrite, d.PushedFrom, d.PushedTo, d.PushedBy = report, report.OldTip, report.NewTip, report.Pusher
+	default:
+		d.rewrite = &store.Rewrite{OldTip: e.last.SHA, NewTip: tip} // its report may yet come
+	}
 	if d.Removed, err = e.lost(ctx, tip, fork.ID, former, recorded); err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ type search struct {
 // place drafts the records of a line of commits, as far as that is safe yet. It returns when to look at the rest.
 func (e *extension) place(ctx context.Context, line []git.Commit) (drafts []draft, next time.Time, err error) {
 	s := &search{extension: e, line: line, merges: make([]*merge, len(line)), asked: map[int]bool{}, settled: map[int]bool{}}
-	if s.known, err = e.Store.UnrecordedPulls(ctx, e.ID, e.branch, e.last.CreatedAt.Add(-closedReach)); err != nil {
+	if s.known, err = e.unrecordedPulls(ctx); err != nil {
 		return nil, next, err
 	}
 	if err := s.find(ctx); err != nil {
@@ -61,6 +61,24 @@ func (e *extension) place(ctx context.Context, line []git.Commit) (drafts []draf
 		}
 	}
 	return drafts, next, nil
+}
+
+func (e *extension) unrecordedPulls(ctx context.Context) (pulls []store.Pull, err error) {
+	var since time.Time // a chain may start at a commit of any age
+	if e.last.Sequence > 1 {
+		if since, err = e.Store.LastRecorded(ctx, e.ID, e.branch); err != nil {
+			return nil, err
+		}
+		since = since.Add(-closedReach)
+	}
+	for _, name := range e.names {
+		more, err := e.Store.UnrecordedPulls(ctx, e.ID, name, since)
+		if err != nil {
+			return nil, err
+		}
+		pulls = append(pulls, more...)
+	}
+	return pulls, nil
 }
 
 // find asks about likely pull requests, the likeliest first, until every commit has its own. GitHub's list of a
@@ -134,7 +152,7 @@ func (s *search) byAssociation(ctx context.Context) error {
 			continue // the API does not know the commit yet
 		}
 		for _, p := range pulls {
-			if p.Merged && p.BaseRef == s.branch {
+			if p.Merged && slices.Contains(s.names, p.BaseRef) {
 				err = errors.Join(err, s.ask(ctx, p.Number))
 			}
 		}
@@ -173,7 +191,7 @@ func (s *search) ask(ctx context.Context, numbers ...int) error {
 		}
 		s.settled[number] = !p.Open
 		at := slices.IndexFunc(s.line, func(c git.Commit) bool { return c.ID == p.MergeCommit })
-		if !p.Merged || p.BaseRef != s.branch || at < 0 || s.merges[at] != nil {
+		if !p.Merged || !slices.Contains(s.names, p.BaseRef) || at < 0 || s.merges[at] != nil {
 			continue
 		}
 		// GitHub also calls a pull request merged when its head arrives within another's.

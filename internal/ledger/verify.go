@@ -40,11 +40,11 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Re
 	if err != nil {
 		return nil, err
 	}
-	listed, err := b.index()
+	listed, contents, err := b.index()
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Proven: len(scope.Keys) > 0, keys: scope.Keys, NotKept: listed.NotKept}
+	r := &Report{Proven: len(scope.Keys) > 0, keys: scope.Keys, NotKept: listed.NotKept, scope: listed.Scope, exported: true, unsigned: listed.Version < bundleVersion}
 	pem, err := b.read(keysFile)
 	if err == nil && !r.Proven {
 		r.keys, err = artifacts.ParsePublicKeys(pem)
@@ -52,16 +52,20 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Re
 	if err != nil && !r.Proven {
 		return nil, fmt.Errorf("%s: %w", keysFile, err)
 	}
-	if scope.Clone != nil && slices.ContainsFunc(listed.Chains, func(c indexedChain) bool { return c.RepositoryID != listed.Chains[0].RepositoryID }) {
+	current := slices.DeleteFunc(slices.Clone(listed.Chains), func(c indexedChain) bool { return c.Earlier })
+	if scope.Clone != nil && slices.ContainsFunc(current, func(c indexedChain) bool { return c.RepositoryID != current[0].RepositoryID }) {
 		return nil, errors.New("the bundle holds several repositories, and a clone is of one; export that one alone")
 	}
 
 	names, evidence := slices.Sorted(maps.Keys(b.files)), map[string]bool{}
 	for i, entry := range listed.Chains {
-		c := &Chain{Repository: entry.Repository, Branch: entry.Branch, repository: entry.RepositoryID}
+		c := &Chain{Repository: entry.Repository, Branch: entry.Branch, Earlier: entry.Earlier, repository: entry.RepositoryID}
 		r.Chains = append(r.Chains, c)
 		if err := b.checkChain(ctx, c, within(names, fmt.Sprintf("chains/%d/", i+1)), r.keys); err != nil {
 			return nil, err
+		}
+		if !r.unsigned && len(c.Damage) == 0 && c.lastDigest() != entry.Last {
+			c.Damage = append(c.Damage, "its last record is not the one that was exported: the chain was cut short, or added to")
 		}
 		maps.Copy(evidence, c.evidence)
 		if scope.Clone == nil {
@@ -73,7 +77,27 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Re
 			c.Damage = append(c.Damage, c.lacking()+": the chain was cut short, or the branch has moved since the export")
 		}
 	}
+	if differs := b.checkIndex(r, contents); differs != nil {
+		r.Damage = append(r.Damage, fmt.Sprintf("%s: %v", indexFile, differs))
+	}
 	return r, b.checkRest(ctx, r, evidence)
+}
+
+// checkIndex checks the index's signature, or that the records are from before there was one.
+func (b *bundle) checkIndex(r *Report, contents []byte) error {
+	if r.unsigned {
+		for _, c := range r.Chains {
+			if slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.BundleVersion > 1 }) {
+				return errors.New("it claims to be of version 1, which has no signature, but the records are of a later one")
+			}
+		}
+		return nil
+	}
+	signature, err := b.read(signatureFile)
+	if err != nil {
+		return fmt.Errorf("its signature, %s, is missing or damaged", signatureFile)
+	}
+	return artifacts.VerifyIndex(contents, signature, r.keys...)
 }
 
 // within returns those of the sorted names that are in a folder, in the order of their numbers.
@@ -137,25 +161,25 @@ func (b *bundle) read(name string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func (b *bundle) index() (listed index, err error) {
+func (b *bundle) index() (listed index, data []byte, err error) {
 	for _, name := range []string{indexFile, keysFile} {
 		if b.files[name] == nil {
-			return listed, fmt.Errorf("this zip is not a bundle: it has no %s; make one with exitcheck audit --export", name)
+			return listed, nil, fmt.Errorf("this zip is not a bundle: it has no %s; make one with exitcheck audit --export", name)
 		}
 	}
-	data, err := b.read(indexFile)
+	data, err = b.read(indexFile)
 	if err == nil {
 		err = strictjson.Unmarshal(data, &listed)
 	}
 	switch {
 	case listed.Version > bundleVersion:
-		return listed, fmt.Errorf("the bundle is of version %d, and this release reads version %d; use a newer one", listed.Version, bundleVersion)
+		return listed, nil, fmt.Errorf("the bundle is of version %d, and this release reads up to version %d; use a newer one", listed.Version, bundleVersion)
 	case err != nil:
-		return listed, fmt.Errorf("%s: %w", indexFile, err)
+		return listed, nil, fmt.Errorf("%s: %w", indexFile, err)
 	case len(listed.Chains) == 0:
-		return listed, fmt.Errorf("%s lists no chain", indexFile)
+		return listed, nil, fmt.Errorf("%s lists no chain", indexFile)
 	}
-	return listed, nil
+	return listed, data, nil
 }
 
 func (b *bundle) checkChain(ctx context.Context, c *Chain, names []string, keys keyring) error {
@@ -175,7 +199,7 @@ func (b *bundle) checkChain(ctx context.Context, c *Chain, names []string, keys 
 		data, err := b.read(runFile(digest))
 		return data, errors.Join(err, ctx.Err())
 	})
-	// The index is not signed, so the name shown is the one in the records.
+	// The name shown is the one in the records, since not every index is signed.
 	for _, e := range c.Entries {
 		c.Repository = cmp.Or(e.Repository, c.Repository)
 	}

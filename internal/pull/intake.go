@@ -266,8 +266,11 @@ func (n note) mergeGroup(ctx context.Context) error {
 
 func (n note) push(ctx context.Context) error {
 	branch := n.Push.Branch
-	if branch == "" || n.Push.Deleted {
+	if branch == "" {
 		return nil
+	}
+	if err := n.pushToChain(ctx); err != nil || n.Push.Deleted {
+		return err
 	}
 	known, err := n.db.Repository(ctx, n.repository.ID)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -286,6 +289,24 @@ func (n note) push(ctx context.Context) error {
 		}
 	}
 	return n.db.Tell(ctx, n.cause, n.repository, store.BranchTopic(branch), store.Changed)
+}
+
+// pushToChain keeps a force push or a deletion, which may be undone before the branch is looked at.
+func (n note) pushToChain(ctx context.Context) error {
+	last, err := n.db.LastCheckpoint(ctx, n.repository.ID, n.Push.Branch)
+	if err != nil || last.Sequence == 0 {
+		return err
+	}
+	rewrite := store.Rewrite{Source: store.FromDelivery, ID: n.Delivery, Branch: n.Push.Branch, OldTip: n.Push.Before, Pusher: n.Sender.Login, At: time.Now()}
+	if !n.Push.Deleted {
+		rewrite.NewTip = n.Push.After
+	}
+	return n.record(ctx, func(db *store.Store) (err error) {
+		if n.Push.Forced || n.Push.Deleted {
+			_, err = db.SaveRewrite(ctx, n.repository.ID, rewrite)
+		}
+		return err
+	}, n.repository.Subject(store.Ledger, n.Push.Branch))
 }
 
 func (n note) repositoryChanged(ctx context.Context) error {

@@ -57,6 +57,7 @@ func (j *judgement) judge(ctx context.Context) (posting, error) {
 	p.stamp = stampOf(j.contract, p.tasks, j.pull.HeadRef)
 
 	run, err := j.run(ctx)
+	p.memos = j.memos()
 	var faults contract.Faults
 	switch {
 	case errors.As(err, &faults):

@@ -10,6 +10,7 @@ import (
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/github"
+	"exitcheck/internal/ledger"
 	"exitcheck/internal/report"
 	"exitcheck/internal/store"
 )
@@ -43,6 +44,7 @@ type posting struct {
 	summary report.Summary
 	link    report.Link
 	run     *artifacts.Run // nil where there is no verdict
+	memos   []ledger.Memo  // its own, and those of the postings that share its check
 
 	stamp string
 	tasks []string
@@ -51,6 +53,7 @@ type posting struct {
 
 func (p posting) of(record store.Run, run *artifacts.Run, publicURL string) posting {
 	p.id, p.run, p.summary = record.ID, run, report.Summarise(run)
+	p.memos[0].Run = ledger.RunMemoOf(record, run)
 	p.link = report.Link{Digest: record.Digest, URL: publicURL + "/runs/" + record.ID}
 	p.status = map[checks.Outcome]status{checks.Reject: failure, checks.Wait: pending, checks.Escalate: escalated, checks.Accept: success}[run.Outcome]
 	if p.status == success && run.Verdict.Observed() {
@@ -90,7 +93,7 @@ func (p posting) check(sha, publicURL string) github.Check {
 		Name: p.name, HeadSHA: sha, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
 		Title: p.summary.Title, Summary: p.summary.Markdown(p.link),
 	}
-	if p.status == pending {
+	if check.Text = ledger.WriteMemos(p.memos); p.status == pending {
 		return check // annotations add up with each update, so they wait for the last
 	}
 	check.Status, check.Conclusion = "completed", string(p.status)
@@ -103,7 +106,7 @@ func (p posting) check(sha, publicURL string) github.Check {
 		check.Annotations = append(check.Annotations, github.Annotation{Path: a.Path, StartLine: a.Line, EndLine: a.Line, Level: level, Title: a.Title, Message: a.Message})
 	}
 	if total > len(annotations) {
-		check.Text = fmt.Sprintf("%d of the %d findings that have a place are annotated.", len(annotations), total)
+		check.Text = fmt.Sprintf("%d of the %d findings that have a place are annotated.\n\n", len(annotations), total) + check.Text
 	}
 	if slices.ContainsFunc(p.open(), func(r checks.Result) bool { return r.Decision.SelfApproval }) {
 		check.Actions = []github.Action{{Label: "Approve", Description: "Approve this change and these findings", Identifier: approveButton}}

@@ -108,7 +108,10 @@ func worst(postings []posting, name string) (posting, bool) {
 	}
 	p := slices.MinFunc(postings, func(a, b posting) int { return slices.Index(worstFirst, a.status) - slices.Index(worstFirst, b.status) })
 	if len(postings) > 1 {
-		p.id += "/shared"
+		p.id, p.memos = p.id+"/shared", nil
+		for _, each := range postings {
+			p.memos = append(p.memos, each.memos...)
+		}
 		p.summary.Lead = append(slices.Clone(p.summary.Lead), report.Text(fmt.Sprintf(
 			"Several open pull requests have this head, and a check belongs to a commit. This is the worst of their verdicts, that of pull request %d.", p.pull.Number)))
 	}

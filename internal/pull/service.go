@@ -39,6 +39,7 @@ type Service struct {
 	Recorded func(store.Run)
 
 	organisations sync.Map // the last organisation's layer read, by installation
+	caughtUp      sync.Map // a *catchUp, by repository
 }
 
 // A site is one repository, on GitHub and in its mirror.

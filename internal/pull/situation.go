@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"exitcheck/artifacts"
@@ -38,7 +39,7 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 		s.Author.Login = "ghost" // as GitHub calls a deleted account
 	}
 	var err error
-	if j.attempts, err = j.Store.Attempts(ctx, j.ID, j.pull.Number, gate.Chosen(j.naming)); err != nil {
+	if j.attempts, err = j.allAttempts(ctx); err != nil {
 		return s, err
 	}
 	if err := errors.Join(j.taskHistory(ctx, &s), j.ahead(ctx, &s), j.wakeGroups(ctx)); err != nil {
@@ -93,6 +94,11 @@ func (j *judgement) late() bool { return time.Since(j.state.WaitingSince) >= j.E
 
 // draw is the same for every push to a pull request, and cannot be foreseen without the key.
 func (j *judgement) draw() float64 {
+	for _, recovered := range j.seen.Of(store.SawDraw) {
+		if draw, err := strconv.ParseFloat(recovered, 64); err == nil {
+			return draw
+		}
+	}
 	mac := hmac.New(sha256.New, j.DrawKey)
 	fmt.Fprintf(mac, "%d/%d", j.ID, j.pull.Number)
 	const steps = 1_000_000
@@ -205,7 +211,7 @@ func (j *judgement) lastRuns(counts func(store.Run) bool) []store.Run {
 
 func (j *judgement) earlierAttempts() []artifacts.Attempt {
 	var attempts []artifacts.Attempt
-	runs := j.lastRuns(func(store.Run) bool { return true })
+	runs := j.lastRuns(func(run store.Run) bool { return run.Digest != "" }) // a lost run has no projection to compare
 	for _, run := range runs[max(0, len(runs)-maxAttempted):] {
 		attempts = append(attempts, artifacts.Attempt{
 			PullRequest: run.Number, Head: run.Head, Outcome: run.Verdict, ProjectionDigest: run.ProjectionDigest, At: run.CreatedAt.Truncate(time.Second),

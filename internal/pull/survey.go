@@ -96,7 +96,7 @@ func (s *Service) Survey(ctx context.Context, repository store.Repository) error
 				}
 			}
 		}
-		if surveyed.Guards(at.DefaultBranch) && (surveyed.Surveyed != at.Surveyed || !at.Guards(at.DefaultBranch)) {
+		if surveyed.Guards(at.DefaultBranch) && (moved || surveyed.Surveyed != at.Surveyed || !at.Guards(at.DefaultBranch)) {
 			now = append(now, at.Subject(store.Ledger, at.DefaultBranch), at.Subject(store.Baseline, at.DefaultBranch))
 		}
 		return errors.Join(err, db.Wake(ctx, store.Cause{Urgent: true}, now...))

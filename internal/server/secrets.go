@@ -16,7 +16,8 @@ import (
 	"exitcheck/artifacts"
 )
 
-const signingKeyFile = "signing-key.pem"
+// SigningKeyFile is the name, in the data folder, of the key that the server makes itself.
+const SigningKeyFile = "signing-key.pem"
 
 // keptKey reads the signing key in the data folder, or makes it on the first start.
 func keptKey(name string) (ed25519.PrivateKey, error) {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"exitcheck/artifacts"
 	"exitcheck/internal/evidence"
 	"exitcheck/internal/git"
 	"exitcheck/internal/github"
@@ -120,7 +119,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		return fmt.Errorf("the data folder: %w", err)
 	}
 	if s.SigningKey == nil {
-		if s.SigningKey, err = keptKey(filepath.Join(s.DataDir, signingKeyFile)); err != nil {
+		if s.SigningKey, err = keptKey(filepath.Join(s.DataDir, SigningKeyFile)); err != nil {
 			return err
 		}
 	}
@@ -128,7 +127,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		return err
 	}
 	s.metrics = newMetrics(s.db)
-	if err := s.db.SavePublicKey(ctx, string(artifacts.MarshalPublicKey(s.SigningKey.Public().(ed25519.PublicKey)))); err != nil {
+	if err := ledger.PublishKey(ctx, s.db, s.SigningKey); err != nil {
 		return errors.Join(err, s.db.Close())
 	}
 	return nil

@@ -48,8 +48,12 @@ func (s *Store) Chains(ctx context.Context, repository int64) ([]Chain, error) {
 }
 
 // Audited returns the repositories that have a chain or may be due one, installed or not, by name.
+// An audit migrates nothing, so it reads only the columns that every release's database has.
 func (s *Store) Audited(ctx context.Context) ([]Repository, error) {
-	return all(ctx, s, repositoryColumns, selectRepositories+`WHERE surveyed <> '' OR id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
+	return all(ctx, s, func(r *Repository) []any {
+		return []any{&r.ID, &r.Installation, &r.Owner, &r.Name, &r.DefaultBranch, &r.Installed, inJSON(&r.Guarded), &r.Surveyed}
+	}, `SELECT id, installation, owner, name, default_branch, installed, guarded, surveyed FROM repositories
+		WHERE surveyed <> '' OR id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
 }
 
 // Checkpoints returns up to limit of a chain's records from before a sequence number, the newest first. Zero is no bound.
@@ -66,6 +70,44 @@ func (s *Store) Checkpoints(ctx context.Context, repository int64, branch string
 // Checkpoint returns one record of a chain.
 func (s *Store) Checkpoint(ctx context.Context, repository int64, branch string, sequence int) (Checkpoint, error) {
 	return one(ctx, s, checkpointColumns, selectCheckpoints+`AND sequence = $3`, repository, text(branch), sequence)
+}
+
+// LastCheckpoint returns a chain's newest record, or the zero Checkpoint.
+func (s *Store) LastCheckpoint(ctx context.Context, repository int64, branch string) (Checkpoint, error) {
+	return orZero(one(ctx, s, checkpointColumns, selectCheckpoints+`ORDER BY sequence DESC LIMIT 1`, repository, text(branch)))
+}
+
+// isEvent holds for a record that brings no commit: any other is the start, a side door or a merge.
+const isEvent = `(sequence > 1 AND NOT side_door AND number = 0)`
+
+// Events returns the records of a chain that bring no commit, such as a rename, the oldest first.
+func (s *Store) Events(ctx context.Context, repository int64, branch string) ([]Checkpoint, error) {
+	return all(ctx, s, checkpointColumns, selectCheckpoints+`AND `+isEvent+` ORDER BY sequence`, repository, text(branch))
+}
+
+// LastRecorded returns when a chain last recorded a commit.
+func (s *Store) LastRecorded(ctx context.Context, repository int64, branch string) (time.Time, error) {
+	row, err := one(ctx, s, checkpointColumns, selectCheckpoints+`AND NOT `+isEvent+` ORDER BY sequence DESC LIMIT 1`, repository, text(branch))
+	return row.CreatedAt, err
+}
+
+// LockChains makes other writers of a repository's chains wait until this transaction ends.
+func (s *Store) LockChains(ctx context.Context, repository int64) error {
+	return s.exec(ctx, `UPDATE repositories SET id = id WHERE id = $1`, repository)
+}
+
+// RenameChain files a chain under its branch's new name. The records themselves do not change.
+func (s *Store) RenameChain(ctx context.Context, repository int64, former, name string) error {
+	return s.Atomically(ctx, func(s *Store) error {
+		if err := s.exec(ctx, `UPDATE checkpoints SET branch = $3 WHERE repository = $1 AND branch = $2`, repository, text(former), text(name)); err != nil {
+			return err
+		}
+		// GitHub may report a rename as a deletion of the former name.
+		if err := s.exec(ctx, `DELETE FROM rewrites WHERE repository = $1 AND branch = $2 AND new_tip = ''`, repository, text(former)); err != nil {
+			return err
+		}
+		return s.exec(ctx, `UPDATE rewrites SET branch = $3 WHERE repository = $1 AND branch = $2`, repository, text(former), text(name))
+	})
 }
 
 // RecordedCommits returns the commits of a chain that no force push has removed, the oldest first.

@@ -17,6 +17,7 @@ const (
 	SawTask     SightingKind = "task"     // a task's ID, named while it existed
 	SawRetarget SightingKind = "retarget" // the time and the former base
 	SawContract SightingKind = "contract" // the default branch's tip at the first judgement
+	SawDraw     SightingKind = "draw"     // its number in the sample, as a check run tells it after a restore
 	SawRequest  SightingKind = "request"  // someone who was asked for a review
 )
 

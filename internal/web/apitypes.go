@@ -72,6 +72,9 @@ type apiCheckpoint struct {
 	Reason   string         `json:"reason,omitempty"`
 	Removed  bool           `json:"removed"`
 
+	AcknowledgedIn int    `json:"acknowledged_in,omitempty"`
+	AcknowledgedBy string `json:"acknowledged_by,omitempty"`
+
 	PullRequest int      `json:"pull_request,omitempty"`
 	MergedBy    string   `json:"merged_by,omitempty"`
 	Task        string   `json:"task,omitempty"`
@@ -89,6 +92,6 @@ func apiCheckpointOf(e ledger.Entry) apiCheckpoint {
 	return apiCheckpoint{
 		Sequence: e.Sequence, Commit: e.Commit, Kind: cmp.Or(e.Kind, "damaged"), Door: e.Door, Reason: cmp.Or(e.Damage, e.Reason), Removed: e.Gone,
 		PullRequest: e.PullRequest, MergedBy: e.MergedBy, Task: e.Task, Run: e.RunID, ApprovedBy: e.ApprovedBy, WaivedBy: e.WaivedBy,
-		TreeJudged: e.TreeJudged, Digest: e.Digest, Previous: e.Previous, RecordedAt: e.RecordedAt,
+		TreeJudged: e.TreeJudged, Digest: e.Digest, Previous: e.Previous, RecordedAt: e.RecordedAt, AcknowledgedIn: e.AcknowledgedIn, AcknowledgedBy: e.AcknowledgedBy,
 	}
 }

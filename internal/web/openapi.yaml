@@ -163,11 +163,13 @@ components:
         commit: {$ref: "#/components/schemas/Commit"}
         kind:
           type: string
-          enum: [start, accepted, approved, waived, outside, side_door, damaged]
-          description: How the commit came in. A damaged record fails its signature, and tells only its place and commit.
+          enum: [start, accepted, approved, waived, outside, side_door, damaged, renamed, deleted, recreated, acknowledgement]
+          description: How the commit came in. A damaged record fails its signature, and tells only its place and commit. The last four kinds bring no commit, and repeat that of the record before.
         door: {type: string, enum: [direct_push, bypass, force_push]}
         reason: {type: string}
         removed: {type: boolean, description: A later force push took the commit off the branch.}
+        acknowledged_in: {type: integer, description: The record that acknowledges this side door.}
+        acknowledged_by: {type: string, description: Who made this acknowledgement.}
         pull_request: {type: integer}
         merged_by: {type: string}
         task: {type: string}

@@ -71,6 +71,8 @@ func (s *site) checkpoints(w http.ResponseWriter, r *http.Request, who *reader) 
 		view := entryView{entry, string(checks.Failed), s.pullURL(repository, entry.PullRequest)}
 		if icon, ok := kindIcons[entry.Kind]; ok {
 			view.Icon = string(icon)
+		} else if entry.Kind.IsEvent() || entry.AcknowledgedIn != 0 {
+			view.Icon = string(checks.Skipped)
 		}
 		return view
 	})
