@@ -13,6 +13,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[acceptance, acceptanceFacts]("acceptance", "Acceptance tests") }
+
 // acceptance requires certain tests to exist and to pass.
 type acceptance struct {
 	Evidence []string      `key:"evidence"`

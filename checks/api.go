@@ -14,6 +14,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[api, apiFacts]("api", "API") }
+
 // api keeps an API as it is, or compatible with its clients.
 type api struct {
 	Spec     string   `key:"spec"`

@@ -9,6 +9,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[approval, struct{}]("approval", "Approval") }
+
 // approval asks people to approve every change, or a share of them.
 type approval struct {
 	quorum
@@ -45,6 +47,7 @@ func (a *approval) prepare(d *declaration) error {
 }
 
 func (a *approval) describe(d *Description) {
+	d.ByPath = len(d.When) > 0
 	d.PullRequest, d.Approvers, d.Approvals = true, a.By, max(a.Count, 1)
 }
 
@@ -59,7 +62,7 @@ func (a *approval) decide(_ struct{}, sc scene) judgement {
 		message += fmt.Sprintf(" for a sample of %.4g%% of pull requests", float64(*a.Sample)*100)
 	}
 	return judgement{
-		findings:       []Finding{{Status: Escalated, Subject: "approval", Message: message}},
+		findings:       []Finding{{Status: Escalated, Reason: NeedsApproval, Subject: "approval", Message: message}},
 		quorum:         a.quorum,
 		circumstantial: true,
 	}

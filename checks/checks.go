@@ -16,14 +16,11 @@ package checks
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"regexp"
 	"slices"
-
-	strictjson "github.com/go-json-experiment/json"
 
 	"exitcheck/contract"
 	"exitcheck/text"
@@ -50,12 +47,8 @@ type condition struct {
 	rule   rule[json.RawMessage]
 	needs  []Need
 	people []contract.Person
-}
 
-// A rule is one kind of condition with its settings. F is the facts that it needs.
-type rule[F any] interface {
-	project(context.Context, *reader) (F, error)
-	decide(F, scene) judgement
+	always bool // it is enforced if any layer is
 }
 
 // A scene is what a rule may know besides its own facts.
@@ -76,24 +69,6 @@ type judgement struct {
 	// circumstantial findings are about the pull request and not its change, so they are no part of the digest.
 	circumstantial bool
 	incomplete     bool // some of the head's evidence was not read
-}
-
-var kinds = map[string]struct {
-	name    string
-	compile func(*declaration) (rule[json.RawMessage], error)
-}{
-	"acceptance":   {"Acceptance tests", compiler[acceptance, acceptanceFacts]},
-	"api":          {"API", compiler[api, apiFacts]},
-	"approval":     {"Approval", compiler[approval, struct{}]},
-	"ci":           {"CI", compiler[ci, ciFacts]},
-	"content":      {"Content", compiler[content, contentFacts]},
-	"dependencies": {"Dependencies", compiler[dependencies, dependencyFacts]},
-	"protected":    {"Protected files", compiler[protected, protectedFacts]},
-	"regression":   {"Regression tests", compiler[regression, regressionFacts]},
-	"sast":         {"Static analysis", compiler[staticAnalysis, sastFacts]},
-	"scope":        {"Scope", compiler[scope, scopeFacts]},
-	"secrets":      {"Secrets", compiler[secrets, secretFacts]},
-	"shortcuts":    {"Shortcuts", compiler[shortcutSignals, shortcutFacts]},
 }
 
 var levels = []contract.Level{contract.Organisation, contract.Repository, contract.Task}
@@ -124,7 +99,7 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 				return nil, faults[:maxFaults]
 			}
 			declared.Name, declared.Hint = text.Mask(cmp.Or(declared.Name, kind.name)), text.Mask(declared.Hint)
-			c.list = append(c.list, condition{declared, layer.Level, rule, d.needs, d.people})
+			c.list = append(c.list, condition{Condition: declared, level: layer.Level, rule: rule, needs: d.needs, people: d.people})
 			c.forbidden = append(c.forbidden, d.forbidden...)
 		}
 	}
@@ -136,6 +111,7 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 		Condition: contract.Condition{Kind: "controls", Name: "Controls", OnFail: "escalate"},
 		level:     contract.Repository,
 		rule:      stored[controlsFacts]{controls{}},
+		always:    true,
 	})
 	if task := c.layer(contract.Task).Task; task.Requirement != "" {
 		c.list = append(c.list, condition{
@@ -184,19 +160,6 @@ func faultsAmong[T any](items []T, check func(T) error) error {
 	return errors.Join(faults...)
 }
 
-// compiler decodes the settings R of a kind, and lets them check themselves.
-func compiler[R, F any, P interface {
-	*R
-	rule[F]
-	prepare(*declaration) error
-}](d *declaration) (rule[json.RawMessage], error) {
-	settings := new(R)
-	if err := contract.Decode(d.Condition, settings); err != nil {
-		return nil, err
-	}
-	return stored[F]{P(settings)}, P(settings).prepare(d)
-}
-
 // faultsIn flattens what contract.Decode and Condition.Faultf return, joined or not.
 func faultsIn(err error) contract.Faults {
 	var faults contract.Faults
@@ -208,24 +171,4 @@ func faultsIn(err error) contract.Faults {
 		errors.As(err, &faults)
 	}
 	return faults
-}
-
-// stored passes a rule's facts through JSON, so that the first decision and
-// every replay see exactly the same. Secrets are masked on the way.
-type stored[F any] struct{ rule rule[F] }
-
-func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
-	facts, err := s.rule.project(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	return maskFacts(r.mask, facts, s.decide)
-}
-
-func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {
-	var facts *F
-	if err := strictjson.Unmarshal(raw, &facts); err != nil || facts == nil {
-		return judgement{findings: []Finding{{Status: Escalated, Subject: "projection", Message: "holds no facts for this condition"}}}
-	}
-	return s.rule.decide(*facts, sc)
 }

@@ -8,6 +8,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[ci, ciFacts]("ci", "CI") }
+
 // ci requires other apps' check runs to succeed.
 type ci struct {
 	Checks []struct {
@@ -59,7 +61,7 @@ func (c *ci) decide(facts ciFacts, _ scene) judgement {
 	for _, check := range c.Checks {
 		switch run := facts.Runs[text.Mask(check.App+"/"+check.Name)]; {
 		case run.Pending != "":
-			j.findings = append(j.findings, Finding{Status: Waiting, Subject: check.Name, Message: run.Pending})
+			j.findings = append(j.findings, Finding{Status: Waiting, Reason: CheckRunPending, Subject: check.Name, Message: run.Pending})
 		case run.Conclusion != "success":
 			j.findings = append(j.findings, Finding{
 				Subject: check.Name, Message: "ended as " + text.Code(run.Conclusion) + ", not as a success",

@@ -7,6 +7,9 @@ import (
 	"exitcheck/text"
 )
 
+// queueKind is the kind of the result on the entries ahead in a merge queue. It says nothing of the change itself.
+const queueKind = "queue"
+
 // circumstances rules on what no contract has to ask for. Each appears among the
 // results only when it has something to say.
 func (c *Conditions) circumstances(sc scene) []*ruling {
@@ -17,12 +20,12 @@ func (c *Conditions) circumstances(sc scene) []*ruling {
 		}
 		j.circumstantial = true
 		r := c.weigh(condition{Condition: contract.Condition{Kind: kind, Name: name}, level: level}, j, enforced, sc.Situation)
-		r.final = final
+		r.Final = final
 		rulings = append(rulings, r)
 	}
 
 	add("contract", "Contract", contract.Repository, true, true, breaksContract(sc.Faults))
-	add("queue", "Merge queue", contract.Repository, true, true, behind(sc.Ahead))
+	add(queueKind, "Merge queue", contract.Repository, true, true, behind(sc.Ahead))
 	if c.excuseOfAll(sc.Target) != "" {
 		return rulings
 	}
@@ -108,7 +111,7 @@ func untilResolved(subject string) Finding {
 
 func asked(reason string) (j judgement) {
 	if reason != "" {
-		j.findings = []Finding{{Status: Escalated, Subject: "Escalate", Message: "is asked for: " + text.Code(reason)}}
+		j.findings = []Finding{{Status: Escalated, Reason: AgentAsked, Subject: "Escalate", Message: "is asked for: " + text.Code(reason)}}
 	}
 	return j
 }

@@ -11,6 +11,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[content, contentFacts]("content", "Content") }
+
 // maxMatches is how many matches are listed. After that, only the first of each file is.
 const maxMatches = 1000
 

@@ -48,6 +48,8 @@ func patterns(texts string) contract.Patterns {
 	return list
 }
 
+func (controls) describe(d *Description) { d.ByPath = true }
+
 func (controls) project(ctx context.Context, r *reader) (facts controlsFacts, err error) {
 	facts = controlsFacts{Paths: controlPaths, Anywhere: controlsAnywhere}
 	if r.Target.holdsOrganisationLayer() {
@@ -72,9 +74,9 @@ func (controls) decide(facts controlsFacts, sc scene) judgement {
 	guarded := guard(facts.Paths)
 	for _, f := range sc.Changes {
 		if link := facts.Linked[change.Quote(f.Path)]; link != "" {
-			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents: "+text.Code(link)+" is a link to it", restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "governs the gate or its agents: "+text.Code(link)+" is a link to it", ""))
 		} else if guarded(f) || facts.Anywhere.Match(f.Path) {
-			j.findings = append(j.findings, about(f.Path, "governs the gate or its agents, and this change "+verb(f), restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "governs the gate or its agents, and this change "+verb(f), ""))
 		}
 	}
 	return j

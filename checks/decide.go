@@ -64,7 +64,7 @@ func (c *Conditions) rulings(sc scene) []*ruling {
 			j = condition.rule.decide(facts, sc)
 			j.findings = deferMovedAside(j.findings, conflicted)
 		}
-		enforced := c.enforces(condition.level, sc.Target) || condition.Kind == "controls" && (c.anyEnforces(sc.Target) || c.editsEnforcedLayer(sc.Projection))
+		enforced := c.enforces(condition.level, sc.Target) || condition.always && (c.anyEnforces(sc.Target) || c.editsEnforcedLayer(sc.Projection))
 		rulings = append(rulings, c.weigh(condition, j, enforced, sc.Situation))
 	}
 	return append(rulings, c.circumstances(sc)...)
@@ -76,7 +76,6 @@ type ruling struct {
 	share    []string
 	settings contract.Settings
 	quorum   quorum // whose approval settles it
-	final    bool   // nobody can approve or waive it
 
 	incomplete bool
 }

@@ -10,6 +10,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[dependencies, dependencyFacts]("dependencies", "Dependencies") }
+
 // dependencies holds new dependencies, and changed sources, to an allowlist.
 type dependencies struct {
 	Allow      map[string][]string `key:"allow"`

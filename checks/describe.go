@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"exitcheck/contract"
 )
@@ -24,6 +25,7 @@ type Description struct {
 	Needs       []Need
 	CheckRuns   []CheckName
 	PullRequest bool              // it can be decided only for a pull request
+	ByPath      bool              // a changed path is enough to judge it by
 	Approvers   []contract.Person // those that it names itself
 	Approvals   int               // how many of them must approve
 	Paths       []PathSetting
@@ -77,18 +79,30 @@ type describer interface{ describe(*Description) }
 func (c *Conditions) Describe() []Description {
 	var all []Description
 	for _, condition := range c.list {
-		_, declared := kinds[condition.Kind]
-		d := Description{Condition: condition.Condition, Level: condition.level, BuiltIn: !declared, Needs: condition.needs}
-		if kind, ok := condition.rule.(describer); ok {
-			kind.describe(&d)
-		}
-		all = append(all, d)
+		all = append(all, condition.describe())
 	}
 	// Whatever has something to say about an empty situation is missing its pull request.
 	for _, r := range c.circumstances(scene{}) {
 		all = append(all, Description{Condition: contract.Condition{Kind: r.Kind, Name: r.Name}, Level: r.Layer, BuiltIn: true, PullRequest: true})
 	}
 	return all
+}
+
+func (c condition) describe() Description {
+	_, declared := kinds[c.Kind]
+	d := Description{Condition: c.Condition, Level: c.level, BuiltIn: !declared, Needs: c.needs}
+	if kind, ok := c.rule.(describer); ok {
+		kind.describe(&d)
+	}
+	return d
+}
+
+// ByPath returns the conditions that can judge one write from its path, before it is made. The others
+// need the whole change, in which a test that leaves one file has arrived in another.
+func (c *Conditions) ByPath() *Conditions {
+	few := *c
+	few.list = slices.DeleteFunc(slices.Clone(c.list), func(c condition) bool { return !c.describe().ByPath })
+	return &few
 }
 
 func (s stored[F]) describe(d *Description) {

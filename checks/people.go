@@ -104,7 +104,7 @@ func (c *Conditions) convene(sc scene, shown []string) *panel {
 func (p *panel) settle(r *ruling) Result {
 	result := r.Result
 	switch {
-	case r.final && result.Status == Failed && r.Kind != "queue": // an entry ahead is nothing that a review spoke of
+	case r.Final && result.Status == Failed && r.Kind != queueKind: // an entry ahead is nothing that a review spoke of
 		for _, review := range p.bound {
 			reason := "approved, but nobody can approve or waive " + text.Code(r.Name)
 			if p.admit(review, reason); review.Waiver != "" {
@@ -112,13 +112,13 @@ func (p *panel) settle(r *ruling) Result {
 			}
 		}
 		p.needed = true
-	case r.final:
+	case r.Final:
 	case result.Status == Escalated:
 		p.approve(r, &result)
 	case result.Status == Failed:
 		p.waive(r, &result)
 	}
-	p.needed = p.needed || !r.final && (result.Status == Failed || result.Status == Escalated)
+	p.needed = p.needed || !r.Final && (result.Status == Failed || result.Status == Escalated)
 	return result
 }
 

@@ -68,7 +68,7 @@ func (c *Conditions) Reproject(ctx context.Context, source Source, recorded Proj
 	}
 	p.Evidence = recorded.Evidence
 	for i, condition := range c.list[:min(len(c.list), len(recorded.Facts))] {
-		if len(condition.needs) > 0 || condition.Kind == "ci" {
+		if d := condition.describe(); len(d.Needs)+len(d.CheckRuns) > 0 {
 			p.Facts[i] = recorded.Facts[i]
 		}
 	}
@@ -127,7 +127,7 @@ func (c *Conditions) Disclosed(p Projection) (*Conditions, error) {
 func (c *Conditions) leftOut(condition condition, p Projection) string {
 	target := p.Target
 	switch excuse := c.excuse(condition.level, target); {
-	case condition.Kind == "controls":
+	case condition.always:
 		return c.excuseOfAll(target)
 	case excuse != "":
 		return excuse

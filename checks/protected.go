@@ -14,6 +14,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[protected, protectedFacts]("protected", "Protected files") }
+
 // protected keeps files as they are, and makes others equal to a source beside the contract.
 type protected struct {
 	Paths    contract.Patterns `key:"paths"`
@@ -52,6 +54,7 @@ func (p *protected) prepare(d *declaration) error {
 }
 
 func (p *protected) describe(d *Description) {
+	d.ByPath = true
 	d.looksAt(p.Paths)
 	if len(p.Copies) == 0 {
 		return
@@ -116,12 +119,12 @@ func (p *protected) decide(facts protectedFacts, sc scene) judgement {
 		switch {
 		case isCopy:
 		case twin != "":
-			j.findings = append(j.findings, about(f.Path, "overwrites the protected "+text.Code(twin)+" where letter case is ignored", restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "overwrites the protected "+text.Code(twin)+" where letter case is ignored", ""))
 		case p.AllowNew && f.Added():
 		case link != "":
-			j.findings = append(j.findings, about(f.Path, "is protected: "+text.Code(link)+" is a link to it", restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "is protected: "+text.Code(link)+" is a link to it", ""))
 		case guarded(f) || sources[f.Path]:
-			j.findings = append(j.findings, about(f.Path, "is protected, and this change "+verb(f), restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "is protected, and this change "+verb(f), ""))
 		}
 	}
 	return j

@@ -10,6 +10,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[regression, regressionFacts]("regression", "Regression tests") }
+
 // regression requires that no test fails, or disappears, because of the change.
 type regression struct {
 	Evidence []string      `key:"evidence"`

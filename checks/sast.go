@@ -12,6 +12,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[staticAnalysis, sastFacts]("sast", "Static analysis") }
+
 // staticAnalysis requires that scanners find nothing new.
 type staticAnalysis struct {
 	Evidence    []string `key:"evidence"`

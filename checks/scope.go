@@ -16,6 +16,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[scope, scopeFacts]("scope", "Scope") }
+
 // scope keeps a change to certain paths, and to a certain size.
 type scope struct {
 	Allow    contract.Patterns `key:"allow"`
@@ -39,6 +41,7 @@ func (s *scope) prepare(d *declaration) error {
 }
 
 func (s *scope) describe(d *Description) {
+	d.ByPath = true
 	d.Paths = []PathSetting{{"allow", s.Allow, false, "it allows only new files"}, {"deny", s.Deny, true, "it denies only new files"}}
 }
 
@@ -112,13 +115,13 @@ func (s *scope) decide(facts scopeFacts, sc scene) judgement {
 		pattern, allowed := s.Allow.Find(f.Path)
 		switch {
 		case len(s.Deny) > 0 && denied(f):
-			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Denied: "+text.List(s.Deny)+"."))
+			j.findings = append(j.findings, forbiddenChange(f, "is out of scope", "Denied: "+text.List(s.Deny)+"."))
 		case allowed:
 			touched[pattern.String()] = true
 		case len(s.Allow) > 0:
-			j.findings = append(j.findings, about(f.Path, "is out of scope", restore(f)+" Allowed: "+text.List(s.Allow)+"."))
+			j.findings = append(j.findings, forbiddenChange(f, "is out of scope", "Allowed: "+text.List(s.Allow)+"."))
 		case s.Allow != nil:
-			j.findings = append(j.findings, about(f.Path, "is out of scope: no path is allowed", restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "is out of scope: no path is allowed", ""))
 		}
 	}
 	for _, size := range []struct {

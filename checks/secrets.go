@@ -11,6 +11,8 @@ import (
 	"exitcheck/text"
 )
 
+func init() { register[secrets, secretFacts]("secrets", "Secrets") }
+
 // maxSecretSearch bounds the work on one change. Rules search only around their keywords.
 const maxSecretSearch = 32 << 20
 

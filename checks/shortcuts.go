@@ -11,6 +11,8 @@ import (
 	"exitcheck/contract"
 )
 
+func init() { register[shortcutSignals, shortcutFacts]("shortcuts", "Shortcuts") }
+
 // shortcutSignals calls a person when a change weakens what checks it.
 type shortcutSignals struct {
 	Paths   contract.Patterns `key:"paths"`

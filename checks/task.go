@@ -26,6 +26,14 @@ type Naming struct {
 	Rejected int       `json:"rejected,omitempty"` // how many other heads were rejected under it
 }
 
+// Chosen returns the task whose conditions apply: the one named first, as long as it is still named.
+func (n Naming) Chosen() string {
+	if len(n.Named) == 0 {
+		return ""
+	}
+	return n.Named[max(0, slices.IndexFunc(n.Named, func(id string) bool { return strings.EqualFold(id, n.First) }))]
+}
+
 const moment = "2006-01-02 15:04 UTC"
 
 // naming holds a pull request to one task, fixed before the work began.
@@ -70,7 +78,7 @@ func required(n Naming, level contract.Level) (j judgement) {
 func bounds(layer contract.Layer, s Situation) (j judgement) {
 	task, id := layer.Task, layer.TaskID()
 	object := func(status Status, message, fix string) {
-		j.findings = append(j.findings, Finding{Status: status, Subject: id, Message: message, Fix: fix})
+		j.findings = append(j.findings, Finding{Status: status, Reason: OutsideBounds, Subject: id, Message: message, Fix: fix})
 	}
 	if !task.Expires.IsZero() && !s.Now.Before(task.Expires) {
 		object(Failed, "expired at "+task.Expires.Format(moment), "ask for the task to be renewed.")
@@ -107,6 +115,7 @@ type requirementFacts struct {
 }
 
 func (q requirement) describe(d *Description) {
+	d.ByPath = true
 	d.FindContractFiles = func(ctx context.Context, source Source) ([]NamedFile, error) {
 		facts, err := q.project(ctx, newReader(source, nil))
 		file := NamedFile{Fix: "Commit it to the default branch, or correct the path."}
@@ -140,16 +149,8 @@ func (q requirement) decide(facts requirementFacts, sc scene) judgement {
 		if slices.ContainsFunc(paths, func(path string) bool {
 			return path == changed || leadsElsewhere(f.Before) && strings.HasPrefix(path, changed+"/")
 		}) {
-			j.findings = append(j.findings, about(f.Path, "is the task's requirement", restore(f)))
+			j.findings = append(j.findings, forbiddenChange(f, "is the task's requirement", ""))
 		}
 	}
 	return j
-}
-
-// restore is the fix for a change that must not be made.
-func restore(f change.File) string {
-	if f.Added() {
-		return "remove this file."
-	}
-	return "restore this file as the base has it."
 }

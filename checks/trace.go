@@ -24,7 +24,7 @@ func otherModel(task contract.Delegation, t Traced) (j judgement) {
 }
 
 func traceRequired(s Situation) (j judgement) {
-	missing := Finding{Status: Escalated, Subject: "trace", Message: "is required, and the head has none", Fix: "run `exitcheck trace push`, then re-run this check."}
+	missing := Finding{Status: Escalated, Reason: NoTrace, Subject: "trace", Message: "is required, and the head has none", Fix: "run `exitcheck trace push`, then re-run this check."}
 	switch {
 	case s.Author.Login == "":
 		j.summary, j.notes = "checked on the pull request", []string{"`require_trace` needs a pull request, so only the App checks it."}

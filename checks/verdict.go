@@ -63,6 +63,7 @@ type Result struct {
 	Notes    []string       `json:"notes,omitempty"`
 	Hint     string         `json:"hint,omitempty"`
 	BuiltIn  bool           `json:"built_in,omitempty"`
+	Final    bool           `json:"final,omitempty"` // nobody can approve or waive it
 	Decision *Decision      `json:"decision,omitempty"`
 }
 
@@ -74,6 +75,10 @@ type Finding struct {
 	Line    int    `json:"line,omitempty"`
 	Fix     string `json:"fix,omitempty"`
 	Status  Status `json:"status,omitempty"`
+	Reason  Reason `json:"reason,omitempty"`
+
+	// Limits is the part of Fix that says what may be changed instead, for a change that must not be made.
+	Limits string `json:"-"`
 }
 
 // A Decision is a person's part in a result: still open, or made.
@@ -135,7 +140,7 @@ func (v Verdict) Shown() []string {
 	copies := map[string]int{}
 	for _, result := range v.Conditions {
 		for _, f := range result.Findings {
-			if result.Would != "" || result.Kind == "queue" || f.Status != Failed && f.Status != Escalated {
+			if result.Would != "" || result.Kind == queueKind || f.Status != Failed && f.Status != Escalated {
 				continue
 			}
 			key := fmt.Sprintf("%s %s %q %q %q", result.Layer, result.Kind, result.Name, f.Subject, f.Path)

@@ -8,9 +8,13 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var kinds = []string{
-	"acceptance", "api", "approval", "ci", "content", "dependencies",
-	"protected", "regression", "sast", "scope", "secrets", "shortcuts",
+// kinds are the keys that name a kind of condition, in order.
+var kinds []string
+
+// RegisterKind makes a key name a kind of condition. Package checks calls it for each kind, when it is initialised.
+func RegisterKind(key string) {
+	at, _ := slices.BinarySearch(kinds, key)
+	kinds = slices.Insert(kinds, at, key)
 }
 
 // A Condition is one entry of a layer's "conditions".

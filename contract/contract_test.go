@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	_ "exitcheck/checks" // registers the kinds of condition
 	"exitcheck/contract"
 )
 

@@ -137,7 +137,7 @@ func TestTheArtifactSchemaKnowsWhatARunHolds(t *testing.T) {
 			for _, field := range reflect.VisibleFields(of) {
 				key, _, optional := strings.Cut(field.Tag.Get("json"), ",")
 				switch delete(unseen, key); {
-				case field.Anonymous || !field.IsExported():
+				case field.Anonymous || !field.IsExported() || key == "-":
 				case n.Properties[key] == nil:
 					t.Errorf("the schema lacks %s.%s (%s)", path, key, field.Name)
 				case slices.Contains(n.Required, key) == optional:

@@ -117,27 +117,19 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	if claims.Commits, err = repo.Commits(ctx, base.Commit, head.Commit); err != nil {
 		return nil, err
 	}
-	naming := claims.Naming(found.Tasks())
-	if c.Task != "" {
-		naming = checks.Naming{Unknown: []string{c.Task}}
-		if id := gate.Find(found.Tasks(), c.Task); id != "" {
-			naming = checks.Naming{Named: []string{id}}
-		}
-	}
+	naming := claims.NamingOr(c.Task, found.Tasks())
 
-	run, err := gate.Judge(ctx, gate.Case{
+	projected, err := gate.Project(ctx, gate.Case{
 		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given.Evidence,
 		Input: artifacts.Input{
-			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: gate.Chosen(naming),
-		},
-		Situation: func(_ context.Context, conditions *checks.Conditions, _ checks.Projection) (checks.Situation, error) {
-			warnOfUnused(given, conditions)
-			return checks.Situation{Now: time.Now().UTC().Truncate(time.Second), Asked: claims.Asked(), Task: naming}, nil
+			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: naming.Chosen(),
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
+	warnOfUnused(given, projected.Conditions)
+	run := projected.Conclude(checks.Situation{Now: time.Now().UTC().Truncate(time.Second), Asked: claims.Asked(), Task: naming})
 	for _, commit := range claims.Commits {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}

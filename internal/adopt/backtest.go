@@ -176,16 +176,14 @@ func (b Backtest) judge(ctx context.Context, repository string, commit git.Commi
 	if len(commit.Parents) == 0 {
 		return nil, errFirstCommit
 	}
-	run, err := gate.Judge(ctx, gate.Case{
+	projected, err := gate.Project(ctx, gate.Case{
 		Git: &b.Git.Repo, Contract: b.Contract,
 		Input: artifacts.Input{Repository: repository, Branch: b.Branch.Branch, Base: commit.Parents[0], Head: commit.ID},
-		Situation: func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error) {
-			return checks.Situation{Now: commit.Time}, nil
-		},
 	})
 	if err != nil {
 		return nil, err
 	}
+	run := projected.Conclude(checks.Situation{Now: commit.Time})
 	results := make([]shortResult, len(run.Conditions))
 	for i, result := range run.Conditions {
 		results[i] = shortResult{result, len(result.Findings)}

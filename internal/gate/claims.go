@@ -113,6 +113,16 @@ func (c Claims) Naming(tasks []string) checks.Naming {
 	return n
 }
 
+// NamingOr is Naming, unless a person has given the task, as on a command line.
+func (c Claims) NamingOr(given string, tasks []string) checks.Naming {
+	if given == "" {
+		return c.Naming(tasks)
+	} else if id := Find(tasks, given); id != "" {
+		return checks.Naming{Named: []string{id}}
+	}
+	return checks.Naming{Unknown: []string{given}}
+}
+
 // Find returns the task with that ID in any letter case, or nothing.
 func Find(tasks []string, id string) string {
 	if at := slices.IndexFunc(tasks, func(task string) bool { return strings.EqualFold(task, id) }); at >= 0 {
@@ -144,12 +154,4 @@ func distinct(list []string) []string {
 		seen[s] = true
 		return was
 	})
-}
-
-// Chosen returns the task whose conditions apply: the one named first, as long as it is still named.
-func Chosen(n checks.Naming) string {
-	if id := Find(n.Named, n.First); id != "" || len(n.Named) == 0 {
-		return id
-	}
-	return n.Named[0]
 }

@@ -67,7 +67,7 @@ func TestABranchNamesATaskByItsWholeID(t *testing.T) {
 
 func TestTheTaskNamedFirstIsChosenWhileItIsNamed(t *testing.T) {
 	for first, want := range map[string]string{"req-15": "REQ-15", "login": "REQ-14", "": "REQ-14"} {
-		if got := gate.Chosen(checks.Naming{Named: []string{"REQ-14", "REQ-15"}, First: first}); got != want {
+		if got := (checks.Naming{Named: []string{"REQ-14", "REQ-15"}, First: first}).Chosen(); got != want {
 			t.Errorf("after %q: got %s, want %s", first, got, want)
 		}
 	}

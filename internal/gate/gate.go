@@ -21,7 +21,7 @@ type Case struct {
 	Contract *Contract
 	Release  string
 
-	// Input names the commits, the branch and the task. Judge fills in the rest.
+	// Input names the commits, the branch and the task. Project fills in the rest.
 	Input   artifacts.Input
 	Excused map[contract.Level]string
 
@@ -30,13 +30,20 @@ type Case struct {
 
 	// Finished, if set, tells whether a task is known to be done.
 	Finished func(ctx context.Context, task string) (bool, error)
-
-	// Situation is called once the change is projected, with the conditions that will decide.
-	Situation func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error)
 }
 
-// Judge judges what merging the head would do. A broken contract is a [contract.Faults].
-func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
+// Projected is a change whose facts have all been read. Nothing that follows touches git or the network.
+type Projected struct {
+	Conditions *checks.Conditions
+	Projection checks.Projection
+	Input      artifacts.Input
+
+	release string
+	faults  contract.Faults // that merging would leave in the contract
+}
+
+// Project reads the facts about what merging the head would do. A broken contract is a [contract.Faults].
+func Project(ctx context.Context, c Case) (*Projected, error) {
 	merge, err := c.Git.Merge(ctx, c.Input.Base, c.Input.Head)
 	if err != nil {
 		return nil, err
@@ -75,23 +82,23 @@ func Judge(ctx context.Context, c Case) (*artifacts.Run, error) {
 	if conditions, err = conditions.Disclosed(projection); err != nil {
 		return nil, err
 	}
-	situation, err := c.Situation(ctx, conditions, projection)
-	if err != nil {
-		return nil, err
-	}
-	situation.Faults = amendment.faults
-	situation = conditions.MaskSituation(situation)
+	c.Input.Merged, c.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
+	c.Input.ContractCommit, c.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
+	return &Projected{Conditions: conditions, Projection: projection, Input: c.Input, release: c.Release, faults: amendment.faults}, nil
+}
 
+// Conclude gives the verdict in a situation, as a run that is ready to be signed.
+func (p *Projected) Conclude(situation checks.Situation) *artifacts.Run {
+	situation.Faults = p.faults
+	situation = p.Conditions.MaskSituation(situation)
 	run := &artifacts.Run{
-		Verdict: conditions.Decide(projection, situation), Rules: checks.Rules, Release: c.Release,
-		Input: c.Input, Projection: projection, Situation: situation,
+		Verdict: p.Conditions.Decide(p.Projection, situation), Rules: checks.Rules, Release: p.release,
+		Input: p.Input, Projection: p.Projection, Situation: situation,
 	}
-	run.Input.Merged, run.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
-	run.Input.ContractCommit, run.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
-	for _, layer := range conditions.Layers() {
+	for _, layer := range p.Conditions.Layers() {
 		run.Contract = append(run.Contract, artifacts.Layer{Level: layer.Level, Path: layer.Path, Text: layer.Text, Digest: layer.Digest})
 	}
-	return run, nil
+	return run
 }
 
 // openTasks leaves out a task that does not parse: its own pull requests show that.

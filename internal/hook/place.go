@@ -28,6 +28,7 @@ type place struct {
 	claims     gate.Claims
 	naming     checks.Naming
 	task       string
+	conditions *checks.Conditions
 	layers     []contract.Layer
 	rules      []commandRule
 
@@ -116,7 +117,7 @@ func (p *place) load(ctx context.Context) (err error) {
 	if err := p.chooseTask(ctx); err != nil {
 		return err
 	}
-	if p.layers, _, err = p.contract.Compile(ctx, p.task); err != nil {
+	if p.layers, p.conditions, err = p.contract.Compile(ctx, p.task); err != nil {
 		return err
 	}
 	return p.readRules()
@@ -129,15 +130,11 @@ func (p *place) chooseTask(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.naming = p.claims.Naming(p.contract.Tasks())
-	if given := p.options.Task; given != "" {
-		id := gate.Find(p.contract.Tasks(), given)
-		if id == "" {
-			return fmt.Errorf("EXITCHECK_TASK names %q, and the default branch has no such file in .github/exitcheck/tasks/", given)
-		}
-		p.naming = checks.Naming{Named: []string{id}}
+	p.naming = p.claims.NamingOr(p.options.Task, p.contract.Tasks())
+	if p.options.Task != "" && len(p.naming.Named) == 0 {
+		return fmt.Errorf("EXITCHECK_TASK names %q, and the default branch has no such file in .github/exitcheck/tasks/", p.options.Task)
 	}
-	p.task = gate.Chosen(p.naming)
+	p.task = p.naming.Chosen()
 	return nil
 }
 

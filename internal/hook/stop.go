@@ -78,16 +78,17 @@ func (p *place) judgeWorkingTree(ctx context.Context) (*artifacts.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gate.Judge(ctx, gate.Case{
+	projected, err := gate.Project(ctx, gate.Case{
 		Git: &p.repo.Repo, Contract: p.contract,
 		Input: artifacts.Input{Repository: p.repository, Branch: p.base.Branch, Base: p.base.Commit, Head: snapshot, Task: p.task},
 		Evidence: func(context.Context, checks.Need) (head, baseline checks.Evidence, err error) {
 			return checks.Evidence{Pending: "comes from CI"}, baseline, nil
 		},
-		Situation: func(context.Context, *checks.Conditions, checks.Projection) (checks.Situation, error) {
-			return checks.Situation{Now: time.Now(), Task: p.naming}, nil
-		},
 	})
+	if err != nil {
+		return nil, err
+	}
+	return projected.Conclude(checks.Situation{Now: time.Now(), Task: p.naming}), nil
 }
 
 // weighStop counts a refusal, or gives up. It returns the objection as it then stands.

@@ -12,7 +12,6 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/checks"
-	"exitcheck/contract"
 	"exitcheck/internal/git"
 	"exitcheck/internal/hook/shell"
 	"exitcheck/internal/report"
@@ -75,10 +74,7 @@ func (p *place) treeOf(path string) string {
 
 // judgeInTree decides the change that would consist of these targets alone.
 func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []target, o *objection) error {
-	conditions, err := p.pathConditions()
-	if err != nil {
-		return err
-	}
+	conditions := p.conditions.ByPath()
 	entries, err := p.entriesFor(ctx, b, targets)
 	if err != nil {
 		return err
@@ -100,18 +96,6 @@ func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []targe
 		return err
 	}
 	return p.decide(ctx, conditions, prospect{b, p.repo, changes}, merged, o)
-}
-
-// pathConditions are those that a path decides. The others need the whole
-// change, in which a test that leaves one file has arrived in another.
-func (p *place) pathConditions() (*checks.Conditions, error) {
-	layers := slices.Clone(p.layers)
-	for i := range layers {
-		layers[i].Conditions = slices.DeleteFunc(slices.Clone(layers[i].Conditions), func(c contract.Condition) bool {
-			return c.Kind != "scope" && c.Kind != "protected" && (c.Kind != "approval" || len(c.When) == 0)
-		})
-	}
-	return checks.Compile(layers...)
 }
 
 func (p *place) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {
@@ -196,10 +180,10 @@ func (p *place) decide(ctx context.Context, conditions *checks.Conditions, what 
 		for _, f := range result.Findings {
 			// The rest, such as a copy that is still missing, is not this write's doing.
 			file, concerned := changed[f.Path]
-			if !concerned && result.Kind != "approval" || decisions[f.Status] == "" {
+			if !concerned && f.Reason != checks.NeedsApproval || decisions[f.Status] == "" {
 				continue
 			}
-			reason := report.Visible(result.Name + ": " + report.Code(f.Subject) + " " + f.Message + "." + afterRestoring(f.Fix))
+			reason := report.Visible(strings.TrimSpace(result.Name + ": " + report.Code(f.Subject) + " " + f.Message + ". " + advice(f)))
 			if result.Would != "" {
 				o.add("", "only observing: "+reason)
 				continue
@@ -216,14 +200,13 @@ func (p *place) decide(ctx context.Context, conditions *checks.Conditions, what 
 	return nil
 }
 
-// afterRestoring returns what a fix says besides undoing a write, which has not happened yet.
-func afterRestoring(fix string) string {
-	if strings.HasPrefix(fix, "remove this file.") || strings.HasPrefix(fix, "restore this file") {
-		_, rest, _ := strings.Cut(fix, ".")
-		return rest
+// advice returns a finding's fix, except that a write which has not happened yet needs no undoing.
+func advice(f checks.Finding) string {
+	switch {
+	case f.Reason == checks.MustNotChange:
+		return f.Limits
+	case f.Fix != "":
+		return "To pass, " + f.Fix
 	}
-	if fix == "" {
-		return ""
-	}
-	return " To pass, " + fix
+	return ""
 }

@@ -166,18 +166,23 @@ func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {
 		}
 	}
 
-	run, err := gate.Judge(ctx, gate.Case{
+	projected, err := gate.Project(ctx, gate.Case{
 		Git: &j.git.Repo, Contract: j.contract, Release: j.Release, Excused: excused,
-		Evidence: collector.Evidence, CheckRun: collector.CheckRun, Situation: j.situation,
+		Evidence: collector.Evidence, CheckRun: collector.CheckRun,
 		Finished: func(ctx context.Context, task string) (bool, error) { return j.Store.Finished(ctx, j.ID, task) },
 		Input: artifacts.Input{
 			Repository: j.FullName(), PullRequest: j.pull.Number, URL: j.pull.URL, MergeGroup: j.group != nil, Preview: !j.guarded,
-			Branch: j.branch, Base: j.tip, Head: j.head, Task: gate.Chosen(j.naming),
+			Branch: j.branch, Base: j.tip, Head: j.head, Task: j.naming.Chosen(),
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
+	situation, err := j.situation(ctx, projected.Conditions, projected.Projection)
+	if err != nil {
+		return nil, err
+	}
+	run := projected.Conclude(situation)
 	run.Claimed = artifacts.Claimed{Title: report.Text(report.Code(j.pull.Title)).Plain(), Marks: j.marks(), Log: j.agentLog(), Trace: j.trace}
 	for _, commit := range j.commits {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"exitcheck/checks"
-	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
 	"exitcheck/internal/github"
 	"exitcheck/internal/ledger"
@@ -227,7 +226,7 @@ func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, gua
 
 // allAttempts is [store.Store.Attempts] with those that a restore lost.
 func (j *judgement) allAttempts(ctx context.Context) ([]store.Run, error) {
-	task := gate.Chosen(j.naming)
+	task := j.naming.Chosen()
 	stored, errStored := j.Store.Attempts(ctx, j.ID, j.pull.Number, task)
 	lost, errLost := j.Store.LostAttempts(ctx, j.ID, j.pull.Number, task)
 	runs := slices.Concat(lost, stored)

@@ -14,7 +14,6 @@ import (
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
-	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
 	"exitcheck/internal/hook"
 	"exitcheck/internal/store"
@@ -48,7 +47,7 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 
 	verdict := conditions.Decide(projection, s)
 	// A trace costs a fetch, so it is left for the verdict unless something hangs on it.
-	if verdict.Excused == "" && (verdict.Outcome != checks.Wait || slices.ContainsFunc(verdict.Conditions, isTrace)) {
+	if verdict.Excused == "" && (verdict.Outcome != checks.Wait || verdict.Has(checks.NoTrace)) {
 		if s.Trace, err = j.readTrace(ctx); err != nil {
 			return s, err
 		}
@@ -80,15 +79,14 @@ func (j *judgement) quietCI(verdict checks.Verdict) {
 	var forCI, forMore bool
 	for _, r := range verdict.Conditions {
 		if r.Status == checks.Waiting {
-			forCI, forMore = forCI || r.Kind == "ci", forMore || r.Kind != "ci"
+			isCI := r.Has(checks.CheckRunPending)
+			forCI, forMore = forCI || isCI, forMore || !isCI
 		}
 	}
 	if forCI && forMore {
 		j.watches.Keep(store.CheckTopic(j.head, ""), true)
 	}
 }
-
-func isTrace(r checks.Result) bool { return r.Kind == "trace" }
 
 func (j *judgement) late() bool { return time.Since(j.state.WaitingSince) >= j.EvidenceTimeout }
 
@@ -107,7 +105,7 @@ func (j *judgement) draw() float64 {
 
 // taskHistory adds what is known of the task's past.
 func (j *judgement) taskHistory(ctx context.Context, s *checks.Situation) error {
-	id := gate.Chosen(j.naming)
+	id := j.naming.Chosen()
 	layers, _, err := j.contract.Compile(ctx, id)
 	if faults := (contract.Faults{}); id == "" || errors.As(err, &faults) {
 		return nil // this change mends the contract, and is judged without its task
@@ -313,8 +311,7 @@ func (j *judgement) timeEscalation(s *checks.Situation, verdict checks.Verdict) 
 	since := j.state.EscalatedSince
 	s.DecideBy = since.Add(j.EscalationTimeout).Truncate(time.Second)
 	j.lookAt(s.Now, s.DecideBy)
-	untraced := !s.Trace.Present && slices.ContainsFunc(verdict.Conditions, isTrace)
-	if untraced && s.Now.Sub(since) < longestPoll { // GitHub tells nobody of a trace's ref
+	if verdict.Has(checks.NoTrace) && s.Now.Sub(since) < longestPoll { // GitHub tells nobody of a trace's ref
 		j.poll(s.Now, since)
 	}
 }

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"slices"
-
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
@@ -11,7 +9,7 @@ import (
 // Stuck reports whether a result says that the agent gets no further alone: it asked for a person, or has used up its attempts.
 // People hear of that even if the change is rejected.
 func Stuck(r checks.Result) bool {
-	return r.BuiltIn && r.Decision != nil && !waived(r) && (r.Kind == "escalation" || r.Name == "Task's bounds")
+	return r.Decision != nil && !waived(r) && r.Has(checks.AgentAsked, checks.OutsideBounds)
 }
 
 // waysOut tells the person who was called to a rejected change what they can do about it.
@@ -28,8 +26,7 @@ func waysOut(run *artifacts.Run) []Text {
 		if r.Layer == contract.Organisation || !hasLayer {
 			people = waivers[contract.Organisation]
 		}
-		final := slices.Contains([]string{"contract", "merge"}, r.Kind)
-		if r.Status == checks.Failed && !overdue(r) && !final && len(people) > 0 {
+		if r.Status == checks.Failed && !overdue(r) && !r.Final && len(people) > 0 {
 			lines = append(lines, Text(r.Name+": "+codes(people)+" may waive it, by an approving review with a line `Waive: reason`."))
 		}
 	}
