@@ -142,7 +142,7 @@ func TestAnIdleSweepCostsNoRateLimit(t *testing.T) {
 	spent, before := w.Installation("acme").Spent(), len(w.Calls())
 	w.chore("sweep")
 	calls := w.Calls()[before:]
-	if w.Installation("acme").Spent() != spent || len(calls) != 6 || len(calls.Matching("GET rest")) != 5 {
+	if w.Installation("acme").Spent() != spent || len(calls) != 6 || len(calls.Matching("GET rest")) != 6 {
 		t.Errorf("spent %d on:%s", w.Installation("acme").Spent()-spent, calls)
 	}
 }
