@@ -19,6 +19,8 @@
 //     "from SOURCE" for any name. A registry needs the second form.
 //   - A name that leaves a repository or the workspace for a registry needs an entry.
 //   - Another hash, or other vendored code, for the same version never passes.
+//   - A person must look at a downgrade, a new install script, a weaker safeguard,
+//     lost hashes, a lost registry, and vendored code that cannot be checked.
 //   - Removing, reordering and reformatting pass.
 //   - What is recognised but cannot be judged is reported as such.
 package allowlist
@@ -29,9 +31,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/change"
+	"exitcheck/text"
 )
 
 // A Dependency is one package that a manifest lists.
@@ -75,18 +77,13 @@ func Read(path string, data []byte) ([]Dependency, error) {
 }
 
 // storable returns text from a file without credentials, and as JSON will give it back.
-func storable(text string) string {
-	return strings.ToValidUTF8(address.Redact(text), "\uFFFD")
-}
+func storable(s string) string { return strings.ToValidUTF8(text.Mask(s), "\uFFFD") }
 
 // reason returns the start of a parser's error, which may quote the file.
 func reason(err error) string { return shorten(err.Error()) }
 
-func shorten(text string) string {
+func shorten(s string) string {
 	const longest = 300
-	first, _, _ := strings.Cut(storable(text), "\n")
-	if len(first) > longest {
-		return strings.ToValidUTF8(first[:longest], "") + "…"
-	}
-	return first
+	first, _, _ := strings.Cut(s, "\n")
+	return storable(text.Cut(first, longest))
 }

@@ -67,8 +67,13 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"package.json", "{} {}", "text follows"},
 		{"package.json", `{"dependencies": ["evil"]}`, "line 1: dependencies must be a table"},
 		{"package.json", `{"a":` + strings.Repeat("[", 5000), "limit of 200 levels"},
-		{"package.json", strings.Repeat(",", 2_000_001), "limit of 2000000"},
-		{"go.sum", strings.Repeat(" ", 64<<20+1), "limit of 64 MiB"},
+		{"package.json", strings.Repeat(",", 1_000_001), "limit of 1000000"},
+		{"go.mod", strings.Repeat("a ", 1_000_001), "limit of 1000000"},
+		{"Cargo.toml", strings.Repeat("a.", 1_000_001), "limit of 1000000"},
+		{"pnpm-lock.yaml", "{" + strings.Repeat("a,", 500_001), "limit of 1000000"},
+		{"go.sum", strings.Repeat("a v1 h\n", 100_001), "limit of 100000 packages"},
+		{"requirements.txt", strings.Repeat("-r a.txt\n", 2001), "limit of 2000 registries"},
+		{"go.sum", strings.Repeat(" ", 32<<20+1), "limit of 32 MiB"},
 		{"package-lock.json", "{}", "no lockfileVersion"},
 		{"pnpm-lock.yaml", laughs, "aliases stand for more than the limit"},
 		{"pnpm-lock.yaml", "a: &a [*a]", "limit of 200 levels"},
@@ -83,7 +88,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"pom.xml", strings.Repeat("<a>", 300), "limit of 200 levels"},
 		{"pom.xml", `<!DOCTYPE p [<!ENTITY e SYSTEM "other.xml">]><project>&e;</project>`, "&e;"},
 		{"pom.xml", "<html/>", "not <project>"},
-		{"requirements.txt", "a b https://me:s3cret@example.net\n", "line 1: a b https://example.net is not a requirement"},
+		{"requirements.txt", "a b https://me:s3cret@example.net\n", "line 1: a b https://…@example.net is not a requirement"},
 		{"build.gradle", "", "recognised but not read"},
 		{"main.go", "", "no manifest"},
 	} {
@@ -102,12 +107,29 @@ func TestWhatCannotBeJudged(t *testing.T) {
 		{name: "mended, and perhaps more", base: broken, edit: files{"go.mod": goMod}, want: says("? go.mod:0 go.mod cannot be read in the base")},
 		{name: "not read", edit: files{"a/build.gradle.kts": "", "b/App.csproj": "", "composer.json": "", "setup.py": "", "testdata/setup.py": ""},
 			want: says("? a/build.gradle.kts:0", "? b/App.csproj:0", "? composer.json:0", "? setup.py:0")},
+		{name: "other usual names", edit: files{
+			"Directory.Build.targets": "", "Gemfile.next": "gem 'evil'", "build/Common.props": `<PackageReference Include="A" />`, "ci/envs/py312.yaml": "dependencies:\n- a",
+			"dev-reqs.txt": "evil", "environment-dev.yml": "\uFEFFdependencies:\r\n- a", "go.lint.mod": goMod, "test-deps.txt": "a==1",
+		}, want: says("? Directory.Build.targets:0", "Gemfile.next:1 evil", "? build/Common.props:0", "? ci/envs/py312.yaml:0",
+			"dev-reqs.txt:1 evil", "? environment-dev.yml:0", "go.lint.mod:3", "? test-deps.txt:0")},
+		{name: "namesakes that list no dependencies", edit: files{
+			"deploy/environment-prod.yml": "replicas: 2", "build/Sign.props": "<Project/>", "apt-deps.txt": "libssl-dev", "docs/requirements.txt": "It must answer with 422.",
+		}},
 		{name: "a module named setup", edit: files{"a/__init__.py": "", "a/setup.py": "def run(): pass", "b/__init__.py": "", "b/setup.py": "import setuptools"}, want: says("? b/setup.py:0")},
 		{name: "not read, removed", base: files{"build.gradle": ""}, edit: files{"build.gradle": gone}},
 		{name: "link", edit: files{"go.mod": link + "notes", "notes": goMod}, want: says("? go.mod:0", "go.mod:3 example.org/old/lib is not on")},
 		{name: "link to nothing", edit: files{"go.mod": link + "../elsewhere"}, want: says("go.mod:0 go.mod cannot be read")},
 		{name: "one name too often", edit: files{"requirements.txt": strings.Repeat("left\n", 2001)}, want: says("requirements.txt:0 requirements.txt cannot be read: `one package is mentioned more than the limit")},
 	})
+}
+
+func TestLimitsHoldForAllManifestsTogether(t *testing.T) {
+	var sum strings.Builder
+	for i := range 70_000 {
+		fmt.Fprintf(&sum, "m%d v1 h\n", i)
+	}
+	tell(t, []story{{name: "entries", edit: files{"a/go.sum": sum.String(), "b/go.sum": sum.String(), "c/go.sum": sum.String(), "d/go.sum": sum.String()},
+		want: says("? c/go.sum:0 c/go.sum may change what is installed, and is not read: `the change's manifests together pass the limit of 200000 mentions")}})
 }
 
 func TestChangesAndTheirKeys(t *testing.T) {

@@ -14,18 +14,23 @@ type Kind string
 
 // The kinds of change to a dependency.
 const (
-	Added          Kind = "added"
-	Removed        Kind = "removed"
-	VersionChanged Kind = "version"
-	SourceChanged  Kind = "source"
-	HashChanged    Kind = "hash"     // for the same version
-	HashLost       Kind = "unhashed" // the same version has none of the hashes that it had
-	VendorEdited   Kind = "vendored" // for the same version
+	Added           Kind = "added"
+	Removed         Kind = "removed"
+	VersionChanged  Kind = "version"
+	SourceChanged   Kind = "source"
+	HashChanged     Kind = "hash"               // for the same version
+	HashLost        Kind = "unhashed"           // it has none of the hashes that it had; without a Name, nothing in the file has
+	VendorEdited    Kind = "vendored"           // for the same version
+	VendorUnchecked Kind = "vendored_unchecked" // nothing in the repository can show that it is what was published
+	Downgraded      Kind = "downgraded"
+	ScriptAdded     Kind = "script" // it runs on install; without a Name, it is the project's own
 )
 
 // The kinds of change to a file. They have no Name.
 const (
 	RegistryAdded  Kind = "registry"
+	RegistryLost   Kind = "registry_lost"
+	Weakened       Kind = "weakened"        // a setting that guards installs, such as the least age of a release
 	Unread         Kind = "unread"          // recognised, but not read
 	Unreadable     Kind = "unreadable"      // in the head
 	BaseUnreadable Kind = "base_unreadable" // so the file's other changes may not be new
@@ -38,7 +43,7 @@ type Change struct {
 	Ecosystem string `json:"ecosystem,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Version   string `json:"version,omitempty"`
-	Previous  string `json:"previous,omitempty"` // the versions that it replaces
+	Previous  string `json:"previous,omitempty"` // the versions, or the setting, that it replaces
 	Source    string `json:"source,omitempty"`   // set only if the base does not get it from there
 	Usual     string `json:"usual,omitempty"`    // for one without Source that is new, or new to a registry: where it comes from, if a file says
 	Revision  string `json:"revision,omitempty"` // for one that comes from a repository
@@ -50,7 +55,7 @@ type Change struct {
 	Path      string `json:"path"` // as [change.Quote] gives it
 	Line      int    `json:"line,omitempty"`
 	Generated bool   `json:"generated,omitempty"` // a tool writes that file
-	Detail    string `json:"detail,omitempty"`    // what was not read, or why
+	Detail    string `json:"detail,omitempty"`    // what was not read, or why; or the script or setting
 }
 
 // needsEntry reports whether a name is new, or newly left to a registry, where anyone may hold it.
@@ -60,7 +65,15 @@ func (c Change) needsEntry() bool {
 
 // Key identifies the change without its place. Changes in several files may share one.
 func (c Change) Key() string {
-	return fmt.Sprintf("%s %q", c.Kind, []string{c.Ecosystem, c.Name, c.Version, c.Source, c.Revision})
+	return fmt.Sprintf("%s %q", c.Kind, []string{c.Ecosystem, c.Name, c.Version, c.Source, c.Revision}) + c.setting()
+}
+
+// setting tells apart the changes to one file's scripts and safeguards.
+func (c Change) setting() string {
+	if c.Kind != Weakened && c.Kind != ScriptAdded {
+		return ""
+	}
+	return " " + cmp.Or(c.Detail, c.Previous)
 }
 
 // inOrder makes changes fit to store, sorts them, and keeps one of each key in each file,
@@ -78,7 +91,7 @@ func inOrder(changes []Change) []Change {
 	identity := func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Path, b.Path),
 			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Source, b.Source),
-			cmp.Compare(a.Revision, b.Revision))
+			cmp.Compare(a.Revision, b.Revision), cmp.Compare(a.setting(), b.setting()))
 	}
 	// Of two mentions, the one that is judged more strictly stays.
 	slices.SortStableFunc(changes, func(a, b Change) int {

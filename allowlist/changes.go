@@ -25,17 +25,21 @@ func inFixture(name string) bool { return fixtureFolder.MatchString(name) }
 // A comparison holds the work of one call to [Changes].
 type comparison struct {
 	base, head *tree
+	budget     *budget
 	changed    map[string]change.File
 	paths      []string // of the changed files, in order
 
-	pairs    []pair
-	paired   map[string]bool
-	required map[string]bool // constraints files that are also compared as requirements
-	followed int
-	moved    map[string]*stock // by ecosystem: what left a changed manifest
-	arrived  map[string]*stock // and what came into one
-	stocks   map[string]*stock // by manifest
-	imported map[string]map[string][]string
+	pairs          []pair
+	paired         map[string]bool
+	required       map[string]bool // constraints files that are also compared as requirements
+	followed       int
+	moved          map[string]*stock  // by ecosystem: what left a changed manifest
+	arrived        map[string]*stock  // and what came into one
+	arrivedIn      map[subject]*sheet // the first manifest, of those that people write, that a name came into
+	deleted        []*sheet
+	besideManifest map[string]bool   // by folder
+	stocks         map[string]*stock // by manifest
+	imported       map[string]map[string][]string
 
 	changes []Change
 }
@@ -69,9 +73,10 @@ func Reads(changed []change.File) []string {
 // that cannot be read, or a context that ends. A tree refuses one file, such as
 // a huge one, with an error that wraps [fs.ErrInvalid].
 func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Change, error) {
+	work := new(budget)
 	c := &comparison{
-		base: newTree(ctx, base), head: newTree(ctx, head), changed: map[string]change.File{},
-		paired: map[string]bool{}, required: map[string]bool{},
+		base: newTree(ctx, base, work), head: newTree(ctx, head, work), budget: work, changed: map[string]change.File{},
+		paired: map[string]bool{}, required: map[string]bool{}, besideManifest: map[string]bool{},
 		stocks: map[string]*stock{}, imported: map[string]map[string][]string{},
 	}
 	for _, file := range changed {
@@ -79,17 +84,34 @@ func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Ch
 	}
 	c.paths = slices.Sorted(maps.Keys(c.changed))
 
-	c.choose(c.checkVendored())
-	c.findMoves()
+	var own []string
+	c.step(func() { own = c.checkVendored() })
+	c.step(func() { c.findScriptFiles(own) })
+	c.step(func() { c.choose(own) })
+	c.step(c.findMoves)
 	for _, p := range c.pairs {
-		c.compare(p)
+		c.step(func() { c.compare(p) })
 	}
-	c.checkDeparted()
+	c.step(c.checkDeparted)
+	if work.past != "" {
+		c.changes = append(c.changes, work.refusal())
+	}
 	c.markExported()
 	if err := cmp.Or(c.base.fault, c.head.fault, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return inOrder(c.changes), nil
+}
+
+// step drops what a part of the work found if the budget ran out in it, since that rests on files that were not read.
+func (c *comparison) step(work func()) {
+	first := len(c.changes)
+	if c.budget.past == "" {
+		work()
+	}
+	if c.budget.past != "" {
+		c.changes = c.changes[:first]
+	}
 }
 
 // choose finds the manifests to compare: those that changed, where a build
@@ -99,6 +121,10 @@ func (c *comparison) choose(paths []string) {
 		file := c.changed[name]
 		format, recognised := manifest.FormatOf(name)
 		switch {
+		case !recognised && c.isMarkedManifest(name) && !c.head.builds(name):
+			c.unread(name, 0, "")
+		case recognised && file.Removed() && c.losesGuard(name):
+			c.unread(name, 0, "it is deleted, and may have held hashes or registries")
 		case format.Readable() && !inFixture(name):
 			c.pair(name, true)
 		case format.Readable() || !recognised && mayBeIncluded(name) && !inFixture(name):
@@ -117,6 +143,16 @@ func (c *comparison) choose(paths []string) {
 	for i := 0; i < len(c.pairs); i++ { //nolint:intrange // following a pair adds more
 		c.follow(c.pairs[i])
 	}
+}
+
+// isMarkedManifest reports whether a file's text shows it to be a manifest, where its name leaves that open.
+func (c *comparison) isMarkedManifest(name string) bool {
+	file, holdsMarker := c.changed[name], manifest.Marker(name)
+	if holdsMarker == nil || file.Removed() || file.Before.ID == file.After.ID && file.After.ID != "" || inFixture(name) || !c.head.has(name) {
+		return false
+	}
+	data, err := c.head.read(name)
+	return err != nil || holdsMarker(data)
 }
 
 var packaging = regexp.MustCompile(`setuptools|distutils|skbuild|install_requires`)

@@ -23,8 +23,9 @@ func (c *comparison) compare(p pair) {
 			after.err = fmt.Errorf("one package is mentioned more than the limit of %d times", maxMentions)
 		}
 	}
-	if name := path.Base(after.path); after.err != nil && after.Ecosystem == manifest.PyPI && mayBeIncluded(name) && !strings.Contains(name, "requirements") {
-		// A folder named requirements may hold prose.
+	if name := path.Base(after.path); after.err != nil && after.Ecosystem == manifest.PyPI && mayBeIncluded(name) &&
+		(!strings.Contains(name, "requirements") || manifest.InDocuments(after.path) && errors.Is(after.err, manifest.ErrProse)) {
+		// A folder named requirements may hold prose, and so may a file of that name among documents.
 		if !errors.Is(after.err, manifest.ErrProse) || len(before.Packages) > 0 || c.head.builds(after.path) {
 			c.unread(after.path, 0, reason(after.err))
 		}
@@ -50,6 +51,10 @@ func (c *comparison) compare(p pair) {
 		}
 	}
 	c.compareRegistries(p)
+	c.findLostRegistries(p)
+	c.compareSafeguards(p)
+	c.findScriptedPackages(p)
+	c.findDowngrades(p)
 
 	first := len(c.changes)
 	for _, dependency := range after.Packages {
@@ -59,6 +64,7 @@ func (c *comparison) compare(p pair) {
 		c.comparePackage(p, dependency)
 	}
 	c.markTransitive(p, c.changes[first:])
+	c.findLostHashes(p, first)
 
 	for _, old := range before.Packages {
 		name := before.fold(old.Name)
@@ -121,7 +127,7 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 	known := c.known(p).named(name)
 	c.compareHashes(p, now, known)
-	if now.Role == manifest.Checksum {
+	if now.Role == manifest.Checksum || !c.budget.spend(p.after.path, stepsPerChange+len(p.after.stockOf().named(name))) {
 		return
 	}
 	if c.head.isLocal(now) {
@@ -166,18 +172,6 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 	found.Settled = (now.Range || now.Version == "") && c.head.locks(p.after, now)
 	c.changes = append(c.changes, found)
-}
-
-// replacedVersions lists the versions of a name that left the manifest.
-func replacedVersions(p pair, name string) string {
-	var gone []string
-	for _, old := range p.before.stockOf().named(name) {
-		if old.Version != "" && !slices.ContainsFunc(p.after.stockOf().named(name), func(now manifest.Package) bool { return now.Version == old.Version }) {
-			gone = append(gone, old.Version)
-		}
-	}
-	slices.Sort(gone)
-	return shorten(strings.Join(slices.Compact(gone), " "))
 }
 
 // isUsualSource reports whether the base got, or would have got, the package from the same place.

@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/allowlist/internal/versions"
+	"exitcheck/text"
 )
 
 // An Objection is one reason why changes do not pass. Message continues
@@ -22,10 +23,12 @@ type Objection struct {
 	Unjudged bool // nothing is known to be wrong: a person must look
 }
 
+// A subject is a dependency, by its folded name.
+type subject struct{ ecosystem, name string }
+
 // Judge returns at most one objection for each dependency, and those to files.
 // It depends on nothing but the list and its arguments, and not on their order.
 func (l *List) Judge(changes []Change, allowTransitive bool) []Objection {
-	type subject struct{ ecosystem, name string }
 	subjectOf := func(c Change) subject { return subject{c.Ecosystem, manifest.Fold(c.Ecosystem, c.Name)} }
 
 	changes = slices.Clone(changes)
@@ -94,12 +97,6 @@ func (l *List) objection(c Change, allowTransitive bool) Objection {
 			Message: "has another hash for the same version, " + code(c.Version),
 			Fix:     fmt.Sprintf("restore the hash of %s.", code(c.Name)),
 		}
-	case HashLost:
-		return Objection{
-			Message:  "has none of the hashes that it had for the same version, " + code(c.Version),
-			Fix:      fmt.Sprintf("restore the hashes of %s, or ask a person to review it.", code(c.Name)),
-			Unjudged: true,
-		}
 	case VendorEdited:
 		return Objection{
 			Message: "has vendored code that changed while its version did not",
@@ -108,15 +105,38 @@ func (l *List) objection(c Change, allowTransitive bool) Objection {
 	case Unreadable:
 		return Objection{Message: "cannot be read: " + code(c.Detail), Fix: fmt.Sprintf("correct %s, or write it again with its tool.", code(c.Path))}
 	}
-	o := Objection{
-		Message:  "may change what is installed, and is not read",
-		Fix:      fmt.Sprintf("restore %s, or ask a person to review it.", code(c.Path)),
-		Unjudged: true,
+	message, fix := doubt(c)
+	return Objection{Message: message, Fix: fix + ", or ask a person to review it.", Unjudged: true}
+}
+
+// doubt returns the words for a change that only a person can judge.
+func doubt(c Change) (message, fix string) {
+	name, file := code(cmp.Or(c.Name, c.Path)), code(c.Path)
+	switch {
+	case c.Kind == HashLost && c.Name == "":
+		return "loses all its hashes", "restore the hashes in " + file
+	case c.Kind == HashLost:
+		return "has none of the hashes that it had, and is at " + code(cmp.Or(c.Version, "*")), "restore the hashes of " + name
+	case c.Kind == Downgraded:
+		return fmt.Sprintf("is downgraded from %s to %s", code(c.Previous), code(cmp.Or(c.Version, c.Revision))), fmt.Sprintf("keep %s at %s or later", name, code(c.Previous))
+	case c.Kind == ScriptAdded && c.Name == "":
+		return "adds a script that runs on install: " + code(c.Detail), "remove that script"
+	case c.Kind == ScriptAdded:
+		return "brings a new install script, at " + code(c.Version), fmt.Sprintf("use a version of %s without one", name)
+	case c.Kind == Weakened && c.Detail == "":
+		return "loses a setting that guards installs: " + code(c.Previous), "restore that setting"
+	case c.Kind == Weakened && c.Previous == "":
+		return "adds a setting that makes installs less safe: " + code(c.Detail), "remove that setting"
+	case c.Kind == Weakened:
+		return fmt.Sprintf("makes installs less safe, from %s to %s", code(c.Previous), code(c.Detail)), "restore that setting"
+	case c.Kind == RegistryLost:
+		return fmt.Sprintf("drops the registry %s, so its packages may come from the public one", code(c.Source)), "restore that registry"
+	case c.Kind == VendorUnchecked:
+		return "has new vendored code, which cannot be checked against what was published", "restore the vendored files of " + name
+	case c.Detail == "":
+		return "may change what is installed, and is not read", "restore " + file
 	}
-	if c.Detail != "" {
-		o.Message += ": " + code(c.Detail)
-	}
-	return o
+	return "may change what is installed, and is not read: " + code(c.Detail), "restore " + file
 }
 
 func (l *List) toDependency(c Change, allowTransitive bool) Objection {
@@ -200,15 +220,12 @@ func (l *List) allowed(ecosystem string) string {
 	return "Allowed: " + strings.Join(shown, ", ") + "."
 }
 
-// code makes text one span that it cannot leave.
-func code(text string) string {
-	return "`" + strings.Map(func(r rune) rune {
-		switch {
-		case r == '`':
-			return '\''
-		case !unicode.IsPrint(r):
+// code also keeps a name with a line break on one line.
+func code(s string) string {
+	return text.Code(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
-	}, text) + "`"
+	}, s))
 }

@@ -13,6 +13,7 @@ import (
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/allowlist/internal/versions"
+	"exitcheck/text"
 )
 
 var ecosystems = []string{manifest.Go, manifest.NPM, manifest.PyPI, manifest.Cargo, manifest.Maven, manifest.Gem}
@@ -40,7 +41,7 @@ func (l *List) Add(ecosystem, entry string) error {
 	}
 	parsed, err := parseEntry(ecosystem, strings.TrimSpace(entry))
 	if err != nil {
-		return fmt.Errorf("%s entry %q: %s", ecosystem, address.Redact(entry), address.Redact(err.Error()))
+		return fmt.Errorf("%s entry %q: %s", ecosystem, text.Mask(entry), text.Mask(err.Error()))
 	}
 	l.add(ecosystem, parsed)
 	return nil

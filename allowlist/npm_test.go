@@ -137,6 +137,8 @@ func TestNodeLocks(t *testing.T) {
 		{name: "pnpm 6 to 9", base: files{"pnpm-lock.yaml": "lockfileVersion: '6.0'\npackages:\n  /left@1.0.0(@a/peer@2.0.0): {resolution: {integrity: sha512-AAAA}}\n"}, edit: pnpm},
 		{name: "pnpm, tarball", base: pnpm, edit: files{"pnpm-lock.yaml": swap(pnpmLock, "AAAA}", "AAAA, tarball: 'https://example.net/l.tgz'}")}, want: says("pnpm-lock.yaml:7 left comes from")},
 		{name: "pnpm, second document", base: pnpm, edit: files{"pnpm-lock.yaml": pnpmLock + "---\n" + swap(pnpmLock, "left", "evil")}, transitive: true, want: says("pnpm-lock.yaml:18 evil is not on")},
+		{name: "pnpm locks itself", base: pnpm, edit: files{"pnpm-lock.yaml": swap(pnpmLock, "dependencies", "packageManagerDependencies", "left", "pnpm") + "---\n" + pnpmLock}},
+		{name: "pnpm locks another as itself", base: pnpm, edit: files{"pnpm-lock.yaml": swap(pnpmLock, "dependencies", "packageManagerDependencies", "left", "evil") + "---\n" + pnpmLock}, want: says("pnpm-lock.yaml:7 evil is not on")},
 		{name: "pnpm, a false name", base: pnpm, edit: files{"pnpm-lock.yaml": swap(pnpmLock, "packages:", "packages:\n  evil@1.0.0: {name: left}")}, want: says("pnpm-lock.yaml:0 pnpm-lock.yaml cannot be read")},
 		{name: "pnpm, pulled in under an alias", base: pnpm, transitive: true,
 			edit: files{"pnpm-lock.yaml": swap(pnpmLock, "1.0.0: {}", "1.1.0: {dependencies: {other: deep@1.0.0}}", "1.0.0", "1.1.0", "packages:", "packages:\n  deep@1.0.0: {}")}},

@@ -84,6 +84,8 @@ func TestMaven(t *testing.T) {
 		{name: "plugin", base: base, edit: root("<build><plugins><plugin>" + evil + "</plugin></plugins></build>"), want: refused},
 		{name: "annotation processor", base: base, allow: "maven org.apache.maven.plugins:*", want: refused,
 			edit: root("<build><plugins><plugin><artifactId>c</artifactId><configuration><annotationProcessorPaths><path>" + evil + "</path></annotationProcessorPaths></configuration></plugin></plugins></build>")},
+		{name: "coordinates in one text", base: base, allow: "maven org.apache.maven.plugins:*", want: refused,
+			edit: root("<build><plugins><plugin><artifactId>c</artifactId><configuration><a>org.evil:x:1.0:exe:${os}</a><b>db.example.com:5432</b></configuration></plugin></plugins></build>")},
 		{name: "parent", base: base, edit: root("<parent>" + evil + "</parent>"), want: refused},
 		{name: "extension", edit: files{".mvn/extensions.xml": "<extensions><extension>" + evil + "</extension></extensions>"}, want: says(".mvn/extensions.xml:1 org.evil:x is not on")},
 		{name: "repository", base: base, edit: root("<repositories><repository><id>central</id><url>https://example.net/m2</url></repository></repositories>"), want: says("pom.xml:2 pom.xml adds the registry `example.net/m2`")},
@@ -109,7 +111,7 @@ func TestBundler(t *testing.T) {
 		{name: "mirror", edit: files{".bundle/config": "BUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: \"https://example.net\"\n"}, want: says(".bundle/config:1")},
 		{name: "locked from git", base: base, edit: files{"Gemfile.lock": git}, want: says("Gemfile.lock:5 left comes from `example.net/left`")},
 		{name: "own gem", base: base, edit: with(more("gem 'mine', path: 'mine'\n"), files{"Gemfile.lock": "PATH\n  remote: mine\n  specs:\n    mine (0.1)\n" + gemfileLock, "mine/mine.gemspec": ""})},
-		{name: "platform", base: base, edit: files{"Gemfile.lock": swap(gemfileLock, "    left (1.0.0)", "    left (1.0.0-x86_64-linux)\n      deep (>= 1)\n    deep (1.0)")}, allow: "gem left@>=1.0.0", transitive: true},
+		{name: "platform", base: base, edit: files{"Gemfile.lock": swap(gemfileLock, "(1.0.0) sha", "(1.0.0-x86_64-linux) sha", "    left (1.0.0)", "    left (1.0.0-x86_64-linux)\n      deep (>= 1)\n    deep (1.0)")}, allow: "gem left@>=1.0.0", transitive: true},
 		{name: "changed hash", base: base, edit: files{"Gemfile.lock": swap(gemfileLock, "=aa", "=bb")}, want: says("Gemfile.lock:4 left has another hash")},
 	})
 }

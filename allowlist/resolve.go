@@ -93,21 +93,25 @@ func mayBeIncluded(name string) bool {
 
 // inherits reports whether a manifest above declares the package, and is judged for it.
 func (t *tree) inherits(s *sheet, p manifest.Package) bool {
-	name := s.fold(p.Name)
-	for _, other := range t.above(s.place()) {
-		if slices.ContainsFunc(other.Packages, func(o manifest.Package) bool {
-			return o.Shared && s.fold(cmp.Or(o.Alias, o.Name)) == name
-		}) {
-			return true
+	return slices.ContainsFunc(t.above(s.place()), func(other *sheet) bool { return other.shares(s.fold(p.Name)) })
+}
+
+func (s *sheet) shares(name string) bool {
+	if s.shared == nil {
+		s.shared = map[string]bool{}
+		for _, p := range s.Packages {
+			if p.Shared {
+				s.shared[s.fold(cmp.Or(p.Alias, p.Name))] = true
+			}
 		}
 	}
-	return false
+	return s.shared[name]
 }
 
 // lockedAs returns what the nearest lock installs for a requirement.
 func (t *tree) lockedAs(s *sheet, p manifest.Package) []manifest.Package {
 	for _, other := range t.above(s.place()) {
-		if other.Generated && !s.Generated && t.governs(other, s) {
+		if other.Generated && !s.Generated && t.governs(other, s) && t.budget.spend(s.path, stepsPerVersion*len(other.stockOf().named(s.fold(p.Name)))) {
 			return slices.DeleteFunc(slices.Clone(other.stockOf().named(s.fold(p.Name))), func(locked manifest.Package) bool {
 				return !versions.Satisfies(s.Ecosystem, p.Version, locked.Version)
 			})

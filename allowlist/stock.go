@@ -69,6 +69,7 @@ func (k *stock) usesRegistry(source string) bool {
 // a dependency that moves between them is neither new nor removed.
 func (c *comparison) findMoves() {
 	c.moved, c.arrived = map[string]*stock{}, map[string]*stock{}
+	c.arrivedIn = map[subject]*sheet{}
 	for _, ecosystem := range ecosystems {
 		c.moved[ecosystem], c.arrived[ecosystem] = newStock(), newStock()
 	}
@@ -76,6 +77,14 @@ func (c *comparison) findMoves() {
 		if p.after.err == nil {
 			c.moved[p.before.Ecosystem].addAbsent(p.before, p.after.stockOf())
 			c.arrived[p.after.Ecosystem].addAbsent(p.after, p.before.stockOf())
+		}
+		if !p.after.exists {
+			c.deleted = append(c.deleted, p.before)
+		}
+		for name := range p.after.stockOf().packages {
+			if key := (subject{p.after.Ecosystem, name}); c.arrivedIn[key] == nil && !p.after.Generated && len(p.before.stockOf().named(name)) == 0 {
+				c.arrivedIn[key] = p.after
+			}
 		}
 	}
 }

@@ -22,9 +22,10 @@ var errLink = errors.New("it is a symbolic link that leads to no file in the rep
 // fault of the machine unless it comes from a link or is [fs.ErrInvalid]. The
 // first fault is kept, and ends all reading.
 type tree struct {
-	ctx   context.Context
-	files fs.FS
-	fault error
+	ctx    context.Context
+	files  fs.FS
+	fault  error
+	budget *budget
 
 	folders   map[string][]fs.DirEntry
 	contents  map[string][]byte
@@ -47,6 +48,7 @@ type sheet struct {
 	exists bool
 	err    error
 	stock  *stock
+	shared map[string]bool // the names that it declares for a workspace's members
 }
 
 func (s *sheet) place() place { return place{s.Ecosystem, manifest.Home(s.path)} }
@@ -61,9 +63,9 @@ func (s *sheet) locate(relative string) string {
 	return path.Join(manifest.Home(s.path), relative)
 }
 
-func newTree(ctx context.Context, files fs.FS) *tree {
+func newTree(ctx context.Context, files fs.FS, work *budget) *tree {
 	return &tree{
-		ctx: ctx, files: files, folders: map[string][]fs.DirEntry{}, contents: map[string][]byte{},
+		ctx: ctx, files: files, budget: work, folders: map[string][]fs.DirEntry{}, contents: map[string][]byte{},
 		parsed: map[string]*sheet{}, resolved: map[string]*sheet{}, neighbour: map[place][]*sheet{},
 		children: map[place][]*sheet{}, members: map[string][]string{},
 	}
@@ -73,7 +75,7 @@ func (t *tree) stopped() bool {
 	if t.fault == nil {
 		t.fault = t.ctx.Err()
 	}
-	return t.fault != nil
+	return t.fault != nil || t.budget.past != ""
 }
 
 func outside(name string) bool {
@@ -123,7 +125,12 @@ func (t *tree) read(name string) ([]byte, error) {
 		return nil, fs.ErrNotExist
 	}
 	data, err := readAtMost(t.files, name)
+	if t.budget.bytes += len(data); errors.Is(err, manifest.ErrTooLarge) {
+		t.budget.bytes += manifest.MaxSize
+	}
 	switch {
+	case !t.budget.allows(name):
+		return nil, fs.ErrNotExist
 	case err == nil || errors.Is(err, manifest.ErrTooLarge) || errors.Is(err, fs.ErrInvalid):
 		return data, err
 	case t.entry(name).Type() == fs.ModeSymlink:
@@ -166,9 +173,12 @@ func (t *tree) parse(name string) *sheet {
 		return s
 	}
 	file, err := format.Parse(data, func(relative string) []byte { return t.parent(s.locate(relative)) })
+	t.budget.values += min(manifest.Values(data), manifest.MaxValues) // past that it was not parsed
 	if s.err = err; err == nil {
 		s.File = *file
+		t.budget.entries += file.Entries()
 	}
+	t.budget.allows(name)
 	return s
 }
 
@@ -176,6 +186,10 @@ func (t *tree) parse(name string) *sheet {
 func (t *tree) parent(name string) []byte {
 	if _, ok := t.contents[name]; !ok {
 		t.contents[name], _ = t.read(name) // its own sheet reports why it cannot be read
+	}
+	// Each file that inherits from it parses it again.
+	if t.budget.values += manifest.Values(t.contents[name]); !t.budget.allows(name) {
+		return nil
 	}
 	return t.contents[name]
 }

@@ -2,16 +2,20 @@ package allowlist
 
 import (
 	"bytes"
+	"cmp"
+	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"exitcheck/allowlist/internal/manifest"
 )
 
-func inVendor(name string) bool {
-	return strings.Contains("/"+name, "/vendor/") || strings.Contains("/"+name, "/node_modules/")
-}
+// copies matches a folder that may hold copies of dependencies.
+var copies = regexp.MustCompile(`(^|/)(vendor|node_modules|_vendor|bower_components|Pods|\.yarn/cache)/`)
+
+func inVendor(name string) bool { return copies.MatchString(name) }
 
 // checkVendored judges the changed files that are copies of dependencies, and returns the others.
 func (c *comparison) checkVendored() []string {
@@ -21,7 +25,7 @@ func (c *comparison) checkVendored() []string {
 		found, vendored := c.vendored(name)
 		if !vendored {
 			others = append(others, name)
-		} else if key := found.Name + " " + string(found.Kind); found.Kind == Unread || found.Kind != "" && !edited[key] {
+		} else if key := cmp.Or(found.Name, found.Path) + " " + string(found.Kind); found.Kind != "" && !edited[key] {
 			edited[key] = true
 			c.changes = append(c.changes, found)
 		}
@@ -64,11 +68,29 @@ func (c *comparison) vendored(name string) (Change, bool) {
 			return Change{Kind: Unread, Path: folder, Detail: "it has no modules.txt"}, true
 		}
 	}
-	return Change{}, false
+	return c.vendoredElsewhere(name)
 }
 
-// vendoredGo accepts what `go mod vendor` does: it writes the modules whose
-// version moved, and adds or drops whole packages of the others.
+// vendoredElsewhere judges a copy that no list describes. A manifest among such copies is judged as any other.
+func (c *comparison) vendoredElsewhere(name string) (Change, bool) {
+	folder := name[:copies.FindStringIndex(name)[1]-1]
+	if c.changed[name].Removed() || Recognises(name) || inFixture(name) || strings.HasPrefix(path.Base(name), ".git") || path.Base(name) == ".keep" {
+		return Change{}, false
+	}
+	// Away from a manifest, these are ordinary words, as in a shop's src/vendor.
+	if word := path.Base(folder); word == "vendor" || word == "Pods" {
+		if _, ok := c.besideManifest[folder]; !ok {
+			c.besideManifest[folder] = slices.ContainsFunc(c.head.list(path.Dir(folder)), func(entry fs.DirEntry) bool { return Recognises(entry.Name()) })
+		}
+		if !c.besideManifest[folder] {
+			return Change{}, false
+		}
+	}
+	return Change{Kind: VendorUnchecked, Path: folder}, true
+}
+
+// vendoredGo tells edits from what `go mod vendor` does: it writes the modules whose version moved, and adds
+// or drops whole packages of the others. What it writes cannot be checked, since go.sum hashes whole modules.
 func (c *comparison) vendoredGo(list, name, rest string) Change {
 	file := c.changed[name]
 	before, after := c.base.resolve(list), c.head.resolve(list)
@@ -83,7 +105,7 @@ func (c *comparison) vendoredGo(list, name, rest string) Change {
 	now, has := vendoredModule(after, folder)
 	edit := Change{Kind: VendorEdited, Ecosystem: manifest.Go, Name: now.Name, Version: now.Version, Path: name, Generated: true}
 	wasListed, isListed := slices.Contains(old.Needs, folder), slices.Contains(now.Needs, folder)
-	honest := false
+	honest, plausible := false, false
 	switch {
 	case file.Removed() && (!isListed || path.Base(name) == "go.mod" || path.Base(name) == "go.sum"):
 		honest = true
@@ -92,18 +114,22 @@ func (c *comparison) vendoredGo(list, name, rest string) Change {
 	case !has:
 		edit.Name = folder
 	case now.Path != "":
-		honest = !c.head.isLocal(now) || c.isCopy(name, path.Join(now.Path, strings.TrimPrefix(rest, now.Name)))
+		plausible = !c.head.isLocal(now)
+		honest = !plausible && c.isCopy(name, path.Join(now.Path, strings.TrimPrefix(rest, now.Name)))
 	case !had || old.Name != now.Name || old.Version != now.Version || old.Source != now.Source:
 		required := c.head.resolve(path.Join(manifest.Home(list), "go.mod")).stockOf().named(now.Name)
-		honest = len(required) == 0 || slices.ContainsFunc(required, func(p manifest.Package) bool { return p.Version == now.Version })
+		plausible = len(required) == 0 || slices.ContainsFunc(required, func(p manifest.Package) bool { return p.Version == now.Version })
 	case file.Added() && !wasListed:
 		// Licences and embedded files come along with a package.
-		honest = isListed || path.Ext(name) != ".go" && !slices.Equal(old.Needs, now.Needs)
+		plausible = isListed || path.Ext(name) != ".go" && !slices.Equal(old.Needs, now.Needs)
 	default:
 		honest = file.Before.ID == file.After.ID && file.After.ID != ""
 	}
 	if honest {
 		return Change{}
+	}
+	if plausible {
+		edit.Kind = VendorUnchecked
 	}
 	return edit
 }
@@ -139,11 +165,16 @@ func (c *comparison) isCopy(name, original string) bool {
 
 func (c *comparison) vendoredCrate(folder, name string) Change {
 	before, after := c.base.parse(path.Join(folder, "Cargo.toml")), c.head.parse(path.Join(folder, "Cargo.toml"))
-	// A crate from a repository changes without a new version; its lock entry moves instead.
-	if !before.exists || !after.exists || before.Version != after.Version || c.lockMoved(after) {
+	found := Change{Kind: VendorEdited, Ecosystem: manifest.Cargo, Name: path.Base(folder), Version: after.Version, Path: name, Generated: true}
+	if !after.exists && c.changed[name].Removed() {
 		return Change{}
 	}
-	return Change{Kind: VendorEdited, Ecosystem: manifest.Cargo, Name: path.Base(folder), Version: after.Version, Path: name, Generated: true}
+	// A crate from a repository changes without a new version; its lock entry moves instead.
+	// The checksums beside a new copy come with the change, so they show nothing.
+	if !before.exists || !after.exists || before.Version != after.Version || c.lockMoved(after) {
+		found.Kind = VendorUnchecked
+	}
+	return found
 }
 
 // lockMoved reports whether the lock above a vendored crate installs it at a version or revision that it did not before.

@@ -127,6 +127,9 @@ func (c *comparison) isMember(t *tree, s *sheet, p manifest.Package) bool {
 		if len(root.Members) == 0 || s.Ecosystem != manifest.Maven && !t.governs(root, s) {
 			continue
 		}
+		if !c.budget.spend(s.path, stepsPerVersion*len(t.memberFolders(root))) {
+			return false
+		}
 		for _, folder := range c.likeliest(t.memberFolders(root), file, p.Name) {
 			member := t.parse(path.Join(folder, file))
 			if s.fold(member.Name) == s.fold(p.Name) && (s.Ecosystem == manifest.Go || s.Ecosystem == manifest.PyPI ||
@@ -244,10 +247,10 @@ func (t *tree) memberFolders(s *sheet) []string {
 		return folders
 	}
 	var folders []string
-	budget := maxMemberFolders
+	left := maxMemberFolders
 	var descend func(folder string, depth int)
 	descend = func(folder string, depth int) {
-		if budget--; budget < 0 {
+		if left--; left < 0 || !t.budget.spend(s.path, len(s.Members)) {
 			return
 		}
 		if s.hasMember(folder) {

@@ -18,28 +18,11 @@ var (
 	scheme   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
 	scpLike  = regexp.MustCompile(`^[^/@:\s]+@[^/@:\s]+:`)
 	hostPort = regexp.MustCompile(`^(\[[0-9a-f:]+\]|[^:]*)(:\d+)?$`)
-	// A password may hold a raw slash, so all up to the last @ goes.
-	userinfo = regexp.MustCompile(`://(?:[^/\s@]*:[^\s@]*@)?(?:[^/\s]*@)?`)
-	query    = regexp.MustCompile(`(://[^\s?]*)\?[^\s#"']*`)
 	snapshot = regexp.MustCompile(`^(?:codeload\.)?(github\.com/[^/]+/[^/]+)/(?:tar\.gz|zip|archive|tarball|zipball)/(.+?)(?:\.zip|\.tar\.gz)?$`)
 )
 
 // IsURL reports whether text names a place on a network.
 func IsURL(text string) bool { return scheme.MatchString(text) || scpLike.MatchString(text) }
-
-// Redact removes credentials and queries from every URL in text.
-func Redact(text string) string {
-	if !strings.Contains(text, "://") {
-		return text
-	}
-	text = userinfo.ReplaceAllStringFunc(text, func(found string) string {
-		if found == "://git@" { // the same for everyone
-			return found
-		}
-		return "://"
-	})
-	return query.ReplaceAllString(text, "$1")
-}
 
 // Of returns the address of a registry or a download. A query can both choose
 // the file and hold a token, so a digest stands for it.

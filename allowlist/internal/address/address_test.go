@@ -26,11 +26,3 @@ func TestAddresses(t *testing.T) {
 		t.Error("two queries give one address")
 	}
 }
-
-func TestRedact(t *testing.T) {
-	for _, secret := range []string{"s3cret@example.com/a", "me:s3cret/x@example.com/a", "me:p@s3cret@example.com/a", "example.com/a?key=s3cret"} {
-		if got := Redact("see https://" + secret + " now"); got != "see https://example.com/a now" {
-			t.Errorf("%q became %q", secret, got)
-		}
-	}
-}

@@ -15,10 +15,13 @@ import (
 // Limits on one document.
 const (
 	maxDepth   = 200
-	maxAliased = 1_000_000 // values that YAML aliases stand for
+	maxAliased = 200_000   // values that YAML aliases stand for
+	maxNodes   = 1_000_000 // that a library may build before anything can stop it
 )
 
 var errTooDeep = fmt.Errorf("values are nested deeper than the limit of %d levels", maxDepth)
+
+var errTooMany = fmt.Errorf("the file may hold more than the limit of %d keys and values", maxNodes)
 
 type shape uint8
 

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +21,10 @@ type tomlField struct {
 
 // TOML reads a TOML document.
 func TOML(text []byte) (*Node, error) {
+	// Each dot in a key makes a table.
+	if bytes.Count(text, []byte(".")) > maxNodes {
+		return nil, errTooMany
+	}
 	reader := tomlReader{linesOf(text), map[tomlField]*Node{}}
 	root := newRoot(table)
 	current, depth := root, 0

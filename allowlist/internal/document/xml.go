@@ -13,6 +13,10 @@ import (
 // XML reads the root element. An element's fields are its children; attributes
 // and namespaces are dropped. Text that came as UTF-16 must already be UTF-8.
 func XML(text []byte) (*Node, error) {
+	// Attributes need no space between them.
+	if bytes.Count(text, []byte("=")) > maxNodes {
+		return nil, errTooMany
+	}
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.Entity = xml.HTMLEntity // Maven knows these too
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {

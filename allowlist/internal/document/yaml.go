@@ -11,6 +11,9 @@ import (
 
 // YAML reads a stream of documents, as a list. Aliases and merge keys are expanded.
 func YAML(text []byte) (*Node, error) {
+	if mostYAMLNodes(text) > maxNodes {
+		return nil, errTooMany
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	root := newRoot(list)
 	var reader yamlReader
@@ -27,6 +30,15 @@ func YAML(text []byte) (*Node, error) {
 			}
 		}
 	}
+}
+
+// mostYAMLNodes counts the marks that can each bring a key and a value.
+func mostYAMLNodes(text []byte) int {
+	marks := 0
+	for _, mark := range []string{":", ",", "[", "{", "?", "- ", "-\t", "-\n", "-\r"} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	return 2 * marks
 }
 
 type yamlReader struct{ aliased int }

@@ -80,7 +80,7 @@ func (f *File) gemSource(source Package, section, key, value string, line int) P
 
 var bundlerSetting = regexp.MustCompile(`^["']?BUNDLE_(MIRROR__|LOCAL__|GEMFILE)\S*?["']?:\s+["']?([^"'\s]+)`)
 
-// readBundlerSettings reads the mirrors in .bundle/config, and none of the credentials beside them.
+// readBundlerSettings reads the mirrors and safeguards in .bundle/config, and none of the credentials beside them.
 func readBundlerSettings(text []byte) (*File, error) {
 	file := &File{}
 	for i, line := range splitLines(text) {
@@ -88,6 +88,8 @@ func readBundlerSettings(text []byte) (*File, error) {
 			file.addRegistry("", match[2], i+1)
 		} else if match != nil {
 			file.notRead(line, i+1)
+		} else if key, value, ok := strings.Cut(line, ":"); ok {
+			file.noteSetting("", strings.TrimPrefix(strings.Trim(key, `"' `), "BUNDLE_"), value, i+1)
 		}
 	}
 	return file, nil

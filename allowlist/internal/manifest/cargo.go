@@ -20,6 +20,12 @@ func readCargoManifest(text []byte) (*File, error) {
 	if version := root.Get("package", "version"); !version.IsTable() {
 		file.Version = version.Text()
 	}
+	for _, script := range root.Get("package", "build").Each() {
+		// A file named build.rs runs whether or not it is named here.
+		if !slices.Contains([]string{"false", "build.rs"}, script.Text()) {
+			file.noteScript("build = "+script.Text(), script.Line)
+		}
+	}
 	for _, scope := range append(root.Get("target").Fields(), root) {
 		for _, section := range cargoSections {
 			for _, field := range scope.Get(section).Fields() {
@@ -119,11 +125,15 @@ func readCargoSettings(text []byte) (*File, error) {
 		return nil, err
 	}
 	file := &File{}
+	file.noteSettings("", root.Get("registry"))
+	file.noteSettings("", root.Get("resolver"))
 	for _, registry := range root.Get("registries").Fields() {
+		file.noteSettings(registry.Key, registry)
 		file.addRegistry(registry.Key, registry.Get("index").Text(), registry.Line)
 	}
 	for _, source := range root.Get("source").Fields() {
 		if source.Get("replace-with") != nil {
+			file.noteSettings(source.Key, source)
 			continue // it is the one that is not used
 		}
 		for _, key := range []string{"registry", "git", "local-registry", "directory"} {

@@ -26,10 +26,6 @@ var byName = map[string]Format{
 	"go.work.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
 	"tools.mod":          {Ecosystem: Go, read: readGoMod},
 	"tools.sum":          {Ecosystem: Go, read: readGoSum, Generated: true},
-	"go.tool.mod":        {Ecosystem: Go, read: readGoMod},
-	"go.tool.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
-	"go.tools.mod":       {Ecosystem: Go, read: readGoMod},
-	"go.tools.sum":       {Ecosystem: Go, read: readGoSum, Generated: true},
 	"vendor/modules.txt": {Ecosystem: Go, read: readVendorList, Generated: true},
 
 	"package.json":        {Ecosystem: NPM, read: readPackageJSON},
@@ -46,6 +42,7 @@ var byName = map[string]Format{
 	"poetry.lock":    {Ecosystem: PyPI, read: readPoetryLock, Generated: true},
 	"uv.lock":        {Ecosystem: PyPI, read: readUvLock, Generated: true},
 	"uv.toml":        {Ecosystem: PyPI, read: readUvSettings},
+	"poetry.toml":    {Ecosystem: PyPI, read: readPoetrySettings},
 	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
 	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
 	"tox.ini":        {Ecosystem: PyPI, read: readPythonSettings},
@@ -69,7 +66,13 @@ var byName = map[string]Format{
 	".bundle/config": {Ecosystem: Gem, read: readBundlerSettings},
 }
 
-var requirementsName = regexp.MustCompile(`^requirements/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
+var requirementsName = regexp.MustCompile(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
+
+// These match the other names that Bundler's and Go's files are given, as in Gemfile.next and tools.go.mod.
+var (
+	gemfileName = regexp.MustCompile(`^Gemfile[-_.](next|local|ci|dev|test|common|shared|[a-z_-]*\d[\d._-]*)$|\.gemfile$`)
+	goModName   = regexp.MustCompile(`^go\.[\w-]+\.(mod|sum)$|\.go\.(mod|sum)$`)
+)
 
 // nestedRequirements matches a file further down in a requirements folder. Among documents, that is prose.
 var (
@@ -77,22 +80,70 @@ var (
 	documents          = regexp.MustCompile(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
 )
 
-// unread matches the end of the path of a manifest that has no reader.
-var unread = regexp.MustCompile(`(?s)(^|/)(` + strings.Join([]string{
-	`[^/]+\.gradle(\.kts)?`, `[^/]*gradle\.lockfile`, `[^/]+\.versions\.toml`, `[^/]+\.sbt`, `ivy\.xml`,
-	`deps\.edn`, `project\.clj`, `\.mvn/settings\.xml`,
-	`[^/]+\.(cs|fs|vb)proj`, `packages\.(config|lock\.json)`, `Directory\.(Packages|Build)\.props`,
-	`(?i:nuget\.config)`, `paket\.(dependencies|lock)`,
-	`composer\.(json|lock)`,
-	`setup\.py`, `Pipfile(\.lock)?`, `pdm\.lock`, `pylock(\.[^/]+)?\.toml`, `pixi\.(toml|lock)`,
-	`environment\.ya?ml`, `conda-lock\.yml`,
-	`bun\.lockb?`, `bunfig\.toml`, `deno\.(jsonc?|lock)`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
-	`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
-	`Gopkg\.(toml|lock)`, `glide\.(yaml|lock)`,
-	`Package\.(swift|resolved)`, `Podfile(\.lock)?`, `Cartfile(\.resolved)?`, `pubspec\.(yaml|lock)`,
-	`mix\.(exs|lock)`, `rebar\.(config|lock)`, `[^/]+\.cabal`, `stack\.yaml`, `cpanfile`, `renv\.lock`,
-	`conanfile\.(txt|py)`, `vcpkg\.json`, `MODULE\.bazel`, `build\.zig\.zon`,
-}, "|") + `)$`)
+func names(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`(?s)(^|/)(` + strings.Join(patterns, "|") + `)$`)
+}
+
+// These match the end of the path of a manifest that has no reader.
+var (
+	unread = names(
+		`[^/]+\.gradle(\.kts)?`, `[^/]+\.versions\.toml`, `[^/]+\.sbt`, `build\.mill`, `ivy\.xml`, `pom[-_.][^/]+\.xml`,
+		`(deps|bb|shadow-cljs)\.edn`, `project\.clj`,
+		`[^/]+\.(cs|fs|vb)proj`, `packages\.config`, `(?i:Directory\.(Packages|Build)\.(props|targets))`, `dotnet-tools\.json`, `paket\.dependencies`,
+		`composer\.json`,
+		`setup\.py`, `Pipfile`, `pixi\.toml`, `environment\.ya?ml`,
+		`deno\.jsonc?`, `import_map\.json`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
+		`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
+		`Gopkg\.toml`, `glide\.yaml`, `Appraisals`,
+		`Package(@swift-[\d.]+)?\.swift`, `Podfile`, `Cartfile(\.private)?`, `pubspec(_overrides)?\.yaml`,
+		`mix\.exs`, `rebar\.config`, `gleam\.toml`, `[^/]+\.(cabal|opam|rockspec)`, `cabal\.project`, `stack\.yaml`, `cpanfile`, `elm\.json`, `shard\.yml`,
+		`conanfile\.(txt|py)`, `vcpkg\.json`, `MODULE\.bazel`, `build\.zig\.zon`,
+	)
+	// unreadGuards hold hashes, registries or safeguards, so to delete one is a change too.
+	unreadGuards = names(
+		`[^/]*gradle\.lockfile`, `gradle/verification-metadata\.xml`, `\.mvn/settings\.xml`, `packages\.lock\.json`, `(?i:nuget\.config)`,
+		`pylock(\.[^/]+)?\.toml`, `\.?pdm\.toml`, `([^/]+\.)?conda-lock\.ya?ml`, `\.condarc`, `bun\.lockb`, `bunfig\.toml`,
+		`(paket|composer|Pipfile|pdm|pixi|bun|deno|Gopkg|glide|Podfile|pubspec|mix|rebar|renv|conan|shard)\.lock`,
+		`(Package|Cartfile)\.resolved`, `vcpkg-configuration\.json`,
+	)
+)
+
+// Guards reports whether a file that is not read is a lock, or a package manager's settings.
+func Guards(file string) bool { return unreadGuards.MatchString(file) }
+
+// InDocuments reports whether a file is in a folder where prose is usual.
+func InDocuments(file string) bool { return documents.MatchString(file) }
+
+// markers holds the names that both manifests and other files are given, and the text that tells them apart.
+var markers = []struct{ name, text *regexp.Regexp }{
+	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), regexp.MustCompile(`(?m)^dependencies:`)},
+	{names(`(meta|recipe)\.ya?ml`), regexp.MustCompile(`(?m)^requirements:`)},
+	{names(`requirements\.ya?ml`), regexp.MustCompile(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
+	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), regexp.MustCompile(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
+	{names(`[^/]+\.(props|targets|nuspec|\w*proj)`), regexp.MustCompile(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources|<dependency\s`)},
+	{names(`global\.json`), regexp.MustCompile(`"msbuild-sdks"`)},
+	{names(`[^/]+\.podspec`), regexp.MustCompile(`\.dependency\b`)},
+	{names(`Gemfile[-_.][^/]+`), regexp.MustCompile(`(?m)^\s*gem[ (]|^GEM\s*$`)},
+	{names(`[^/]+\.pom`, `[^/]+[-_.]pom\.xml`), regexp.MustCompile(`<artifactId>`)},
+	{names(`[^/]+\.mod`), regexp.MustCompile(`(?m)^require\b`)},
+	{names(`(Julia)?Project\.toml`), regexp.MustCompile(`(?m)^\[deps\]`)},
+	{names(`DESCRIPTION`), regexp.MustCompile(`(?m)^(Imports|Depends|Remotes):`)},
+	{names(`WORKSPACE(\.bazel)?`), regexp.MustCompile(`_(archive|repository|install)\(`)},
+}
+
+// Marker returns a test of whether a file that [FormatOf] does not know by
+// its name is a manifest all the same. It returns nil if no text would make it one.
+func Marker(file string) func(data []byte) bool {
+	for _, marker := range markers {
+		if marker.name.MatchString(file) {
+			return func(data []byte) bool {
+				text, err := decode(data)
+				return err != nil || marker.text.Match(text)
+			}
+		}
+	}
+	return nil
+}
 
 // FormatOf recognises a manifest by its path.
 func FormatOf(file string) (Format, bool) {
@@ -109,12 +160,14 @@ func FormatOf(file string) (Format, bool) {
 		return Format{Ecosystem: PyPI, read: readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):
 		return Format{Ecosystem: Gem, read: readGemspec}, true
-	case strings.HasSuffix(name, ".gemfile"):
+	case gemfileName.MatchString(name):
 		return byName["Gemfile"], true
-	case strings.HasSuffix(name, ".gemfile.lock"):
+	case gemfileName.MatchString(strings.TrimSuffix(name, ".lock")):
 		return byName["Gemfile.lock"], true
+	case goModName.MatchString(name):
+		return byName["go"+path.Ext(name)], true
 	}
-	return Format{}, unread.MatchString(inFolder)
+	return Format{}, unread.MatchString(inFolder) || Guards(inFolder)
 }
 
 // Home returns the folder that a manifest governs.

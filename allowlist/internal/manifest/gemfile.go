@@ -12,7 +12,7 @@ import (
 // whenever they run; any other is reported as not read.
 const (
 	rubyString  = `(?:"[^"\\#]*"|'[^'\\]*')`
-	rubyLiteral = `(?:` + rubyString + `|:\w+|true|false|nil|%[wi]\[[\w\s/.-]*\]|%[wi]\([\w\s/.-]*\)|\[(?:\s*(?:` + rubyString + `|:\w+)\s*,?)*\s*\])`
+	rubyLiteral = `(?:` + rubyString + `|\d+|:\w+|true|false|nil|%[wi]\[[\w\s/.-]*\]|%[wi]\([\w\s/.-]*\)|\[(?:\s*(?:` + rubyString + `|:\w+)\s*,?)*\s*\])`
 	rubyKey     = `(?:(\w+):\s*|:(\w+)\s*=>\s*)`
 )
 
@@ -24,6 +24,7 @@ var (
 	rubyQuoted    = regexp.MustCompile(rubyString)
 	gemExact      = regexp.MustCompile(`^(?:=\s*)?(\d[\w.]*)$`)
 	gemspecNeeds  = regexp.MustCompile(`add_\w*dependency|\.\w*dependencies\b`)
+	gemspecBuilds = regexp.MustCompile(`\.extensions\s*(\+?=|<<|\.(push|concat|append))`)
 	githubSource  = regexp.MustCompile(`^git_source\(:github\) \{ \|\w+\| "https://github\.com/#\{\w+\}(\.git)?" \}$`)
 )
 
@@ -127,6 +128,9 @@ func readGemfile(text []byte) (*File, error) {
 				understood = understood && gemOptions.MatchString(option) // any other is a source defined in code
 			}
 		case "source", "git", "github", "path":
+			if days, ok := c.options["cooldown"]; ok && len(c.arguments) == 1 {
+				file.noteSetting(registryAddress(c.arguments[0]), "cooldown", days, statement.Line)
+			}
 			switch {
 			case len(c.arguments) != 1:
 				understood = false
@@ -161,6 +165,9 @@ var rubyBlock = regexp.MustCompile(`\bdo(\s*\|[^|]*\|)?$`)
 func readGemspec(text []byte) (*File, error) {
 	file := &File{}
 	for _, statement := range rubyStatements(text) {
+		if gemspecBuilds.MatchString(statement.Text) {
+			file.noteScript(statement.Text, statement.Line)
+		}
 		if !gemspecNeeds.MatchString(statement.Text) {
 			continue
 		}

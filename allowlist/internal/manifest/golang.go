@@ -36,8 +36,8 @@ func readGoMod(text []byte) (*File, error) {
 		if require.Indirect {
 			p.Role = Indirect
 		}
-		required[p.Name] = len(file.Packages)
 		file.add(p)
+		required[p.Name] = len(file.Packages) - 1
 	}
 	for _, tool := range parsed.Tool {
 		if i, ok := Provider(required, tool.Path); ok {

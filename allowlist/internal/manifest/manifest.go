@@ -4,7 +4,6 @@
 package manifest
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,17 +23,6 @@ const (
 	Maven = "maven"
 	Gem   = "gem"
 )
-
-// Limits on one file.
-const (
-	MaxSize = 64 << 20
-	// maxValues bounds the parsers' memory, which follows the number of
-	// values and not of bytes. Separators are counted, before any parsing.
-	maxValues = 2_000_000
-)
-
-// ErrTooLarge is the refusal of a file past [MaxSize].
-var ErrTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
 
 // Workspace is the source of a package that the project builds itself, where
 // the file does not name its folder.
@@ -72,8 +60,9 @@ type Package struct {
 	Revision string // in a repository
 	Path     string // a folder or archive, relative to the file
 
-	Hashes []Hash
-	Needs  []string // names or aliases
+	Scripted bool // a lock says that it runs a script on install
+	Hashes   []Hash
+	Needs    []string // names or aliases
 
 	Written  string // the version to list, if it is not Version
 	Unlisted bool   // judged, but not among the file's own list of dependencies
@@ -113,6 +102,7 @@ type File struct {
 	Includes      []Include
 	Runs          []string // files of code, relative to this one, that decide what is installed
 	Unread        []Statement
+	Safeguards    []Safeguard
 
 	// Edges names the lock's layout if, in that layout, one version of a
 	// package always has the same Needs.
@@ -132,10 +122,16 @@ func (f Format) Parse(data []byte, open Opener) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	var file *File
 	if f.inherit != nil {
-		return f.inherit(text, open)
+		file, err = f.inherit(text, open)
+	} else {
+		file, err = f.read(text)
 	}
-	return f.read(text)
+	if err != nil {
+		return nil, err
+	}
+	return file, file.checkLimits()
 }
 
 func decode(data []byte) ([]byte, error) {
@@ -146,12 +142,8 @@ func decode(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the file is not text: %w", err)
 	}
-	values := 0
-	for _, separator := range []string{"\n", "\r", ",", "[", "{", "<", "- "} {
-		values += bytes.Count(text, []byte(separator))
-	}
-	if values > maxValues {
-		return nil, fmt.Errorf("the file has more than the limit of %d lines and values", maxValues)
+	if Values(text) > MaxValues {
+		return nil, fmt.Errorf("the file has more than the limit of %d lines and values", MaxValues)
 	}
 	return text, nil
 }
@@ -194,7 +186,12 @@ func usualName(place string) string {
 	return place
 }
 
-func (f *File) add(p Package) { f.Packages = append(f.Packages, p) }
+// add keeps one package past the limit, for which the file is then refused.
+func (f *File) add(p Package) {
+	if len(f.Packages) <= maxPackages {
+		f.Packages = append(f.Packages, p)
+	}
+}
 
 // addUnlisted adds a package that the project declares outside its list of dependencies.
 func (f *File) addUnlisted(p Package) {

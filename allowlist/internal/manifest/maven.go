@@ -15,8 +15,8 @@ import (
 const (
 	maxPomSize   = 4 << 20 // it is read again for each profile and each module
 	maxParents   = 16
-	maxExpansion = 4096 // bytes in one value
-	maxLookups   = 64   // properties in one value
+	maxExpansion = 512 // bytes in one value
+	maxLookups   = 64  // properties in one value
 )
 
 var mavenProperty = regexp.MustCompile(`\$\{([^${}]+)\}`)
@@ -259,10 +259,29 @@ func (p *pom) readNested(parent *document.Node) {
 		fetched := child.Get("version") != nil || slices.Contains([]string{"dependencies", "annotationProcessorPaths", "artifactItems"}, parent.Key)
 		if fetched && child.Get("groupId") != nil && child.Get("artifactId") != nil {
 			p.addUnlisted(p.artifact(child, ""))
+		} else if mavenCoordinates.MatchString(child.Text()) || strings.HasSuffix(child.Key, "Artifact") && strings.HasPrefix(child.Text(), "${") {
+			p.addUnlisted(p.coordinates(child))
 		} else {
 			p.readNested(child)
 		}
 	}
+}
+
+// mavenCoordinates matches an artifact that is written in one text, as in com.google.protobuf:protoc:3.25.1:exe.
+var mavenCoordinates = regexp.MustCompile(`^[a-z][\w-]*(\.[\w-]+)+:[A-Za-z][\w.-]*(:[a-z][\w-]*){0,2}:(\d|\$\{)[^\s/]*$`)
+
+func (p *pom) coordinates(element *document.Node) Package {
+	parts := strings.Split(p.expand(element.Text()), ":")
+	name := parts[:min(len(parts), 2)]
+	artifact := Package{Name: strings.Join(name, ":"), Line: element.Line}
+	// Plugins disagree on whether the version comes before the type or after it.
+	for _, part := range parts[len(name):] {
+		if strings.IndexAny(part, "0123456789$") == 0 {
+			artifact.Version = part
+			break
+		}
+	}
+	return artifact
 }
 
 func (p *pom) artifact(element *document.Node, group string) Package {

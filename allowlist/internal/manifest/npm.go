@@ -113,12 +113,35 @@ func readPackageJSON(text []byte) (*File, error) {
 	file.readOverrides(root.Get("overrides"), "")
 	file.readOverrides(root.Get("resolutions"), "")
 	file.readCatalogs(root)
+	file.readInstallScripts(root)
 	file.readNodeSettings(root.Get("pnpm"))
 	if manager := root.Get("packageManager"); address.IsURL(after(manager.Text(), "@")) {
 		name, spec := splitAt(manager.Text())
 		file.pin(npmPackage(name, spec, manager.Line))
 	}
 	return file, root.Err()
+}
+
+// installScripts are the scripts that npm, pnpm or Yarn run on install, without being asked to.
+var installScripts = []string{
+	"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare",
+	"predependencies", "dependencies", "postdependencies", "pnpm:devPreinstall",
+}
+
+func (f *File) readInstallScripts(root *document.Node) {
+	if scripts := root.Get("scripts"); scripts.IsTable() {
+		for _, name := range installScripts {
+			if script := scripts.Get(name); script.Text() != "" {
+				f.noteScript(name+": "+script.Text(), script.Line)
+			}
+		}
+	}
+	f.noteSettings("", root)
+	for _, meta := range root.Get("dependenciesMeta").Fields() {
+		if meta.IsTable() && meta.Get("built").Text() == "true" {
+			f.noteSetting("", "allowBuilds", meta.Key, meta.Line)
+		}
+	}
 }
 
 func after(text, separator string) string {
@@ -192,6 +215,7 @@ func readNodeSettings(text []byte) (*File, error) {
 func (f *File) readNodeSettings(settings *document.Node) {
 	f.Members = append(f.Members, settings.Get("packages").Texts()...)
 	f.readCatalogs(settings)
+	f.noteSettings("", settings)
 	f.readOverrides(settings.Get("overrides"), "")
 	for _, extension := range settings.Get("packageExtensions").Fields() {
 		for _, field := range slices.Concat(extension.Get("dependencies").Fields(), extension.Get("optionalDependencies").Fields()) {
@@ -240,7 +264,7 @@ func (f *File) run(file *document.Node) {
 	}
 }
 
-// readNpmrc reads the registries in .npmrc and .yarnrc, and none of the tokens beside them.
+// readNpmrc reads the registries and safeguards in .npmrc and .yarnrc, and none of the tokens beside them.
 func readNpmrc(text []byte) (*File, error) {
 	file := &File{}
 	for i, line := range splitLines(text) {
@@ -249,10 +273,14 @@ func readNpmrc(text []byte) (*File, error) {
 			file.addRegistry(match[1], match[2], i+1)
 		} else if key = strings.TrimSpace(key); npmrcIndirect.MatchString(key) {
 			file.notRead(key, i+1)
+		} else if match := npmrcSetting.FindStringSubmatch(line); match != nil {
+			file.noteSetting("", match[1], match[2], i+1)
 		}
 	}
 	return file, nil
 }
+
+var npmrcSetting = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?([\w-]+(?:\[\])?)["']?\s*=?([^#;]*)`)
 
 // npmrcIndirect matches a key that is computed, escaped or cut short by a comment, or loads other settings or code.
 var npmrcIndirect = regexp.MustCompile(`^(userconfig|globalconfig|pnpmfile)$|^"?yarn-path\b|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)

@@ -107,6 +107,7 @@ func (f *File) readInstalled(entry *document.Node) {
 	if p.Name != called {
 		p.Alias = called
 	}
+	p.Scripted = entry.Get("hasInstallScript").Text() == "true"
 	p.Needs = keysOf(entry, "dependencies", "optionalDependencies", "peerDependencies")
 	f.add(lockedFrom(p, resolvedURL(entry), entry.Get("integrity").Text()))
 }

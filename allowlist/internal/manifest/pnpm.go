@@ -55,9 +55,17 @@ func (f *File) readPnpmDocument(lock *document.Node) {
 		key, _, _ := strings.Cut(snapshot.Key, "(")
 		snapshots[key] = append(snapshots[key], pnpmNeeds(snapshot)...)
 	}
+	// pnpm locks its own version in a document apart. That is the tool which installs, and no dependency.
+	project := lock.Get("importers", ".")
+	locksItself := project.Get("packageManagerDependencies") != nil && len(lock.Get("importers").Fields()) == 1 &&
+		len(keysOf(project, "dependencies", "devDependencies", "optionalDependencies", "configDependencies")) == 0
 	for _, entry := range lock.Get("packages").Fields() {
 		p := pnpmPackage(entry)
 		p.Needs = slices.Concat(pnpmNeeds(entry), snapshots[entry.Key])
+		p.Scripted = entry.Get("requiresBuild").Text() == "true"
+		if locksItself && (p.Name == "pnpm" || strings.HasPrefix(p.Name, "@pnpm/")) {
+			p.Role = Pin
+		}
 		delete(snapshots, entry.Key)
 		f.add(p)
 	}

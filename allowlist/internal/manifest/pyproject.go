@@ -39,9 +39,58 @@ func readPyproject(text []byte) (*File, error) {
 			file.Includes = append(file.Includes, Include{Path: name.Text(), Line: name.Line})
 		}
 	}
+	file.readHatchLists(tool.Get("hatch", "metadata", "hooks", "requirements_txt"))
+	file.noteBuildScripts(root)
+	file.noteSettings("", tool.Get("pdm", "resolution"))
+	file.noteSettings("", tool.Get("pixi", "workspace"))
 	file.readPoetry(tool.Get("poetry"))
 	file.readUv(tool.Get("uv"))
 	file.noteOtherTools(tool)
+	return file, root.Err()
+}
+
+// readHatchLists includes the files from which the plugin hatch-requirements-txt takes the dependencies.
+func (f *File) readHatchLists(hook *document.Node) {
+	lists := append(hook.Get("optional-dependencies").Fields(), hook.Get("files"), hook.Get("filename"))
+	for _, list := range lists {
+		for _, name := range list.Each() {
+			f.Includes = append(f.Includes, Include{Path: name.Text(), Line: name.Line})
+		}
+	}
+}
+
+// noteBuildScripts notes the project's own code that runs when it is built, as it is for an install.
+func (f *File) noteBuildScripts(root *document.Node) {
+	for _, folder := range root.Get("build-system", "backend-path").Each() {
+		f.noteScript("backend-path = "+folder.Text(), folder.Line)
+	}
+	script := root.Get("tool", "poetry", "build")
+	if script.IsTable() {
+		script = script.Get("script")
+	}
+	if script.Text() != "" {
+		f.noteScript("build = "+script.Text(), script.Line)
+	}
+	hatch := root.Get("tool", "hatch")
+	for _, scope := range append(hatch.Get("build", "targets").Fields(), hatch.Get("build"), hatch.Get("metadata")) {
+		if hook := scope.Get("hooks", "custom"); hook != nil {
+			f.noteScript("hooks.custom = "+cmp.Or(hook.Get("path").Text(), "hatch_build.py"), hook.Line)
+		}
+	}
+	for _, command := range root.Get("tool", "setuptools", "cmdclass").Fields() {
+		f.noteScript("cmdclass."+command.Key+" = "+command.Text(), command.Line)
+	}
+}
+
+// readPoetrySettings reads poetry.toml. The repositories there are only for publishing.
+func readPoetrySettings(text []byte) (*File, error) {
+	root, err := document.TOML(text)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{}
+	file.noteSettings("", root.Get("solver"))
+	file.noteSettings("", root.Get("installer"))
 	return file, root.Err()
 }
 
@@ -136,8 +185,12 @@ func (f *File) readUv(uv *document.Node) {
 	}
 	for _, index := range uv.Get("index").Items() {
 		f.addRegistry(index.Get("name").Text(), index.Get("url").Text(), index.Line)
+		if age := index.Get("exclude-newer"); age != nil {
+			f.noteSetting("", "exclude-newer-package", "the index "+index.Get("name").Text()+" "+age.Text(), age.Line)
+		}
 	}
 	for _, settings := range []*document.Node{uv, uv.Get("pip")} {
+		f.noteSettings("", settings)
 		for _, url := range slices.Concat(settings.Get("index-url").Each(), settings.Get("extra-index-url").Each(), settings.Get("find-links").Each()) {
 			f.addRegistry("", url.Text(), url.Line)
 		}

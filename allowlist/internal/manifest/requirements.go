@@ -183,7 +183,9 @@ func (f *File) readRequirementLine(line string, number int) error {
 				p := &f.Packages[len(f.Packages)-1]
 				p.Hashes = append(p.Hashes, pythonHash("", value))
 			}
-		case "--pre", "--no-index", "--prefer-binary", "--require-hashes", "--no-binary", "--only-binary", "--use-feature",
+		case "--no-index", "--require-hashes", "--only-binary", "--uploaded-prior-to":
+			f.noteSetting("", option, value, number)
+		case "--pre", "--prefer-binary", "--no-binary", "--use-feature",
 			"--trusted-host", "-C", "--config-settings", "--global-option", "--install-option":
 		default:
 			// pip accepts any unambiguous start of an option's name.
@@ -221,7 +223,7 @@ func (f *File) addRequirement(text string, line int) error {
 		return fmt.Errorf("%s %w", text, ErrProse)
 	}
 	if !ok {
-		return fmt.Errorf("%s is not a requirement such as name==1.0", address.Redact(text))
+		return fmt.Errorf("%s is not a requirement such as name==1.0", text)
 	}
 	f.add(p)
 	return nil
@@ -235,6 +237,9 @@ func pythonHash(file, hash string) Hash {
 var (
 	pythonSetting = regexp.MustCompile(`^([\w.-]+)\s*[=:]\s*(.*)`)
 	indexSetting  = regexp.MustCompile(`(?i)^((extra[-_])?index[-_]url|find[-_]links)$`)
+	pipSection    = regexp.MustCompile(`^\[(global|install|download|wheel)\]`)
+	// listInSetting matches a requirements file that tox or setuptools reads.
+	listInSetting = regexp.MustCompile(`(?:^|:\s)(-r|-c|file:)\s*(?:\{tox_?(?:inidir|root)\}/)?([\w./-]+\.(?:txt|in|pip))$`)
 	needsSetting  = regexp.MustCompile(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement|deps|install_command|indexserver)$`)
 )
 
@@ -265,6 +270,11 @@ func readPythonSettings(text []byte) (*File, error) {
 			}
 		case needsSetting.MatchString(key) || strings.Contains(section, "extras_require"):
 			file.notRead(value, i+1)
+			if match := listInSetting.FindStringSubmatch(value); match != nil {
+				file.Includes = append(file.Includes, Include{match[2], match[1] == "-c", i + 1})
+			}
+		case pipSection.MatchString(section):
+			file.noteSetting("", key, value, i+1)
 		}
 	}
 	return file, nil

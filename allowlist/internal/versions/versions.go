@@ -141,18 +141,22 @@ func Same(ecosystem, a, b string) bool {
 
 // Satisfies reports whether version meets a manifest's requirement.
 func Satisfies(ecosystem, requirement, version string) bool {
-	if requirement == "" || requirement == "*" || requirement == version {
-		return true
+	return requirement == version || requirementOf(ecosystem, requirement)(version)
+}
+
+func requirementOf(ecosystem, requirement string) func(version string) bool {
+	if requirement == "" || requirement == "*" {
+		return func(string) bool { return true }
 	}
-	if len(requirement) > maxLength {
-		return false
+	admits := native(ecosystem, requirement)
+	if admits == nil && ecosystem == "pypi" {
+		// Poetry writes ^ and ~ as npm does.
+		return requirementOf("npm", strings.ReplaceAll(requirement, ",", " "))
 	}
-	if admits := native(ecosystem, requirement); admits != nil {
+	return func(version string) bool {
 		v := parse(ecosystem, version)
-		return v != nil && admits(v)
+		return admits != nil && v != nil && admits(v)
 	}
-	// Poetry writes ^ and ~ as npm does.
-	return ecosystem == "pypi" && Satisfies("npm", strings.ReplaceAll(requirement, ",", " "), version)
 }
 
 // Covers reports whether every version that meets a manifest's requirement is
