@@ -83,7 +83,7 @@ func (c serveCommand) config() (server.Config, error) {
 		PublicURL: c.PublicURL, DataDir: c.DataDir, DatabaseURL: c.DatabaseURL, Release: release(), Invite: invite, RunLinks: c.RunLinks,
 		EvidenceTimeout: c.EvidenceTimeout, EscalationTimeout: c.EscalationTimeout, SweepInterval: c.SweepInterval,
 		Retention: time.Duration(c.RetentionDays) * 24 * time.Hour,
-		Log:       slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
+		Log:       server.NewLog(os.Stderr, c.LogLevel),
 	}
 	if min(c.EvidenceTimeout, c.EscalationTimeout, c.SweepInterval) < time.Second {
 		return config, errors.New("--evidence-timeout, --escalation-timeout and --sweep-interval must each be a second or more")

@@ -158,6 +158,9 @@ func (c *Contract) read(ctx context.Context, level contract.Level, names []strin
 // Layers returns the organisation's and the repository's layer, as far as they exist and parse.
 func (c *Contract) Layers() []contract.Layer { return c.layers }
 
+// Absent reports whether there is no layer at all, so that changes are only observed.
+func (c *Contract) Absent() bool { return c.organisation == nil && len(c.files) == 0 }
+
 // Broken reports whether one of those two does not parse.
 func (c *Contract) Broken() bool { return len(c.faults) > 0 }
 

@@ -8,7 +8,24 @@ const (
 	heavyBytes = 8 << 20
 
 	maxHeavy = 2
+
+	// bytesPerChange is what a changed path counts for: its entry, its findings and its share of a run artifact.
+	bytesPerChange = 1 << 10
 )
+
+// StayLight makes what would turn this use into a heavy one fail with [ErrTooLarge].
+func (m *Mirror) StayLight() {
+	m.admitting.Lock()
+	defer m.admitting.Unlock()
+	m.light = true
+}
+
+func (r *Repo) account(ctx context.Context, bytes int64) error {
+	if r.admit == nil {
+		return nil
+	}
+	return r.admit(ctx, bytes)
+}
 
 // Admit accounts for bytes that the mirror's user is about to hold, as Read does
 // itself. Heavy uses take turns until they are closed, and light ones never wait.
@@ -17,6 +34,9 @@ func (m *Mirror) Admit(ctx context.Context, bytes int64) error {
 	defer m.admitting.Unlock()
 	if m.admitted += bytes; m.heavy || m.admitted <= heavyBytes {
 		return nil
+	}
+	if m.light {
+		return tooManyBytes("the change", heavyBytes)
 	}
 	select {
 	case m.mirrors.heavy <- struct{}{}:

@@ -34,3 +34,17 @@ func TestHeavyUsesTakeTurnsAndLightOnesNeverWait(t *testing.T) {
 	heavy.Close()
 	read("large")
 }
+
+func TestAUseThatStaysLightIsRefusedBeforeItCompares(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	base := repo.Import("main", gittest.Files{"a": "a\n"})
+	small := repo.Import("main", gittest.Files{"a": "b\n"})
+	large := repo.Import("main", gittest.Files{"large": strings.Repeat("x", heavyBytes+1)})
+	mirror := openMirror(t, newMirrors(t), 1, repo.Serve(token))
+	must(mirror.Fetch(t.Context(), nil, []string{base, small, large}))(t)
+	mirror.StayLight()
+	equal(t, "edits", len(must(mirror.Edits(t.Context(), base, small, nil))(t)), 1)
+	_, err := mirror.Edits(t.Context(), base, large, nil)
+	fails(t, err, ErrTooLarge, "8.0 MiB")
+}

@@ -13,7 +13,13 @@ import (
 // Changes returns every path that differs between two commits or trees, in byte
 // order. It needs no blobs, and so detects no renames.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]change.File, error) {
-	return attempt(ctx, r, []string{from, to}, func() ([]change.File, error) { return r.changes(ctx, from, to) })
+	return attempt(ctx, r, []string{from, to}, func() ([]change.File, error) {
+		files, err := r.changes(ctx, from, to)
+		if err != nil {
+			return nil, err
+		}
+		return files, r.account(ctx, int64(len(files))*bytesPerChange)
+	})
 }
 
 // changes walks the trees itself. Git diff-tree collects every path before it
@@ -36,6 +42,7 @@ type comparison struct {
 	files            []change.File
 	next             []folderPair
 	paths, pathBytes int
+	walked           int64
 }
 
 // walk reads the folders one depth at a time.
@@ -49,6 +56,9 @@ func (c *comparison) walk(trees *catalogue) error {
 		}
 		var before []treeEntry
 		err := trees.contents(ids, func(i int, tree []byte) error {
+			if c.walked += int64(len(tree)); c.walked > maxWalkedBytes {
+				return tooManyBytes("the list of the folders that differ", maxWalkedBytes)
+			}
 			entries, err := c.format.parseTree(tree)
 			if err != nil || i%2 == 0 {
 				before = entries
@@ -97,7 +107,7 @@ func (c *comparison) note(prefix string, was, is treeEntry) error {
 		c.files = append(c.files, change.File{Path: path, Before: was.entry(), After: is.entry()})
 	}
 	c.paths, c.pathBytes = c.paths+1, c.pathBytes+len(path)
-	return c.limit.check(c.paths, c.pathBytes)
+	return min(c.limit, mostChangedPaths).check(c.paths, c.pathBytes)
 }
 
 func hasBlob(e change.Entry) bool { return e.IsFile() || e.Mode == change.Symlink }

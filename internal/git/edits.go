@@ -39,6 +39,13 @@ func (r *Repo) Edits(ctx context.Context, from, to string, keep func(path string
 		if err != nil {
 			return nil, err
 		}
+		var compared int64
+		for _, id := range blobsOf(files...) {
+			compared += min(sizes[id], maxCompareBytes)
+		}
+		if err := r.account(ctx, compared); err != nil {
+			return nil, err
+		}
 		edits, err := r.followRenames(ctx, files, sizes)
 		if err != nil {
 			return nil, err
@@ -76,7 +83,9 @@ func (r *Repo) compareLines(ctx context.Context, edits []change.Edit) error {
 	}
 	cmd := r.git("diff-tree", "--patch", "--unified=0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--")
 	cmd.settings = []setting{{"core.bigFileThreshold", strconv.Itoa(maxCompareBytes)}}
-	return cmd.stream(ctx, func(patch *bufio.Reader) error { return readPatch(patch, edits) })
+	return cmd.stream(ctx, func(patch *bufio.Reader) error {
+		return readPatch(bufio.NewReader(&boundedReader{from: patch, what: "the diff", limit: maxPatchBytes}), edits)
+	})
 }
 
 var hunkLine = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
@@ -84,7 +93,7 @@ var hunkLine = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 // readPatch needs only the headers: a line of content starts with + or -, so none is taken for one.
 func readPatch(patch *bufio.Reader, edits []change.Edit) error {
 	var edit *change.Edit
-	for continued := false; ; {
+	for continued, hunks := false, 0; ; {
 		line, more, err := patch.ReadLine()
 		if err == io.EOF {
 			return nil
@@ -105,6 +114,9 @@ func readPatch(patch *bufio.Reader, edits []change.Edit) error {
 			match := hunkLine.FindSubmatch(line)
 			if match == nil || edit == nil {
 				return fmt.Errorf("git diff-tree printed %q", line)
+			}
+			if hunks++; hunks > mostHunks {
+				return fmt.Errorf("%w: the diff has more than %d hunks; split the change", ErrTooLarge, mostHunks)
 			}
 			var hunk change.Hunk
 			hunk.Old, hunk.Removed = lineRange(match[1], match[2])

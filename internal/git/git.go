@@ -43,21 +43,6 @@ var (
 	ErrTooLarge  = errors.New("too large")
 )
 
-// mostPaths is the most paths that one comparison or listing may hold. A few
-// small trees that name each other can stand for billions.
-const mostPaths = 2_000_000
-
-// A pathLimit bounds the number of paths, and their total length with it.
-type pathLimit int
-
-func (limit pathLimit) check(paths, bytes int) error {
-	const bytesPerPath = 256
-	if paths > int(limit) || bytes > bytesPerPath*int(limit) {
-		return fmt.Errorf("%w: more than %d paths, or %d bytes of them", ErrTooLarge, limit, bytesPerPath*limit)
-	}
-	return nil
-}
-
 // A Repo merges, compares and reads commits. It is safe for concurrent use.
 type Repo struct {
 	workspace
@@ -65,7 +50,7 @@ type Repo struct {
 	maxPaths pathLimit
 	source   source
 	idle     atomic.Pointer[session]
-	admit    func(ctx context.Context, bytes int64) error // if set, is asked before blobs are loaded
+	admit    func(ctx context.Context, bytes int64) error // if set, is asked before much is held
 }
 
 // A source is where a Repo's objects come from.

@@ -91,6 +91,9 @@ func (r *Repo) log(ctx context.Context, ids []string, args ...string) ([]Commit,
 		if err != nil {
 			return nil, err
 		}
+		if err := r.account(ctx, int64(len(output))); err != nil {
+			return nil, err
+		}
 		var commits []Commit
 		for f := range slices.Chunk(records(output), len(commitFields)) {
 			id := strings.TrimPrefix(f[0], "\n")

@@ -33,6 +33,7 @@ type Mirror struct {
 	admitting sync.Mutex
 	admitted  int64
 	heavy     bool
+	light     bool // it may not become heavy
 }
 
 // Close removes the merges that were made, and lets the mirror be evicted.

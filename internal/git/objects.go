@@ -40,14 +40,12 @@ func (r *Repo) eachBlob(ctx context.Context, ids []string, each, total int64, vi
 			room -= sizes[id]
 			return sizes[id] > each || room < 0
 		})
-		if r.admit != nil {
-			var bytes int64
-			for _, id := range small {
-				bytes += sizes[id]
-			}
-			if err := r.admit(ctx, bytes); err != nil {
-				return err
-			}
+		var bytes int64
+		for _, id := range small {
+			bytes += sizes[id]
+		}
+		if err := r.account(ctx, bytes); err != nil {
+			return err
 		}
 		return c.contents(small, func(i int, content []byte) error {
 			visit(small[i], content)
@@ -188,6 +186,9 @@ func (c *catalogue) contents(names []string, visit func(i int, content []byte) e
 		}
 		if h.kind == kindMissing {
 			return fmt.Errorf("%s is not in the repository: fetch it", name)
+		}
+		if h.kind != "blob" && h.size > maxTreeBytes { // blobs are measured before they are asked for
+			return tooManyBytes("the "+h.kind+" "+name, maxTreeBytes)
 		}
 		content := make([]byte, h.size+1) // a newline follows
 		if _, err := io.ReadFull(c.answers, content); err != nil {

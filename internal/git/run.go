@@ -86,8 +86,12 @@ func (c command) environment() []string {
 // output runs the command and returns what it printed, even if it failed.
 func (c command) output(ctx context.Context) (string, error) {
 	var printed strings.Builder
+	limit := int64(maxCloneOutput)
+	if c.inMirror {
+		limit = maxMirrorOutput
+	}
 	err := c.stream(ctx, func(stdout *bufio.Reader) error {
-		_, err := io.Copy(&printed, stdout)
+		_, err := io.Copy(&printed, &boundedReader{from: stdout, what: "the output of git " + c.args[0], limit: limit})
 		return err
 	})
 	return printed.String(), err
@@ -122,6 +126,9 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 	} else if err != nil {
 		return fmt.Errorf("starting git: %w", err)
 	}
+	if c.inMirror && !c.tethered { // fetching and packing need memory in step with the whole repository
+		limitMemory(cmd.Process.Pid, maxGitMemory)
+	}
 
 	readErr := read(bufio.NewReaderSize(stdout, 64<<10))
 	// Output that ends early is explained by how git ended.
@@ -138,6 +145,9 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 		return fmt.Errorf("git %s: %w", c.args[0], ctx.Err())
 	case !failed || readErr != nil && !cutShort:
 		return readErr
+	}
+	if c.inMirror && !c.tethered && noMemoryWords.Match(stderr.kept) {
+		return tooManyBytes("git "+c.args[0], maxGitMemory)
 	}
 	return &failure{c.args[0], cmd.ProcessState.ExitCode(), printable(string(stderr.kept), c.secrets)}
 }
@@ -164,6 +174,8 @@ var diskFullWords = regexp.MustCompile(`(?im)^(fatal|error): .*(no space left on
 func (f *failure) Is(target error) bool {
 	return target == ErrDiskFull && diskFullWords.MatchString(f.message)
 }
+
+var noMemoryWords = regexp.MustCompile(`(?im)^fatal: out of memory`)
 
 var errorLine = regexp.MustCompile(`(?m)^error: `)
 

@@ -18,6 +18,9 @@ import (
 const (
 	perPage  = 100
 	maxPages = 1000
+
+	// maxListBytes bounds the pages of one list together. Anyone can add to a list of comments or of reviews.
+	maxListBytes = 256 << 20
 )
 
 // A route is a path under the API's root, as segments that are not yet escaped.
@@ -99,9 +102,11 @@ func (c *client) do(req *http.Request, result any) (*gh.Response, error) {
 	defer resp.Body.Close()
 	if result != nil {
 		// go-github's Do would take an empty reply for an empty list.
-		if err := json.NewDecoder(resp.Body).Decode(result); err != nil {
+		decoder := json.NewDecoder(resp.Body)
+		if err := decoder.Decode(result); err != nil {
 			return nil, unsure(fmt.Errorf("the reply is not the JSON that GitHub sends (%w): if this lasts, check the GitHub URL", err))
 		}
+		resp.ContentLength = decoder.InputOffset() // a reply that was compressed or cached states none
 	}
 	return resp, nil
 }
@@ -139,6 +144,7 @@ var errListVanished = errors.New("the list vanished while it was being read")
 func walk[Page any](ctx context.Context, c *client, path route, filter url.Values, visit func(Page) (items int, enough bool)) error {
 	query := url.Values{"per_page": {decimal(perPage)}}
 	maps.Copy(query, filter)
+	var read int64
 	for number := 1; number <= maxPages; number++ {
 		var page Page
 		resp, err := c.call(ctx, http.MethodGet, path, query, nil, &page)
@@ -147,6 +153,9 @@ func walk[Page any](ctx context.Context, c *client, path route, filter url.Value
 		}
 		if err != nil {
 			return err
+		}
+		if read += resp.ContentLength; read > maxListBytes {
+			return fmt.Errorf("GET /%s: the list is %w", path, &TooLarge{Limit: maxListBytes})
 		}
 		items, enough := visit(page)
 		switch {

@@ -84,6 +84,7 @@ func TestPartOfAListIsAnError(t *testing.T) {
 		"vanished":            reply(404, ""),
 		"not the JSON":        reply(200, ""),
 		"limit of 1000 pages": reply(200, items(1), "Link", next("page=2")),
+		"limit of 256 MiB":    reply(200, "["+strings.Repeat(" ", 16<<20)+"]", "Link", next("page=2")),
 	} {
 		s := script(t, reply(200, items(1), "Link", next("page=2")), step)
 		reviews, err := s.repo.Reviews(t.Context(), 7)

@@ -1,7 +1,8 @@
 // Package jobs does what each woken subject needs, and decides what follows a fault.
 //
 // A fault that may pass is tried again, ever more slowly, and never becomes a
-// verdict. One that lasts is shown on the check with its cause.
+// verdict. One that lasts is shown on the check with its cause. A subject that
+// kills the process is set aside, so that all others go on.
 package jobs
 
 import (
@@ -60,6 +61,8 @@ func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outco
 	}
 	repository, next, err := w.attempt(ctx, turn)
 	switch {
+	case err == nil && turn.SetAside && turn.Kind != store.Commit:
+		return store.Outcome{Result: store.Failed, Next: turn.RetryAt}
 	case err == nil:
 		return store.Outcome{Result: store.Done, Next: next}
 	case ctx.Err() != nil: // the process is stopping
@@ -109,7 +112,7 @@ func (w *Worker) questionAccess(ctx context.Context, repository store.Repository
 
 func (w *Worker) showIfLasting(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
 	needsAPerson := isAny(fault, github.ErrForbidden, git.ErrDiskFull)
-	if turn.Kind != store.Commit || turn.Failures == 0 || !needsAPerson && time.Since(turn.FailingSince) < lastingAfter {
+	if turn.Kind != store.Commit || turn.SetAside || turn.Failures == 0 || !needsAPerson && time.Since(turn.FailingSince) < lastingAfter {
 		return nil
 	}
 	return w.Pulls.ShowFault(ctx, repository, turn, fault)
@@ -129,6 +132,12 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 		}
 	}()
 
+	if turn.SetAside {
+		w.Log.ErrorContext(ctx, "set aside, since the process died while working on it", "subject", turn.String(), "crashes", turn.Crashes)
+		if turn.Kind != store.Commit {
+			return repository, next, nil
+		}
+	}
 	switch turn.Kind {
 	case store.Upkeep:
 		next, err = w.upkeep(ctx, turn.Name)
@@ -152,6 +161,9 @@ func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store
 	}
 	switch turn.Kind {
 	case store.Commit:
+		if turn.SetAside {
+			return repository, next, w.Pulls.ShowCrashes(ctx, repository, turn)
+		}
 		next, err = w.Pulls.Judge(ctx, repository, turn)
 	case store.Comment:
 		number, _ := strconv.Atoi(turn.Name)

@@ -3,14 +3,12 @@ package pull
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"exitcheck/checks"
 	"exitcheck/internal/github"
-	"exitcheck/internal/report"
 	"exitcheck/internal/store"
 )
 
@@ -74,6 +72,9 @@ func (at *site) judgeAll(ctx context.Context, turn store.Turn, proposals []propo
 	for _, p := range proposals {
 		if p.group == nil {
 			branches = append(branches, p.pull.BaseRef)
+			if err := watches.Add(ctx, store.RewindTopic(p.pull.BaseRef)); err != nil {
+				return nil, err
+			}
 		} else if p.group.Number != 0 {
 			branches, commits = append(branches, p.group.Branch), append(commits, p.group.Base, p.pull.HeadSHA)
 		}
@@ -86,6 +87,10 @@ func (at *site) judgeAll(ctx context.Context, turn store.Turn, proposals []propo
 	found, err := at.contractAt(ctx, tips[at.DefaultBranch])
 	if err != nil {
 		return nil, err
+	}
+
+	if found.Absent() {
+		at.git.StayLight()
 	}
 
 	var postings []posting
@@ -203,7 +208,7 @@ func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause
 		return db.Tell(ctx, cause, at.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
 	judged := storedPull(at.ID, p.pull)
-	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice()}
+	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.tip, HeadRepository: p.pull.HeadRepositoryID}
 	if err := db.SaveJudged(ctx, judged); err != nil {
 		return err
 	}
@@ -212,41 +217,4 @@ func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause
 		return err
 	}
 	return db.Wake(ctx, cause, at.Subject(store.Comment, strconv.Itoa(p.pull.Number)))
-}
-
-// ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
-// verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
-func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
-	at := s.locate(repository) // and not its mirror, where the fault may lie
-	if proposed, err := at.isProposed(ctx, turn.Name); err != nil || !proposed {
-		return err
-	}
-	known, err := at.readChecks(ctx, turn.Name)
-	if err != nil {
-		return err
-	}
-	p := posting{name: requiredCheck, status: pending, summary: report.Summary{
-		Title: "Exitcheck cannot judge this commit yet",
-		Lead: []report.Text{
-			report.Text("The cause: " + report.Code(fault.Error())),
-			"This is no verdict on the change. Exitcheck keeps trying, and the Re-run button tries at once. If it lasts, tell whoever runs Exitcheck.",
-		},
-	}}
-	if !turn.FailingSince.IsZero() && time.Since(turn.FailingSince) > s.EvidenceTimeout {
-		p.status, p.summary.Title = failure, "Exitcheck cannot judge this commit"
-	}
-	// A fault's text often holds a port or a time, which is no reason to write it again.
-	p.id = fmt.Sprintf("fault/%s/%s", p.status, shortDigest(digits.ReplaceAllString(fault.Error(), "")))
-	return at.write(ctx, known[requiredCheck], p)
-}
-
-// isProposed reports whether a commit was, when last seen, the head of an open pull request or of a live merge group.
-func (at *site) isProposed(ctx context.Context, sha string) (bool, error) {
-	pulls, err := at.Store.PullsWithHead(ctx, at.ID, sha)
-	if err != nil {
-		return false, err
-	}
-	groups, err := at.Store.MergeGroups(ctx, at.ID)
-	return slices.ContainsFunc(pulls, func(p store.Pull) bool { return p.Open && p.Head == sha }) ||
-		slices.ContainsFunc(groups, func(g store.MergeGroup) bool { return g.SHA == sha }), err
 }

@@ -225,7 +225,9 @@ func (n note) checkRun(ctx context.Context) error {
 
 // rerun answers the Re-run button with a new check run, even if the verdict stands.
 func (n note) rerun(ctx context.Context, sha string) error {
-	return n.record(ctx, func(db *store.Store) error { return db.ForgetCheckRuns(ctx, n.repository.ID, sha) }, n.commit(sha))
+	return n.record(ctx, func(db *store.Store) error {
+		return errors.Join(db.ForgetCheckRuns(ctx, n.repository.ID, sha), db.Pardon(ctx, n.commit(sha)))
+	}, n.commit(sha))
 }
 
 func (n note) button(ctx context.Context) error {
@@ -285,6 +287,11 @@ func (n note) push(ctx context.Context) error {
 	}
 	if len(subjects) > 0 {
 		if err := n.record(ctx, nil, subjects...); err != nil {
+			return err
+		}
+	}
+	if n.Push.Forced {
+		if err := n.db.Tell(ctx, n.cause, n.repository, store.RewindTopic(branch), store.Changed); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package pull
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"exitcheck/internal/evidence"
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
+	"exitcheck/internal/github"
 	"exitcheck/internal/report"
 	"exitcheck/internal/store"
 )
@@ -39,30 +41,37 @@ type judgement struct {
 	next     time.Time
 }
 
+const maxTasksNamed = 1000
+
 var skipsCI = regexp.MustCompile(`(?im)\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true`)
 
 func (j *judgement) judge(ctx context.Context) (posting, error) {
 	j.guarded = j.guards(j.branch)
-	p := posting{proposal: j.proposal, name: previewCheck}
+	p := posting{proposal: j.proposal, name: previewCheck, tip: j.tip}
 	if j.guarded {
 		p.name = requiredCheck
 	}
 	if j.group != nil && j.group.Number == 0 {
 		return p.unjudged("the ref " + j.group.Ref + " does not name a pull request"), nil
 	}
-	if err := j.recall(ctx); err != nil {
-		return p, err
+	var run *artifacts.Run
+	err := j.recall(ctx)
+	if err == nil {
+		p.tasks = slices.Concat(j.naming.Named, j.naming.Unknown)
+		run, err = j.run(ctx)
 	}
-	p.tasks = slices.Concat(j.naming.Named, j.naming.Unknown)
 	p.stamp = stampOf(j.contract, p.tasks, j.pull.HeadRef)
 
-	run, err := j.run(ctx)
 	p.memos = j.memos()
 	var faults contract.Faults
+	_, replyTooLarge := errors.AsType[*github.TooLarge](err)
+	tooLarge := replyTooLarge || errors.Is(err, git.ErrTooLarge)
 	switch {
 	case errors.As(err, &faults):
 		return p.broken(j.disclosed(faults)), nil
-	case errors.Is(err, git.ErrUnrelated), errors.Is(err, git.ErrTooLarge):
+	case tooLarge && j.contract.Absent():
+		return p.unobserved(), nil
+	case tooLarge, errors.Is(err, git.ErrUnrelated):
 		return p.unjudged(err.Error()), nil
 	case err != nil:
 		return p, err
@@ -79,8 +88,9 @@ func (j *judgement) judge(ctx context.Context) (posting, error) {
 }
 
 // guards reports whether any layer guards a branch. A broken contract cannot say, so it guards them all.
+// So does an absent one, or deleting it would leave a branch waiting for a required check that never comes.
 func (j *judgement) guards(branch string) bool {
-	return j.contract.Broken() || slices.ContainsFunc(j.contract.Layers(), func(l contract.Layer) bool { return guards(l, branch, j.DefaultBranch) })
+	return j.contract.Broken() || j.contract.Absent() || slices.ContainsFunc(j.contract.Layers(), func(l contract.Layer) bool { return guards(l, branch, j.DefaultBranch) })
 }
 
 // recall adds what the pull request shows now to all that it has shown, and works out its task.
@@ -101,10 +111,20 @@ func (j *judgement) recall(ctx context.Context) (err error) {
 	if j.seen, err = j.Store.Sightings(ctx, j.ID, j.pull.Number); err != nil {
 		return err
 	}
+	inherited, err := j.inherited(ctx)
+	if err != nil {
+		return err
+	}
+	if err := j.see(ctx, inherited); err != nil {
+		return err
+	}
 
 	// A task that the branch's name named goes on being named once its file is deleted, and so is revoked.
 	tasks := j.contract.Tasks()
 	j.naming = j.claims.Naming(slices.Concat(tasks, j.seen.Of(store.SawTask)))
+	if len(j.naming.Named)+len(j.naming.Unknown) > maxTasksNamed {
+		return fmt.Errorf("%w: the pull request names more than %d tasks; name one", git.ErrTooLarge, maxTasksNamed)
+	}
 	revoked := func(id string) bool { return !slices.Contains(tasks, id) }
 	j.naming.Unknown = append(j.naming.Unknown, slices.DeleteFunc(slices.Clone(j.naming.Named), func(id string) bool { return !revoked(id) })...)
 	j.naming.Named = slices.DeleteFunc(j.naming.Named, revoked)
@@ -117,20 +137,12 @@ func (j *judgement) recall(ctx context.Context) (err error) {
 	}
 	see(store.SawTask, j.naming.Named...)
 	see(store.SawClaim, j.naming.Unknown[:min(len(j.naming.Unknown), 1)]...)
-	for _, commit := range j.commits {
-		see(store.SawMark, commitMarks(commit)...)
-	}
+	see(store.SawMark, marksOfAll(j.commits)...)
 	if len(j.seen.Of(store.SawContract)) == 0 {
 		see(store.SawContract, j.contract.Commit)
 	}
-	shown = slices.DeleteFunc(shown, func(s store.Sighting) bool { return slices.Contains(j.seen.Of(s.Kind), s.Value) })
-	if len(shown) > 0 {
-		if err := j.Store.See(ctx, j.ID, j.pull.Number, shown...); err != nil {
-			return err
-		}
-		if j.seen, err = j.Store.Sightings(ctx, j.ID, j.pull.Number); err != nil {
-			return err
-		}
+	if err := j.see(ctx, shown); err != nil {
+		return err
 	}
 
 	// A mistyped name that was put right is not a change of task, so only tasks that exist, or once did, count.
@@ -142,6 +154,22 @@ func (j *judgement) recall(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// see records those sightings that are new, or earlier than was known.
+func (j *judgement) see(ctx context.Context, shown []store.Sighting) (err error) {
+	shown = slices.DeleteFunc(shown, func(s store.Sighting) bool {
+		return slices.ContainsFunc(j.seen, func(was store.Sighting) bool {
+			return was.Kind == s.Kind && was.Value == s.Value && !s.At.Before(was.At)
+		})
+	})
+	if len(shown) == 0 {
+		return nil
+	}
+	if err = j.Store.See(ctx, j.ID, j.pull.Number, shown...); err == nil {
+		j.seen, err = j.Store.Sightings(ctx, j.ID, j.pull.Number)
+	}
+	return err
 }
 
 func (j *judgement) run(ctx context.Context) (*artifacts.Run, error) {

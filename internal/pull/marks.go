@@ -89,6 +89,23 @@ func commitMarks(commit git.Commit) []string {
 	return marks
 }
 
+// marksOfAll returns the commits' distinct marks. Each commit can claim another bot for its author, so they are cut.
+func marksOfAll(commits []git.Commit) []string {
+	const most = 100
+	var marks []string
+	for _, commit := range commits {
+		for _, mark := range commitMarks(commit) {
+			if !slices.Contains(marks, mark) {
+				marks = append(marks, mark)
+			}
+		}
+		if len(marks) >= most {
+			break
+		}
+	}
+	return marks
+}
+
 func isUpdater(login string) bool {
 	return slices.Contains([]string{"dependabot[bot]", "renovate[bot]"}, strings.ToLower(login))
 }
@@ -146,7 +163,7 @@ func writtenBy(commit git.Commit, people []contract.Person) bool {
 
 // excuse says why a layer does not apply to the pull request, or nothing if it does.
 func (j *judgement) excuse(ctx context.Context, layer contract.Layer) (string, error) {
-	if j.guarded && !guards(layer, j.branch, j.DefaultBranch) {
+	if j.guarded && !j.contract.Absent() && !guards(layer, j.branch, j.DefaultBranch) {
 		return "this layer does not guard " + report.Code(j.branch), nil
 	}
 	marks, author := j.marks(), j.pull.Author.Login

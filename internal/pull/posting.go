@@ -46,6 +46,7 @@ type posting struct {
 	run     *artifacts.Run // nil where there is no verdict
 	memos   []ledger.Memo  // its own, and those of the postings that share its check
 
+	tip   string // of the target
 	stamp string
 	tasks []string
 	next  time.Time
@@ -71,6 +72,15 @@ func (p posting) broken(faults contract.Faults) posting {
 func (p posting) unjudged(cause string) posting {
 	p.id, p.status = "unjudged/"+shortDigest(cause), failure
 	p.summary = report.Summary{Title: "This change cannot be judged", Lead: []report.Text{report.Text("The cause: " + report.Code(cause))}}
+	return p
+}
+
+// unobserved is the posting for a change that is too large to look at where no contract asks for it.
+func (p posting) unobserved() posting {
+	p.id, p.status = "unobserved", observed
+	p.summary = report.Summary{Title: "Not read: a large change, and no contract", Lead: []report.Text{
+		"This repository has no contract, so Exitcheck only observes, and leaves large changes unread. To have them judged, add `.github/exitcheck.yml`.",
+	}}
 	return p
 }
 
@@ -121,7 +131,7 @@ const commentMarker = "<!-- exitcheck -->"
 // people, so none is made for a wait, or for a change that there is nothing to say about.
 func (p posting) notice() store.Notice {
 	notice := store.Notice{Body: fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, p.summary.Title, p.summary.Markdown(p.link))}
-	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run))
+	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run)) || p.status == observed && p.run == nil
 	notice.Worthy = p.status != pending && !silent
 	for _, result := range p.open() {
 		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != requiredCheck {

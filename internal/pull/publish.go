@@ -78,7 +78,13 @@ func runIn(externalID string) string {
 func (at *site) publish(ctx context.Context, known map[string]check, postings []posting) (next time.Time, err error) {
 	for _, name := range []string{requiredCheck, previewCheck} {
 		c := known[name]
-		switch p, proposed := worst(postings, name); {
+		p, proposed := worst(postings, name)
+		if !proposed && name == requiredCheck {
+			if p, proposed, err = at.withdrawal(ctx, c, postings); err != nil {
+				return next, err
+			}
+		}
+		switch {
 		case proposed:
 			err = at.write(ctx, c, p)
 		case c.ID != 0 && !c.Completed:
@@ -94,6 +100,24 @@ func (at *site) publish(ctx context.Context, known map[string]check, postings []
 		next = soonest(next, c.UnsureUntil)
 	}
 	return next, nil
+}
+
+// withdrawal returns what takes the place of a required check whose pull request is now only previewed.
+// The check of another pull request with this head, such as one that was merged, stands.
+func (at *site) withdrawal(ctx context.Context, c check, previews []posting) (posting, bool, error) {
+	if c.ID == 0 || len(previews) == 0 {
+		return posting{}, false, nil
+	}
+	run, err := at.Store.Run(ctx, runIn(c.ExternalID))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return posting{}, false, err
+	}
+	own := err != nil || slices.ContainsFunc(previews, func(p posting) bool { return p.pull.Number == run.Number })
+	return posting{name: requiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
+		Title: "The target branch is not guarded",
+		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
+			"The check `" + previewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
+	}}, own, nil
 }
 
 var superseded = posting{id: "superseded", status: cancelled, summary: report.Summary{

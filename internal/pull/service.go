@@ -77,7 +77,10 @@ func (at *site) confirm(ctx context.Context, live github.Repository) error {
 	case live.Owner == at.Owner && live.Name == at.Name && live.DefaultBranch == at.DefaultBranch:
 		return nil
 	}
-	return errors.Join(errMoved, at.Store.SaveRepository(ctx, stored(at.Installation, live)))
+	// Once this is saved, the installation's list shows no change, and so wakes no survey.
+	return errors.Join(errMoved, at.Store.Atomically(ctx, func(db *store.Store) error {
+		return errors.Join(db.SaveRepository(ctx, stored(at.Installation, live)), db.Wake(ctx, store.Cause{Urgent: true}, at.Subject(store.Survey, "")))
+	}))
 }
 
 func stored(installation int64, r github.Repository) store.Repository {

@@ -30,7 +30,7 @@ func (at *site) contractAt(ctx context.Context, tip string) (*gate.Contract, err
 	return gate.Load(ctx, &at.git.Repo, tip, organisation)
 }
 
-// Survey reads a repository's contract, and wakes the open pull requests that another one judged.
+// Survey reads a repository's contract, and wakes the open pull requests that another one judged, or whose base was rewound.
 func (s *Service) Survey(ctx context.Context, repository store.Repository) error {
 	at, err := s.open(ctx, repository)
 	if err != nil {
@@ -66,6 +66,9 @@ func (s *Service) Survey(ctx context.Context, repository store.Repository) error
 	}
 	guarded, err := at.newlyGuarded(ctx, surveyed)
 	if err != nil {
+		return err
+	}
+	if err := at.followBases(ctx, surveyed, pulls, tips); err != nil {
 		return err
 	}
 	// What a layer means depends on the repository's name and default branch, as well as on its text.

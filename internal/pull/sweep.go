@@ -32,10 +32,9 @@ func (s *Service) Sweep(ctx context.Context, repository store.Repository) error 
 		return err
 	}
 	var stale []store.Subject
-	switch tip, err := at.api.BranchTip(ctx, at.DefaultBranch); {
-	case err != nil && !errors.Is(err, github.ErrNotFound) && len(open) > 0:
+	if due, err := at.needsSurvey(ctx, known); err != nil && len(open) > 0 {
 		return err
-	case err == nil && tip != at.Surveyed:
+	} else if due {
 		stale = append(stale, at.Subject(store.Survey, ""))
 	}
 

@@ -57,6 +57,7 @@ func (s *Store) Rejudge(ctx context.Context) (int, error) {
 	return len(heads), s.Atomically(ctx, func(s *Store) error {
 		return errors.Join(
 			s.exec(ctx, doubting+`WHERE (repository, sha) IN (SELECT repository, head FROM pulls WHERE is_open)`),
+			s.exec(ctx, `UPDATE suspects SET blamed = FALSE`),
 			s.exec(ctx, `UPDATE pulls SET comment_digest = '' WHERE is_open`),
 			s.Wake(ctx, Cause{}, heads...))
 	})

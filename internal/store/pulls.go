@@ -25,6 +25,9 @@ type Judged struct {
 	Stamp  string   // of the contract
 	Tasks  []string // that it named, whether or not they existed
 	Notice Notice
+
+	BaseTip        string // the target's, or a later one that is known to hold it
+	HeadRepository int64  // that its branch is in
 }
 
 // A Notice is what a pull request's conversation should show.
@@ -42,13 +45,13 @@ type PullComment struct {
 }
 
 const selectPulls = `SELECT repository, number, head, head_ref, base_ref, is_open, updated_at, judged, stamp, tasks, notice,
-	comment_id, comment_digest, comment_tried_at, swept FROM pulls `
+	comment_id, comment_digest, comment_tried_at, swept, base_tip, head_repository FROM pulls `
 
 func pullColumns(p *Pull) []any {
 	return []any{
 		&p.Repository, &p.Number, &p.Head, &p.HeadRef, &p.BaseRef, &p.Open, (*instant)(&p.UpdatedAt),
 		&p.Judged.Digest, &p.Judged.Stamp, inJSON(&p.Judged.Tasks), inJSON(&p.Judged.Notice),
-		&p.Comment.ID, &p.Comment.Digest, (*instant)(&p.Comment.TriedAt), &p.Swept,
+		&p.Comment.ID, &p.Comment.Digest, (*instant)(&p.Comment.TriedAt), &p.Swept, &p.Judged.BaseTip, &p.Judged.HeadRepository,
 	}
 }
 
@@ -68,10 +71,26 @@ func (s *Store) PullsWithHead(ctx context.Context, repository int64, sha string)
 		WHERE repository = $1 AND number IN (SELECT number FROM heads WHERE repository = $1 AND sha = $2) ORDER BY number`, repository, sha)
 }
 
+// Predecessors returns the closed pull requests that may have come from the same branch as p, or have had its head, the newest first.
+func (s *Store) Predecessors(ctx context.Context, p Pull, headRepository int64, limit int) ([]Pull, error) {
+	return all(ctx, s, pullColumns, selectPulls+`
+		WHERE repository = $1 AND number <> $2 AND NOT is_open AND head_repository IN (0, CAST($5 AS BIGINT)) AND number IN (
+			SELECT number FROM pulls WHERE repository = $1 AND head_ref = $3 UNION SELECT number FROM heads WHERE repository = $1 AND sha = $4)
+		ORDER BY head_repository DESC, number DESC LIMIT $6`, p.Repository, p.Number, text(p.HeadRef), p.Head, headRepository, limit)
+}
+
 // SavePull records a pull request's state, unless a later one is known, and that its head was seen.
 func (s *Store) SavePull(ctx context.Context, p Pull, pusher string) error {
 	return s.Atomically(ctx, func(s *Store) error {
+		// A head that comes back is a new push, so its deadlines start again.
 		err := s.exec(ctx, `
+			UPDATE heads SET waiting_for = '', waiting_since = 0, escalated_since = 0 WHERE repository = $1 AND number = $2 AND sha = $3
+			AND EXISTS (SELECT 1 FROM pulls WHERE repository = $1 AND number = $2 AND head <> $3 AND updated_at <= $4)`,
+			p.Repository, p.Number, p.Head, instant(p.UpdatedAt))
+		if err != nil {
+			return err
+		}
+		err = s.exec(ctx, `
 			INSERT INTO pulls (repository, number, head, head_ref, base_ref, is_open, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (repository, number) DO UPDATE SET head = $3, head_ref = $4, base_ref = $5, is_open = $6, updated_at = $7
 			WHERE pulls.updated_at <= $7`,
@@ -85,8 +104,15 @@ func (s *Store) SavePull(ctx context.Context, p Pull, pusher string) error {
 
 // SaveJudged records a judgement of a head, unless the pull request has moved on.
 func (s *Store) SaveJudged(ctx context.Context, p Pull) error {
-	return s.exec(ctx, `UPDATE pulls SET judged = $4, stamp = $5, tasks = $6, notice = $7 WHERE repository = $1 AND number = $2 AND head = $3`,
-		p.Repository, p.Number, p.Head, p.Judged.Digest, p.Judged.Stamp, inJSON(&p.Judged.Tasks), inJSON(&p.Judged.Notice))
+	return s.exec(ctx, `
+		UPDATE pulls SET judged = $4, stamp = $5, tasks = $6, notice = $7, base_tip = $8, head_repository = $9
+		WHERE repository = $1 AND number = $2 AND head = $3`,
+		p.Repository, p.Number, p.Head, p.Judged.Digest, p.Judged.Stamp, inJSON(&p.Judged.Tasks), inJSON(&p.Judged.Notice), p.Judged.BaseTip, p.Judged.HeadRepository)
+}
+
+// AdvanceBase records, for the open pull requests into a branch, that a later tip holds the one they were judged on.
+func (s *Store) AdvanceBase(ctx context.Context, repository int64, branch, from, to string) error {
+	return s.exec(ctx, `UPDATE pulls SET base_tip = $4 WHERE repository = $1 AND is_open AND base_ref = $2 AND base_tip = $3`, repository, text(branch), from, to)
 }
 
 // SaveComment records the state of a pull request's comment.

@@ -48,6 +48,8 @@ type Queue struct {
 	log    *slog.Logger
 	client *river.Client[*sql.Tx]
 
+	isolation *isolation
+
 	stopClock context.CancelFunc
 	clock     sync.WaitGroup
 
@@ -75,7 +77,7 @@ func (s *Store) Start(ctx context.Context, log *slog.Logger, work func(context.C
 		}
 	}
 
-	q := &Queue{store: s, work: work, log: log, running: map[int64]int{}}
+	q := &Queue{store: s, work: work, log: log, isolation: newIsolation(), running: map[int64]int{}}
 	handlers := river.NewWorkers()
 	river.AddWorker(handlers, river.WorkFunc(q.take))
 	var err error
@@ -166,19 +168,45 @@ func (q *Queue) take(ctx context.Context, j *river.Job[job]) error {
 	leave := sync.OnceFunc(func() { q.leave(j.Args.Installation) })
 	defer leave()
 
+	// The place comes before the claim, so that a subject which only waits for a trial to end is no suspect if it ends badly.
+	if err := q.isolation.places.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	vacate := sync.OnceFunc(func() { q.isolation.places.Release(1) })
+	defer vacate()
+
 	turn, err := q.store.claim(ctx, j.Args.Installation)
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	outcome := q.hold(ctx, turn)
+	work := q.work
+	if turn.Crashes > 0 && !turn.SetAside {
+		vacate()
+		work = q.try
+	}
+	outcome := q.hold(ctx, turn, work)
+	vacate()
 	leave()
 	return briefly(ctx, func(ctx context.Context) error { return q.store.release(ctx, turn, outcome) })
 }
 
+// try works on a suspect.
+func (q *Queue) try(ctx context.Context, turn Turn) (outcome Outcome) {
+	q.log.WarnContext(ctx, "a process died with this subject in hand, so it runs alone", "subject", turn.String(), "crashes", turn.Crashes)
+	save := func(how trial) error {
+		return briefly(ctx, func(ctx context.Context) error { return q.store.saveTrial(ctx, turn.Subject, how) })
+	}
+	if err := q.isolation.try(ctx, turn.Crashes, save, func() { outcome = q.work(ctx, turn) }); err != nil {
+		q.log.WarnContext(ctx, "cannot run a subject alone", "subject", turn.String(), "error", err)
+		return Outcome{Result: Postponed, Next: time.Now().Add(tick)}
+	}
+	return outcome
+}
+
 // hold works on a turn while renewing its lease, and cancels the work before another worker could take over.
-func (q *Queue) hold(ctx context.Context, turn Turn) Outcome {
+func (q *Queue) hold(ctx context.Context, turn Turn, work func(context.Context, Turn) Outcome) Outcome {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	const margin = lease / 6
@@ -198,7 +226,7 @@ func (q *Queue) hold(ctx context.Context, turn Turn) Outcome {
 			}
 		}
 	}()
-	return q.work(ctx, turn)
+	return work(ctx, turn)
 }
 
 // warnings leaves River's chatter out of the log.

@@ -97,6 +97,7 @@ type Turn struct {
 	WantedAt     time.Time
 	Failures     int // of the turns just before this one
 	FailingSince time.Time
+	Suspicion
 
 	holder string
 }
@@ -122,6 +123,9 @@ func (s *Store) claim(ctx context.Context, installation int64) (turn Turn, err e
 			}
 		}
 		if err != nil {
+			return err
+		}
+		if turn.Suspicion, err = s.suspicion(ctx, turn.Subject); err != nil {
 			return err
 		}
 		turn.holder = rand.Text()
@@ -182,10 +186,17 @@ func (s *Store) release(ctx context.Context, turn Turn, outcome Outcome) error {
 			WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = $4 RETURNING installation`,
 			turn.Kind, turn.Scope, turn.Name, turn.holder, failures, instant(since), instant(outcome.Next),
 			outcome.Result != Done && turn.Urgent, outcome.Result == Failed && !outcome.Next.IsZero())
-		if errors.Is(err, ErrNotFound) { // it was taken over
-			return s.offerJob(ctx, turn.Installation)
-		} else if err != nil {
+		takenOver := errors.Is(err, ErrNotFound)
+		if err != nil && !takenOver {
 			return err
+		}
+		if (takenOver || turn.Crashes > 0) && !turn.SetAside { // the process has outlived it
+			if err := s.acquit(ctx, turn.Subject); err != nil {
+				return err
+			}
+		}
+		if takenOver {
+			return s.offerJob(ctx, turn.Installation)
 		}
 		err = s.exec(ctx, `DELETE FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3 AND wanted_at = 0 AND due_at = 0`,
 			turn.Kind, turn.Scope, turn.Name)
@@ -216,6 +227,9 @@ func (s *Store) rouse(ctx context.Context, heldUntil time.Time) error {
 		return err
 	}
 	return s.Atomically(ctx, func(s *Store) error {
+		if err := s.suspectHolders(ctx, heldUntil); err != nil {
+			return err
+		}
 		installations, err := all(ctx, s, scalar[int64], `
 			UPDATE subjects SET due_at = 0, wanted_at = CASE WHEN wanted_at > 0 THEN wanted_at ELSE $1 END,
 				urgent = urgent OR held_until BETWEEN 1 AND $2,

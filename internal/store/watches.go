@@ -27,6 +27,9 @@ func ActivityTopic(sha string) Topic { return Topic("activity " + sha) }
 // BranchTopic is a push to a branch.
 func BranchTopic(branch string) Topic { return Topic("branch " + branch) }
 
+// RewindTopic is a force push to a branch.
+func RewindTopic(branch string) Topic { return Topic("rewind " + branch) }
+
 // VerdictTopic is a new verdict on a commit.
 func VerdictTopic(sha string) Topic { return Topic("verdict " + sha) }
 

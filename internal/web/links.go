@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"exitcheck/artifacts"
+	"exitcheck/contract"
 	"exitcheck/internal/github"
 	"exitcheck/internal/store"
 )
@@ -51,7 +54,7 @@ func (s *site) followLink(r *http.Request) (linkedRun, error) {
 		if s.readsPromptly(r, record.Repository) {
 			return linkedRun{record, true}, nil
 		}
-		if open, err := s.opensByLink(r.Context(), record.Repository); open || err != nil {
+		if open, err := s.opensByLink(r.Context(), record); open || err != nil {
 			return linkedRun{Run: record}, err
 		}
 	}
@@ -79,22 +82,41 @@ func (s *site) readsPromptly(r *http.Request, repository int64) bool {
 	return err == nil && who.reads(repository)
 }
 
-// opensByLink reports whether a repository's runs are for anyone who has their links.
-func (s *site) opensByLink(ctx context.Context, id int64) (bool, error) {
-	repository, err := s.Store.CoveredRepository(ctx, id)
+// opensByLink reports whether a run is for anyone who has its link.
+func (s *site) opensByLink(ctx context.Context, record store.Run) (bool, error) {
+	repository, err := s.Store.CoveredRepository(ctx, record.Repository)
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	if s.RunLinks == OpenLinks {
-		return true, nil
+	is := func(public bool) bool {
+		said, err := s.visibility.isPublic(ctx, repository)
+		if err != nil {
+			s.Log.WarnContext(ctx, "GitHub does not say whether a repository is public, so a run needs a sign-in", "repository", repository.FullName(), "error", err)
+		}
+		return err == nil && said == public
 	}
-	public, err := s.visibility.isPublic(ctx, repository)
+	const public, private = true, false
+	if s.RunLinks != OpenLinks && !is(public) {
+		return false, nil
+	}
+	// The organisation's file may be private, and a public repository's links are on its pull requests for all to see.
+	whole, err := s.holdsWholeOrganisationLayer(ctx, record)
+	return err == nil && (!whole || s.RunLinks == OpenLinks && is(private)), err
+}
+
+// holdsWholeOrganisationLayer reports whether a run dates from before that layer was cut to an excerpt.
+func (s *site) holdsWholeOrganisationLayer(ctx context.Context, record store.Run) (bool, error) {
+	if err := s.rendering.Acquire(ctx, 1); err != nil {
+		return false, err
+	}
+	defer s.rendering.Release(1)
+	run, err := s.openRun(ctx, record)
 	if err != nil {
-		s.Log.WarnContext(ctx, "GitHub does not say whether a repository is public, so its runs need a sign-in", "repository", repository.FullName(), "error", err)
+		return false, err
 	}
-	return public, nil
+	return slices.ContainsFunc(run.Contract, func(l artifacts.Layer) bool { return l.Level == contract.Organisation && l.Digest == "" }), nil
 }
 
 // visibility asks GitHub whether repositories are public. It remembers nothing,
@@ -119,7 +141,10 @@ func (v *visibility) isPublic(ctx context.Context, repository store.Repository) 
 			return false, err
 		}
 		live, err := v.app.Installation(repository.Installation).Repo(repository.Owner, repository.Name).Get(ctx)
-		return err == nil && live.ID == repository.ID && !live.Private, err // another repository may have taken the name
+		if err == nil && live.ID != repository.ID {
+			err = errors.New("another repository has taken its name")
+		}
+		return !live.Private, err
 	})
 	return public.(bool), err
 }

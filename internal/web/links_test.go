@@ -5,9 +5,14 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
 	"exitcheck/internal/githubtest"
 	"exitcheck/internal/server"
+	"exitcheck/internal/store"
 	"exitcheck/internal/store/storetest"
 	"exitcheck/internal/web"
 )
@@ -76,6 +81,27 @@ func TestALinkOpensOnlyWhileGitHubSaysThatTheRepositoryIsPublic(t *testing.T) {
 	repo.Rename("secret")
 	w.Server.Repo("acme/payments").MakePublic()
 	stranger.follows(link, http.StatusUnauthorized)
+}
+
+func TestAStrangerSeesOnlyAnExcerptOfTheOrganisationsLayer(t *testing.T) {
+	t.Parallel()
+	const layer = "# The merger is secret.\n" + scoped
+	w := world(t)
+	w.Repo("acme/.github", "", files{"exitcheck.yml": layer})
+	repo := w.Repo("acme/payments", "")
+	today := "/runs/" + idOf(propose(w, repo, "Pay", "src/pay.go").Check())
+	earlier := plant(t, w, repo, "earlier", artifacts.Run{
+		Verdict: checks.Verdict{Outcome: checks.Accept}, Contract: []artifacts.Layer{{Level: contract.Organisation, Path: "acme/.github/exitcheck.yml", Text: layer}},
+	}, time.Now(), store.Gist{})
+	stranger, withOpenLinks := visit(t, w.Config.PublicURL), visit(t, replicaOf(t, w, func(c *web.Config) { c.RunLinks = web.OpenLinks }).URL)
+	withOpenLinks.follows(earlier, http.StatusOK)
+
+	repo.MakePublic()
+	for _, v := range []*visitor{stranger, withOpenLinks} {
+		v.get(today).is(http.StatusOK).has("This is an excerpt", artifacts.Digest([]byte(layer))).lacks("merger")
+		v.follows(earlier, http.StatusUnauthorized)
+	}
+	signIn(t, w, w.Config.PublicURL, maintainer).get(earlier).is(http.StatusOK).has("merger").lacks("This is an excerpt")
 }
 
 func TestNothingOfARemovedRepositoryIsOpenToStrangers(t *testing.T) {

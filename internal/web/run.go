@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"exitcheck/artifacts"
+	"exitcheck/internal/store"
 )
 
 // keys serves every key that has ever signed, in PEM, the newest first.
@@ -51,13 +52,9 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer s.rendering.Release(1)
-	artifact, err := s.Store.File(r.Context(), link.Digest)
+	run, err := s.openRun(r.Context(), link.Run)
 	if err != nil {
 		return err
-	}
-	run, err := artifacts.Open(artifact)
-	if err != nil {
-		return fmt.Errorf("the run artifact %s: %w", link.Digest, err)
 	}
 	view := viewOf(link.Run, run)
 	if link.member {
@@ -69,6 +66,18 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(10 * time.Second))
 	render(s.renderer, w, http.StatusOK, "run", s.frame(r, view.Summary.Title), view)
 	return nil
+}
+
+func (s *site) openRun(ctx context.Context, record store.Run) (*artifacts.Run, error) {
+	artifact, err := s.Store.File(ctx, record.Digest)
+	if err != nil {
+		return nil, err
+	}
+	run, err := artifacts.Open(artifact)
+	if err != nil {
+		return nil, fmt.Errorf("the run artifact %s: %w", record.Digest, err)
+	}
+	return run, nil
 }
 
 // relate links a run to its repository and to the runs around it.

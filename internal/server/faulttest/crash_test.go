@@ -66,3 +66,43 @@ func TestSIGTERMDrains(t *testing.T) {
 	repo.WaitCheck("refs/pull/2/head", githubtest.CheckName, "failure")
 	inHand.WaitComment("Accepted")
 }
+
+func TestACommitThatKillsTheServerTwiceIsSetAside(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "", githubtest.Options{})
+	repo, server := c.repo("acme/payments", scoped), c.replicas[0]
+	c.Install("acme")
+	repo.Open(proposal{By: agent, Files: files{"src/first.go": ""}}).WaitComment("Accepted")
+
+	// The server dies whenever it reads the second pull request. The first time, it has the third in hand too.
+	deadly, slow := c.Inject(fault{Kind: githubtest.Hang, Calls: "/pulls/2"}), c.Inject(fault{Kind: githubtest.Hang, Calls: "/pulls/3"})
+	killer := repo.Open(proposal{By: agent, Files: files{"src/killer.go": ""}})
+	bystander := repo.Open(proposal{By: agent, Files: files{"src/bystander.go": ""}})
+	deadly.WaitHit()
+	slow.WaitHit()
+	server.kill()
+	slow.Lift()
+	hits := deadly.Hits()
+	server.start()
+	c.Wait("the second reading", func() bool { return deadly.Hits() > hits })
+	server.kill()
+	hits = deadly.Hits()
+	server.start()
+	server.await()
+
+	check := killer.WaitCheck("failure", "died 2 times", "press Re-run")
+	bystander.WaitCheck("success")
+	killer.SetBody("No edit, and no restart, gives it another turn.")
+	server.terminate()
+	server.wait()
+	server.start()
+	server.await()
+	repo.Open(proposal{By: agent, Files: files{"src/later.go": ""}}).WaitCheck("success")
+	if history := repo.CheckHistory(bystander.Head(), githubtest.CheckName); deadly.Hits() > hits || len(history) != 1 {
+		t.Errorf("%d more readings, and the bystander's checks: %v", deadly.Hits()-hits, history)
+	}
+
+	deadly.Lift()
+	check.Rerun(maintainer)
+	killer.WaitCheck("success")
+}

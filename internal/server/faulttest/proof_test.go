@@ -138,11 +138,24 @@ func (p *proof) await(done func() bool) {
 	p.t.Helper()
 	ticks, left, progress := time.Tick(200*time.Millisecond), 0, time.Now()
 	for ; !done(); <-ticks {
+		p.rerunBlamed()
 		amiss := p.amiss()
 		if len(amiss) != left {
 			left, progress = len(amiss), time.Now()
 		} else if time.Since(progress) > 2*patience {
 			p.t.Fatalf("these are stuck:\n%s", strings.Join(amiss, "\n"))
+		}
+	}
+}
+
+// rerunBlamed does as the check says. Kills that come this fast can meet one commit twice, and look like its doing.
+func (p *proof) rerunBlamed() {
+	for _, s := range p.stories {
+		if s.pr == nil {
+			continue
+		}
+		if check := s.pr.Check(); strings.Contains(check.Title, "crashed") {
+			check.Rerun(maintainer)
 		}
 	}
 }

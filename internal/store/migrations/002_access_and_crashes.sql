@@ -16,18 +16,19 @@ UPDATE pulls SET base_tip = coalesce((
     SELECT base FROM runs
     WHERE runs.repository = pulls.repository AND runs.number = pulls.number AND runs.head = pulls.head AND NOT merge_group
     ORDER BY created_at DESC LIMIT 1), '') WHERE is_open;
-CREATE INDEX pulls_by_branch ON pulls (repository, head_ref);
-CREATE INDEX heads_by_pull ON heads (repository, number);
 
--- Subjects that were in hand when a process ended, and have had no whole turn since.
+-- The repository that the branch is in, as last judged, or 0. Many forks have a branch of the same name.
+ALTER TABLE pulls ADD COLUMN head_repository BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX pulls_by_branch ON pulls (repository, head_ref);
+
+-- Subjects that were in hand when a process died, and have had no whole turn since.
 CREATE TABLE suspects (
     kind       TEXT NOT NULL,
     scope      BIGINT NOT NULL,
     name       TEXT NOT NULL,
-    unfinished BIGINT NOT NULL DEFAULT 0,
-    crashes    BIGINT NOT NULL DEFAULT 0,
-    crashed_at BIGINT NOT NULL DEFAULT 0,
-    cause      TEXT NOT NULL DEFAULT '',
-    delivery   TEXT NOT NULL DEFAULT '',
+    crashes    BIGINT NOT NULL,
+    crashed_at BIGINT NOT NULL,
+    trial      TEXT NOT NULL DEFAULT '',
+    blamed     BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (scope, kind, name)
 );
