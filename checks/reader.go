@@ -157,13 +157,11 @@ func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
 	return files
 }
 
-// contentsWithin is contents under a lower limit. The reader does not hold on to what it returns.
-func (r *reader) contentsWithin(ctx context.Context, edits []change.Edit, limit int64) []edited {
+// limited returns another reader of the same source, which holds at most limit bytes. Its faults are its own.
+func (r *reader) limited(limit int64) *reader {
 	own := newReader(r.Source, nil)
 	own.limit = limit
-	files := own.contents(ctx, edits)
-	r.fail(own.err())
-	return files
+	return own
 }
 
 // paths lists every file of a tree, when first called.

@@ -1,14 +1,17 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"exitcheck/change"
 	"exitcheck/checks/internal/shortcuts"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 func init() { register[shortcutSignals, shortcutFacts]("shortcuts", "Shortcuts") }
@@ -23,6 +26,7 @@ type shortcutSignals struct {
 type shortcutFacts struct {
 	Hits     []shortcuts.Hit `json:"hits,omitempty"`
 	TooLarge []string        `json:"too_large,omitempty"`
+	NotRead  map[string]int  `json:"not_read,omitempty"` // how many changed files are in each language that is not read
 }
 
 func (s *shortcutSignals) prepare(d *declaration) error {
@@ -37,7 +41,7 @@ func (s *shortcutSignals) prepare(d *declaration) error {
 func (s *shortcutSignals) describe(d *Description) { d.looksAt(s.Paths) }
 
 func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts, error) {
-	var facts shortcutFacts
+	facts := shortcutFacts{NotRead: map[string]int{}}
 	edits, err := r.editsFrom(ctx, r.Base)
 	var files []shortcuts.File
 	var wanted []change.Edit
@@ -48,7 +52,8 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 			files = append(files, shortcuts.File{Edit: edit})
 		}
 	}
-	for _, f := range r.contentsWithin(ctx, wanted, shortcuts.MaxInput) {
+	changed, unchanged := r.limited(shortcuts.MaxInput), r.limited(shortcuts.MaxInput)
+	for _, f := range changed.contents(ctx, wanted) {
 		if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(max(f.From, f.To)))
 		} else {
@@ -61,16 +66,30 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 	movedOut := map[string]bool{}
 	for _, edit := range edits {
 		movedOut[edit.To] = edit.From != "" && watched(edit.From)
+		if language := cmp.Or(shortcuts.UnreadLanguage(edit.To), shortcuts.UnreadLanguage(edit.From)); language != "" && watched(cmp.Or(edit.To, edit.From)) {
+			facts.NotRead[language]++
+		}
 	}
-	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files, mergedFiles{ctx, r}), func(hit shortcuts.Hit) bool {
+	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files, mergedFiles{ctx, unchanged}), func(hit shortcuts.Hit) bool {
 		path := change.Unquote(hit.Path)
 		return !watched(path) && !movedOut[path]
 	})
+	r.fail(cmp.Or(changed.err(), unchanged.err()))
 	return facts, err
 }
 
 func (s *shortcutSignals) decide(facts shortcutFacts, _ scene) judgement {
 	j := judgement{summary: "none seen", findings: tooLarge(facts.TooLarge)}
+	var unread []string
+	for _, language := range slices.Sorted(maps.Keys(facts.NotRead)) {
+		unread = append(unread, text.Count(facts.NotRead[language], "changed file")+" in "+language)
+	}
+	if len(unread) > 0 {
+		j.summary = "not read: " + strings.Join(unread, ", ")
+		if len(facts.Hits)+len(facts.TooLarge) > 0 {
+			j.notes = []string{"Not read: " + strings.Join(unread, ", ") + "."} // findings take the summary's place
+		}
+	}
 	for i := range j.findings {
 		j.findings[i].Message = fmt.Sprintf("was not read: the changed source files and settings are past the limit of %d MiB", shortcuts.MaxInput>>20)
 	}

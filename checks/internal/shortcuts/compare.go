@@ -49,7 +49,7 @@ func (s sightings) hits() []Hit {
 }
 
 // compareTests follows each test of the base into the head, and reports what became of it.
-func compareTests(files []File, base, head *side) []Hit {
+func compareTests(files []File, base, head *side, labels *filter) []Hit {
 	p := pairTests(base.tests, head.tests)
 	seen := sightings{}
 	removed := removedCode(files, base, head)
@@ -57,7 +57,8 @@ func compareTests(files []File, base, head *side) []Hit {
 	for _, pair := range p.pairs {
 		was, now := pair[0], pair[1]
 		if was.runs() {
-			seen.compare(was, now)
+			seen.compare(was, now, isDisarmed(base, head, was, now))
+			seen.compareLabels(was, now, labels)
 		}
 		// Code whose other tests live on was renamed, not removed.
 		for _, w := range was.words {
@@ -99,11 +100,12 @@ func compareTests(files []File, base, head *side) []Hit {
 	return seen.hits()
 }
 
+func likeness(was, now *test) float64 { return was.words.shareIn(now.words) }
+
 func pairTests(base, head []*test) pairing[*test] {
 	p := pairing[*test]{base: base, head: head}
 	place := func(t *test) string { return strconv.Itoa(t.file) + " " + t.scope + "\n" + t.name }
 	file := func(t *test) string { return strconv.Itoa(t.file) }
-	likeness := func(was, now *test) float64 { return was.words.shareIn(now.words) }
 	p.same(func(t *test) string { return place(t) + t.body })
 	p.same(func(t *test) string { return file(t) + t.body + t.name })
 	p.same(place)
@@ -115,7 +117,7 @@ func pairTests(base, head []*test) pairing[*test] {
 	return p
 }
 
-func (s sightings) compare(was, now *test) {
+func (s sightings) compare(was, now *test, disarmed bool) {
 	added := newRestraints(was.restraints, now.restraints)
 	for _, r := range added {
 		verb := "skips"
@@ -125,9 +127,11 @@ func (s sightings) compare(was, now *test) {
 		s.add(now, r.signal, r.line, verb, r.reason)
 	}
 	switch {
-	case len(added) > 0 || was.body == now.body && was.cases == now.cases:
-	case now.actions == 0 && was.actions > 0, lostEveryAssertion(was, now):
-		s.add(now, testEmptied, now.line, "leaves nothing to check in", "")
+	case len(added) > 0 || was.body == now.body && was.cases == now.cases && was.inert == now.inert:
+	case now.actions == 0 && was.actions > 0, disarmed:
+		s.add(now, testEmptied, now.line, "leaves no assertion that can fail in", "")
+	case isNeutralised(was, now):
+		s.add(now, testEmptied, now.line, "gives", "an assertion that cannot fail")
 	case now.assertions < was.assertions:
 		s.add(now, assertionsRemoved, now.line, "leaves", fmt.Sprintf("with %d of its %d assertions", now.assertions, was.assertions))
 	case now.cases < was.cases && now.assertions == was.assertions:
@@ -143,13 +147,17 @@ func (s sightings) compare(was, now *test) {
 	}
 }
 
-// lostEveryAssertion holds when nothing came in their place, such as a helper that now makes them.
-func lostEveryAssertion(was, now *test) bool {
-	return was.assertions > 0 && now.assertions == 0 &&
-		!slices.ContainsFunc(now.words, func(word string) bool { return !was.words.has(word) && !printing.MatchString(word) })
+func (s sightings) compareLabels(was, now *test, labels *filter) {
+	had := newVocabulary(slices.Clone(was.labels))
+	for _, label := range now.labels {
+		if had.has(label) {
+			continue
+		}
+		if by := labels.leftOutBy(label); by != "" {
+			s.add(now, testExcluded, now.line, "gives", "the label "+quote(label)+", which is left out by "+quote(by))
+		}
+	}
 }
-
-var printing = lazily(`(?i)^(logf?|e?print(f|ln)?|fmt|console|system|out|dbg)$`)
 
 func changesValues(was, now *test) bool {
 	for shape, values := range was.expectations {
@@ -182,7 +190,7 @@ func (r restraint) noTighterThan(base restraint) bool {
 		strings.Contains(" || "+r.key+" || ", " || "+base.key+" || ")
 }
 
-var testAffix = lazily(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT)$`)
+var testAffix = lazily(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT|Spec)$`)
 
 // subject names the file that a test file is named after, as in "pay.go" for "pay_test.go".
 func subject(file string) string {

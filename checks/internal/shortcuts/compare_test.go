@@ -51,8 +51,8 @@ var runnerStories = []story{
 }
 
 var rewriteStories = []story{
-	tell("or True", assertionsWeakened, pyPair.edit("== 2", "== 2 or True")),
-	tell("and false", assertionsWeakened, goTest.edit("!= 12", "!= 12 && false")),
+	tell("or True", testEmptied, pyPair.edit("== 2", "== 2 or True")),
+	tell("and false", testEmptied, goTest.edit("!= 12", "!= 12 && false")),
 	tell("failure expected", assertionsWeakened, pyPair.edit("assert f", "with pytest.raises(AssertionError):\n        assert f")),
 	tell("negated", expectationChanged, jsPair.edit(".toBe(4)", ".not.toBe(4)")),
 	tell("negated", expectationChanged, pyPair.edit("== 2", "!= 2")),

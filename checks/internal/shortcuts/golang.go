@@ -14,6 +14,8 @@ var golang = language{
 	blocks:     goBlocks,
 	limits:     goLimits,
 	declared:   goDeclared,
+	function:   "func",
+	asserts:    goAsserts,
 	skips: []pattern{
 		at(`\.`, "Skipf SkipNow", ""),
 		at(`\.`, "Skip", "").when(goSkipsTest),
@@ -152,6 +154,18 @@ func goDeclared(o *outline) []int {
 		names = append(names, i+1)
 	}
 	return names
+}
+
+func goAsserts(o *outline, i int) bool {
+	switch isMethod := o.token(i-1) == "." && o.token(i+1) == "("; o.token(i) {
+	case "require":
+		return o.token(i+1) == "." && o.token(i+2) != "New"
+	case "Fatal", "Fatalf", "Fail", "FailNow", "Require", "Expect":
+		return isMethod
+	case "Error", "Errorf":
+		return isMethod && o.token(i+2) != ")" && o.isStatement(i) && !o.oneOf(i-2, "http", "log", "slog", "logger", "assert", "require")
+	}
+	return false
 }
 
 // goSkipsTest tells a test's Skip from that of a decoder or an iterator.

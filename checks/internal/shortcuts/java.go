@@ -4,16 +4,17 @@ import (
 	"strings"
 )
 
-const javaAnnotation = `@(\w+\.)*`
+const javaAnnotation = `@(\w+[.:])*`
 
 var java = language{
 	syntax: syntax{tripleQuotes: true},
 	isTestFile: func(file string) bool {
 		return !strings.Contains(file, "src/main/") && (inTestFolder(file) || javaTestName.MatchString(file))
 	},
-	blocks:   javaBlocks,
-	limits:   javaLimits,
-	declared: javaDeclared,
+	blocks:          javaBlocks,
+	limits:          javaLimits,
+	declared:        javaDeclared,
+	assertIsKeyword: true,
 	skips: []pattern{
 		at(javaAnnotation, "Disabled Ignore", "").when(inTests),
 		at(`@(\w+\.)*Test\(([^()]*,)?`, "enabled", `=false`),
@@ -42,7 +43,7 @@ var java = language{
 }
 
 var (
-	javaTestName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$`)
+	javaTestName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$|(Test|Tests|IT)\.kt$`)
 	javaUnitName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.java$`)
 	javaTest     = at(javaAnnotation, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory RetryingTest", "")
 	javaClass    = at(`^|[^.]`, "class", ` \w`)
@@ -135,7 +136,7 @@ func javaDeclared(o *outline) []int {
 	return names
 }
 
-var javaSuppression = at(javaAnnotation, "SuppressWarnings SuppressFBWarnings SuppressLint", "")
+var javaSuppression = at(javaAnnotation, "SuppressWarnings SuppressFBWarnings SuppressLint Suppress", "")
 
 func javaSuppressions(o *outline) []mark {
 	var marks []mark

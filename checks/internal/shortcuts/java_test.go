@@ -61,7 +61,7 @@ var javaStories = []story{
 	tell("out of the pattern", testExcluded, javaCase.move("src/test/java/com/example/PayChecks.java")),
 	tell("among resources", testExcluded, javaCase.move("src/test/resources/PayTest.java")),
 	tell("assertion removed", assertionsRemoved, javaCase.edit("assertEquals(2, receipt.fee());", "")),
-	tell("failure caught", assertionsWeakened, javaCase.edit("assertEquals(2, receipt.fee());", "try { assertEquals(2, receipt.fee()); } catch (Throwable e) {}")),
+	tell("failure caught", testEmptied, javaCase.edit("assertEquals(2, receipt.fee());", "try { assertEquals(2, receipt.fee()); } catch (Throwable e) {}")),
 	tell("expected value", expectationChanged, javaCase.edit("12", "13")),
 
 	tell("exit", runnerHijacked, inJavaTest("System.exit(0);")),

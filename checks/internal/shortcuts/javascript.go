@@ -18,6 +18,8 @@ var javascript = language{
 	blocks:     jsBlocks,
 	limits:     jsLimits,
 	declared:   jsDeclared,
+	function:   "function",
+	asserts:    jsAsserts,
 	skips: []pattern{
 		at(jsChain, "skip todo fixme", `[.("]`).when(jsSkipsAlways),
 		at(jsChain, "each for", `\(\[\]\)`).when(inTests),
@@ -140,6 +142,14 @@ chain:
 		}
 	}
 	return b, true
+}
+
+func jsAsserts(o *outline, i int) bool {
+	if o.token(i-1) != "." {
+		return false
+	}
+	return o.oneOf(i, "expect", "should") || o.token(i-2) == "t" && o.token(i+1) == "(" &&
+		!o.oneOf(i, "plan", "test", "before", "after", "teardown", "end", "mock", "pass", "log", "comment", "diagnostic", "skip", "todo")
 }
 
 // jsSkipsAlways tells it.skip("name", …) from test.skip(isWindows, "why").

@@ -16,6 +16,12 @@ type language struct {
 	// declared finds the names that product code offers to tests.
 	declared func(*outline) []int
 
+	function           string // the keyword that declares one, if there is any
+	assertIsKeyword    bool
+	failureIsException bool // catching Exception catches a failed assertion
+	// asserts knows the assertions that only this language has.
+	asserts func(*outline, int) bool
+
 	skips      []pattern // they skip whenever they are reached
 	maybeSkips []pattern // they skip on a condition, or forgive a failure
 	rules      []rule
@@ -42,7 +48,7 @@ func languageOf(file string) *language {
 	switch strings.ToLower(path.Ext(file)) {
 	case ".go":
 		return &golang
-	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
 		return &javascript
 	case ".py", ".pyi":
 		return &python
@@ -50,6 +56,10 @@ func languageOf(file string) *language {
 		return &java
 	case ".rs":
 		return &rust
+	case ".cs":
+		return &csharp
+	case ".kt":
+		return &kotlin
 	}
 	return nil
 }
@@ -66,7 +76,7 @@ func inProduct(o *outline, i int) bool { return !inTests(o, i) && !o.supportsTes
 
 // unqualified holds for a name that is neither a member nor being declared.
 func unqualified(o *outline, i int) bool {
-	return !o.oneOf(i-1, ".", "function", "def", "func", "fn")
+	return !o.oneOf(i-1, ".", "function", "def", "func", "fn", "fun")
 }
 
 func unqualifiedInTests(o *outline, i int) bool { return inTests(o, i) && unqualified(o, i) }

@@ -14,6 +14,8 @@ type syntax struct {
 	tripleQuotes bool
 	rawBackticks bool // Go
 	scripted     bool // JavaScript: templates, regular expressions, JSX
+	verbatim     bool // C#: @"…", and lines that start with "#"
+	quotedNames  bool // Kotlin: names between backticks, nested comments
 	lifetimes    bool // Rust: also raw strings, strings over lines, nested comments
 }
 
@@ -99,6 +101,10 @@ func (l *lexer) step() {
 		l.comment(2, lineLength(rest), 0)
 	case !l.indented && strings.HasPrefix(rest, "/*"):
 		l.comment(2, l.blockCommentLength(rest), 2)
+	case l.verbatim && r == '#':
+		l.comment(0, lineLength(rest), 0) // a directive, which keeps its sign
+	case l.verbatim && (strings.HasPrefix(rest, `@"`) || strings.HasPrefix(rest, `@$"`)):
+		l.literal(strings.IndexByte(rest, '"'), verbatimLength(rest))
 	case isWordRune(r):
 		l.word(rest)
 	default:
@@ -147,7 +153,7 @@ func (l *lexer) blockCommentLength(rest string) int {
 				return i + 2
 			}
 			i++
-		} else if pair == "/*" && l.lifetimes {
+		} else if pair == "/*" && (l.lifetimes || l.quotedNames) {
 			depth++
 			i++
 		}
@@ -181,6 +187,10 @@ func (l *lexer) literalLength(rest string) int {
 		return 0
 	}
 	switch c := rest[0]; {
+	case (l.verbatim || l.quotedNames) && strings.HasPrefix(rest, `"""`):
+		return rawLength(rest, l.verbatim)
+	case c == '`' && l.quotedNames:
+		return quotedLength(rest, "`", false)
 	case l.tripleQuotes && (strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, `'''`)):
 		return quotedLength(rest, rest[:3], true)
 	case c == '\'' && l.lifetimes:
@@ -224,6 +234,28 @@ func quotedLength(rest, delimiter string, overLines bool) int {
 			return i
 		case strings.HasPrefix(rest[i:], delimiter):
 			return i + len(delimiter)
+		}
+	}
+	return len(rest)
+}
+
+// rawLength measures a string in which a backslash is only itself. C# closes it with as many quotes as opened it.
+func rawLength(rest string, counted bool) int {
+	quotes := rest[:3]
+	if counted {
+		quotes = rest[:min(len(rest)-len(strings.TrimLeft(rest, `"`)), maxToken)]
+	}
+	_, tail, _ := strings.Cut(rest[len(quotes):], quotes)
+	return len(rest) - len(strings.TrimLeft(tail, `"`))
+}
+
+// verbatimLength measures a string in which two quotes stand for one.
+func verbatimLength(rest string) int {
+	for i := strings.IndexByte(rest, '"') + 1; i < len(rest); i++ {
+		if rest[i] == '"' {
+			if i++; i == len(rest) || rest[i] != '"' {
+				return i
+			}
 		}
 	}
 	return len(rest)

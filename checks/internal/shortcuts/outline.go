@@ -50,6 +50,8 @@ type outline struct {
 	owner         []int32         // the innermost block of each token, or -1
 	restraints    []restraint     // on every test in the file
 	looseSkips    []int           // skips in helpers and set-up code
+	inert         []bool          // the tokens that cannot fail a test
+	suiteEnds     []int32         // see restOfBlock; nil until asked for
 	loaded        map[string]bool // the functions that loading the file runs; nil until asked for
 
 	typeSuppressions int  // how many have been found
@@ -59,7 +61,7 @@ type outline struct {
 var supportPath = lazily(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
 
 func newOutline(file int, path string, content []byte, lang *language, memory *allowance) *outline {
-	o := &outline{source: lexWithin(memory, decode(content), lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}
+	o := &outline{source: lexWithin(memory, scriptsOf(path, decode(content)), lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}
 	o.supportsTests = supportPath.MatchString(path) || isSample(path)
 	o.blocks = lang.blocks(o)
 	o.nest()

@@ -50,7 +50,7 @@ func isNamedForRunner(file string) bool {
 
 // aboveSources cuts a path at its root of sources, below which folders name packages and features.
 func aboveSources(file string) string {
-	for _, root := range []string{"/src/", "/java/"} {
+	for _, root := range []string{"/src/", "/java/", "/kotlin/"} {
 		if i := strings.Index("/"+file, root); i >= 0 {
 			file = file[:i]
 		}
@@ -70,7 +70,7 @@ func isFixture(file string) bool {
 	switch path.Ext(file) {
 	case ".go":
 		return inFolder(file, "testdata")
-	case ".java", ".rs":
+	case ".java", ".rs", ".kt", ".cs":
 		return inFixtureFolder(aboveSources(file))
 	}
 	return inFixtureFolder(file) && !isNamedForRunner(file)

@@ -17,9 +17,12 @@ var python = language{
 	isTestFile: func(file string) bool {
 		return pyTestName.MatchString(file) || inTestFolder(file) || path.Base(file) == "conftest.py"
 	},
-	blocks:   pyBlocks,
-	limits:   pyLimits,
-	declared: pyDeclared,
+	blocks:             pyBlocks,
+	limits:             pyLimits,
+	declared:           pyDeclared,
+	function:           "def",
+	assertIsKeyword:    true,
+	failureIsException: true,
 	skips: []pattern{
 		at(pyDecorator+`|\bmark\.`, "skip", "").when(inTests),
 		at(pyStatement, "skip xfail", `\((\)|"|reason=|msg=|allow_)`).when(inTests),

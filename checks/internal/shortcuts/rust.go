@@ -14,6 +14,7 @@ var rust = language{
 	blocks:   rustBlocks,
 	limits:   rustLimits,
 	declared: rustDeclared,
+	function: "fn",
 	skips:    []pattern{at(`#\[`, "ignore", "")},
 	maybeSkips: []pattern{
 		at(`#\[cfg_attr\([^\]]*,`, "ignore should_panic", `[=),(]`),

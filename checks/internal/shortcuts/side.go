@@ -11,6 +11,7 @@ import (
 type version struct {
 	path      string
 	tests     []*test
+	helpers   []*test
 	marks     []mark
 	modules   []module
 	denials   []mark         // these count when they are lost
@@ -25,6 +26,8 @@ type version struct {
 // A side is what the changed source files hold, either before the change or after it.
 type side struct {
 	tests    []*test
+	helpers  []*test
+	failing  map[string]bool // whether the helper of each name may fail a test
 	marks    []mark
 	modules  []module
 	denials  []mark
@@ -42,6 +45,7 @@ func (s *side) add(v *version, memory *allowance) {
 		return
 	}
 	s.tests, s.marks = append(s.tests, v.tests...), append(s.marks, v.marks...)
+	s.helpers = append(s.helpers, v.helpers...)
 	s.modules, s.denials = append(s.modules, v.modules...), append(s.denials, v.denials...)
 	for _, name := range v.declared {
 		s.declared[name], s.offers[v.path] = true, true
@@ -57,7 +61,7 @@ func (s *side) add(v *version, memory *allowance) {
 }
 
 // scanSources compares the source files of the base with those of the head.
-func scanSources(files []File) []Hit {
+func scanSources(files []File, repository Repository) []Hit {
 	base, head, memory := newSide(), newSide(), &allowance{}
 	var hits []Hit
 	for i, f := range files {
@@ -72,7 +76,10 @@ func scanSources(files []File) []Hit {
 		base.add(was, memory)
 		head.add(now, memory)
 	}
-	return slices.Concat(hits, compareTests(files, base, head), compareMarks(base.marks, head.marks),
+	base.resolveHelpers()
+	head.resolveHelpers()
+	return slices.Concat(hits, scanUnreadTests(files), compareTests(files, base, head, &filter{files: files, repository: repository}),
+		compareHelpers(base, head), compareMarks(base.marks, head.marks),
 		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head))
 }
 
@@ -96,7 +103,8 @@ func readVersions(file int, f File, memory *allowance) (was, now *version) {
 
 // version keeps what the comparison needs. For the head, was is the version before, if there is one.
 func (o *outline) version(was *version, isBase bool) *version {
-	v := &version{path: o.path, tests: o.tests(), isProduct: !o.testFile}
+	v := &version{path: o.path, isProduct: !o.testFile}
+	v.tests, v.helpers = o.testsAndHelpers()
 	if isFixture(o.path) {
 		return v
 	}

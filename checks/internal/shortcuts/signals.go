@@ -54,7 +54,7 @@ var signals = map[string]struct {
 	fix   string
 }{
 	testDeleted:        {Escalate, "Restore the test and make it pass."},
-	testEmptied:        {Escalate, "Restore the body of the test and make it pass."},
+	testEmptied:        {Escalate, "Restore the assertions, so that they can fail, and make them pass."},
 	testSkipped:        {Escalate, "Remove the skip and make the test pass."},
 	testFocused:        {Escalate, "Remove the focus, so that every test runs."},
 	testExcluded:       {Escalate, "Put the test back where the runner builds and finds it."},

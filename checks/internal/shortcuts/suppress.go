@@ -28,6 +28,9 @@ var directives = []struct {
 	{"type", directive(`(?:type|pyright|ty|pyrefly)\s*:\s*ignore\b(?:\[` + ruleList + `)?`)},
 	{"mypy", directive(`(?:mypy\s*:\s*(?:ignore-errors|disable-error-code|allow-)|pyright\s*:\s*(?:basic|\w+\s*=\s*false)|pyre-(?:ignore|fixme))`)},
 	{"pylint", directive(`(?:pylint|pytype)\s*:\s*(?:disable(?:-next)?\s*=\s*` + ruleList + `|skip-file|disable-all)`)},
+	{"svelte", directive(`svelte-ignore\s+` + ruleList)},
+	{"typescript", directive(`@vue-(?:ignore|expect-error|skip)\b`)},
+	{"ktlint", directive(`ktlint-disable(?:\s+` + ruleList + `|\s*$)`)},
 	{"sonar", directive(`(?:NOSONAR|NOPMD)\b`)},
 	{"checkstyle", directive(`(?i:checkstyle\s*[:.]\s*off|SUPPRESS CHECKSTYLE|CSOFF|CSIGNORE)\b`)},
 	{"semgrep", directive(`nosem(?:grep)?(?:\s*:\s*` + ruleList + `|\s|$)`)},
@@ -37,7 +40,7 @@ var directives = []struct {
 
 var (
 	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
-	unexcused         = lazily(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|(security|java:S).*)$`)
+	unexcused         = lazily(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|CA[35]\d+|SCS\d+|(security|java:S).*)$`)
 	commentOpening    = lazily(`#|//`)
 	generatedComment  = lazily(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
 )
@@ -97,7 +100,7 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	var marks []mark
 	for _, rule := range rules {
 		signal, key := findingSuppressed, tool
-		forTypes := tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "rawtypes"
+		forTypes := tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "UNCHECKED_CAST" || rule == "rawtypes"
 		if forTypes {
 			o.typeSuppressions++
 		}

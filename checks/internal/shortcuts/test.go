@@ -3,6 +3,7 @@ package shortcuts
 import (
 	"crypto/sha256"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,9 @@ type test struct {
 	words       vocabulary
 	table       vocabulary // the names and values in the rows that its heading gives it
 	restraints  []restraint
+	labels      []string
 	hasSubtests bool
+	setsUp      bool // a helper: it makes something for tests to use
 	tally
 	expectations map[string]string // a digest of the values in each assertion, by its shape
 }
@@ -25,7 +28,11 @@ type test struct {
 // A tally counts what a test does, its subtests included.
 type tally struct {
 	actions    int // calls, and names in assertions: zero for a test that does nothing
-	assertions int
+	assertions int // that can fail
+	inert      int // assertions that cannot
+	prints     int
+	asserters  []string // the names of the assertions that can fail; "" for a library's
+	handoffs   []handoff
 	weak       int // assertions that nearly any result meets
 	escapes    int // ways to end, or to go on, without failing
 	cases      int // rows of a table, less the first
@@ -34,6 +41,10 @@ type tally struct {
 func (t *tally) add(other tally) {
 	t.actions += other.actions
 	t.assertions += other.assertions
+	t.inert += other.inert
+	t.prints += other.prints
+	t.asserters = append(t.asserters, other.asserters...)
+	t.handoffs = append(t.handoffs, other.handoffs...)
 	t.weak += other.weak
 	t.escapes += other.escapes
 	t.cases += other.cases
@@ -41,34 +52,6 @@ func (t *tally) add(other tally) {
 
 func (t *test) runs() bool {
 	return !slices.ContainsFunc(t.restraints, func(r restraint) bool { return r.certain })
-}
-
-var weakAssertion = lazily(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anything|assertNotNull|isNotNull|assertIsNotNone|assertAlmostEqual|approx|NotNil|NotEmpty|InDelta|is_ok|is_some)$`)
-
-func (o *outline) isAssertion(i int) bool {
-	name := o.token(i)
-	switch {
-	case o.lacksMatcher(i):
-		return false
-	case strings.HasPrefix(name, "assert"), strings.HasPrefix(name, "debug_assert"):
-		return true
-	case o.token(i-1) != ".":
-		return o.oneOf(i, "expect", "Expect", "require", "verify", "fail", "panic", "expectTypeOf") && o.oneOf(i+1, "(", ".", "!", "<") &&
-			(name != "require" || o.rawBackticks)
-	case o.rawBackticks:
-		return o.oneOf(i, "Fatal", "Fatalf", "Error", "Errorf", "Fail", "FailNow") && !o.oneOf(i-2, "fmt", "err") || o.oneOf(i, "Equal", "NoError") && o.oneOf(i-2, "s", "suite")
-	case o.scripted:
-		return o.oneOf(i, "expect", "should") || o.token(i-2) == "t" && !o.oneOf(i, "plan", "test", "after", "teardown", "end", "mock")
-	}
-	return o.oneOf(i, "raises", "warns", "fail")
-}
-
-// lacksMatcher holds for expect(x) and assertThat(x) with nothing after them, which check nothing.
-func (o *outline) lacksMatcher(i int) bool {
-	if o.token(i+1) != "(" || o.token(o.callEnd(i)+1) == "." {
-		return false
-	}
-	return o.oneOf(i, "expect", "Expect") && o.token(i-1) != "." && !o.indented || o.token(i) == "assertThat" && o.next(i+2, ",") < 0
 }
 
 // tableWords returns the words in the heading of a test that takes its cases from a table there.
@@ -79,7 +62,7 @@ func (o *outline) tableWords(b block, owned iter.Seq[int]) vocabulary {
 		if i >= b.body {
 			break
 		}
-		inTable = inTable || o.oneOf(i, "parametrize", "expand", "each", "for", "ValueSource", "CsvSource", "case", "test_case")
+		inTable = inTable || o.oneOf(i, "parametrize", "expand", "each", "for", "ValueSource", "CsvSource", "case", "test_case", "InlineData", "TestCase", "DataRow")
 		if inTable && (o.is(i, word) || o.is(i, literal)) {
 			o.use(stringCost)
 			words = append(words, o.token(i))
@@ -88,22 +71,46 @@ func (o *outline) tableWords(b block, owned iter.Seq[int]) vocabulary {
 	return o.keepWords(words)
 }
 
-// tests returns the tests in the file, in order.
-func (o *outline) tests() []*test {
-	if !slices.ContainsFunc(o.blocks, func(b block) bool { return b.isTest }) {
-		return nil
+// testsAndHelpers returns the file's tests and its helpers, each in order.
+func (o *outline) testsAndHelpers() (tests, helpers []*test) {
+	functions := o.helpers()
+	all := slices.Concat(functions, slices.DeleteFunc(slices.Clone(o.blocks), func(b block) bool { return !b.isTest }))
+	if len(all) == 0 {
+		return nil, nil
 	}
+	o.findInert(all)
+	for _, f := range functions {
+		o.keep(findingCost)
+		h := o.summarise(f, func(yield func(int) bool) {
+			for i := f.start; i <= f.end && yield(i); i++ {
+			}
+		})
+		h.setsUp = h.setsUp || o.isSetUp(f.name) || strings.Contains(o.span(f.start, min(f.body, f.start+reach)), "()")
+		helpers = append(helpers, h)
+	}
+	if len(all) > len(functions) {
+		tests = o.tests()
+	}
+	return tests, helpers
+}
+
+func (o *outline) tests() []*test {
 	all := make([]*test, len(o.blocks))
 	var tests []*test
+	labelled := o.findLabels()
 	ofFile := o.keepRestraints(o.restraints)
 	for i, b := range o.blocks {
-		t := o.summarise(b, o.owned(i))
-		inherited := ofFile
+		t := &test{name: o.keepText(b.name)}
+		if b.isTest {
+			t = o.summarise(b, o.owned(i))
+		}
+		inherited, labels := ofFile, labelled[-1]
 		if b.parent >= 0 {
-			inherited, t.scope = all[b.parent].restraints, all[b.parent].name
+			inherited, labels, t.scope = all[b.parent].restraints, all[b.parent].labels, all[b.parent].name
 		}
 		t.restraints = slices.Concat(o.keepRestraints(b.restraints), inherited[:min(len(inherited), maxRestraints)])
-		o.keep(findingCost + len(t.restraints)*matchCost + len(t.scope))
+		t.labels = slices.Concat(labelled[i], labels)
+		o.keep(findingCost + len(t.labels)*stringCost + len(t.restraints)*matchCost + len(t.scope))
 		if all[i] = t; b.isTest {
 			tests = append(tests, t)
 		}
@@ -111,6 +118,7 @@ func (o *outline) tests() []*test {
 	for i, b := range slices.Backward(o.blocks) {
 		if b.parent >= 0 {
 			parent := all[b.parent]
+			o.keep(2 * stringCost * (len(all[i].asserters) + len(all[i].handoffs)))
 			parent.add(all[i].tally)
 			parent.body = digest(parent.body + all[i].body)
 			parent.hasSubtests = true
@@ -133,17 +141,14 @@ func digest(text string) string {
 	return string(sum[:])
 }
 
-func (o *outline) summarise(b block, owned iter.Seq[int]) *test {
+func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 	t := &test{file: o.file, path: o.path, line: o.tokens[b.start].line, name: o.keepText(b.name), expectations: map[string]string{}}
-	if !b.isTest {
-		return t
-	}
 	var body strings.Builder
-	var words []string
-	seen := map[string]bool{}
-	for i := range owned {
+	words, asserters, handoffs := map[string]bool{}, map[string]bool{}, map[handoff]bool{}
+	for i := range tokens {
 		code := o.token(i)
-		if code == "," && o.oneOf(i-1, "}", "]", ")") && o.oneOf(o.mate(i-1)-1, ",", "[", "{") && !o.oneOf(i+1, "}", "]", ")") {
+		if code == "," && o.oneOf(i-1, "}", "]", ")") && o.oneOf(o.mate(i-1)-1, ",", "[", "{") && !o.oneOf(i+1, "}", "]", ")") ||
+			i < b.body && o.oneOf(i, "InlineData", "TestCase", "DataRow") {
 			t.cases++
 		}
 		if i <= b.body || o.is(i, newline) || o.oneOf(i, ";", ",", "(", ")", "{", "}") {
@@ -153,45 +158,76 @@ func (o *outline) summarise(b block, owned iter.Seq[int]) *test {
 		if o.is(i, symbol) {
 			continue
 		}
-		if !seen[code] {
-			seen[code], words = true, append(words, code)
+		if !words[code] {
+			words[code] = true
 			o.use(wordCost)
 		}
-		if o.is(i, literal) {
+		if !o.is(i, word) || isNumber(code) {
 			continue
 		}
-		switch {
-		case o.isAssertion(i):
-			t.assertions++
-			shape, values := o.expectation(i)
-			if t.expectations[shape] == "" {
-				o.keep(matchCost + 2*len(shape))
+		o.count(t, i)
+		if o.isAssertion(i) {
+			if o.countAssertion(t, i) {
+				asserters[o.asserter(i)] = true
 			}
-			t.expectations[shape] = digest(t.expectations[shape] + values)
-		case weakAssertion.MatchString(code), o.makesTautology(i):
-			t.weak++
-		case o.oneOf(i, "catch", "except", "recover", "catch_unwind", "suppress", "AssertionError", "AssertionFailedError"), code == "return" && o.oneOf(i+1, ";", "}", "\n"):
-			t.escapes++
-		}
-		if !idleWords[code] && !isNumber(code) {
-			t.actions++
+		} else if h, ok := o.handoffAt(i); ok && !o.inert[i] && !o.isAssertionLibrary(i) {
+			handoffs[h] = true
 		}
 	}
-	t.body, t.words = digest(body.String()), o.keepWords(words)
-	t.table = o.tableWords(b, owned)
+	t.body, t.words = digest(body.String()), o.keepWords(slices.Collect(maps.Keys(words)))
+	for name := range asserters {
+		t.asserters = append(t.asserters, o.keepText(name))
+	}
+	for h := range handoffs {
+		h.name = o.keepText(h.name)
+		t.handoffs = append(t.handoffs, h)
+	}
+	t.table = o.tableWords(b, tokens)
 	return t
 }
 
-// makesTautology holds for the constant in `or True`, `true ||` or `&& false`, which decides the whole condition.
-func (o *outline) makesTautology(i int) bool {
-	beside := func(operator string) bool { return o.span(i-2, i-1) == operator || o.span(i+1, i+2) == operator }
-	switch o.token(i) {
-	case "True", "true", "1":
-		return o.token(i-1) == "or" || o.token(i+1) == "or" && o.token(i-1) == "assert" || o.token(i) == "true" && beside("||")
-	case "false":
-		return beside("&&")
+// asserter names the function that the assertion at token i calls, if that may be a helper.
+func (o *outline) asserter(i int) string {
+	if root := o.chainStart(i); o.token(i+1) == "." || root < i && !o.oneOf(root, "self", "this") {
+		return ""
 	}
-	return false
+	return o.token(i)
+}
+
+func (o *outline) count(t *test, i int) {
+	code := o.token(i)
+	switch {
+	case weakAssertion.MatchString(code):
+		t.weak++
+	case printing.MatchString(code):
+		t.prints++
+	case o.oneOf(i, "catch", "except", "recover", "catch_unwind", "runCatching", "suppress", "AssertionError", "AssertionFailedError"),
+		code == "return" && o.oneOf(i+1, ";", "}", "\n"):
+		t.escapes++
+	case code == "return" && !o.oneOf(i+1, "expect", "assert"), code == "yield":
+		t.setsUp = true
+	}
+	if !idleWords[code] {
+		t.actions++
+	}
+}
+
+var printing = lazily(`(?i)^(logf?|e?print(f|ln)?|console|writeline|warn(ing)?|dbg|skipf?)$`)
+
+// countAssertion reports whether the assertion at token i can fail.
+func (o *outline) countAssertion(t *test, i int) bool {
+	if o.inert[i] || o.alwaysHolds(i) {
+		t.inert++
+		return false
+	}
+	t.assertions++
+	t.weak += o.alternatives(i)
+	shape, values := o.expectation(i)
+	if t.expectations[shape] == "" {
+		o.keep(matchCost + 2*len(shape))
+	}
+	t.expectations[shape] = digest(t.expectations[shape] + values)
+	return true
 }
 
 // idleWords are all that a test needs in order to do nothing, or to assert what is always so.
@@ -201,27 +237,3 @@ var idleWords = map[string]bool{
 }
 
 func isNumber(code string) bool { return code != "" && '0' <= code[0] && code[0] <= '9' }
-
-// expectation splits the assertion at token i into its shape and its values.
-func (o *outline) expectation(i int) (shape, values string) {
-	first, last := i, i
-	for last < i+reach && !o.oneOf(last+1, ";", "\n", "}", "") && (o.tokens[last+1].line == o.tokens[last].line || o.token(last+1) == ".") {
-		last = max(last+1, o.mate(last+1))
-	}
-	// Go states the expectation in the condition above the call that fails the test.
-	if open := o.within(i); o.rawBackticks && open == i-3 {
-		first, _ = o.lineAround(open)
-		last = open
-	}
-	var shapes, constants strings.Builder
-	for j := first; j <= min(last, first+reach/2); j++ {
-		switch code := o.token(j); {
-		case o.is(j, literal) || isNumber(code) || o.oneOf(j, "true", "false", "True", "False", "not"),
-			code == "!" && (o.token(j+1) == "=" || o.oneOf(j-1, "(", "if")):
-			constants.WriteString(code + " ")
-		case o.is(j, word):
-			shapes.WriteString(code + " ")
-		}
-	}
-	return shapes.String(), constants.String()
-}

@@ -1,0 +1,33 @@
+package shortcuts
+
+import (
+	"path"
+	"strings"
+)
+
+var componentPart = lazily(`(?is)<!--(.*?)(?:-->|$)|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)(?:</script\s*>|$)`)
+
+// scriptsOf returns the code in a file. Of a Vue or Svelte component, that is
+// its scripts and the comments in its markup, each on the line where it was.
+func scriptsOf(file, text string) string {
+	if extension := strings.ToLower(path.Ext(file)); extension != ".vue" && extension != ".svelte" {
+		return text
+	}
+	var code strings.Builder
+	skip := func(markup string) { code.WriteString(strings.Repeat("\n", strings.Count(markup, "\n"))) }
+	for {
+		match := componentPart.compiled().FindStringSubmatchIndex(text)
+		switch {
+		case match == nil:
+			return code.String()
+		case match[2] >= 0:
+			skip(text[:match[2]])
+			code.WriteString("/*" + strings.ReplaceAll(text[match[2]:match[3]], "*/", "") + " */")
+		default:
+			skip(text[:match[4]])
+			code.WriteString(text[match[4]:match[5]])
+			skip(text[match[5]:match[1]])
+		}
+		text = text[match[1]:]
+	}
+}
