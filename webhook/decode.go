@@ -179,6 +179,8 @@ func (d *decoder) workflowRun() {
 		HeadSHA:    d.commit("workflow_run.head_sha", run.HeadSHA),
 		HeadBranch: run.HeadBranch,
 		Status:     run.Status,
+
+		Conclusion: run.Conclusion, Attempt: run.Attempt, CreatedAt: run.CreatedAt, HeadRepositoryID: run.HeadRepository.ID,
 	}
 }
 

@@ -101,6 +101,11 @@ type WorkflowRun struct {
 	HeadSHA    string
 	HeadBranch string
 	Status     string
+
+	Conclusion       string
+	Attempt          int
+	CreatedAt        time.Time
+	HeadRepositoryID int64
 }
 
 // A Push moved a branch or a tag.

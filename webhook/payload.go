@@ -38,6 +38,10 @@ type payload struct {
 		Path, Event, Status string
 		HeadSHA             string `json:"head_sha"`
 		HeadBranch          string `json:"head_branch"`
+		Conclusion          string
+		Attempt             int                `json:"run_attempt"`
+		CreatedAt           time.Time          `json:"created_at"`
+		HeadRepository      struct{ ID int64 } `json:"head_repository"`
 	} `json:"workflow_run"`
 	Workflow struct{ Path string }
 

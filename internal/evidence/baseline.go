@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -19,69 +20,159 @@ import (
 
 // How far back a baseline is sought.
 const (
-	maxCommitsBack = 1000
-	maxRunsListed  = 100
-	maxRunsRead    = 5
+	maxCommitsBack  = 1000
+	maxCommitsAsked = 10 // one by one; for the rest, the target's own runs are listed
+	maxRunsListed   = 100
+	maxRunsRead     = 5
 )
 
-// baseline finds the reports for the base commit that the head's run tested, or for the nearest earlier one that has them.
-func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun github.WorkflowRun) (checks.Evidence, error) {
+// A search looks for one need's baseline.
+type search struct {
+	*Collector
+	need   checks.Need
+	before time.Time // when the head's run merged the base, if it did
+	kept   []store.Evidence
+	asked  int
+
+	tested string    // the commit of the base that the head's run tested
+	found  []reading // from there back
+}
+
+// baseline finds the reports for the base commit that the head's run tested, or for the nearest earlier one that has them whole.
+func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun github.WorkflowRun) (_ checks.Evidence, err error) {
 	// A pull request's run tests the merge with the tip of its day; a push's run tests the head as it is.
-	from, before, err := c.Tip, headRun.CreatedAt, error(nil)
+	s, from := search{Collector: c, need: need}, c.Tip
 	switch headRun.Event {
+	case "pull_request":
+		s.before = headRun.CreatedAt
 	case "push":
-		from, err = c.Git.MergeBase(ctx, c.Tip, c.Head)
-		fallthrough
-	case "merge_group":
-		before = time.Time{}
-	}
-	topic := store.BaselineTopic(c.Branch, need.Workflow)
-	if err == nil {
-		err = c.Watches.Add(ctx, topic)
-	}
-	if err != nil {
-		return checks.Evidence{}, err
-	}
-	defer c.Watches.Drop(topic)
-
-	history, err := c.history(ctx, from)
-	if err != nil {
-		return checks.Evidence{}, err
-	}
-	runs, err := c.branchRuns(ctx, need.Workflow, from, before)
-	if err != nil {
-		return checks.Evidence{}, err
-	}
-	kept, err := c.store.Baselines(ctx, c.Repository, keyOf(need), c.Branch, maxCommitsBack)
-	if err != nil {
-		return checks.Evidence{}, err
-	}
-
-	nearest := checks.Evidence{Missing: "has no run of " + report.Code(need.Workflow) + " on " + report.Code(c.Branch) + " to come from"}
-	tried := 0
-	for _, commit := range history {
-		evidence, running, err := c.baselineAt(ctx, need, commit.ID, runs, kept, before)
-		switch {
-		case err != nil:
+		if from, err = c.Git.MergeBase(ctx, c.Tip, c.Head); err != nil {
 			return checks.Evidence{}, err
-		case running:
-			c.Watches.Keep(topic, true)
-			return stillRunning(commit.ID), nil
-		case evidence.Origin.Commit == "":
-			continue
-		case evidence.Missing == "" && built(evidence):
-			return evidence, nil
-		case nearest.Missing != "" && (tried == 0 || evidence.Missing == ""):
-			nearest = evidence
 		}
-		if tried++; tried == maxRunsRead {
+	}
+	history, err := c.history(ctx, from)
+	if err == nil {
+		s.kept, err = c.keptBaselines(ctx, need)
+	}
+	if err != nil {
+		return checks.Evidence{}, err
+	}
+	for _, commit := range history {
+		running, err := s.visit(ctx, commit)
+		if err != nil {
+			return checks.Evidence{}, err
+		} else if running {
+			return stillRunning(commit.ID), nil
+		} else if s.done() {
 			break
 		}
 	}
-	if tried == 0 {
-		nearest.Needless, err = c.predatesTests(ctx, from, need.Workflow)
+	if len(s.found) == 0 {
+		none := checks.Evidence{Missing: "has no run of " + report.Code(need.Workflow) + " on " + report.Code(c.Branch) + " to come from"}
+		none.Needless, err = c.predatesTests(ctx, from, need.Workflow)
+		return none, err
 	}
-	return nearest, err
+	best := s.best()
+	if best.Origin.Commit != s.tested && need.Format == checks.TestReports {
+		since, err := c.Git.Changes(ctx, best.Origin.Commit, s.tested)
+		best.Stale = slices.ContainsFunc(since, func(f change.File) bool { return len(need.When) == 0 || need.When.Match(f.Path) })
+		return best, err
+	}
+	return best, nil
+}
+
+// keptBaselines lists what was read from a branch while it was guarded, whatever has become of the branch or the run.
+func (s Shelf) keptBaselines(ctx context.Context, need checks.Need) ([]store.Evidence, error) {
+	kept, err := s.store.Baselines(ctx, s.Repository, keyOf(need), maxCommitsBack)
+	if err != nil || need.Format != checks.TestReports {
+		return kept, err
+	}
+	// Tests in the first form lack only what tells namesakes apart, and their artifacts may have expired.
+	older, err := s.store.Baselines(ctx, s.Repository, keyInForm(need, 1), maxCommitsBack)
+	return append(kept, older...), err
+}
+
+// visit reads the reports of one commit, or reports that they are still to come.
+func (s *search) visit(ctx context.Context, commit git.Commit) (running bool, err error) {
+	kept := slices.DeleteFunc(slices.Clone(s.kept), func(e store.Evidence) bool { return e.SHA != commit.ID })
+	later := func(at time.Time) bool { return s.tested == "" && !s.before.IsZero() && at.After(s.before) }
+	keptBefore := slices.ContainsFunc(kept, func(e store.Evidence) bool { return !later(e.RunAt) })
+	if later(commit.Time) && !keptBefore {
+		return false, nil
+	}
+	topic := store.WorkflowTopic(commit.ID, s.need.Workflow)
+	defer s.Watches.Drop(topic)
+	runs, err := s.runsOf(ctx, commit.ID, topic)
+	// A commit can be pushed long after it was made, and then only its runs tell when.
+	ranBefore := keptBefore || slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return !later(run.CreatedAt) })
+	if err != nil || len(runs)+len(kept) > 0 && !ranBefore {
+		return false, err
+	}
+	s.tested = cmp.Or(s.tested, commit.ID)
+
+	// The newest attempt comes first. What was kept outlives its artifacts and its run.
+	var reads []func() (reading, error)
+	for _, run := range runs {
+		if running = running || run.Status != "completed" && !awaitsApproval(run); ranThrough(run) {
+			reads = append(reads, func() (reading, error) { return s.read(ctx, s.need, run, s.Branch) })
+			kept = slices.DeleteFunc(kept, func(e store.Evidence) bool {
+				return e.Run == run.ID && e.Attempt == run.Attempt && e.Need == keyOf(s.need)
+			})
+		}
+	}
+	for _, entry := range kept {
+		reads = append(reads, func() (reading, error) {
+			return s.cached(ctx, entry, func() (Reports, bool, error) { return Reports{Missing: "is no longer kept"}, false, nil })
+		})
+	}
+	for _, read := range reads {
+		found, err := read()
+		if s.found = append(s.found, found); err != nil || s.done() {
+			return false, err
+		}
+	}
+	if running = running && !slices.ContainsFunc(s.found, reading.built); running {
+		s.Watches.Keep(topic, true)
+	}
+	return running, nil
+}
+
+// runsOf lists a commit's runs that can give a baseline: those of merge groups, and of pushes to any guarded branch.
+func (s *search) runsOf(ctx context.Context, sha string, topic store.Topic) ([]github.WorkflowRun, error) {
+	workflow := s.need.Workflow
+	key, list := "base "+workflow, func() ([]github.WorkflowRun, error) { return s.branchRuns(ctx, workflow, s.Branch, "") }
+	if s.asked++; s.asked <= maxCommitsAsked {
+		if err := s.Watches.Add(ctx, topic); err != nil {
+			return nil, err
+		}
+		key, list = "base "+sha+" "+workflow, func() ([]github.WorkflowRun, error) {
+			return s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: sha})
+		}
+	}
+	runs, err := s.runs.get(key, list)
+	return slices.DeleteFunc(slices.Clone(runs), func(run github.WorkflowRun) bool {
+		trusted := run.Event == "merge_group" || run.Event == "push" && (run.HeadBranch == s.Branch || s.Guards(run.HeadBranch))
+		return !trusted || run.HeadSHA != sha || !isOf(run, workflow) || run.HeadRepositoryID != s.Repository
+	}), err
+}
+
+// done reports whether looking further back is of no use. Only an earlier run can show that a failed one lost a shard.
+func (s *search) done() bool {
+	return len(s.found) >= maxRunsRead || slices.ContainsFunc(s.found, func(r reading) bool { return r.built() && !r.mayLackShard() })
+}
+
+// best returns the nearest baseline that is whole, or else the nearest that can be read, or else the nearest.
+func (s *search) best() checks.Evidence {
+	for i := range s.found {
+		r := &s.found[i]
+		for _, earlier := range s.found[i+1:] {
+			r.Lacks = cmp.Or(r.Lacks, r.lostShards(earlier.Evidence))
+		}
+		if r.built() && r.Lacks == "" {
+			return r.Evidence
+		}
+	}
+	return s.found[max(0, slices.IndexFunc(s.found, func(r reading) bool { return r.Missing == "" }))].Evidence
 }
 
 // predatesTests reports whether a commit has neither the workflow nor any code, as in a repository that was just made.
@@ -104,34 +195,9 @@ func stillRunning(sha string) checks.Evidence {
 	return checks.Evidence{Pending: "is still running, for commit " + report.Code(sha[:7])}
 }
 
-// baselineAt returns the reports for one commit of the branch, with no origin if it has none.
-func (c *Collector) baselineAt(ctx context.Context, need checks.Need, sha string, runs []github.WorkflowRun, kept []store.Evidence, before time.Time) (found checks.Evidence, running bool, err error) {
-	// What was kept comes first: it outlives its artifacts and its run, and a re-run does not unpin it.
-	for _, entry := range kept {
-		if entry.SHA == sha && (before.IsZero() || !entry.RunAt.After(before)) {
-			found, err = c.cached(ctx, entry, func() (Reports, bool, error) { return Reports{Missing: "is no longer kept"}, false, nil })
-			if err != nil || found.Missing == "" && built(found) {
-				return found, false, err
-			}
-			break
-		}
-	}
-	for _, run := range runs {
-		switch {
-		case run.HeadSHA != sha || awaitsApproval(run):
-		case run.Status != "completed":
-			running = true
-		case ranThrough(run):
-			found, err = c.read(ctx, need, run, c.Branch)
-			return found, false, err
-		}
-	}
-	return found, running, nil
-}
-
-// built reports whether every package of a baseline got as far as running tests.
-func built(e checks.Evidence) bool {
-	return !slices.ContainsFunc(e.Tests, func(tests []testreport.Test) bool {
+// built reports whether a baseline was read, and every package of it got as far as running tests.
+func (r reading) built() bool {
+	return r.Missing == "" && !slices.ContainsFunc(r.Tests, func(tests []testreport.Test) bool {
 		return slices.ContainsFunc(tests, func(t testreport.Test) bool { return t.Broken })
 	})
 }
@@ -141,17 +207,11 @@ func (c *Collector) history(ctx context.Context, from string) ([]git.Commit, err
 }
 
 // branchRuns lists a workflow's runs for the target branch: those of pushes and, unless one of them is for the wanted commit, of merge groups.
-func (c *Collector) branchRuns(ctx context.Context, workflow, wanted string, before time.Time) ([]github.WorkflowRun, error) {
-	return c.runs.get("base "+workflow, func() ([]github.WorkflowRun, error) {
-		return c.Shelf.branchRuns(ctx, workflow, c.Branch, wanted, before)
-	})
-}
-
-func (s Shelf) branchRuns(ctx context.Context, workflow, branch, wanted string, before time.Time) ([]github.WorkflowRun, error) {
-	runs, err := s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Branch: branch, Event: "push", CreatedBefore: before, Limit: maxRunsListed})
+func (s Shelf) branchRuns(ctx context.Context, workflow, branch, wanted string) ([]github.WorkflowRun, error) {
+	runs, err := s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Branch: branch, Event: "push", Limit: maxRunsListed})
 	if err == nil && !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == wanted && ranThrough(run) }) {
 		var queued []github.WorkflowRun
-		queued, err = s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Event: "merge_group", CreatedBefore: before, Limit: maxRunsListed})
+		queued, err = s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Event: "merge_group", Limit: maxRunsListed})
 		runs = append(runs, queued...)
 	}
 	return slices.DeleteFunc(runs, func(run github.WorkflowRun) bool {
@@ -166,7 +226,7 @@ func (s Shelf) Keep(ctx context.Context, needs []checks.Need, branch, tip string
 	var failed error
 	for _, need := range needs {
 		runs, err := listed.get(need.Workflow, func() ([]github.WorkflowRun, error) {
-			return s.branchRuns(ctx, need.Workflow, branch, tip, time.Time{})
+			return s.branchRuns(ctx, need.Workflow, branch, tip)
 		})
 		at := slices.IndexFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == tip && ranThrough(run) })
 		if at < 0 {

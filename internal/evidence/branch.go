@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"exitcheck/checks"
 	"exitcheck/internal/github"
@@ -13,7 +12,7 @@ import (
 
 // Runs lists the latest runs of a workflow from which a branch's baseline could come, and that were not stopped.
 func (s Shelf) Runs(ctx context.Context, workflow, branch, tip string) ([]github.WorkflowRun, error) {
-	runs, err := s.branchRuns(ctx, workflow, branch, tip, time.Time{})
+	runs, err := s.branchRuns(ctx, workflow, branch, tip)
 	return slices.DeleteFunc(runs, func(run github.WorkflowRun) bool { return run.Status == "completed" && !ranThrough(run) }), err
 }
 

@@ -39,6 +39,7 @@ type Collector struct {
 	histories memo[string, []git.Commit]
 	checkRuns memo[string, []github.CheckRun]
 	retargets memo[int, []time.Time]
+	workflows memo[string, []definedJob]
 	rivals    memo[string, []github.Pull]
 }
 
@@ -69,6 +70,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	}
 	run, refusal, err := c.headRun(ctx, need.Workflow)
 	workflow := report.Code(need.Workflow)
+	var found reading
 	switch {
 	case err != nil:
 	case run == nil:
@@ -86,14 +88,20 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 		if run.Attempt > 1 {
 			head.Pending += fmt.Sprintf(", attempt %d", run.Attempt)
 		}
+	case run.Conclusion == "skipped" && c.Pull.Draft:
+		c.Watches.Keep(topic, true)
+		head.Pending = "is awaited from " + workflow + ", which skips drafts: mark the pull request as ready"
 	case !ranThrough(*run):
 		head.Missing = "is missing: the run of " + workflow + " ended as " + report.Code(run.Conclusion) + ", so run it again"
 	default:
-		head, err = c.read(ctx, need, *run, "")
+		if found, err = c.read(ctx, need, *run, ""); err == nil {
+			found.FailedJobs, err = c.failedUploaders(ctx, need, found)
+		}
+		head = found.Evidence
 	}
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)
-		head.Lacks = lostShards(*run, head, baseline)
+		head.Lacks = found.lostShards(baseline)
 	}
 	if err == nil {
 		err = c.Git.Admit(ctx, sizeOf(head.Description)+sizeOf(baseline.Description))
@@ -102,9 +110,9 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 }
 
 // lostShards tells of a job that failed before it uploaded its report. In a matrix, the others' tests would stand in for its own.
-func lostShards(run github.WorkflowRun, head, baseline checks.Evidence) string {
-	has, had := artifactsIn(head), artifactsIn(baseline)
-	if run.Conclusion != "failure" || len(has) >= len(had) {
+func (r reading) lostShards(baseline checks.Evidence) string {
+	has, had := artifactsIn(r.Evidence), artifactsIn(baseline)
+	if !r.mayLackShard() || len(has) >= len(had) {
 		return ""
 	}
 	lost := slices.DeleteFunc(had, func(name string) bool { return slices.Contains(has, name) })

@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/internal/github"
 	"exitcheck/internal/report"
+	"exitcheck/internal/store"
 )
 
 const workflowsFolder = ".github/workflows/"
@@ -16,9 +17,7 @@ const workflowsFolder = ".github/workflows/"
 // headRun returns the run of a workflow that counts for the head. If there is
 // none, the refusal says why the nearest does not, continuing "whose run".
 func (c *Collector) headRun(ctx context.Context, workflow string) (_ *github.WorkflowRun, refusal string, err error) {
-	runs, err := c.runs.get("head "+workflow, func() ([]github.WorkflowRun, error) {
-		return c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: c.Head})
-	})
+	runs, err := c.runs.get("head "+workflow, func() ([]github.WorkflowRun, error) { return c.runsOfHead(ctx, workflow) })
 	if err != nil {
 		return nil, "", err
 	}
@@ -51,6 +50,34 @@ func (c *Collector) headRun(ctx context.Context, workflow string) (_ *github.Wor
 		}
 	}
 	return stopped, refusal, nil
+}
+
+// runsOfHead lists the head's runs, newest first, with those that were deleted after they ended. Else deleting a red run would let a green one speak.
+func (c *Collector) runsOfHead(ctx context.Context, workflow string) ([]github.WorkflowRun, error) {
+	runs, err := c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: c.Head})
+	if err != nil {
+		return nil, err
+	}
+	known, err := c.store.WorkflowRuns(ctx, c.Repository, c.Head, workflow)
+	for _, run := range runs {
+		saved := slices.ContainsFunc(known, func(was store.WorkflowRun) bool { return was.ID == run.ID && was.Attempt >= run.Attempt })
+		if err == nil && !saved && run.Status == "completed" && !awaitsApproval(run) && run.HeadSHA == c.Head && isOf(run, workflow) {
+			err = c.store.SaveWorkflowRun(ctx, c.Repository, store.WorkflowRun{
+				ID: run.ID, Attempt: run.Attempt, SHA: run.HeadSHA, Workflow: workflow, Event: run.Event,
+				Branch: run.HeadBranch, HeadRepository: run.HeadRepositoryID, Conclusion: run.Conclusion, CreatedAt: run.CreatedAt,
+			})
+		}
+	}
+	for _, was := range known {
+		if !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.ID == was.ID }) {
+			runs = append(runs, github.WorkflowRun{
+				ID: was.ID, Attempt: was.Attempt, HeadSHA: was.SHA, Path: workflowsFolder + workflow, Event: was.Event, Status: "completed",
+				HeadBranch: was.Branch, HeadRepositoryID: was.HeadRepository, Conclusion: was.Conclusion, CreatedAt: was.CreatedAt,
+			})
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b github.WorkflowRun) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	return runs, err
 }
 
 // givesWay reports whether a run says nothing, so that another may speak. A

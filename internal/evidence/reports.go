@@ -49,6 +49,8 @@ type Reports struct {
 	Scans       []sast.Report       `json:"scans,omitempty"`
 	Description map[string][]byte   `json:"description,omitempty"`
 	Root        string              `json:"root,omitempty"` // of the description
+
+	Failure *failure `json:"failure,omitempty"` // of the run, if it failed
 }
 
 // evidence returns the reports as the conditions read them.

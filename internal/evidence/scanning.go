@@ -227,8 +227,9 @@ func (c *Collector) readAnalyses(ctx context.Context, need checks.Need, analyses
 		}})
 	}
 	need.Expect = 1
-	return c.cached(ctx, entry, func() (Reports, bool, error) {
+	found, err := c.cached(ctx, entry, func() (Reports, bool, error) {
 		reports, err := c.fetch(ctx, need, wanted)
 		return reports, reports.Missing == "", err
 	})
+	return found.Evidence, err
 }

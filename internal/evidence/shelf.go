@@ -23,7 +23,7 @@ import (
 
 const (
 	// parsedForm rises when a reader changes what it makes of a report, so that none is taken from the cache.
-	parsedForm = 2
+	parsedForm = 3
 
 	// maxKept bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
 	maxKept = 64 << 20
@@ -55,12 +55,14 @@ type Shelf struct {
 }
 
 // keyOf identifies what a need reads, whatever it is called.
-func keyOf(need checks.Need) string {
-	return artifacts.Digest(fmt.Appendf(nil, "%d %q %q %q %q %d %q", parsedForm, need.Format, need.Workflow, need.Artifact, need.Files, need.Expect, need.CodeScanning))
+func keyOf(need checks.Need) string { return keyInForm(need, parsedForm) }
+
+func keyInForm(need checks.Need, form int) string {
+	return artifacts.Digest(fmt.Appendf(nil, "%d %q %q %q %q %d %q", form, need.Format, need.Workflow, need.Artifact, need.Files, need.Expect, need.CodeScanning))
 }
 
 // read returns the reports of a completed run. Branch is that of which they are a baseline, if any.
-func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (checks.Evidence, error) {
+func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (reading, error) {
 	entry := store.Evidence{
 		Repository: s.Repository, Need: keyOf(need), Run: run.ID, Attempt: run.Attempt,
 		SHA: run.HeadSHA, Branch: branch, URL: run.URL, RunAt: run.CreatedAt,
@@ -71,8 +73,14 @@ func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRu
 	})
 }
 
+// A reading is evidence, with how its run failed, if it did.
+type reading struct {
+	checks.Evidence
+	failure *failure
+}
+
 // cached returns the entry's reports, loading them if they were not kept. Load also says whether its answer will last.
-func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (reports Reports, lasting bool, err error)) (checks.Evidence, error) {
+func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (reports Reports, lasting bool, err error)) (reading, error) {
 	found, err, _ := s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), func() (any, error) {
 		var reports Reports
 		parsed, err := s.store.Parsed(ctx, entry)
@@ -90,12 +98,15 @@ func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (re
 		}
 		return reports, err
 	})
-	return found.(Reports).evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), err
+	reports := found.(Reports)
+	return reading{reports.evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), reports.Failure}, err
 }
 
 func (s Shelf) download(ctx context.Context, need checks.Need, run github.WorkflowRun) (Reports, error) {
 	listed, err := s.Repo.Artifacts(ctx, run.ID)
-	if err != nil {
+	if errors.Is(err, github.ErrNotFound) {
+		return Reports{Missing: "is missing: the run of " + report.Code(need.Workflow) + " was deleted, so push a commit to start another"}, nil
+	} else if err != nil {
 		return Reports{}, err
 	}
 	// After a re-run of failed jobs, two artifacts can share a name.
@@ -120,7 +131,11 @@ func (s Shelf) download(ctx context.Context, need checks.Need, run github.Workfl
 		a := newest[name]
 		wanted = append(wanted, remote{name, a.Size, func(w io.Writer, limit int64) error { return s.Repo.Download(ctx, a, w, limit) }})
 	}
-	return s.fetch(ctx, need, wanted)
+	reports, err := s.fetch(ctx, need, wanted)
+	if err == nil && reports.Missing == "" && run.Conclusion == "failure" {
+		reports.Failure, err = s.failureOf(ctx, need, run, newest)
+	}
+	return reports, err
 }
 
 // A remote is an artifact, or an analysis, that can be downloaded.

@@ -12,8 +12,7 @@ import (
 // A RunFilter narrows a list of workflow runs. A zero field narrows nothing.
 type RunFilter struct {
 	HeadSHA, Branch, Event string
-	CreatedBefore          time.Time // that second included, since GitHub's times are no finer
-	Limit                  int       // keep only this many of the newest
+	Limit                  int // keep only this many of the newest
 }
 
 // A WorkflowRun is a run of GitHub Actions, at its latest attempt.
@@ -40,9 +39,6 @@ type RunPull struct {
 // An unknown workflow has none. GitHub gives at most 1000 that match a filter.
 func (r *Repo) WorkflowRuns(ctx context.Context, file string, filter RunFilter) ([]WorkflowRun, error) {
 	query := filterOf(map[string]string{"head_sha": filter.HeadSHA, "branch": filter.Branch, "event": filter.Event})
-	if !filter.CreatedBefore.IsZero() {
-		query.Set("created", "<="+filter.CreatedBefore.UTC().Format(time.RFC3339))
-	}
 	if filter.Limit > 0 {
 		query.Set("per_page", decimal(min(filter.Limit, perPage)))
 	}
@@ -94,6 +90,20 @@ func workflowPath(path string) string {
 		return match[1]
 	}
 	return path
+}
+
+// A Job is one job of a workflow run, or one leg of its matrix.
+type Job struct {
+	Name, Conclusion       string
+	StartedAt, CompletedAt time.Time
+}
+
+// Jobs lists the jobs of a run's attempt, those that it took over from an earlier one included.
+func (r *Repo) Jobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
+	pick := func(page gh.Jobs) []*gh.WorkflowJob { return page.Jobs }
+	return listIn(ctx, r.client, r.route.to("actions", "runs", decimal(runID), "attempts", decimal(max(attempt, 1)), "jobs"), nil, pick, func(job *gh.WorkflowJob) Job {
+		return Job{Name: job.GetName(), Conclusion: job.GetConclusion(), StartedAt: job.GetStartedAt().Time, CompletedAt: job.GetCompletedAt().Time}
+	})
 }
 
 // An Artifact is a file that a workflow run uploaded, usually a zip.

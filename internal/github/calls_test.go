@@ -127,7 +127,7 @@ func TestWorkflowRuns(t *testing.T) {
 		"status": "completed", "conclusion": "success", "head_sha": "abc", "head_branch": "main", "head_repository": {"id": 3}, "html_url": "u",
 		"created_at": "2026-03-04T12:00:00Z", "updated_at": "2026-03-04T13:00:00Z", "pull_requests": [{"number": 7, "base": {"ref": "next"}}]}, {"id": 8}]}`,
 		"Link", next("page=2")), saying(404, "Not Found"))
-	filter := RunFilter{HeadSHA: "abc", Branch: "main", Event: "push", CreatedBefore: noon.In(time.FixedZone("", 3600)), Limit: 1}
+	filter := RunFilter{HeadSHA: "abc", Branch: "main", Event: "push", Limit: 1}
 	runs, err := s.repo.WorkflowRuns(t.Context(), "ci.yml", filter)
 	succeeds(t, err)
 	equal(t, runs, []WorkflowRun{{ID: 9, Attempt: 2, Path: ".github/workflows/ci.yml", Event: "push", Status: "completed", Conclusion: "success",

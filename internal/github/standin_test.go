@@ -157,7 +157,7 @@ func (s story) artifacts(t *testing.T) {
 	equal(t, got(s.repo.WorkflowRuns(ctx, "unknown.yml", RunFilter{}))(t), nil)
 	head := got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{HeadSHA: s.pr.Head()}))(t)[0]
 	equal(t, head.Pulls, []RunPull{{s.pr.Number, "main"}})
-	equal(t, got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Branch: "main", Event: "push", CreatedBefore: head.CreatedAt}))(t)[0].ID, baseline.ID)
+	equal(t, got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Branch: "main", Event: "push"}))(t)[0].ID, baseline.ID)
 
 	artifact := got(s.repo.Artifacts(ctx, head.ID))(t)[0]
 	equal(t, artifact.Name == "reports" && strings.HasPrefix(artifact.Digest, "sha256:") && !artifact.CreatedAt.IsZero(), true)

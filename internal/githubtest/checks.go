@@ -124,12 +124,14 @@ func (r *Repo) PostCheck(revision, app, name, state string) Check {
 }
 
 // Job ends one of the run's jobs with a conclusion, which shows as a new check run of "github-actions".
+// Jobs take turns: this one made the uploads since the last.
 func (r *Run) Job(name, conclusion string) *Run {
 	defer r.server.step()()
 	r.mustBe(inProgress)
 	job := r.repo.newCheckRun(r.head, r.server.app("github-actions"))
 	job.jobOf = r
 	job.apply(checkUpdate{Name: &name, Conclusion: conclusion}, true)
+	r.endJob(name, conclusion)
 	return r
 }
 

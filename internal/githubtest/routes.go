@@ -65,6 +65,7 @@ var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
 	on("GET "+inRepo+"/actions/runs", read("actions"), (*Server).listRuns),
 	on("GET "+inRepo+"/actions/workflows/{workflow_id}/runs", read("actions"), (*Server).listWorkflowRuns),
 	on("GET "+inRepo+"/actions/runs/{run_id}", read("actions"), (*Server).getRun),
+	on("GET "+inRepo+"/actions/runs/{run_id}/attempts/{attempt_number}/jobs", read("actions"), (*Server).listJobs),
 	on("GET "+inRepo+"/actions/runs/{run_id}/artifacts", read("actions"), (*Server).listArtifacts),
 	on("GET "+inRepo+"/actions/artifacts/{artifact_id}/{archive_format}", read("actions"), (*Server).redirectToArtifact),
 

@@ -48,6 +48,7 @@ type Run struct {
 	status     string
 	conclusion string
 	artifacts  []*artifact
+	jobs       [][]job // by attempt
 
 	created, started, updated time.Time
 }
@@ -107,7 +108,7 @@ func (r *Repo) startRun(t Trigger) *Run {
 	w.runs++
 	run := &Run{
 		ID: s.newID(), server: s, repo: r, trigger: t, workflow: w, number: w.runs, suiteID: s.newID(),
-		head: head, tested: head, attempt: 1, created: s.clock.now(), started: s.clock.now(),
+		head: head, tested: head, attempt: 1, jobs: make([][]job, 1), created: s.clock.now(), started: s.clock.now(),
 	}
 	r.runs = append(r.runs, run)
 	if t.AwaitApproval {
@@ -152,12 +153,15 @@ func (r *Run) RerunAll() *Run {
 func (r *Run) RerunFailed() *Run {
 	defer r.server.step()()
 	r.mustBe(completed)
-	return r.again()
+	passed := filter(r.jobs[r.attempt-1], func(j job) bool { return j.conclusion == "success" })
+	r.again()
+	r.jobs[r.attempt-1] = passed
+	return r
 }
 
 // again sends no "requested": GitHub does not for a new attempt.
 func (r *Run) again() *Run {
-	r.attempt++
+	r.attempt, r.jobs = r.attempt+1, append(r.jobs, nil)
 	r.started = r.server.clock.now()
 	r.move(inProgress, inProgress, "")
 	return r

@@ -187,6 +187,13 @@ func (n note) workflowRun(ctx context.Context) error {
 		topics = append(topics, store.BaselineTopic(run.HeadBranch, run.File))
 	}
 	var failed error
+	// It may be deleted before anything looks at it.
+	if (run.Conclusion == "failure" || run.Conclusion == "timed_out") && slices.Contains([]string{"pull_request", "push", "merge_group"}, run.Event) {
+		failed = n.db.SaveWorkflowRun(ctx, n.repository.ID, store.WorkflowRun{
+			ID: run.ID, Attempt: run.Attempt, SHA: run.HeadSHA, Workflow: run.File, Event: run.Event,
+			Branch: run.HeadBranch, HeadRepository: run.HeadRepositoryID, Conclusion: run.Conclusion, CreatedAt: run.CreatedAt,
+		})
+	}
 	for _, topic := range topics {
 		failed = errors.Join(failed, n.db.Tell(ctx, n.cause, n.repository, topic, store.Changed))
 	}

@@ -159,19 +159,20 @@ func TestTheBaseline(t *testing.T) {
 			repo.Push("main", push("a", "1"))
 			finish(repo.Run("ci.yml", "main"), "A", "B!")
 		},
-		"was cancelled": func(_ *servertest.World, repo *githubtest.Repo) {
+		"is that of a commit from which only prose differs": func(_ *servertest.World, repo *githubtest.Repo) {
 			finish(repo.Run("ci.yml", "main"), "A", "B!")
-			repo.Push("main", push("a", "1"))
-			repo.Run("ci.yml", "main").Upload("junit", junit("A", "B")).Cancel()
+			for i := range 12 {
+				repo.Push("main", push("a.md", fmt.Sprint(i)))
+			}
 		},
-		"was filtered out": func(_ *servertest.World, repo *githubtest.Repo) {
-			finish(repo.Run("ci.yml", "main"), "A", "B!")
-			repo.Push("main", push("a.md", "1"))
+		"comes from another guarded branch": func(_ *servertest.World, repo *githubtest.Repo) {
+			repo.ForcePush("stable", "main")
+			finish(repo.Run("ci.yml", "stable"), "A", "B!")
 		},
-		"did not build": func(_ *servertest.World, repo *githubtest.Repo) {
-			finish(repo.Run("ci.yml", "main"), "A", "B!")
-			repo.Push("main", push("a", "1"))
-			repo.Run("ci.yml", "main").Complete("failure")
+		"is being run again": func(w *servertest.World, repo *githubtest.Repo) {
+			run := finish(repo.Run("ci.yml", "main"), "A", "B!")
+			w.Settle()
+			run.RerunAll()
 		},
 		"has expired, and its run is gone": func(w *servertest.World, repo *githubtest.Repo) {
 			run := finish(repo.Run("ci.yml", "main"), "A", "B!")
@@ -186,7 +187,7 @@ func TestTheBaseline(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, repo := start(t, tested)
+			w, repo := start(t, strings.Replace(tested, `"junit*"`, `"junit*", when: ["**", "!**/*.md"]`, 1)+"branches: [main, stable]\n")
 			story(w, repo)
 			pr := repo.Open(inScope())
 			finish(pr.Run("ci.yml"), "A", "B!")
@@ -219,14 +220,15 @@ func TestTheBaselineIsPinnedToWhatCITested(t *testing.T) {
 	}
 }
 
-func TestWithoutABaselineOnlyGreenPasses(t *testing.T) {
+func TestWithoutABaselineAPersonDecides(t *testing.T) {
 	w, repo := start(t, tested)
+	repo.Push("main", push("src/pay_test.go", "package pay\n"))
 	// A run on another branch is no baseline, whatever it says.
 	repo.ForcePush("mine", "main")
 	finish(repo.Run("ci.yml", "mine"), "A!")
 	pr := repo.Open(inScope())
 	run := finish(pr.Run("ci.yml"), "A")
-	stays(t, w, pr, "success", "No baseline")
+	stays(t, w, pr, "action_required", "nothing shows whether a test is gone")
 	finish(run.RerunAll(), "A!")
 	stays(t, w, pr, "action_required", "no baseline shows")
 }

@@ -41,10 +41,39 @@ func (s *Store) RestOn(ctx context.Context, repository int64, number int, run in
 	return s.exec(ctx, `INSERT INTO pull_evidence (repository, run, number) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, repository, run, number)
 }
 
-// Baselines lists the newest kept baselines of a branch.
-func (s *Store) Baselines(ctx context.Context, repository int64, need, branch string, limit int) ([]Evidence, error) {
+// Baselines lists the newest kept baselines, of whichever branch.
+func (s *Store) Baselines(ctx context.Context, repository int64, need string, limit int) ([]Evidence, error) {
 	return all(ctx, s, func(e *Evidence) []any {
 		return []any{&e.Repository, &e.Need, &e.Run, &e.Attempt, &e.SHA, &e.Branch, &e.URL, (*instant)(&e.RunAt)}
 	}, `SELECT repository, need, run, attempt, sha, branch, url, run_at FROM evidence
-		WHERE repository = $1 AND need = $2 AND branch = $3 ORDER BY run_at DESC, attempt DESC LIMIT $4`, repository, need, text(branch), limit)
+		WHERE repository = $1 AND need = $2 AND branch <> '' ORDER BY run_at DESC, attempt DESC LIMIT $3`, repository, need, limit)
+}
+
+// A WorkflowRun is the last attempt of a run that was seen to end.
+type WorkflowRun struct {
+	ID             int64
+	Attempt        int
+	SHA, Workflow  string
+	Event, Branch  string
+	HeadRepository int64
+	Conclusion     string
+	CreatedAt      time.Time
+}
+
+// SaveWorkflowRun remembers a run, unless a later attempt of it is known.
+func (s *Store) SaveWorkflowRun(ctx context.Context, repository int64, r WorkflowRun) error {
+	return s.exec(ctx, `
+		INSERT INTO workflow_runs (repository, sha, id, attempt, workflow, event, branch, head_repository, conclusion, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (repository, sha, id) DO UPDATE SET attempt = excluded.attempt, conclusion = excluded.conclusion
+		WHERE excluded.attempt > workflow_runs.attempt`,
+		repository, r.SHA, r.ID, r.Attempt, text(r.Workflow), text(r.Event), text(r.Branch), r.HeadRepository, text(r.Conclusion), instant(r.CreatedAt))
+}
+
+// WorkflowRuns lists the remembered runs of a workflow on a commit.
+func (s *Store) WorkflowRuns(ctx context.Context, repository int64, sha, workflow string) ([]WorkflowRun, error) {
+	return all(ctx, s, func(r *WorkflowRun) []any {
+		return []any{&r.SHA, &r.ID, &r.Attempt, &r.Workflow, &r.Event, &r.Branch, &r.HeadRepository, &r.Conclusion, (*instant)(&r.CreatedAt)}
+	}, `SELECT sha, id, attempt, workflow, event, branch, head_repository, conclusion, created_at FROM workflow_runs
+		WHERE repository = $1 AND sha = $2 AND workflow = $3 ORDER BY id DESC`, repository, sha, text(workflow))
 }

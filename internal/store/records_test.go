@@ -143,8 +143,8 @@ func TestEvidence(t *testing.T) {
 		equal(t, notFound(s.Parsed(ctx, second)), true)
 		must(t, s.SaveEvidence(ctx, second, []byte("two")))
 		equal(t, string(get(s.Parsed(ctx, first))(t)), "one")
-		equal(t, get(s.Baselines(ctx, big, "need", "main", 9))(t), []Evidence{second, first})
-		equal(t, get(s.Baselines(ctx, big, "need", "main", 1))(t), []Evidence{second})
+		equal(t, get(s.Baselines(ctx, big, "need", 9))(t), []Evidence{second, first})
+		equal(t, get(s.Baselines(ctx, big, "need", 1))(t), []Evidence{second})
 	})
 }
 

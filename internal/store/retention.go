@@ -52,6 +52,7 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (runs int, err erro
 		{"merge_groups", "repository, sha", `NOT alive AND NOT ` + inUse + ` AND ` + headIsGone},
 		{"check_runs", "repository, sha, name", `sent_at < $1 AND ` + headIsGone},
 		{"suspects", "scope, kind, name", `crashed_at < $1 AND NOT EXISTS (SELECT 1 FROM heads WHERE repository = stale.scope AND sha = stale.name)`},
+		{"workflow_runs", "repository, sha, id", `created_at < $1 AND ` + headIsGone},
 		{"evidence", "repository, need, run, attempt", `run_at < $1
 			AND NOT EXISTS (SELECT 1 FROM pull_evidence WHERE repository = stale.repository AND run = stale.run)
 			AND (branch = '' OR run_at < (SELECT run_at FROM evidence WHERE repository = stale.repository AND need = stale.need AND branch = stale.branch

@@ -1,0 +1,16 @@
+-- +goose Up
+
+-- The workflow runs that have ended, since GitHub forgets one that is deleted.
+CREATE TABLE workflow_runs (
+    repository      BIGINT NOT NULL,
+    sha             TEXT NOT NULL,
+    id              BIGINT NOT NULL,
+    attempt         BIGINT NOT NULL,
+    workflow        TEXT NOT NULL,
+    event           TEXT NOT NULL,
+    branch          TEXT NOT NULL,
+    head_repository BIGINT NOT NULL,
+    conclusion      TEXT NOT NULL,
+    created_at      BIGINT NOT NULL,
+    PRIMARY KEY (repository, sha, id)
+);
