@@ -7,12 +7,13 @@ import (
 
 // Limits on one description. Past one, the description cannot be read.
 const (
-	maxBytes     = 64 << 20   // all files together, and again with YAML aliases written out
-	maxFiles     = 10_000     // the root and all that it refers to
-	maxValues    = 6_000_000  // keys and values in all files
-	maxDepth     = 200        // nested values, and references or allOf in a row
-	maxAliased   = 2_000_000  // keys and values that YAML aliases add to one file
-	maxExpansion = 40_000_000 // steps to follow every $ref and merge every allOf
+	maxBytes      = 64 << 20   // all files together, and again with YAML aliases written out
+	maxFiles      = 10_000     // the root and all that it refers to
+	maxValues     = 6_000_000  // keys and values in all files
+	maxTreeValues = 1_200_000  // of YAML that the library reads in one piece, at some 200 bytes each
+	maxDepth      = 200        // nested values, and references or allOf in a row
+	maxAliased    = 2_000_000  // keys and values that YAML aliases add to one file
+	maxExpansion  = 40_000_000 // steps to follow every $ref and merge every allOf
 )
 
 // Limits on one comparison. Past one, it ends with [ErrTooComplex].

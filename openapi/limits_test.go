@@ -33,6 +33,7 @@ func TestLimitsOnOneDescription(t *testing.T) {
 		"unknown size": {Description{recorder{huge.FS, map[string]int{}}, huge.Path}, "limit of 64 MiB"},
 		"files":        {describe(returning("{$ref: 0.json}"), files...), "limit of 10000 files"},
 		"values":       {describe("a: [" + strings.Repeat("a,", maxValues/2) + "]"), "limit of 6000000 keys and values"},
+		"one piece":    {describe("a: [" + strings.Repeat("a,", maxTreeValues/2) + "]"), "limit of 1200000 keys and values"},
 		"JSON nesting": {describe(returning("{$ref: a.json}"), "api/a.json", strings.Repeat(`{"a":`, 20_000)), "limit of 200 levels"},
 		"YAML nesting": {describe(strings.Repeat("- ", 300) + "a"), "limit of 200 levels"},
 		"own alias":    {describe("a: &a {b: *a}"), "limit of 200 levels"},

@@ -181,6 +181,9 @@ func (s *skimmer) delegate(kind yaml.Kind, depth int) bool {
 	if s.rest == "" && strings.ContainsAny(s.content, "|>") {
 		return false // the text of a block scalar may depend on whether the file ends in a line break
 	}
+	if mostYAMLValues(s.content)+mostYAMLValues(lines) > maxTreeValues {
+		return false
+	}
 	decoder := yaml.NewDecoder(cancellable{s.ctx, strings.NewReader(strings.Repeat(" ", s.indent) + s.content + "\n" + lines)})
 	var document yaml.Node
 	if decoder.Decode(&document) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {

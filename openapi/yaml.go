@@ -19,8 +19,13 @@ func yamlToJSON(ctx context.Context, name, text string) (string, error) {
 	if mostYAMLValues(text) > maxValues {
 		return "", tooManyValues(name)
 	}
+	// YAML gives both line ends one meaning, and only this one is skimmed.
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if json, ok := skimYAML(ctx, text); ok {
 		return json, nil
+	}
+	if mostYAMLValues(text) > maxTreeValues {
+		return "", fmt.Errorf("%s: YAML that is malformed, or has aliases or large parts in flow style, is read only up to the limit of %d keys and values; split it, or write it as JSON", name, maxTreeValues)
 	}
 	return decodeYAML(ctx, name, text)
 }
