@@ -144,6 +144,13 @@ func TestARestoreKeepsTheDraw(t *testing.T) {
 	})
 }
 
+func TestAMemoHoldsNothingThatTheContractForbids(t *testing.T) {
+	s := begin(t, scoped+"  - content: {forbid: ['corp-\\w+']}\n")
+	if text := s.propose("src", "Task: corp-falcon", "failure").Check().Text; strings.Contains(text, "falcon") || !strings.Contains(text, string(store.SawClaim)) {
+		t.Error(text)
+	}
+}
+
 func TestMemosFitACheckRunAndHoldNoPassword(t *testing.T) {
 	memo := ledger.Memo{Number: 7, Seen: []ledger.SeenMemo{{Kind: store.SawMark, Value: "--> https://ci:hunter2@example.com"}}}
 	for i := range 5000 {

@@ -316,7 +316,7 @@ func (n note) pushToChain(ctx context.Context) error {
 		rewrite.NewTip = n.Push.After
 	}
 	return n.record(ctx, func(db *store.Store) (err error) {
-		if n.Push.Forced || n.Push.Deleted {
+		if existed := strings.Trim(n.Push.Before, "0") != ""; existed && (n.Push.Forced || n.Push.Deleted) {
 			_, err = db.SaveRewrite(ctx, n.repository.ID, rewrite)
 		}
 		return err

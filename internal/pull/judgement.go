@@ -31,14 +31,15 @@ type judgement struct {
 	branch, branchTip string // the target; its tip is not the base of a merge group that has others ahead
 	guarded           bool
 
-	commits  []git.Commit // that the target lacks
-	claims   gate.Claims
-	seen     store.Sightings
-	state    store.Head
-	naming   checks.Naming
-	attempts []store.Run
-	trace    *artifacts.Trace
-	next     time.Time
+	commits    []git.Commit // that the target lacks
+	claims     gate.Claims
+	seen       store.Sightings
+	state      store.Head
+	naming     checks.Naming
+	attempts   []store.Run
+	trace      *artifacts.Trace
+	conditions *checks.Conditions // once the contract has compiled
+	next       time.Time
 }
 
 const maxTasksNamed = 1000

@@ -238,6 +238,9 @@ func (j *judgement) allAttempts(ctx context.Context) ([]store.Run, error) {
 func (j *judgement) memos() []ledger.Memo {
 	memo := ledger.Memo{Number: j.pull.Number}
 	for _, s := range j.seen {
+		if j.conditions != nil && (s.Kind == store.SawClaim || s.Kind == store.SawLabel) {
+			s.Value = j.conditions.Mask(s.Value)
+		}
 		if s.Kind != store.SawRequest {
 			memo.Seen = append(memo.Seen, ledger.SeenMemo(s))
 		}

@@ -38,6 +38,7 @@ func (j *judgement) situation(ctx context.Context, conditions *checks.Conditions
 		s.Author.Login = "ghost" // as GitHub calls a deleted account
 	}
 	var err error
+	j.conditions = conditions
 	if j.attempts, err = j.allAttempts(ctx); err != nil {
 		return s, err
 	}
