@@ -10,6 +10,7 @@ import (
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
 	"exitcheck/internal/hook"
+	"exitcheck/internal/judge/trace"
 )
 
 type hookCommand struct {
@@ -51,11 +52,11 @@ func (s traceSource) withTrace(ctx context.Context, use func(repo *git.Local, he
 	if err != nil {
 		return err
 	}
-	trace, err := hook.Collect(ctx, repo, head)
+	data, err := hook.Collect(ctx, repo, head)
 	if err != nil {
 		return err
 	}
-	return use(repo, head, trace)
+	return use(repo, head, data)
 }
 
 type traceShowCommand struct {
@@ -65,13 +66,13 @@ type traceShowCommand struct {
 
 func (c traceShowCommand) Run(ctx context.Context, out io.Writer) error {
 	return c.withTrace(ctx, func(_ *git.Local, _ git.Ref, data []byte) error {
-		trace, err := hook.ReadTrace(data)
+		read, err := trace.Read(data)
 		if err != nil {
 			return err
 		} else if c.Format == "json" {
-			return printJSON(out, trace)
+			return printJSON(out, read)
 		}
-		_, err = io.WriteString(out, hook.Describe(trace))
+		_, err = io.WriteString(out, trace.Describe(read))
 		return err
 	})
 }

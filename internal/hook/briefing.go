@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"exitcheck/contract"
+	"exitcheck/internal/judge/trace"
 	"exitcheck/internal/report"
 )
 
@@ -63,7 +64,7 @@ func (p *place) briefing() string {
 func taskLine(layer contract.Layer) string {
 	line := "Task " + code(layer.TaskID())
 	if layer.Task.Title != "" {
-		line += ": " + report.Visible(tidy(strings.TrimSuffix(layer.Task.Title, "."), maxLineBytes))
+		line += ": " + report.Visible(trace.Clean(strings.TrimSuffix(layer.Task.Title, "."), maxLineBytes))
 	}
 	if layer.Task.Requirement != "" {
 		line += ". Read its requirement, " + code(layer.Task.Requirement)
@@ -83,7 +84,7 @@ func conditionLines(layer contract.Layer) (lines []string) {
 	}
 	for _, condition := range conditions {
 		line := strings.TrimSuffix(strings.TrimPrefix(oneLine(condition), "{"), "}")
-		lines = append(lines, "- "+report.Visible(tidy(line, maxLineBytes)))
+		lines = append(lines, "- "+report.Visible(trace.Clean(line, maxLineBytes)))
 	}
 	return lines
 }

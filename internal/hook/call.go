@@ -11,6 +11,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/hook/shell"
+	"exitcheck/internal/judge/trace"
 )
 
 // maxWrites keeps a call well within the time after which some agents go ahead unanswered.
@@ -166,7 +167,7 @@ func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o
 		o.add(p.whereEnforced(ask), fmt.Sprintf("this call writes more than the limit of %d paths that are judged at once. Name their folder, or split it.", maxWrites))
 	}
 	targets := targetsOf(does.writes[:min(len(does.writes), maxWrites)])
-	for _, t := range targets[:min(len(targets), maxListed)] {
+	for _, t := range targets[:min(len(targets), trace.MaxListed)] {
 		call.Paths = append(call.Paths, p.shown(t.path))
 	}
 

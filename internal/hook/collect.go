@@ -8,17 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"exitcheck/artifacts"
 	"exitcheck/change"
 	"exitcheck/internal/git"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/trace"
 )
 
-// Collect returns the trace of the work that a head holds, as [ReadTrace] takes it.
+// Collect returns the trace of the work that a head holds, as [trace.Read] takes it.
 func Collect(ctx context.Context, repo *git.Local, head git.Ref) ([]byte, error) {
 	w, err := workOf(ctx, repo, head)
 	if err != nil {
@@ -28,35 +25,24 @@ func Collect(ctx context.Context, repo *git.Local, head git.Ref) ([]byte, error)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	trace := artifacts.Trace{Version: traceVersion}
+	var sessions []artifacts.Session
 	for _, file := range files {
 		r, err := readRecord(filepath.Join(recordsDir(repo), file.Name()))
 		if err != nil {
 			return nil, err
 		}
 		if w.includes(r) {
-			trace.Sessions = append(trace.Sessions, r.Session)
+			sessions = append(sessions, r.Session)
 		}
 	}
 	switch {
-	case len(trace.Sessions) == 0:
+	case len(sessions) == 0:
 		return nil, errors.New("no session was recorded for this branch; add the hook with exitcheck init --hooks AGENT before the agent starts")
-	case len(trace.Sessions) > maxSessions:
-		return nil, fmt.Errorf("this branch has more than the limit of %d sessions; remove old ones from %s", maxSessions, recordsDir(repo))
+	case len(sessions) > trace.MaxSessions:
+		return nil, fmt.Errorf("this branch has more than the limit of %d sessions; remove old ones from %s", trace.MaxSessions, recordsDir(repo))
 	}
-	slices.SortStableFunc(trace.Sessions, func(a, b artifacts.Session) int { return a.Started.Compare(b.Started) })
-	return encode(trace)
-}
-
-// encode halves the calls and the prompts until the trace fits.
-func encode(trace artifacts.Trace) ([]byte, error) {
-	for calls, promptBytes := maxCalls, maxPromptBytes; calls > 0; calls, promptBytes = calls/2, promptBytes/2 {
-		bound(&trace, calls, promptBytes)
-		if data, err := json.Marshal(trace); err != nil || len(data) <= MaxTraceBytes {
-			return data, err
-		}
-	}
-	return nil, fmt.Errorf("the trace is larger than the limit of %d MiB", MaxTraceBytes>>20)
+	slices.SortStableFunc(sessions, func(a, b artifacts.Session) int { return a.Started.Compare(b.Started) })
+	return trace.Encode(sessions)
 }
 
 // work is what a branch adds to the default branch.
@@ -104,36 +90,4 @@ func (w work) includes(r record) bool {
 	return justBefore && slices.ContainsFunc(r.Session.Calls, func(c artifacts.Call) bool {
 		return wrote(c) && slices.ContainsFunc(w.changes, func(f change.File) bool { return slices.Contains(c.Paths, f.Path) })
 	})
-}
-
-// Describe words a trace for a terminal.
-func Describe(trace *artifacts.Trace) string {
-	var b strings.Builder
-	line := func(format string, args ...any) {
-		b.WriteString(strings.TrimRight(report.Visible(fmt.Sprintf(format, args...)), " ") + "\n")
-	}
-	for i, s := range trace.Sessions {
-		if i > 0 {
-			line("")
-		}
-		line("%s, from %s", s.Agent, s.Started.Format("2006-01-02 15:04 UTC"))
-		for _, field := range [][2]string{{"task", s.Task}, {"model", strings.Join(s.Models, ", ")}, {"permissions", strings.Join(s.Permissions, ", ")}} {
-			if field[1] != "" {
-				line("  %-11s  %s", field[0], field[1])
-			}
-		}
-		for _, prompt := range s.Prompts {
-			line("  %-11s  %s", "prompt", prompt)
-		}
-		if s.Omitted > 0 {
-			line("  (%d calls are left out)", s.Omitted)
-		}
-		for _, c := range s.Calls {
-			line("  %s  %-4s  %s  %s", c.At.Format("15:04:05"), c.Decision, c.Tool, strings.Join(slices.Concat(c.Programs, c.Paths), " "))
-			if c.Reason != "" {
-				line("                  %s", c.Reason)
-			}
-		}
-	}
-	return b.String()
 }

@@ -15,6 +15,7 @@ import (
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
 	"exitcheck/internal/hook/shell"
+	"exitcheck/internal/judge/trace"
 )
 
 // A place is a working tree that has a contract, with the task that is being done in it.
@@ -67,7 +68,7 @@ func placeOf(ctx context.Context, o Options, e event) *place {
 	}
 	does, _ := effectsOf(e, canonical(e.input)) // an input that cannot be read names no path
 	var written []string
-	for _, w := range does.writes[:min(len(does.writes), maxListed)] {
+	for _, w := range does.writes[:min(len(does.writes), trace.MaxListed)] {
 		written = append(written, w.path)
 	}
 	return firstOf(written...)

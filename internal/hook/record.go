@@ -18,6 +18,7 @@ import (
 	"exitcheck/artifacts"
 	"exitcheck/internal/gate"
 	"exitcheck/internal/git"
+	"exitcheck/internal/judge/trace"
 )
 
 // The limits on what a clone keeps.
@@ -126,11 +127,11 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 	}
 	// A smaller model that searches for the agent has not done the work.
 	if !e.subagent || call != nil && wrote(*call) {
-		s.Models = including(s.Models, e.model, maxNameBytes)
+		s.Models = including(s.Models, e.model, trace.MaxNameBytes)
 	}
-	s.Permissions = including(s.Permissions, e.permission, maxNameBytes)
+	s.Permissions = including(s.Permissions, e.permission, trace.MaxNameBytes)
 	if e.prompt != "" && !strings.HasPrefix(e.prompt, voice) {
-		s.Prompts = including(s.Prompts, e.prompt, maxPromptBytes)
+		s.Prompts = including(s.Prompts, e.prompt, trace.MaxPromptBytes)
 		r.Refusals, r.Escalates = nil, false // a new turn
 	}
 	if e.moment == afterResponse {
@@ -140,10 +141,10 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 
 // including adds a text to a list that lacks it and has room.
 func including(list []string, text string, limit int) []string {
-	if text == "" || len(list) >= maxListed || slices.Contains(list, text) {
+	if text == "" || len(list) >= trace.MaxListed || slices.Contains(list, text) {
 		return list
 	}
-	if text = tidy(text, limit); slices.Contains(list, text) {
+	if text = trace.Clean(text, limit); slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)
@@ -169,7 +170,7 @@ func (r *record) addCall(e event, call artifacts.Call) {
 		call.Paths = call.Paths[:len(call.Paths)-1]
 	}
 	s := &r.Session
-	if s.Calls = append(s.Calls, tidyCall(call)); len(s.Calls) > maxRecordCalls {
+	if s.Calls = append(s.Calls, trace.CleanCall(call)); len(s.Calls) > maxRecordCalls {
 		oldest := max(0, slices.IndexFunc(s.Calls, func(c artifacts.Call) bool { return c.Decision == "" }))
 		s.Calls, s.Omitted = slices.Delete(s.Calls, oldest, oldest+1), s.Omitted+1
 	}

@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/git"
+	"exitcheck/internal/judge/trace"
 )
 
 func (s *sitting) trace() *artifacts.Trace {
@@ -26,7 +27,7 @@ func (s *sitting) trace() *artifacts.Trace {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	trace, err := ReadTrace(data)
+	trace, err := trace.Read(data)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -96,12 +97,12 @@ func TestALongSessionKeepsItsObjections(t *testing.T) {
 		t.Fatalf("got %d calls, from %q, and %d omitted", len(s.Calls), s.Calls[0].Tool, s.Omitted)
 	}
 
-	r.Session.Agent, r.Session.Prompts = "claude", slices.Repeat([]string{strings.Repeat("a ", maxPromptBytes/2)}, 20)
+	r.Session.Agent, r.Session.Prompts = "claude", slices.Repeat([]string{strings.Repeat("a ", trace.MaxPromptBytes/2)}, 20)
 	data, err := encode(artifacts.Trace{Version: traceVersion, Sessions: slices.Repeat([]artifacts.Session{r.Session}, 8)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	trace, err := ReadTrace(data)
+	trace, err := trace.Read(data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,56 +111,4 @@ func TestALongSessionKeepsItsObjections(t *testing.T) {
 			t.Errorf("got %d calls, from %q, and %d omitted", len(s.Calls), s.Calls[0].Tool, s.Omitted)
 		}
 	}
-}
-
-func TestReadTraceRefusesWhatIsMalformed(t *testing.T) {
-	holding := func(sessions string) string { return `{"version": 1, "sessions": [` + sessions + `]}` }
-	for data, want := range map[string]string{
-		"":                                   "malformed",
-		"null":                               "version 0",
-		`{"version": 1, "version": 1}`:       "malformed",
-		holding(`{"agent": 1}`):              "malformed",
-		holding(""):                          "no session",
-		holding(`{}`):                        "names no agent",
-		strings.Repeat(" ", MaxTraceBytes+1): "limit of 1 MiB",
-
-		holding(`{"agent": "a", "omitted": 9007199254740993}`):                            "omits",
-		holding(`{"agent": "a", "calls": [{"decision": "allow"}]}`):                       "decision",
-		holding(strings.Repeat(`{},`, maxSessions) + "{}"):                                "limit of 100 sessions",
-		holding(`{"agent": "a", "models": [` + strings.Repeat(`"",`, maxListed) + `""]}`): "limit of 50 models",
-	} {
-		if _, err := ReadTrace([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.60s: got %v, want %q", data, err, want)
-		}
-	}
-}
-
-func TestReadTraceTidiesWhatItKeeps(t *testing.T) {
-	trace, err := ReadTrace([]byte(`{"version": 1, "later": true, "sessions": [{"agent": "a\u0000\u001b", "started": "9999-12-31T23:59:59-12:00",
-		"prompts": ["password=hunter2", "` + strings.Repeat("é", maxPromptBytes) + `"]}]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := trace.Sessions[0]
-	if s.Agent != "a" || !s.Started.IsZero() || s.Prompts[0] != "password=[redacted]" || len(s.Prompts[1]) > maxPromptBytes || !strings.HasSuffix(s.Prompts[1], "é…") {
-		t.Errorf("got %q, %v and %.80q", s.Agent, s.Started, s.Prompts)
-	}
-}
-
-func TestACutLeavesNoPartOfASecret(t *testing.T) {
-	const secret = "s3cr3tvalue0123456789"
-	if got := tidy("ab ghp_"+secret, 16); strings.Contains(got, "s3c") {
-		t.Errorf("a cut left %q", got)
-	}
-}
-
-func FuzzReadTrace(f *testing.F) {
-	f.Add([]byte(`{"version":1,"sessions":[{"agent":"a","started":"2026-01-01T00:00:00Z","prompts":["token=x"],"calls":[{"tool":"t","decision":"ask"}]}]}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if trace, err := ReadTrace(data); err == nil {
-			if _, err := ReadTrace(marshal(t, trace)); err != nil {
-				t.Errorf("what was read cannot be read again: %v", err)
-			}
-		}
-	})
 }

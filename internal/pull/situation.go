@@ -15,7 +15,7 @@ import (
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/git"
-	"exitcheck/internal/hook"
+	"exitcheck/internal/judge/trace"
 	"exitcheck/internal/store"
 )
 
@@ -253,12 +253,12 @@ func (j *judgement) wakeGroups(ctx context.Context) error {
 }
 
 func (j *judgement) readTrace(ctx context.Context) (checks.Traced, error) {
-	data, err := j.git.Trace(ctx, j.pull.HeadSHA, hook.MaxTraceBytes)
+	data, err := j.git.Trace(ctx, j.pull.HeadSHA, trace.MaxBytes)
 	if err != nil && !errors.Is(err, git.ErrBadTrace) && !errors.Is(err, git.ErrTooLarge) {
 		return checks.Traced{}, err
 	}
 	if err == nil && data != nil {
-		j.trace, err = hook.ReadTrace(data)
+		j.trace, err = trace.Read(data)
 	}
 	if err != nil {
 		return checks.Traced{Unreadable: err.Error()}, nil //nolint:nilerr // an agent's bad trace is a fact, not a fault

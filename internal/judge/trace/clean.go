@@ -1,4 +1,4 @@
-package hook
+package trace
 
 import (
 	"strings"
@@ -7,8 +7,8 @@ import (
 	"exitcheck/text"
 )
 
-// tidy makes text fit to keep: without secrets or control characters, and at most limit bytes long.
-func tidy(s string, limit int) string {
+// Clean makes text fit to keep: without secrets or control characters, and at most limit bytes long.
+func Clean(s string, limit int) string {
 	// Secrets go before the cut, which could leave too little of one to know it by.
 	const lookAhead = 4 << 10
 	whole := len(s) <= limit+lookAhead
