@@ -1,12 +1,14 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"exitcheck/formats/workflow"
 )
 
 // A RunFilter narrows a list of workflow runs. A zero field narrows nothing.
@@ -38,18 +40,18 @@ type RunPull struct {
 // WorkflowRuns lists the runs of the workflow with that file name, newest first.
 // An unknown workflow has none. GitHub gives at most 1000 that match a filter.
 func (r *Repo) WorkflowRuns(ctx context.Context, file string, filter RunFilter) ([]WorkflowRun, error) {
-	query := filterOf(map[string]string{"head_sha": filter.HeadSHA, "branch": filter.Branch, "event": filter.Event})
-	if filter.Limit > 0 {
-		query.Set("per_page", decimal(min(filter.Limit, perPage)))
-	}
+	options := gh.ListWorkflowRunsOptions{HeadSHA: filter.HeadSHA, Branch: filter.Branch, Event: filter.Event}
 	var runs []WorkflowRun
-	err := walk(ctx, r.client, r.route.to("actions", "workflows", file, "runs"), query, func(page gh.WorkflowRuns) (int, bool) {
-		for _, run := range page.WorkflowRuns {
-			if runs = append(runs, plainRun(run)); len(runs) == filter.Limit {
-				return len(page.WorkflowRuns), true
-			}
+	err := walk(func(page *gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
+		if filter.Limit > 0 {
+			page.PerPage = min(filter.Limit, perPage)
 		}
-		return len(page.WorkflowRuns), false
+		options.ListOptions = *page
+		reply, resp, err := r.client.Actions.ListWorkflowRunsByFileName(ctx, r.owner, r.name, escape(file), &options)
+		return cmp.Or(reply, &gh.WorkflowRuns{}).WorkflowRuns, resp, err
+	}, func(run *gh.WorkflowRun) bool {
+		runs = append(runs, toRun(run))
+		return len(runs) != filter.Limit
 	})
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
@@ -57,11 +59,11 @@ func (r *Repo) WorkflowRuns(ctx context.Context, file string, filter RunFilter) 
 	return runs, nil
 }
 
-func plainRun(run *gh.WorkflowRun) WorkflowRun {
+func toRun(run *gh.WorkflowRun) WorkflowRun {
 	plain := WorkflowRun{
 		ID:               run.GetID(),
 		Attempt:          run.GetRunAttempt(),
-		Path:             workflowPath(run.GetPath()),
+		Path:             workflow.PathOfRun(run.GetPath()),
 		Event:            run.GetEvent(),
 		Status:           run.GetStatus(),
 		Conclusion:       run.GetConclusion(),
@@ -80,18 +82,6 @@ func plainRun(run *gh.WorkflowRun) WorkflowRun {
 	return plain
 }
 
-// The file's name is matched greedily, so that a workflow named ci.yml@x.yml
-// cannot pass for ci.yml.
-var decoratedPath = regexp.MustCompile(`^(?:[^/]+/[^/]+/)??(\.github/workflows/[^/]+\.ya?ml)(?:@.*)?$`)
-
-// workflowPath drops the "owner/name/" and "@ref" that GitHub sometimes adds.
-func workflowPath(path string) string {
-	if match := decoratedPath.FindStringSubmatch(path); match != nil {
-		return match[1]
-	}
-	return path
-}
-
 // A Job is one job of a workflow run, or one leg of its matrix.
 type Job struct {
 	Name, Conclusion       string
@@ -100,8 +90,10 @@ type Job struct {
 
 // Jobs lists the jobs of a run's attempt, those that it took over from an earlier one included.
 func (r *Repo) Jobs(ctx context.Context, runID int64, attempt int) ([]Job, error) {
-	pick := func(page gh.Jobs) []*gh.WorkflowJob { return page.Jobs }
-	return listIn(ctx, r.client, r.route.to("actions", "runs", decimal(runID), "attempts", decimal(max(attempt, 1)), "jobs"), nil, pick, func(job *gh.WorkflowJob) Job {
+	return list(func(page *gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
+		reply, resp, err := r.client.Actions.ListWorkflowJobsAttempt(ctx, r.owner, r.name, runID, int64(max(attempt, 1)), page)
+		return cmp.Or(reply, &gh.Jobs{}).Jobs, resp, err
+	}, func(job *gh.WorkflowJob) Job {
 		return Job{Name: job.GetName(), Conclusion: job.GetConclusion(), StartedAt: job.GetStartedAt().Time, CompletedAt: job.GetCompletedAt().Time}
 	})
 }
@@ -116,7 +108,7 @@ type Artifact struct {
 	CreatedAt time.Time
 }
 
-// artifactReply adds what go-github v66 lacks.
+// artifactReply adds the digest, which go-github v66 lacks.
 type artifactReply struct {
 	gh.Artifact
 	Digest string
@@ -124,9 +116,10 @@ type artifactReply struct {
 
 // Artifacts lists a run's artifacts. After a re-run, two may share a name.
 func (r *Repo) Artifacts(ctx context.Context, runID int64) ([]Artifact, error) {
-	type page struct{ Artifacts []artifactReply }
-	pick := func(p page) []artifactReply { return p.Artifacts }
-	return listIn(ctx, r.client, r.route.to("actions", "runs", decimal(runID), "artifacts"), nil, pick, func(a artifactReply) Artifact {
+	return list(func(page *gh.ListOptions) ([]artifactReply, *gh.Response, error) {
+		reply, resp, err := rawPage[struct{ Artifacts []artifactReply }](ctx, r.client, r.route.to("actions", "runs", decimal(runID), "artifacts"), nil, page)
+		return reply.Artifacts, resp, err
+	}, func(a artifactReply) Artifact {
 		return Artifact{
 			ID:        a.GetID(),
 			Name:      a.GetName(),

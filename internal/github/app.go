@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/rsa"
 	"errors"
-	"net/http"
+	"fmt"
 	"net/url"
 	"strings"
 	"sync"
@@ -35,8 +35,8 @@ type App struct {
 	apiURL  *url.URL
 	observe func(installation int64, status int, quota Quota)
 	now     func() time.Time
-	wire    *wire
-	client  *client
+	network *network
+	client  *gh.Client
 
 	mu            sync.Mutex
 	installations map[int64]*Installation
@@ -44,7 +44,7 @@ type App struct {
 
 // NewApp checks the configuration. It makes no call.
 func NewApp(config Config) (*App, error) {
-	web, api, err := addresses(config.URL)
+	web, api, err := baseURLs(config.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +57,9 @@ func NewApp(config Config) (*App, error) {
 	}
 	a := &App{
 		id: config.AppID, key: key, webURL: web, apiURL: api, observe: config.Observe,
-		now: time.Now, wire: newWire(), installations: map[int64]*Installation{},
+		now: time.Now, network: newNetwork(), installations: map[int64]*Installation{},
 	}
-	a.client = a.newClient(a.signing(judging(a.newRateLimit(), a.observer(0), a.wire.whole)))
+	a.client = a.newClient(a.withJWT(withRateLimit(a.newRateLimit(), a.observer(0), a.network.buffered)))
 	return a, nil
 }
 
@@ -71,8 +71,8 @@ func parseKey(file []byte) (*rsa.PrivateKey, error) {
 	return jwt.ParseRSAPrivateKeyFromPEM(text)
 }
 
-// addresses derives the roots of the web site and of the API from either one.
-func addresses(given string) (web string, api *url.URL, err error) {
+// baseURLs derives the roots of the web site and of the API from either one.
+func baseURLs(given string) (web string, api *url.URL, err error) {
 	if given = strings.TrimSpace(given); given == "" {
 		given = "https://github.com"
 	}
@@ -119,13 +119,15 @@ type InstallationInfo struct {
 	Suspended bool
 }
 
-func plainInstallation(i *gh.Installation) InstallationInfo {
+func toInstallation(i *gh.Installation) InstallationInfo {
 	return InstallationInfo{ID: i.GetID(), Account: i.GetAccount().GetLogin(), Suspended: !i.GetSuspendedAt().IsZero()}
 }
 
 // Installations lists the App's installations.
 func (a *App) Installations(ctx context.Context) ([]InstallationInfo, error) {
-	return listOf(ctx, a.client, route{"app", "installations"}, nil, plainInstallation)
+	return list(func(page *gh.ListOptions) ([]*gh.Installation, *gh.Response, error) {
+		return a.client.Apps.ListInstallations(ctx, page)
+	}, toInstallation)
 }
 
 // A Delivery is one attempt to deliver an event. Attempts at one event share a GUID.
@@ -137,13 +139,16 @@ type Delivery struct {
 	Event       string
 }
 
-var deliveriesRoute = route{"app", "hook", "deliveries"}
-
 // Deliveries lists the attempts made at or after since, newest first, and no more than most of them.
 func (a *App) Deliveries(ctx context.Context, since time.Time, most int) ([]Delivery, error) {
 	since = since.Truncate(time.Second) // as GitHub's times are
 	var all []Delivery
-	err := walk(ctx, a.client, deliveriesRoute, nil, func(page []*gh.HookDelivery) (int, bool) {
+	cursor := gh.ListCursorOptions{PerPage: perPage} // this list has no numbered pages, so walk cannot read it
+	for range maxPages {
+		page, resp, err := a.client.Apps.ListHookDeliveries(ctx, &cursor)
+		if page, err = read(page, resp, err); err != nil {
+			return nil, err
+		}
 		reachedOlder := false
 		for _, d := range page {
 			at := d.GetDeliveredAt().Time
@@ -151,16 +156,20 @@ func (a *App) Deliveries(ctx context.Context, since time.Time, most int) ([]Deli
 				all = append(all, Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: at, Event: d.GetEvent()})
 			}
 		}
-		// This list has no numbered pages, so a full one says nothing of the next.
-		return 0, reachedOlder || len(all) >= most
-	})
-	if err != nil {
-		return nil, err
+		if cursor.Cursor = resp.Cursor; cursor.Cursor == "" || reachedOlder || len(all) >= most {
+			return all[:min(len(all), most)], nil
+		}
 	}
-	return all[:min(len(all), most)], nil
+	return nil, fmt.Errorf("the list of deliveries is longer than the limit of %d pages", maxPages)
 }
 
 // Redeliver asks GitHub to send a delivery again, which it can for three days.
 func (a *App) Redeliver(ctx context.Context, id int64) error {
-	return a.client.write(ctx, http.MethodPost, deliveriesRoute.to(decimal(id), "attempts"), nil, nil)
+	_, err := write(ctx, func() (*gh.HookDelivery, *gh.Response, error) {
+		return a.client.Apps.RedeliverHookDelivery(ctx, id)
+	})
+	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted { // go-github makes an error of every 202
+		return nil
+	}
+	return err
 }

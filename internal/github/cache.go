@@ -2,10 +2,12 @@ package github
 
 import (
 	"bytes"
-	"container/list"
 	"io"
+	"math"
 	"net/http"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 const (
@@ -15,31 +17,33 @@ const (
 	entryOverhead = 256
 )
 
-// A cache keeps the replies used last, to ask GitHub whether they still hold.
+// A cache keeps the replies used last, with their ETags. The usual HTTP caches will not do:
+// GitHub marks a reply as fresh for 60 seconds, and they would return it without asking.
 type cache struct {
 	capacity int
 
-	mu     sync.Mutex
-	size   int
-	recent list.List // of *cached, the last used first
-	byURL  map[string]*list.Element
+	mu    sync.Mutex
+	size  int
+	byURL *simplelru.LRU[string, *cachedReply]
 }
 
-type cached struct {
+type cachedReply struct {
 	url, etag, link string
 	body            []byte
 }
 
-func (c *cached) size() int {
+func (c *cachedReply) size() int {
 	return len(c.url) + len(c.etag) + len(c.link) + len(c.body) + entryOverhead
 }
 
 func newCache(capacity int) *cache {
-	return &cache{capacity: capacity, byURL: map[string]*list.Element{}}
+	c := &cache{capacity: capacity}
+	c.byURL, _ = simplelru.NewLRU(math.MaxInt, func(_ string, evicted *cachedReply) { c.size -= evicted.size() }) // only a limit below 1 is an error
+	return c
 }
 
-// revalidating makes each GET conditional, and turns a 304 into the 200 that it stands for.
-func (c *cache) revalidating(next sender) sender {
+// withETags makes each GET conditional, and turns a 304 into the 200 that it stands for.
+func (c *cache) withETags(next roundTripper) roundTripper {
 	return func(req *http.Request) (*http.Response, error) {
 		if req.Method != http.MethodGet {
 			return next(req)
@@ -55,7 +59,7 @@ func (c *cache) revalidating(next sender) sender {
 		}
 		switch etag := resp.Header.Get("ETag"); {
 		case resp.StatusCode == http.StatusNotModified && known != nil:
-			resp.StatusCode = http.StatusOK
+			resp.StatusCode, resp.ContentLength = http.StatusOK, int64(len(known.body))
 			resp.Body = io.NopCloser(bytes.NewReader(known.body))
 			if resp.Header.Get("Link") == "" {
 				resp.Header.Set("Link", known.link)
@@ -66,41 +70,28 @@ func (c *cache) revalidating(next sender) sender {
 				return nil, err
 			}
 			resp.Body = io.NopCloser(bytes.NewReader(body))
-			c.put(&cached{url: req.URL.String(), etag: etag, link: resp.Header.Get("Link"), body: body})
+			c.put(&cachedReply{url: req.URL.String(), etag: etag, link: resp.Header.Get("Link"), body: body})
 		}
 		return resp, nil
 	}
 }
 
-func (c *cache) get(url string) *cached {
+func (c *cache) get(url string) *cachedReply {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element, ok := c.byURL[url]
-	if !ok {
-		return nil
-	}
-	c.recent.MoveToFront(element)
-	return element.Value.(*cached)
+	reply, _ := c.byURL.Get(url)
+	return reply
 }
 
-func (c *cache) put(reply *cached) {
+func (c *cache) put(reply *cachedReply) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old, ok := c.byURL[reply.url]; ok {
-		c.remove(old)
-	}
+	c.byURL.Remove(reply.url)
 	if reply.size() > c.capacity {
 		return
 	}
-	c.byURL[reply.url] = c.recent.PushFront(reply)
-	c.size += reply.size()
-	for c.size > c.capacity {
-		c.remove(c.recent.Back())
+	c.byURL.Add(reply.url, reply)
+	for c.size += reply.size(); c.size > c.capacity; {
+		c.byURL.RemoveOldest()
 	}
-}
-
-func (c *cache) remove(element *list.Element) {
-	reply := c.recent.Remove(element).(*cached)
-	delete(c.byURL, reply.url)
-	c.size -= reply.size()
 }

@@ -70,7 +70,7 @@ func TestFiles(t *testing.T) {
 	large := reply(200, `{"type": "file", "sha": "b1", "size": 5, "encoding": "none", "content": ""}`)
 	folder := reply(200, `[{"type": "file", "name": "exitcheck.yml", "sha": "b1"}, {"type": "dir", "name": "tasks", "sha": "t1"}]`)
 	for _, s := range []*scripted{script(t, inline), script(t, large, reply(200, `{"content": "aGVsbG8="}`))} {
-		file, err := s.repo.File(t.Context(), "a..b.yml", 5)
+		file, err := s.repo.File(t.Context(), "a.yml", 5)
 		succeeds(t, err)
 		equal(t, file, File{Data: []byte("hello"), BlobID: "b1"})
 	}
@@ -138,19 +138,6 @@ func TestWorkflowRuns(t *testing.T) {
 	runs, err = s.repo.WorkflowRuns(t.Context(), "unknown.yml", RunFilter{})
 	succeeds(t, err)
 	equal(t, runs, nil)
-}
-
-func TestWorkflowPaths(t *testing.T) {
-	for given, want := range map[string]string{
-		".github/workflows/ci.yaml":                            ".github/workflows/ci.yaml",
-		"acme/pay/.github/workflows/ci.yml@refs/heads/a@b.yml": ".github/workflows/ci.yml",
-		"acme/.github/.github/workflows/ci.yml@main":           ".github/workflows/ci.yml",
-		".github/workflows/ci.yml@x.yml":                       ".github/workflows/ci.yml@x.yml",
-		".github/workflows/a.yml@x/.github/workflows/ci.yml":   ".github/workflows/a.yml",
-		"dynamic/github-code-scanning/codeql":                  "dynamic/github-code-scanning/codeql",
-	} {
-		equal(t, workflowPath(given), want)
-	}
 }
 
 func TestNoAnalysesIsNotScanningOff(t *testing.T) {

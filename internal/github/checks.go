@@ -34,12 +34,12 @@ type CheckRun struct {
 // CheckRuns lists every check run on a commit, the newest created first.
 // A name that is not empty, or an appID that is not 0, narrows the list.
 func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]CheckRun, error) {
-	filter := filterOf(map[string]string{"filter": "all", "check_name": name})
-	if appID != 0 {
-		filter.Set("app_id", decimal(appID))
-	}
-	pick := func(page gh.ListCheckRunsResults) []*gh.CheckRun { return page.CheckRuns }
-	runs, err := listIn(ctx, r.client, r.route.to("commits", sha, "check-runs"), filter, pick, func(run *gh.CheckRun) CheckRun {
+	runs, err := list(func(page *gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
+		reply, resp, err := r.client.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, escape(sha), &gh.ListCheckRunsOptions{
+			Filter: new("all"), CheckName: optional(name), AppID: optional(appID), ListOptions: *page,
+		})
+		return cmp.Or(reply, &gh.ListCheckRunsResults{}).CheckRuns, resp, err
+	}, func(run *gh.CheckRun) CheckRun {
 		return CheckRun{
 			ID:          run.GetID(),
 			Name:        run.GetName(),
@@ -92,8 +92,7 @@ func (r *Repo) CreateCheck(ctx context.Context, check Check) (id int64, err erro
 	if err := check.validate(); err != nil {
 		return 0, err
 	}
-	var created gh.CheckRun
-	err = r.client.write(ctx, http.MethodPost, r.route.to("check-runs"), gh.CreateCheckRunOptions{
+	options := gh.CreateCheckRunOptions{
 		Name:       check.Name,
 		HeadSHA:    check.HeadSHA,
 		Status:     optional(check.Status),
@@ -102,7 +101,10 @@ func (r *Repo) CreateCheck(ctx context.Context, check Check) (id int64, err erro
 		DetailsURL: optional(check.DetailsURL),
 		Output:     check.output(),
 		Actions:    check.actions(),
-	}, &created)
+	}
+	created, err := write(ctx, func() (*gh.CheckRun, *gh.Response, error) {
+		return r.client.Checks.CreateCheckRun(ctx, r.owner, r.name, options)
+	})
 	return created.GetID(), err
 }
 
@@ -127,7 +129,10 @@ func (r *Repo) UpdateCheck(ctx context.Context, id int64, check Check) error {
 		},
 		check.actions(),
 	}
-	return r.client.write(ctx, http.MethodPatch, r.route.to("check-runs", decimal(id)), update, nil)
+	_, err := write(ctx, func() (struct{}, *gh.Response, error) {
+		return rawCall[struct{}](ctx, r.client, http.MethodPatch, r.route.to("check-runs", decimal(id)), nil, update)
+	})
+	return err
 }
 
 func (c Check) validate() error {
@@ -172,9 +177,10 @@ func (c Check) actions() []*gh.CheckRunAction {
 	return actions
 }
 
-func optional(text string) *string {
-	if text == "" {
+// optional returns nil for a zero value, which go-github then leaves out.
+func optional[T comparable](value T) *T {
+	if value == *new(T) {
 		return nil
 	}
-	return &text
+	return &value
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,12 +37,11 @@ func TestReadsAreAlwaysRevalidated(t *testing.T) {
 
 func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 	c := newCache(3 * (1000 + entryOverhead))
-	put := func(url string, size int) { c.put(&cached{url: url, body: make([]byte, size-len(url))}) }
+	put := func(url string, size int) { c.put(&cachedReply{url: url, body: make([]byte, size-len(url))}) }
 	kept := func() (urls string) {
-		for element := c.recent.Front(); element != nil; element = element.Next() {
-			urls += element.Value.(*cached).url
+		for _, url := range slices.Backward(c.byURL.Keys()) {
+			urls += url
 		}
-		equal(t, len(c.byURL), len(urls))
 		return urls
 	}
 	for _, url := range []string{"a", "b", "c", "c"} {
@@ -100,7 +100,8 @@ func TestNamesStayText(t *testing.T) {
 	succeeds(t, errorOf(s.repo.Permission(ctx, "../x[bot]")))
 	succeeds(t, errorOf(s.repo.WorkflowRuns(ctx, "a b.yml", RunFilter{Branch: "c++&event=push"})))
 	succeeds(t, errorOf(s.repo.CheckRuns(ctx, "abc", "exitcheck (preview)", 0)))
-	fails(t, errorOf(s.repo.File(ctx, "a/../../b", 1)), ErrNotFound, `named ".."`)
+	fails(t, errorOf(s.repo.File(ctx, "a/../../b", 1)), ErrInvalid, "..")
+	fails(t, errorOf(s.repo.BranchTip(ctx, "a/../../b")), ErrNotFound, `named ".."`)
 	fails(t, errorOf(s.repo.BranchTip(ctx, "")), ErrNotFound, `named ""`)
 	equal(t, s.lines(), []string{
 		"GET /repos/acme/pay/git/ref/heads/fix/%231%20100%25%C3%A9%3F",
@@ -112,15 +113,20 @@ func TestNamesStayText(t *testing.T) {
 
 func TestAnyNameIsOneSegment(t *testing.T) {
 	s := script(t, fine)
+	var sent string
+	s.repo.client = s.app.newClient(func(req *http.Request) (*http.Response, error) {
+		sent = req.URL.String()
+		return nil, ErrForbidden
+	})
 	names := rapid.StringOfN(rapid.RuneFrom([]rune("a./%2eF?#:;@\\ +é\n\x00")), 0, 8, -1)
 	for seed := range 2000 {
 		name := names.Example(seed)
-		req, err := s.repo.client.request(t.Context(), http.MethodGet, route{"repos", name, "end"}, nil, nil)
+		_, err := s.repo.WorkflowState(t.Context(), name)
 		if name == "" || name == "." || name == ".." {
 			fails(t, err, ErrNotFound, "nothing on GitHub")
 			continue
 		}
-		succeeds(t, err)
-		equal(t, req.URL.String(), fmt.Sprintf("%s/api/v3/repos/%s/end", s.url, url.PathEscape(name)))
+		fails(t, err, ErrForbidden, "GET /repos/acme/pay/actions/workflows/")
+		equal(t, sent, fmt.Sprintf("%s/api/v3/repos/acme/pay/actions/workflows/%s", s.url, url.PathEscape(name)))
 	}
 }

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -15,7 +14,7 @@ type Comment struct {
 	AppID  int64 // of the App that made it; 0 if none did, or GitHub does not say
 }
 
-// commentReply adds what go-github v66 lacks.
+// commentReply adds the App, which go-github v66 lacks.
 type commentReply struct {
 	gh.IssueComment
 	App struct{ ID int64 } `json:"performed_via_github_app"`
@@ -23,19 +22,23 @@ type commentReply struct {
 
 // Comments lists a pull request's comments, oldest first.
 func (r *Repo) Comments(ctx context.Context, number int) ([]Comment, error) {
-	return listOf(ctx, r.client, r.route.to("issues", decimal(number), "comments"), nil, func(c commentReply) Comment {
-		return Comment{ID: c.GetID(), Body: c.GetBody(), Author: plainAccount(c.GetUser()), AppID: c.App.ID}
+	return list(rawPages[commentReply](ctx, r.client, r.route.to("issues", decimal(number), "comments"), nil), func(c commentReply) Comment {
+		return Comment{ID: c.GetID(), Body: c.GetBody(), Author: toAccount(c.GetUser()), AppID: c.App.ID}
 	})
 }
 
 // CreateComment adds a comment to a pull request.
 func (r *Repo) CreateComment(ctx context.Context, number int, body string) (id int64, err error) {
-	var created gh.IssueComment
-	err = r.client.write(ctx, http.MethodPost, r.route.to("issues", decimal(number), "comments"), gh.IssueComment{Body: &body}, &created)
+	created, err := write(ctx, func() (*gh.IssueComment, *gh.Response, error) {
+		return r.client.Issues.CreateComment(ctx, r.owner, r.name, number, &gh.IssueComment{Body: &body})
+	})
 	return created.GetID(), err
 }
 
 // EditComment replaces a comment's body. One that was deleted is [ErrNotFound].
 func (r *Repo) EditComment(ctx context.Context, id int64, body string) error {
-	return r.client.write(ctx, http.MethodPatch, r.route.to("issues", "comments", decimal(id)), gh.IssueComment{Body: &body}, nil)
+	_, err := write(ctx, func() (*gh.IssueComment, *gh.Response, error) {
+		return r.client.Issues.EditComment(ctx, r.owner, r.name, id, &gh.IssueComment{Body: &body})
+	})
+	return err
 }

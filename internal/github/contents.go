@@ -1,12 +1,10 @@
 package github
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
@@ -28,56 +26,33 @@ type Entry struct {
 	Folder bool
 }
 
-// contents is a reply that describes a folder, as an array, or else one thing.
-type contents struct {
-	isFolder bool
-	entries  []*gh.RepositoryContent
-	single   gh.RepositoryContent
-}
-
-func (c *contents) UnmarshalJSON(data []byte) error {
-	if c.isFolder = bytes.HasPrefix(data, []byte("[")); c.isFolder {
-		return json.Unmarshal(data, &c.entries)
+// contents returns a folder's entries, or else the one thing at a path.
+func (r *Repo) contents(ctx context.Context, path string) (single *gh.RepositoryContent, entries []*gh.RepositoryContent, err error) {
+	single, entries, resp, err := r.client.Repositories.GetContents(ctx, r.owner, r.name, strings.Trim(path, "/"), nil)
+	if errors.Is(err, gh.ErrPathForbidden) {
+		return nil, nil, fmt.Errorf("%q in %s/%s: %w: %w", path, r.owner, r.name, ErrInvalid, err)
 	}
-	return json.Unmarshal(data, &c.single)
-}
-
-func (r *Repo) contents(ctx context.Context, path string) (*contents, error) {
-	where := r.route.to("contents")
-	if path = strings.Trim(path, "/"); path != "" && path != "." {
-		return get[contents](ctx, r.client, where.to(strings.Split(path, "/")...), nil)
-	}
-	// The root is the one route that ends in an empty name.
-	var root contents
-	req, err := r.client.request(ctx, http.MethodGet, where, nil, nil)
-	if err == nil {
-		req.URL = req.URL.JoinPath("/")
-		_, err = r.client.do(req, &root)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("GET /%s/: %w", where, err)
-	}
-	return &root, nil
+	single, err = read(single, resp, err)
+	return single, entries, err
 }
 
 // File reads a file from the default branch. One that is absent is [ErrNotFound],
 // a folder is [ErrInvalid], and more than limit bytes is a [*TooLarge].
 func (r *Repo) File(ctx context.Context, path string, limit int64) (File, error) {
-	found, err := r.contents(ctx, path)
+	file, _, err := r.contents(ctx, path)
 	if err != nil {
 		return File{}, err
 	}
-	data, err := r.dataOf(ctx, found, limit)
+	data, err := r.dataOf(ctx, file, limit)
 	if err != nil {
 		return File{}, fmt.Errorf("%q in %s/%s: %w", path, r.owner, r.name, err)
 	}
-	return File{Data: data, BlobID: found.single.GetSHA()}, nil
+	return File{Data: data, BlobID: file.GetSHA()}, nil
 }
 
-func (r *Repo) dataOf(ctx context.Context, found *contents, limit int64) ([]byte, error) {
-	file := &found.single
+func (r *Repo) dataOf(ctx context.Context, file *gh.RepositoryContent, limit int64) ([]byte, error) {
 	switch {
-	case found.isFolder:
+	case file == nil:
 		return nil, fmt.Errorf("%w: it is a folder; put a file there", ErrInvalid)
 	case file.GetType() != "file":
 		return nil, fmt.Errorf("%w: it is of the type %q; put a file there", ErrInvalid, file.GetType())
@@ -89,7 +64,7 @@ func (r *Repo) dataOf(ctx context.Context, found *contents, limit int64) ([]byte
 		encoded = *file.Content
 	} else {
 		// Past 1 MB the content is left out. Asking by id cannot race with a push.
-		blob, err := get[gh.Blob](ctx, r.client, r.route.to("git", "blobs", file.GetSHA()), nil)
+		blob, err := read(r.client.Git.GetBlob(ctx, r.owner, r.name, escape(file.GetSHA())))
 		if err != nil {
 			return nil, err
 		}
@@ -108,18 +83,18 @@ func (r *Repo) dataOf(ctx context.Context, found *contents, limit int64) ([]byte
 // Folder lists a folder of the default branch; "" is the root. One that is
 // absent is [ErrNotFound], and a file is [ErrInvalid].
 func (r *Repo) Folder(ctx context.Context, path string) ([]Entry, error) {
-	found, err := r.contents(ctx, path)
+	single, listed, err := r.contents(ctx, path)
 	switch {
 	case err != nil:
 		return nil, err
-	case !found.isFolder:
+	case single != nil:
 		return nil, fmt.Errorf("%q in %s/%s: %w: it is not a folder", path, r.owner, r.name, ErrInvalid)
-	case len(found.entries) >= maxFolderEntries:
+	case len(listed) >= maxFolderEntries:
 		return nil, fmt.Errorf("%q in %s/%s: %w: GitHub lists no more than %d entries of a folder; move some out",
 			path, r.owner, r.name, ErrInvalid, maxFolderEntries)
 	}
 	var entries []Entry
-	for _, entry := range found.entries {
+	for _, entry := range listed {
 		entries = append(entries, Entry{Name: entry.GetName(), BlobID: entry.GetSHA(), Folder: entry.GetType() == "dir"})
 	}
 	return entries, nil

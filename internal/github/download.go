@@ -28,19 +28,16 @@ func (r *Repo) download(ctx context.Context, artifact Artifact, w io.Writer, lim
 	if artifact.Size > limit {
 		return &TooLarge{Limit: limit}
 	}
-	req, err := r.client.request(ctx, http.MethodGet, r.route.to("actions", "artifacts", decimal(artifact.ID), "zip"), nil, nil)
-	if err != nil {
-		return err
-	}
-	resp, err := r.installation.stream(req)
-	if _, expired := refused(err, http.StatusGone); expired {
+	// go-github's DownloadArtifact takes only a 302, and does not stream.
+	resp, err := r.startDownload(ctx, r.route.to("actions", "artifacts", decimal(artifact.ID), "zip"), "application/vnd.github+json")
+	if _, expired := hasStatus(err, http.StatusGone); expired {
 		return ErrExpired
 	}
 	if err != nil {
-		return ofListed(err)
+		return transientIfNotFound(err)
 	}
 	hash := sha256.New()
-	if err := r.installation.app.wire.save(ctx, resp, io.MultiWriter(w, hash), limit); err != nil {
+	if err := r.installation.app.network.save(ctx, resp, io.MultiWriter(w, hash), limit); err != nil {
 		return err
 	}
 	if got := fmt.Sprintf("sha256:%x", hash.Sum(nil)); artifact.Digest != "" && !strings.EqualFold(got, artifact.Digest) {
@@ -49,17 +46,27 @@ func (r *Repo) download(ctx context.Context, artifact Artifact, w io.Writer, lim
 	return nil
 }
 
-// ofListed keeps a 404 for what GitHub has just listed from being taken to last. If it was deleted, the next listing says so.
-func ofListed(err error) error {
-	if r, ok := refused(err, http.StatusNotFound); ok {
-		r.kind, r.mend = nil, "it is listed but not served; if this lasts, run its workflow again"
+func (r *Repo) startDownload(ctx context.Context, path route, mediaType string) (*http.Response, error) {
+	req, err := r.client.NewRequest(http.MethodGet, path.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", mediaType)
+	return r.installation.stream(req.WithContext(ctx))
+}
+
+// transientIfNotFound makes a 404 worth another try, for something that GitHub has just listed.
+// If it was deleted, the next listing says so.
+func transientIfNotFound(err error) error {
+	if r, ok := hasStatus(err, http.StatusNotFound); ok {
+		r.kind, r.fix = nil, "it is listed but not served; if this lasts, run its workflow again"
 	}
 	return err
 }
 
 // save writes the body of resp, or of the signed URL that it leads to, and closes it.
 // That URL is itself a credential: it is sent no other, and is kept out of errors.
-func (w *wire) save(ctx context.Context, resp *http.Response, to io.Writer, limit int64) error {
+func (n *network) save(ctx context.Context, resp *http.Response, to io.Writer, limit int64) error {
 	for hops := 0; slices.Contains(redirects, resp.StatusCode); hops++ {
 		resp.Body.Close()
 		target, err := resp.Location()
@@ -68,7 +75,7 @@ func (w *wire) save(ctx context.Context, resp *http.Response, to io.Writer, limi
 		}
 		// The digest is of the bytes as they are stored.
 		req := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{"Accept-Encoding": {"identity"}}}
-		if resp, err = w.retrying(w.fromStorage)(req.WithContext(ctx)); err != nil {
+		if resp, err = n.withRetries(n.fromStorage)(req.WithContext(ctx)); err != nil {
 			return err
 		}
 	}
@@ -82,16 +89,16 @@ func (w *wire) save(ctx context.Context, resp *http.Response, to io.Writer, limi
 	return copyUpTo(to, resp.Body, limit)
 }
 
-func (w *wire) fromStorage(req *http.Request) (*http.Response, error) {
-	resp, err := w.stream(req)
+func (n *network) fromStorage(req *http.Request) (*http.Response, error) {
+	resp, err := n.stream(req)
 	if err == nil && resp.StatusCode >= http.StatusInternalServerError {
 		resp.Body.Close()
-		return nil, &fault{cause: storageError(resp), sent: true}
+		return nil, &transientError{cause: storageError(resp), sent: true}
 	}
 	return resp, err
 }
 
-// storageError is none of the lasting faults: a 403 here means only that the
+// storageError is none of the permanent errors: a 403 here means only that the
 // signed URL's minute is over. The body is left unread, as it may quote the URL.
 func storageError(resp *http.Response) error {
 	return fmt.Errorf("GitHub's storage answered %d", resp.StatusCode)

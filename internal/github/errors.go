@@ -10,9 +10,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 	gh "github.com/google/go-github/v66/github"
+
+	"exitcheck/text"
 )
 
-// The lasting faults, for [errors.Is]. No error is more than one of them: a
+// The permanent errors, for [errors.Is]. No error is more than one of them: a
 // removed installation is never taken for a missing file.
 var (
 	ErrNotFound    = errors.New("not found")
@@ -49,60 +51,80 @@ func Uncertain(err error) bool { return errors.Is(err, errUncertain) }
 
 func uncertain(err error) error { return fmt.Errorf("%w; %w", err, errUncertain) }
 
-// A fault is a failure that may be over in a moment: a 5xx, or no whole reply.
-type fault struct {
+func uncertainIfWrite(req *http.Request, err error) error {
+	if req.Method == http.MethodGet {
+		return err
+	}
+	return uncertain(err)
+}
+
+// A callError says which call failed.
+type callError struct {
+	method, path string
+	cause        error
+}
+
+func (e *callError) Error() string { return fmt.Sprintf("%s %s: %v", e.method, e.path, e.cause) }
+func (e *callError) Unwrap() error { return e.cause }
+
+func errorIn(resp *gh.Response, cause error) error {
+	return &callError{resp.Request.Method, resp.Request.URL.EscapedPath(), cause}
+}
+
+// A transientError is a failure that may pass by itself: a 5xx, or no whole reply.
+type transientError struct {
 	cause error
 	sent  bool // the request may have reached GitHub
 }
 
-func (f *fault) Error() string { return f.cause.Error() }
-func (f *fault) Unwrap() error { return f.cause }
+func (f *transientError) Error() string { return f.cause.Error() }
+func (f *transientError) Unwrap() error { return f.cause }
 
-// A refusal is an answer with a status of 400 or more.
-type refusal struct {
+// A statusError is an answer with a status of 400 or more.
+type statusError struct {
 	status  int
 	message string // GitHub's words
-	mend    string
+	fix     string
 	kind    error // one of the Err values, or nil
 }
 
-func (r *refusal) Error() string {
-	text := fmt.Sprintf("GitHub answered %d", r.status)
+func (r *statusError) Error() string {
+	line := fmt.Sprintf("GitHub answered %d", r.status)
 	if r.message != "" {
-		text += fmt.Sprintf(" (%s)", r.message)
+		line += fmt.Sprintf(" (%s)", r.message)
 	}
-	if r.mend != "" {
-		text += ": " + r.mend
+	if r.fix != "" {
+		line += ": " + r.fix
 	}
-	return text
+	return line
 }
 
-func (r *refusal) Unwrap() error { return r.kind }
+func (r *statusError) Unwrap() error { return r.kind }
 
-// refused returns the refusal in err, if it has that status.
-func refused(err error, status int) (*refusal, bool) {
-	r, ok := errors.AsType[*refusal](err)
+// hasStatus returns the statusError in err, if it has that status.
+func hasStatus(err error, status int) (*statusError, bool) {
+	r, ok := errors.AsType[*statusError](err)
 	return r, ok && r.status == status
 }
 
 const (
-	maxRefusalBytes = 64 << 10
-	maxMessageRunes = 400
+	maxErrorBytes   = 64 << 10
+	maxMessageBytes = 400
 )
 
-// readRefusal reads and closes the answer to req.
-func readRefusal(req *http.Request, resp *http.Response) *refusal {
+// readStatusError reads and closes the answer to req.
+func readStatusError(req *http.Request, resp *http.Response) *statusError {
 	defer resp.Body.Close()
-	r := &refusal{status: resp.StatusCode, message: messageOf(req, resp)}
+	r := &statusError{status: resp.StatusCode, message: messageOf(req, resp)}
 	switch r.status {
 	case http.StatusUnauthorized:
-		r.mend = "check the App's id, its private key and this machine's clock"
+		r.fix = "check the App's id, its private key and this machine's clock"
 	case http.StatusForbidden:
 		r.kind = ErrForbidden
-		if r.says("installation") && r.says("suspended") {
-			r.kind, r.mend = ErrGone, ErrGone.Error()
+		if r.mentions("installation") && r.mentions("suspended") {
+			r.kind, r.fix = ErrGone, ErrGone.Error()
 		} else if needed := resp.Header.Get("X-Accepted-GitHub-Permissions"); needed != "" {
-			r.mend = "this needs the permission " + needed + "; check that the App has it and that the installation's owner has accepted it"
+			r.fix = fmt.Sprintf("this needs the permission %s; check that the App has it and that the installation's owner has accepted it", needed)
 		}
 	case http.StatusNotFound, http.StatusGone:
 		r.kind = ErrNotFound
@@ -112,14 +134,14 @@ func readRefusal(req *http.Request, resp *http.Response) *refusal {
 	return r
 }
 
-func (r *refusal) says(words string) bool {
+func (r *statusError) mentions(words string) bool {
 	return strings.Contains(strings.ToLower(r.message), words)
 }
 
 // messageOf returns GitHub's explanation as one short line.
 func messageOf(req *http.Request, resp *http.Response) string {
 	// Without the headers, go-github gives every status the same type of error.
-	bare := &http.Response{StatusCode: resp.StatusCode, Body: io.NopCloser(io.LimitReader(resp.Body, maxRefusalBytes))}
+	bare := &http.Response{StatusCode: resp.StatusCode, Body: io.NopCloser(io.LimitReader(resp.Body, maxErrorBytes))}
 	err := gh.CheckResponse(bare)
 	if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
 		return "secondary rate limit: " + oneLine(req, secondary.Message)
@@ -140,5 +162,5 @@ func oneLine(req *http.Request, message string) string {
 	if _, credential, _ := strings.Cut(req.Header.Get("Authorization"), " "); credential != "" {
 		message = strings.ReplaceAll(message, credential, "[token]")
 	}
-	return fmt.Sprintf("%.*s", maxMessageRunes, strings.Join(strings.Fields(message), " "))
+	return text.Cut(strings.Join(strings.Fields(message), " "), maxMessageBytes)
 }

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,8 +13,8 @@ import (
 type Installation struct {
 	app    *App
 	tokens *tokenSource
-	client *client
-	stream sender // for downloads: not cached, not held in memory, and a 302 is not followed
+	client *gh.Client
+	stream roundTripper // for downloads: not cached, not held in memory, and a 302 is not followed
 }
 
 // Installation returns the one client of that installation. It makes no call.
@@ -25,20 +26,22 @@ func (a *App) Installation(id int64) *Installation {
 	}
 	limit := a.newRateLimit()
 	// The budget shown with a new token is the App's, not the installation's.
-	tokens := a.newTokenSource(id, judging(limit, a.observer(0), a.wire.whole))
-	authorized := func(next sender) sender { return tokens.authorizing(judging(limit, a.observer(id), next)) }
+	tokens := a.newTokenSource(id, withRateLimit(limit, a.observer(0), a.network.buffered))
+	authorized := func(next roundTripper) roundTripper {
+		return tokens.withToken(withRateLimit(limit, a.observer(id), next))
+	}
 	a.installations[id] = &Installation{
 		app:    a,
 		tokens: tokens,
-		client: a.newClient(authorized(a.wire.whole)),
-		stream: a.wire.retrying(following(moves, authorized(a.wire.stream))),
+		client: a.newClient(authorized(a.network.buffered)),
+		stream: withValidNames(a.network.withRetries(withRedirects(renameRedirects, authorized(a.network.stream)))),
 	}
 	return a.installations[id]
 }
 
 // Token returns a token for git, good for a minute at least.
 func (i *Installation) Token(ctx context.Context) (string, error) {
-	return retry(ctx, i.app.wire.pause, func() (string, error) { return i.tokens.token(ctx, i.tokens.keeper.Load()) })
+	return retry(ctx, i.app.network.pause, func() (string, error) { return i.tokens.token(ctx, i.tokens.transport.Load()) })
 }
 
 // ForgetToken makes the next call get a new token. Use it when git is refused,
@@ -47,14 +50,16 @@ func (i *Installation) ForgetToken() { i.tokens.forget() }
 
 // Repositories lists the repositories that the installation covers.
 func (i *Installation) Repositories(ctx context.Context) ([]Repository, error) {
-	pick := func(page gh.ListRepositories) []*gh.Repository { return page.Repositories }
-	return listIn(ctx, i.client, route{"installation", "repositories"}, nil, pick, plainRepository)
+	return list(func(page *gh.ListOptions) ([]*gh.Repository, *gh.Response, error) {
+		reply, resp, err := i.client.Apps.ListRepos(ctx, page)
+		return cmp.Or(reply, &gh.ListRepositories{}).Repositories, resp, err
+	}, toRepository)
 }
 
 // IsTeamMember reports whether login is in the team, given by its slug, or in a
 // team beneath it. Someone only invited is not, and an unknown team has no members.
 func (i *Installation) IsTeamMember(ctx context.Context, org, team, login string) (bool, error) {
-	membership, err := get[gh.Membership](ctx, i.client, route{"orgs", org, "teams", team, "memberships", login}, nil)
+	membership, err := read(i.client.Teams.GetTeamMembershipBySlug(ctx, escape(org), escape(team), escape(login)))
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
@@ -63,5 +68,5 @@ func (i *Installation) IsTeamMember(ctx context.Context, org, team, login string
 
 // Repo returns the calls on one repository. It makes no call.
 func (i *Installation) Repo(owner, name string) *Repo {
-	return &Repo{installation: i, client: i.client, owner: owner, name: name, route: route{"repos", owner, name}}
+	return &Repo{installation: i, client: i.client, owner: escape(owner), name: escape(name), route: route{"repos", owner, name}}
 }

@@ -13,7 +13,7 @@ import (
 
 // WebURL returns the root of a GitHub's web site, given as for [Config].
 func WebURL(given string) (string, error) {
-	web, _, err := addresses(given)
+	web, _, err := baseURLs(given)
 	return web, err
 }
 
@@ -38,19 +38,17 @@ type Issued struct {
 // ConvertManifest trades the code with which a browser came back from [RegistrationURL] for the
 // App's credentials. A code that is used, or over an hour old, is [ErrNotFound].
 func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
-	_, api, err := addresses(webURL)
+	_, api, err := baseURLs(webURL)
 	if err != nil {
 		return Issued{}, err
 	}
-	nobody := &App{apiURL: api, now: time.Now, wire: newWire()}
-	c := nobody.newClient(nobody.unobserved())
-
-	// The usual errors would name the path, and the code in it is worth the App's key.
-	var app gh.AppConfig
-	req, err := c.request(ctx, http.MethodPost, route{"app-manifests", code, "conversions"}, nil, nil)
-	if err == nil {
-		req.Close = true
-		_, err = c.do(req, &app)
+	nobody := &App{apiURL: api, now: time.Now, network: newNetwork()}
+	defer (&http.Client{Transport: nobody.network.transport}).CloseIdleConnections()
+	app, err := write(ctx, func() (*gh.AppConfig, *gh.Response, error) {
+		return nobody.newClient(nobody.anonymous()).Apps.CompleteAppManifest(ctx, escape(code))
+	})
+	if call, ok := errors.AsType[*callError](err); ok {
+		err = call.cause // the path holds the code, which is worth the App's key
 	}
 	if err != nil {
 		return Issued{}, fmt.Errorf("converting the manifest: %w", err)
@@ -61,14 +59,14 @@ func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
 	return Issued{app.GetID(), []byte(app.GetPEM()), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}, nil
 }
 
-// unobserved sends requests that spend no budget of the App's, and add no credential.
-func (a *App) unobserved() sender {
-	return judging(a.newRateLimit(), func(int, Quota) {}, a.wire.whole)
+// anonymous sends requests with no credential, outside the App's rate limit.
+func (a *App) anonymous() roundTripper {
+	return withRateLimit(a.newRateLimit(), func(int, Quota) {}, a.network.buffered)
 }
 
 // InstallURL returns the page at which an owner installs the App. Its path differs between github.com and Enterprise.
 func (a *App) InstallURL(ctx context.Context) (string, error) {
-	app, err := get[gh.App](ctx, a.client, route{"app"}, nil)
+	app, err := read(a.client.Apps.Get(ctx, ""))
 	if err != nil {
 		return "", err
 	}

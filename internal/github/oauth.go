@@ -34,6 +34,7 @@ func (s SignIn) URL(state, verifier string) string {
 }
 
 // Token trades the code with which the browser came back for the person's token. GitHub's refusal is [ErrInvalid].
+// go-github has no call for this, and x/oauth2 would be a new dependency for one request.
 func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error) {
 	form := url.Values{
 		"client_id": {s.ClientID}, "client_secret": {s.ClientSecret}, "redirect_uri": {s.CallbackURL}, "code": {code}, "code_verifier": {verifier},
@@ -43,7 +44,7 @@ func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error
 		return "", err
 	}
 	req.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}, "User-Agent": {"exitcheck"}}
-	resp, err := s.App.wire.retrying(s.App.unobserved())(req)
+	resp, err := s.App.network.withRetries(s.App.anonymous())(req)
 	if err != nil {
 		return "", fmt.Errorf("signing in: %w", err)
 	}
@@ -66,15 +67,18 @@ func (s SignIn) Token(ctx context.Context, code, verifier string) (string, error
 // Revoke ends a token that [SignIn.Token] gave. One that has already ended is no error.
 func (s SignIn) Revoke(ctx context.Context, token string) error {
 	c := s.App.clientWith("Basic " + base64.StdEncoding.EncodeToString([]byte(s.ClientID+":"+s.ClientSecret)))
-	err := c.write(ctx, http.MethodDelete, route{"applications", s.ClientID, "token"}, map[string]string{"access_token": token}, nil)
+	_, err := write(ctx, func() (struct{}, *gh.Response, error) {
+		resp, err := c.Authorizations.Revoke(ctx, escape(s.ClientID), token)
+		return struct{}{}, resp, err
+	})
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
 	return err
 }
 
-func (a *App) clientWith(authorization string) *client {
-	send := a.unobserved()
+func (a *App) clientWith(authorization string) *gh.Client {
+	send := a.anonymous()
 	return a.newClient(func(req *http.Request) (*http.Response, error) {
 		req = req.Clone(req.Context())
 		req.Header.Set("Authorization", authorization)
@@ -91,20 +95,20 @@ type Person struct {
 // Person asks whose a token is. It may come from [SignIn] or be a personal access token.
 func (a *App) Person(ctx context.Context, token string) (Person, error) {
 	c := a.clientWith("Bearer " + token)
-	user, err := get[gh.User](ctx, c, route{"user"}, nil)
+	user, err := read(c.Users.Get(ctx, ""))
 	person := Person{Login: user.GetLogin()}
 	if err == nil {
-		err = walk(ctx, c, route{"user", "repos"}, nil, func(page []*gh.Repository) (int, bool) {
-			for _, repository := range page {
-				if repository.Permissions["pull"] {
-					person.Readable = append(person.Readable, repository.GetID())
-				}
+		err = walk(func(page *gh.ListOptions) ([]*gh.Repository, *gh.Response, error) {
+			return c.Repositories.ListByAuthenticatedUser(ctx, &gh.RepositoryListByAuthenticatedUserOptions{ListOptions: *page})
+		}, func(repository *gh.Repository) bool {
+			if repository.GetPermissions()["pull"] {
+				person.Readable = append(person.Readable, repository.GetID())
 			}
-			return len(page), false
+			return true
 		})
 	}
 	// An installation's token is forbidden to ask who it is.
-	if _, unknown := refused(err, http.StatusUnauthorized); unknown || user == nil && errors.Is(err, ErrForbidden) {
+	if _, unknown := hasStatus(err, http.StatusUnauthorized); unknown || user == nil && errors.Is(err, ErrForbidden) {
 		return Person{}, ErrBadToken
 	} else if err != nil {
 		return Person{}, err

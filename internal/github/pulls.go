@@ -36,13 +36,13 @@ type Pull struct {
 	CreatedAt, UpdatedAt, ClosedAt time.Time
 }
 
-// pullReply adds what go-github v66 lacks.
+// pullReply adds the stack, which go-github v66 lacks. So none of its methods reads a pull request here.
 type pullReply struct {
 	gh.PullRequest
 	Stack struct{ Base struct{ Ref string } }
 }
 
-func plainPull(p pullReply) Pull {
+func toPull(p pullReply) Pull {
 	head := p.GetHead()
 	pull := Pull{
 		Number: p.GetNumber(),
@@ -51,20 +51,20 @@ func plainPull(p pullReply) Pull {
 		Title:  p.GetTitle(),
 		Body:   p.GetBody(),
 		URL:    p.GetHTMLURL(),
-		Author: plainAccount(p.GetUser()),
+		Author: toAccount(p.GetUser()),
 
 		HeadSHA:          head.GetSHA(),
 		HeadRef:          head.GetRef(),
 		HeadRepositoryID: head.GetRepo().GetID(),
 		HeadOwner:        head.GetRepo().GetOwner().GetLogin(),
 		BaseRef:          p.GetBase().GetRef(),
-		Repository:       plainRepository(p.GetBase().GetRepo()),
+		Repository:       toRepository(p.GetBase().GetRepo()),
 		StackBaseRef:     p.Stack.Base.Ref,
 		Commits:          p.GetCommits(),
 
 		Merged:      p.GetMerged() || p.MergedAt != nil, // a list gives only the time
 		MergedAt:    p.GetMergedAt().Time,
-		MergedBy:    plainAccount(p.GetMergedBy()),
+		MergedBy:    toAccount(p.GetMergedBy()),
 		MergeCommit: p.GetMergeCommitSHA(),
 
 		CreatedAt: p.GetCreatedAt().Time,
@@ -78,29 +78,29 @@ func plainPull(p pullReply) Pull {
 		pull.Labels = append(pull.Labels, label.GetName())
 	}
 	for _, assignee := range p.Assignees {
-		pull.Assignees = append(pull.Assignees, plainAccount(assignee))
+		pull.Assignees = append(pull.Assignees, toAccount(assignee))
 	}
 	return pull
 }
 
 // Pull returns a pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
-	reply, err := get[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)), nil)
+	reply, err := rawGet[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)))
 	if err != nil {
 		return Pull{}, err
 	}
-	return plainPull(*reply), nil
+	return toPull(reply), nil
 }
 
 // OpenPulls lists the open pull requests, newest first.
 func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
-	return listOf(ctx, r.client, r.route.to("pulls"), url.Values{"state": {"open"}}, plainPull)
+	return list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"open"}}), toPull)
 }
 
 // PullsFromBranch lists the pull requests, open or not, from a branch of owner's
 // repository. Unlike [Repo.PullsOfCommit], it finds those from forks.
 func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pull, error) {
-	pulls, err := listOf(ctx, r.client, r.route.to("pulls"), url.Values{"state": {"all"}, "head": {owner + ":" + branch}}, plainPull)
+	pulls, err := list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"all"}, "head": {owner + ":" + branch}}), toPull)
 	// GitHub ignores a filter that it cannot read.
 	return slices.DeleteFunc(pulls, func(pull Pull) bool { return pull.HeadRef != branch }), err
 }
@@ -108,24 +108,20 @@ func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pul
 // PullsOfCommit lists the pull request that merged a commit, or else the open
 // ones that hold it. It misses those from forks, and a merge queue's commits.
 func (r *Repo) PullsOfCommit(ctx context.Context, sha string) ([]Pull, error) {
-	return listOf(ctx, r.client, r.route.to("commits", sha, "pulls"), nil, plainPull)
+	return list(rawPages[pullReply](ctx, r.client, r.route.to("commits", sha, "pulls"), nil), toPull)
 }
 
 // Retargets returns the times at which a pull request was given another base,
 // by someone or by GitHub when the old base was merged, oldest first.
 func (r *Repo) Retargets(ctx context.Context, number int) ([]time.Time, error) {
-	type event struct {
-		Event     string
-		CreatedAt time.Time `json:"created_at"`
-	}
 	var times []time.Time
-	err := walk(ctx, r.client, r.route.to("issues", decimal(number), "events"), nil, func(page []event) (int, bool) {
-		for _, e := range page {
-			if e.Event == "base_ref_changed" || e.Event == "automatic_base_change_succeeded" {
-				times = append(times, e.CreatedAt)
-			}
+	err := walk(func(page *gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+		return r.client.Issues.ListIssueEvents(ctx, r.owner, r.name, number, page)
+	}, func(e *gh.IssueEvent) bool {
+		if e.GetEvent() == "base_ref_changed" || e.GetEvent() == "automatic_base_change_succeeded" {
+			times = append(times, e.GetCreatedAt().Time)
 		}
-		return len(page), false
+		return true
 	})
 	if err != nil {
 		return nil, err

@@ -16,13 +16,14 @@ const (
 )
 
 // A rateLimit remembers until when one installation, or the App itself, must
-// keep quiet. GitHub may ban an App that goes on calling.
+// make no call. GitHub may ban an App that goes on calling.
+// go-github's own handling misses every limit that comes as a 429.
 type rateLimit struct {
 	now func() time.Time
 
 	mu      sync.Mutex
 	until   time.Time
-	guessed time.Duration // the last wait that GitHub did not name
+	backoff time.Duration // the last wait that GitHub did not name
 }
 
 // A Quota is what a reply says of the rate limit.
@@ -42,11 +43,11 @@ func quotaIn(header http.Header) Quota {
 	return quota
 }
 
-func isRateLimit(r *refusal, header http.Header) bool {
+func isRateLimit(r *statusError, header http.Header) bool {
 	if r.status != http.StatusForbidden {
 		return r.status == http.StatusTooManyRequests
 	}
-	return header.Get("Retry-After") != "" || quotaIn(header).Remaining == 0 || r.says("rate limit")
+	return header.Get("Retry-After") != "" || quotaIn(header).Remaining == 0 || r.mentions("rate limit")
 }
 
 func (l *rateLimit) check() error {
@@ -62,7 +63,7 @@ func (l *rateLimit) passed() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.now().Before(l.until) {
-		l.guessed = 0
+		l.backoff = 0
 	}
 }
 
@@ -70,13 +71,13 @@ func (l *rateLimit) reached(header http.Header) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.now()
-	wait, named := namedWait(header, now)
+	wait, named := requestedWait(header, now)
 	if !named {
 		// Requests that were under way together have met one limit, not several.
 		if !now.Before(l.until) {
-			l.guessed = min(max(2*l.guessed, firstWait), longestWait)
+			l.backoff = min(max(2*l.backoff, firstWait), longestWait)
 		}
-		wait = max(l.guessed, firstWait)
+		wait = max(l.backoff, firstWait)
 	}
 	if until := now.Add(min(max(wait, shortestWait), longestWait)); until.After(l.until) {
 		l.until = until
@@ -84,7 +85,7 @@ func (l *rateLimit) reached(header http.Header) error {
 	return &RateLimited{Until: l.until}
 }
 
-func namedWait(header http.Header, now time.Time) (time.Duration, bool) {
+func requestedWait(header http.Header, now time.Time) (time.Duration, bool) {
 	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}

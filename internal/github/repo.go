@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
@@ -14,8 +13,8 @@ import (
 // A Repo makes the calls on one repository. They go on working after a rename.
 type Repo struct {
 	installation *Installation
-	client       *client
-	owner, name  string
+	client       *gh.Client
+	owner, name  string // escaped
 	route        route
 }
 
@@ -28,7 +27,7 @@ type Repository struct {
 	OwnerIsPerson     bool
 }
 
-func plainRepository(r *gh.Repository) Repository {
+func toRepository(r *gh.Repository) Repository {
 	return Repository{
 		ID:            r.GetID(),
 		Owner:         r.GetOwner().GetLogin(),
@@ -47,25 +46,28 @@ type Account struct {
 	Bot   bool
 }
 
-func plainAccount(u *gh.User) Account {
+func toAccount(u *gh.User) Account {
 	return Account{ID: u.GetID(), Login: u.GetLogin(), Bot: u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]")}
 }
 
 // CloneURL returns the repository's address for git. It holds no credential.
 func (r *Repo) CloneURL() string {
-	return r.installation.app.webURL + "/" + route{r.owner, r.name + ".git"}.String()
+	return fmt.Sprintf("%s/%s/%s.git", r.installation.app.webURL, r.owner, r.name)
 }
 
 // Get describes the repository, under the name that it has now.
 func (r *Repo) Get(ctx context.Context) (Repository, error) {
-	repository, err := get[gh.Repository](ctx, r.client, r.route, nil)
-	return plainRepository(repository), err
+	repository, err := read(r.client.Repositories.Get(ctx, r.owner, r.name))
+	return toRepository(repository), err
 }
 
 // BranchTip returns the commit that a branch is at, or [ErrNotFound].
 func (r *Repo) BranchTip(ctx context.Context, branch string) (sha string, err error) {
-	ref, err := get[gh.Reference](ctx, r.client, r.route.to("git", "ref", "heads").to(strings.Split(branch, "/")...), nil)
-	if _, empty := refused(err, http.StatusConflict); empty {
+	if err := checkNames(branch); err != nil { // go-github escapes a ref itself, but would follow ".."
+		return "", err
+	}
+	ref, err := read(r.client.Git.GetRef(ctx, r.owner, r.name, "heads/"+branch))
+	if _, empty := hasStatus(err, http.StatusConflict); empty {
 		return "", fmt.Errorf("branch %q: %w, as the repository is empty", branch, ErrNotFound)
 	}
 	return ref.GetObject().GetSHA(), err
@@ -75,13 +77,13 @@ func (r *Repo) BranchTip(ctx context.Context, branch string) (sha string, err er
 // makes a commit can write any address, so they are a claim and no proof.
 func (r *Repo) CommitPeople(ctx context.Context, sha string) (author, committer Account, err error) {
 	// The pages are of the commit's files, which are not wanted.
-	commit, err := get[gh.RepositoryCommit](ctx, r.client, r.route.to("commits", sha), url.Values{"per_page": {"1"}})
-	return plainAccount(commit.GetAuthor()), plainAccount(commit.GetCommitter()), err
+	commit, err := read(r.client.Repositories.GetCommit(ctx, r.owner, r.name, escape(sha), &gh.ListOptions{PerPage: 1}))
+	return toAccount(commit.GetAuthor()), toAccount(commit.GetCommitter()), err
 }
 
 // Permission reports whether login can write to the repository now. An unknown user cannot.
 func (r *Repo) Permission(ctx context.Context, login string) (canWrite bool, err error) {
-	level, err := get[gh.RepositoryPermissionLevel](ctx, r.client, r.route.to("collaborators", login, "permission"), nil)
+	level, err := read(r.client.Repositories.GetPermissionLevel(ctx, r.owner, r.name, escape(login)))
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
@@ -21,10 +20,12 @@ type Review struct {
 
 // Reviews lists a pull request's reviews, oldest first.
 func (r *Repo) Reviews(ctx context.Context, number int) ([]Review, error) {
-	return listOf(ctx, r.client, r.route.to("pulls", decimal(number), "reviews"), nil, func(review *gh.PullRequestReview) Review {
+	return list(func(page *gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
+		return r.client.PullRequests.ListReviews(ctx, r.owner, r.name, number, page)
+	}, func(review *gh.PullRequestReview) Review {
 		return Review{
 			ID:          review.GetID(),
-			User:        plainAccount(review.GetUser()),
+			User:        toAccount(review.GetUser()),
 			State:       strings.ToLower(review.GetState()),
 			CommitID:    review.GetCommitID(),
 			SubmittedAt: review.GetSubmittedAt().Time,
@@ -39,6 +40,8 @@ func (r *Repo) RequestReviewers(ctx context.Context, number int, users, teams []
 	if len(users)+len(teams) == 0 {
 		return nil
 	}
-	request := gh.ReviewersRequest{Reviewers: users, TeamReviewers: teams}
-	return r.client.write(ctx, http.MethodPost, r.route.to("pulls", decimal(number), "requested_reviewers"), request, nil)
+	_, err := write(ctx, func() (*gh.PullRequest, *gh.Response, error) {
+		return r.client.PullRequests.RequestReviewers(ctx, r.owner, r.name, number, gh.ReviewersRequest{Reviewers: users, TeamReviewers: teams})
+	})
+	return err
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
+
+	gh "github.com/google/go-github/v66/github"
 )
 
 // ErrNoRules means that the owner's plan has no rulesets for this repository.
@@ -42,31 +42,25 @@ func (r *ruleReply) UnmarshalJSON(data []byte) error {
 	if err != nil || rule.Type != "required_status_checks" || rule.Parameters == nil {
 		return err
 	}
-	var parameters struct {
-		Strict bool `json:"strict_required_status_checks_policy"`
-		Checks []struct {
-			Context string `json:"context"`
-			App     int64  `json:"integration_id"`
-		} `json:"required_status_checks"`
-	}
+	var parameters gh.RequiredStatusChecksRuleParameters
 	err = json.Unmarshal(rule.Parameters, &parameters)
-	for _, check := range parameters.Checks {
-		r.Checks = append(r.Checks, RequiredCheck{check.Context, max(check.App, 0)})
+	for _, check := range parameters.RequiredStatusChecks {
+		r.Checks = append(r.Checks, RequiredCheck{check.Context, max(check.GetIntegrationID(), 0)})
 	}
-	r.UpToDate = parameters.Strict && len(r.Checks) > 0 // without a check, the setting has no effect
+	r.UpToDate = parameters.StrictRequiredStatusChecksPolicy && len(r.Checks) > 0 // without a check, the setting has no effect
 	return err
 }
 
 // Rules lists the active rules for a branch, which need not exist: those of the
 // repository's rulesets and of its owner's. It may fail with [ErrNoRules].
 func (r *Repo) Rules(ctx context.Context, branch string) ([]Rule, error) {
-	rules, err := listOf(ctx, r.client, r.route.to("rules", "branches", branch), nil, func(reply ruleReply) Rule { return reply.Rule })
+	rules, err := list(rawPages[ruleReply](ctx, r.client, r.route.to("rules", "branches", branch), nil), func(reply ruleReply) Rule { return reply.Rule })
 	return rules, rulesError(err)
 }
 
 // rulesError tells a plan's limit from a missing permission. Both are a 403, and only the words differ.
 func rulesError(err error) error {
-	if answer, ok := refused(err, http.StatusForbidden); ok && answer.says("upgrade to github") {
+	if answer, ok := hasStatus(err, http.StatusForbidden); ok && answer.mentions("upgrade to github") {
 		return ErrNoRules
 	}
 	return err
@@ -92,6 +86,7 @@ type BypassActor struct {
 	Mode string `json:"bypass_mode"` // always, pull_request or exempt
 }
 
+// rulesetReply stands in for go-github's ruleset, which uses that decoder too.
 type rulesetReply struct {
 	ID          int64          `json:"id"`
 	Name        string         `json:"name"`
@@ -109,21 +104,21 @@ type rulesetReply struct {
 // Rulesets reads the rulesets for the repository's branches, its owner's too, whether
 // or not they are active. It may fail with [ErrNoRules].
 func (r *Repo) Rulesets(ctx context.Context) ([]Ruleset, error) {
-	listed, err := listOf(ctx, r.client, r.route.to("rulesets"), nil, func(brief rulesetReply) rulesetReply { return brief })
+	listed, err := list(rawPages[rulesetReply](ctx, r.client, r.route.to("rulesets"), nil), func(brief rulesetReply) rulesetReply { return brief })
 	if err != nil {
 		return nil, rulesError(err)
 	}
 	var rulesets []Ruleset
 	for _, brief := range slices.DeleteFunc(listed, func(brief rulesetReply) bool { return brief.Target != "" && brief.Target != "branch" }) {
-		whole, err := get[rulesetReply](ctx, r.client, r.route.to("rulesets", decimal(brief.ID)), nil)
+		full, err := rawGet[rulesetReply](ctx, r.client, r.route.to("rulesets", decimal(brief.ID)))
 		if err != nil {
 			return nil, err
 		}
-		ruleset := Ruleset{ID: whole.ID, Name: whole.Name, Enforcement: whole.Enforcement, Include: whole.Conditions.RefName.Include}
-		if ruleset.BypassShown = whole.Bypass != nil; ruleset.BypassShown {
-			ruleset.Bypass = *whole.Bypass
+		ruleset := Ruleset{ID: full.ID, Name: full.Name, Enforcement: full.Enforcement, Include: full.Conditions.RefName.Include}
+		if ruleset.BypassShown = full.Bypass != nil; ruleset.BypassShown {
+			ruleset.Bypass = *full.Bypass
 		}
-		for _, rule := range whole.Rules {
+		for _, rule := range full.Rules {
 			ruleset.Rules = append(ruleset.Rules, rule.Rule)
 		}
 		rulesets = append(rulesets, ruleset)
@@ -142,19 +137,17 @@ type Protection struct {
 
 // Protection returns the classic protection of a branch that exists.
 func (r *Repo) Protection(ctx context.Context, branch string) (Protection, error) {
-	reply, err := get[struct {
+	// go-github v66 lacks "enabled" and "enforcement_level".
+	reply, err := rawGet[struct {
 		Protection struct {
 			Enabled  bool `json:"enabled"`
 			Required struct {
-				Level    string   `json:"enforcement_level"`
-				Contexts []string `json:"contexts"`
-				Checks   []struct {
-					Context string `json:"context"`
-					App     int64  `json:"app_id"` // null or -1 for any
-				} `json:"checks"`
+				Level    string                   `json:"enforcement_level"`
+				Contexts []string                 `json:"contexts"`
+				Checks   []gh.RequiredStatusCheck `json:"checks"`
 			} `json:"required_status_checks"`
 		} `json:"protection"`
-	}](ctx, r.client, r.route.to("branches", branch), nil)
+	}](ctx, r.client, r.route.to("branches", branch))
 	if err != nil {
 		return Protection{}, err
 	}
@@ -164,7 +157,7 @@ func (r *Repo) Protection(ctx context.Context, branch string) (Protection, error
 	case required.Level == "off":
 	case p.PinsShown:
 		for _, check := range required.Checks {
-			p.Checks = append(p.Checks, RequiredCheck{check.Context, max(check.App, 0)})
+			p.Checks = append(p.Checks, RequiredCheck{check.Context, max(check.GetAppID(), 0)}) // -1 stands for any App
 		}
 	default:
 		for _, name := range required.Contexts {
@@ -175,29 +168,20 @@ func (r *Repo) Protection(ctx context.Context, branch string) (Protection, error
 }
 
 // Branches lists the names of all branches. An empty repository has none.
-func (r *Repo) Branches(ctx context.Context) ([]string, error) {
-	var names []string
-	path, query := r.route.to("git", "matching-refs", "heads"), url.Values{}
-	// Unasked for pages, GitHub sends this list whole.
-	for range maxPages {
-		var refs []struct {
-			Ref string `json:"ref"`
+func (r *Repo) Branches(ctx context.Context) (names []string, err error) {
+	err = walk(func(page *gh.ListOptions) ([]*gh.Reference, *gh.Response, error) {
+		page.PerPage = 0 // GitHub then sends the whole list at once
+		return r.client.Git.ListMatchingRefs(ctx, r.owner, r.name, &gh.ReferenceListOptions{Ref: "heads", ListOptions: *page})
+	}, func(ref *gh.Reference) bool {
+		if name, ok := strings.CutPrefix(ref.GetRef(), "refs/heads/"); ok {
+			names = append(names, name)
 		}
-		resp, err := r.client.call(ctx, http.MethodGet, path, query, nil, &refs)
-		if _, empty := refused(err, http.StatusConflict); empty {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for _, ref := range refs {
-			if name, ok := strings.CutPrefix(ref.Ref, "refs/heads/"); ok {
-				names = append(names, name)
-			}
-		}
-		if resp.NextPage == 0 {
-			return names, nil
-		}
-		query.Set("page", decimal(resp.NextPage))
+		return true
+	})
+	if _, empty := hasStatus(err, http.StatusConflict); empty {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("GET /%s: the list is longer than the limit of %d pages", path, maxPages)
+	return names, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -21,26 +22,27 @@ type Analysis struct {
 	CreatedAt   time.Time
 }
 
-// enoughAnalyses keeps a busy branch's whole history from being read.
-const enoughAnalyses = 100
+// maxAnalyses keeps a busy branch's whole history from being read.
+const maxAnalyses = 100
 
 // Analyses lists a tool's latest analyses of a ref, such as refs/pull/7/merge, newest
 // first. None is an empty list; a repository without code scanning is [ErrScanningOff].
 func (r *Repo) Analyses(ctx context.Context, ref, tool string) ([]Analysis, error) {
-	filter := filterOf(map[string]string{"ref": ref, "tool_name": tool})
+	filter := url.Values{"ref": {ref}}
+	if tool != "" {
+		filter.Set("tool_name", tool) // go-github v66 lacks this filter
+	}
 	var analyses []Analysis
-	err := walk(ctx, r.client, r.route.to("code-scanning", "analyses"), filter, func(page []*gh.ScanningAnalysis) (int, bool) {
-		for _, a := range page {
-			analyses = append(analyses, Analysis{
-				ID:          a.GetID(),
-				CommitSHA:   a.GetCommitSHA(),
-				Category:    a.GetCategory(),
-				AnalysisKey: a.GetAnalysisKey(),
-				Error:       a.GetError(),
-				CreatedAt:   a.GetCreatedAt().Time,
-			})
-		}
-		return len(page), len(analyses) >= enoughAnalyses
+	err := walk(rawPages[*gh.ScanningAnalysis](ctx, r.client, r.route.to("code-scanning", "analyses"), filter), func(a *gh.ScanningAnalysis) bool {
+		analyses = append(analyses, Analysis{
+			ID:          a.GetID(),
+			CommitSHA:   a.GetCommitSHA(),
+			Category:    a.GetCategory(),
+			AnalysisKey: a.GetAnalysisKey(),
+			Error:       a.GetError(),
+			CreatedAt:   a.GetCreatedAt().Time,
+		})
+		return len(analyses) < maxAnalyses
 	})
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
@@ -61,22 +63,18 @@ func (r *Repo) SARIF(ctx context.Context, id int64, w io.Writer, limit int64) er
 }
 
 func (r *Repo) sarif(ctx context.Context, id int64, w io.Writer, limit int64) error {
-	req, err := r.client.request(ctx, http.MethodGet, r.route.to("code-scanning", "analyses", decimal(id)), nil, nil)
+	// go-github v66 cannot ask for SARIF.
+	resp, err := r.startDownload(ctx, r.route.to("code-scanning", "analyses", decimal(id)), "application/sarif+json")
 	if err != nil {
-		return err
+		return transientIfNotFound(err)
 	}
-	req.Header.Set("Accept", "application/sarif+json")
-	resp, err := r.installation.stream(req)
-	if err != nil {
-		return ofListed(err)
-	}
-	return r.installation.app.wire.save(ctx, resp, w, limit)
+	return r.installation.app.network.save(ctx, resp, w, limit)
 }
 
 // scanningError tells the feature being off from a missing permission. Both are
 // a 403, and only the words differ.
 func (r *Repo) scanningError(err error) error {
-	if answer, ok := refused(err, http.StatusForbidden); ok && (answer.says("be enabled") || answer.says("not enabled")) {
+	if answer, ok := hasStatus(err, http.StatusForbidden); ok && (answer.mentions("be enabled") || answer.mentions("not enabled")) {
 		return fmt.Errorf("%s/%s: %w (%s)", r.owner, r.name, ErrScanningOff, answer.message)
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 )
 
 // A Grant is what an App asks for, or what an installation has accepted of that.
-// go-github's type for permissions would drop those that it does not know.
+// It is read without go-github, whose type for permissions drops those that it does not know.
 type Grant struct {
 	Permissions map[string]string `json:"permissions"` // read, write or admin, by name
 	Events      []string          `json:"events"`
@@ -23,7 +23,7 @@ type Registration struct {
 
 // Registration returns the App's slug, permissions and events.
 func (a *App) Registration(ctx context.Context) (Registration, error) {
-	return getValue[Registration](ctx, a.client, route{"app"})
+	return rawGet[Registration](ctx, a.client, route{"app"})
 }
 
 // Terms are what an account agreed to when it installed the App.
@@ -36,7 +36,7 @@ type Terms struct {
 
 // Terms returns those of an installation.
 func (a *App) Terms(ctx context.Context, installation int64) (Terms, error) {
-	reply, err := getValue[struct {
+	reply, err := rawGet[struct {
 		Grant
 		Selection string `json:"repository_selection"`
 		Target    string `json:"target_type"`
@@ -54,10 +54,10 @@ type Hook struct {
 
 // Hook returns the App's webhook. An App without an active one may give [ErrNotFound].
 func (a *App) Hook(ctx context.Context) (Hook, error) {
-	reply, err := getValue[struct {
+	reply, err := rawGet[struct {
 		URL      string          `json:"url"`
 		Secret   string          `json:"secret"`
-		Insecure json.RawMessage `json:"insecure_ssl"` // a string or a number
+		Insecure json.RawMessage `json:"insecure_ssl"` // a string or a number, but go-github takes only a string
 	}](ctx, a.client, route{"app", "hook", "config"})
 	return Hook{URL: reply.URL, HasSecret: reply.Secret != "", Insecure: strings.Trim(string(reply.Insecure), `"`) == "1"}, err
 }
@@ -65,20 +65,14 @@ func (a *App) Hook(ctx context.Context) (Hook, error) {
 // TeamMembers lists the members of a team, given by its slug, and of the teams
 // beneath it. A team that the installation cannot see is [ErrNotFound].
 func (i *Installation) TeamMembers(ctx context.Context, org, team string) ([]Account, error) {
-	return listOf(ctx, i.client, route{"orgs", org, "teams", team, "members"}, nil, plainAccount)
+	return list(func(page *gh.ListOptions) ([]*gh.User, *gh.Response, error) {
+		return i.client.Teams.ListTeamMembersBySlug(ctx, escape(org), escape(team), &gh.TeamListTeamMembersOptions{ListOptions: *page})
+	}, toAccount)
 }
 
 // WorkflowState returns "active" for a workflow that can run, else why it cannot,
 // such as "disabled_manually". One that GitHub has never seen is [ErrNotFound].
 func (r *Repo) WorkflowState(ctx context.Context, file string) (string, error) {
-	workflow, err := get[gh.Workflow](ctx, r.client, r.route.to("actions", "workflows", file), nil)
+	workflow, err := read(r.client.Actions.GetWorkflowByFileName(ctx, r.owner, r.name, escape(file)))
 	return workflow.GetState(), err
-}
-
-func getValue[T any](ctx context.Context, c *client, path route) (value T, err error) {
-	found, err := get[T](ctx, c, path, nil)
-	if err != nil {
-		return value, err
-	}
-	return *found, nil
 }

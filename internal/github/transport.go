@@ -15,18 +15,19 @@ const (
 	maxRedirects = 5
 )
 
-// A sender is one layer of the transport. From the outside in, a call passes
-// the cache, retries, redirects, credentials, the rate limit, and the wire.
-type sender func(*http.Request) (*http.Response, error)
+// A roundTripper is one layer of the transport. From the outside in, a call passes
+// [App.forGoGitHub], the cache, retries, redirects, credentials, the rate limit, and the network.
+type roundTripper func(*http.Request) (*http.Response, error)
 
-func (send sender) RoundTrip(req *http.Request) (*http.Response, error) { return send(req) }
+func (send roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return send(req) }
 
-// retrying sends again after a fault, unless that could apply a write twice.
-func (w *wire) retrying(next sender) sender {
+// withRetries sends again after a transient error, unless that could apply a write twice.
+// That takes knowing whether the request was sent, which only [network.stream] can tell.
+func (n *network) withRetries(next roundTripper) roundTripper {
 	return func(req *http.Request) (*http.Response, error) {
-		return retry(req.Context(), w.pause, func() (*http.Response, error) {
+		return retry(req.Context(), n.pause, func() (*http.Response, error) {
 			resp, err := next(req)
-			if f, ok := errors.AsType[*fault](err); ok && f.sent && req.Method != http.MethodGet {
+			if f, ok := errors.AsType[*transientError](err); ok && f.sent && req.Method != http.MethodGet {
 				return nil, uncertain(err)
 			}
 			return resp, err
@@ -37,7 +38,7 @@ func (w *wire) retrying(next sender) sender {
 func retry[T any](ctx context.Context, pause time.Duration, try func() (T, error)) (T, error) {
 	for tries := 1; ; tries++ {
 		result, err := try()
-		if _, passing := errors.AsType[*fault](err); !passing || Uncertain(err) || tries == maxTries {
+		if _, transient := errors.AsType[*transientError](err); !transient || Uncertain(err) || tries == maxTries {
 			return result, err
 		}
 		select {
@@ -50,15 +51,15 @@ func retry[T any](ctx context.Context, pause time.Duration, try func() (T, error
 }
 
 var (
-	// moves are how GitHub says that a repository was renamed or transferred.
-	moves = []int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+	// renameRedirects are how GitHub says that a repository was renamed or transferred.
+	renameRedirects = []int{http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
 	// redirects adds the status that a download uses for its signed URL.
-	redirects = append([]int{http.StatusFound}, moves...)
+	redirects = append([]int{http.StatusFound}, renameRedirects...)
 )
 
-// following follows redirects with these statuses. net/http would turn a
+// withRedirects follows redirects with these statuses. net/http would turn a
 // write into a GET, whose success would pass for the write's.
-func following(statuses []int, next sender) sender {
+func withRedirects(statuses []int, next roundTripper) roundTripper {
 	return func(req *http.Request) (*http.Response, error) {
 		for range maxRedirects {
 			resp, err := next(req)
@@ -77,8 +78,8 @@ func following(statuses []int, next sender) sender {
 	}
 }
 
-// judging turns each answer of 400 or more into an error, and keeps to the rate limit.
-func judging(limit *rateLimit, observe func(status int, quota Quota), next sender) sender {
+// withRateLimit turns each answer of 400 or more into an error, and keeps to the rate limit.
+func withRateLimit(limit *rateLimit, observe func(status int, quota Quota), next roundTripper) roundTripper {
 	return func(req *http.Request) (*http.Response, error) {
 		if err := limit.check(); err != nil {
 			return nil, err
@@ -93,12 +94,12 @@ func judging(limit *rateLimit, observe func(status int, quota Quota), next sende
 			limit.passed()
 			return resp, nil
 		}
-		r := readRefusal(req, resp)
+		r := readStatusError(req, resp)
 		switch {
 		case isRateLimit(r, resp.Header):
 			return nil, limit.reached(resp.Header)
 		case r.status >= http.StatusInternalServerError:
-			return nil, &fault{cause: r, sent: true}
+			return nil, &transientError{cause: r, sent: true}
 		default:
 			return nil, r
 		}

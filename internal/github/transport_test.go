@@ -26,7 +26,7 @@ var passingFaults = map[string]http.HandlerFunc{
 func (s *scripted) warm(t *testing.T) {
 	t.Helper()
 	succeeds(t, errorOf(s.repo.installation.Token(t.Context())))
-	s.app.wire.timeout = impatient
+	s.app.network.timeout = impatient
 }
 
 func TestAReadOutlastsAPassingFault(t *testing.T) {
@@ -79,7 +79,7 @@ func TestAWriteIsUncertainOnlyIfItSetOut(t *testing.T) {
 
 	s = script(t, fine)
 	s.warm(t)
-	s.app.wire.network = sender(func(*http.Request) (*http.Response, error) { return nil, errors.New("no route") })
+	s.app.network.transport = roundTripper(func(*http.Request) (*http.Response, error) { return nil, errors.New("no route") })
 	err := s.repo.EditComment(t.Context(), 1, "hello")
 	fails(t, err, nil, "no route")
 	equal(t, Uncertain(err), false)

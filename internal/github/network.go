@@ -24,31 +24,31 @@ const (
 	idleConnections = 32
 )
 
-// A wire sends single requests as they are, and adds no credential.
-type wire struct {
-	network http.RoundTripper
-	timeout time.Duration
-	pause   time.Duration
+// A network sends single requests as they are, and adds no credential.
+type network struct {
+	transport http.RoundTripper
+	timeout   time.Duration
+	pause     time.Duration
 }
 
-func newWire() *wire {
-	network := &http.Transport{
+func newNetwork() *network {
+	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		MaxIdleConnsPerHost: idleConnections,
 		IdleConnTimeout:     time.Minute,
 		// Without pings, a dead HTTP/2 connection would swallow every retry.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: requestTimeout / 2},
 	}
-	return &wire{network: network, timeout: requestTimeout, pause: retryPause}
+	return &network{transport: transport, timeout: requestTimeout, pause: retryPause}
 }
 
-func (w *wire) timedOut() error { return fmt.Errorf("timed out after %v", w.timeout) }
+func (n *network) timedOut() error { return fmt.Errorf("timed out after %v", n.timeout) }
 
-// whole reads the reply to its end, so that one cut short can be asked for again.
-func (w *wire) whole(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeoutCause(req.Context(), w.timeout, w.timedOut())
+// buffered reads the reply to its end, so that one cut short can be asked for again.
+func (n *network) buffered(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeoutCause(req.Context(), n.timeout, n.timedOut())
 	defer cancel()
-	resp, err := w.stream(req.WithContext(ctx))
+	resp, err := n.stream(req.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +57,13 @@ func (w *wire) whole(req *http.Request) (*http.Response, error) {
 	if err := copyUpTo(&body, resp.Body, maxReplyBytes); err != nil {
 		return nil, err
 	}
-	resp.Body = io.NopCloser(&body)
+	content := bytes.TrimSpace(body.Bytes())
+	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(content)), int64(len(content))
 	return resp, nil
 }
 
 // stream returns as soon as the headers are in. It leaves req fit to be sent again.
-func (w *wire) stream(req *http.Request) (*http.Response, error) {
+func (n *network) stream(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	var connected atomic.Bool
 	req = req.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -75,14 +76,14 @@ func (w *wire) stream(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	watchdog := time.AfterFunc(w.timeout, func() { cancel(w.timedOut()) })
-	resp, err := w.network.RoundTrip(req)
+	watchdog := time.AfterFunc(n.timeout, func() { cancel(n.timedOut()) })
+	resp, err := n.transport.RoundTrip(req)
 	watchdog.Stop()
 	if err != nil {
 		defer cancel(nil)
-		return nil, &fault{cause: fmt.Errorf("no reply: %w", causeOf(ctx, err)), sent: connected.Load()}
+		return nil, &transientError{cause: fmt.Errorf("no reply: %w", causeOf(ctx, err)), sent: connected.Load()}
 	}
-	resp.Body = &watchedBody{body: resp.Body, ctx: ctx, cancel: cancel, watchdog: watchdog, timeout: w.timeout}
+	resp.Body = &watchedBody{body: resp.Body, ctx: ctx, cancel: cancel, watchdog: watchdog, timeout: n.timeout}
 	return resp, nil
 }
 
@@ -93,8 +94,8 @@ func causeOf(ctx context.Context, err error) error {
 	return err
 }
 
-// A watchedBody gives up on a read that stalls. Time between reads is the
-// reader's own, and does not count.
+// A watchedBody gives up on a read that stalls. Time between reads does not count.
+// net/http can only limit a whole request, which would cut off a large download.
 type watchedBody struct {
 	body     io.ReadCloser
 	ctx      context.Context
@@ -108,7 +109,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	n, err := b.body.Read(p)
 	b.watchdog.Stop()
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = &fault{cause: fmt.Errorf("the reply was cut short: %w", causeOf(b.ctx, err)), sent: true}
+		err = &transientError{cause: fmt.Errorf("the reply was cut short: %w", causeOf(b.ctx, err)), sent: true}
 	}
 	return n, err
 }
