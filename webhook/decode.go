@@ -9,10 +9,12 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"exitcheck/formats/workflow"
 )
 
-// parts lists the known events, each with the steps that fill its parts.
-var parts = map[string][]func(*decoder){
+// stepsByEvent lists the known events, each with the steps that decode it.
+var stepsByEvent = map[string][]func(*decoder){
 	"pull_request":              {(*decoder).repository, (*decoder).pull, (*decoder).pullEdits},
 	"pull_request_review":       {(*decoder).repository, (*decoder).pull, (*decoder).review},
 	"check_run":                 {(*decoder).repository, (*decoder).checkRun},
@@ -28,38 +30,38 @@ var parts = map[string][]func(*decoder){
 // A decoder fills an event from a payload, and gathers all that is wrong with it.
 type decoder struct {
 	payload
-	event  Event
-	faults []string
+	event    Event
+	problems []string
 }
 
 func decode(name string, body []byte) (event Event, wanted bool, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		return Event{}, false, errors.New("the payload is not a JSON object")
 	}
-	steps, known := parts[name]
+	steps, known := stepsByEvent[name]
 	if !known {
 		// Other events give the same keys other types, so only the syntax is checked.
-		return Event{}, false, explain(json.Unmarshal(body, &struct{}{}))
+		return Event{}, false, jsonError(json.Unmarshal(body, &struct{}{}))
 	}
 	var d decoder
 	if err := json.Unmarshal(body, &d.payload); err != nil {
-		return Event{}, false, explain(err)
+		return Event{}, false, jsonError(err)
 	}
-	d.event = Event{Name: name, Action: d.Action, InstallationID: d.Installation.ID, Sender: d.Sender.plain()}
+	d.event = Event{Name: name, Action: d.Action, InstallationID: d.Installation.ID, Sender: d.Sender.toAccount()}
 	if name != "push" {
-		d.text("action", d.Action)
+		d.required("action", d.Action)
 	}
 	for _, step := range steps {
 		step(&d)
 	}
-	if len(d.faults) > 0 {
-		return Event{}, false, fmt.Errorf("in this %s event, %s", name, strings.Join(d.faults, ", "))
+	if len(d.problems) > 0 {
+		return Event{}, false, fmt.Errorf("in this %s event, %s", name, strings.Join(d.problems, ", "))
 	}
 	return d.event, true, nil
 }
 
-// explain words an error of the JSON decoder without the names of Go types.
-func explain(err error) error {
+// jsonError rewords an error of the JSON decoder without the names of Go types.
+func jsonError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -69,16 +71,16 @@ func explain(err error) error {
 	return fmt.Errorf("the payload's JSON cannot be read: %.200s", err.Error())
 }
 
-func (d *decoder) text(field, value string) string {
+func (d *decoder) required(field, value string) string {
 	if value == "" {
-		d.faults = append(d.faults, field+" is missing")
+		d.problems = append(d.problems, field+" is missing")
 	}
 	return value
 }
 
-func (d *decoder) id(field string, value int64) int64 {
+func (d *decoder) positive(field string, value int64) int64 {
 	if value <= 0 {
-		d.faults = append(d.faults, field+" is missing or not positive")
+		d.problems = append(d.problems, field+" is missing or not positive")
 	}
 	return value
 }
@@ -86,30 +88,30 @@ func (d *decoder) id(field string, value int64) int64 {
 var commitID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (d *decoder) commit(field, value string) string {
-	if d.text(field, value) != "" && !commitID.MatchString(value) {
-		d.faults = append(d.faults, field+" is not a commit id")
+	if d.required(field, value) != "" && !commitID.MatchString(value) {
+		d.problems = append(d.problems, field+" is not a commit id")
 	}
 	return value
 }
 
 func (d *decoder) repository() {
 	d.event.Repository = Repository{
-		ID:            d.id("repository.id", d.Repository.ID),
-		Owner:         d.text("repository.owner.login", d.Repository.Owner.Login),
-		Name:          d.text("repository.name", d.Repository.Name),
+		ID:            d.positive("repository.id", d.Repository.ID),
+		Owner:         d.required("repository.owner.login", d.Repository.Owner.Login),
+		Name:          d.required("repository.name", d.Repository.Name),
 		DefaultBranch: d.Repository.DefaultBranch,
 	}
 }
 
 func (d *decoder) pull() {
 	pull := d.PullRequest
-	d.id("pull_request.number", int64(pull.Number))
+	d.positive("pull_request.number", int64(pull.Number))
 	d.event.Pull = &Pull{
 		Number:    pull.Number,
 		HeadSHA:   d.commit("pull_request.head.sha", pull.Head.SHA),
 		HeadRef:   pull.Head.Ref,
-		BaseRef:   d.text("pull_request.base.ref", pull.Base.Ref),
-		Author:    pull.User.plain(),
+		BaseRef:   d.required("pull_request.base.ref", pull.Base.Ref),
+		Author:    pull.User.toAccount(),
 		Body:      pull.Body,
 		CreatedAt: pull.CreatedAt,
 		UpdatedAt: pull.UpdatedAt,
@@ -121,7 +123,7 @@ func (d *decoder) pull() {
 	}
 }
 
-// pullEdits is kept from reviews, where "changes" is about the review's own body.
+// pullEdits is not run for a review, where "changes" is about the review's own body.
 func (d *decoder) pullEdits() {
 	pull := d.event.Pull
 	pull.Label = d.Label.Name
@@ -137,9 +139,9 @@ func (d *decoder) review() {
 		d.commit("review.commit_id", review.CommitID)
 	}
 	d.event.Review = &Review{
-		ID:          d.id("review.id", review.ID),
-		User:        review.User.plain(),
-		State:       strings.ToLower(d.text("review.state", review.State)),
+		ID:          d.positive("review.id", review.ID),
+		User:        review.User.toAccount(),
+		State:       strings.ToLower(d.required("review.state", review.State)),
 		CommitID:    review.CommitID,
 		SubmittedAt: review.SubmittedAt,
 		Body:        review.Body,
@@ -149,10 +151,10 @@ func (d *decoder) review() {
 func (d *decoder) checkRun() {
 	run := d.CheckRun
 	if d.Action == "requested_action" {
-		d.text("requested_action.identifier", d.RequestedAction.Identifier)
+		d.required("requested_action.identifier", d.RequestedAction.Identifier)
 	}
 	d.event.CheckRun = &CheckRun{
-		ID:              d.id("check_run.id", run.ID),
+		ID:              d.positive("check_run.id", run.ID),
 		Name:            run.Name,
 		HeadSHA:         d.commit("check_run.head_sha", run.HeadSHA),
 		AppID:           run.App.ID,
@@ -173,7 +175,7 @@ func (d *decoder) checkSuite() {
 func (d *decoder) workflowRun() {
 	run := d.WorkflowRun
 	d.event.WorkflowRun = &WorkflowRun{
-		ID:         d.id("workflow_run.id", run.ID),
+		ID:         d.positive("workflow_run.id", run.ID),
 		File:       workflowFile(cmp.Or(run.Path, d.Workflow.Path)),
 		Event:      run.Event,
 		HeadSHA:    d.commit("workflow_run.head_sha", run.HeadSHA),
@@ -184,14 +186,8 @@ func (d *decoder) workflowRun() {
 	}
 }
 
-// A workflow's path may end in @ref, and the ref may hold slashes.
-var fileBeforeRef = regexp.MustCompile(`\.github/workflows/([^/]+\.ya?ml)(?:@|$)`)
-
 func workflowFile(workflowPath string) string {
-	if match := fileBeforeRef.FindStringSubmatch(workflowPath); match != nil {
-		return match[1]
-	}
-	_, file := path.Split(workflowPath)
+	_, file := path.Split(workflow.PathOfRun(workflowPath))
 	return file
 }
 
@@ -202,7 +198,7 @@ func (d *decoder) push() {
 		Forced:  d.Forced,
 		Deleted: d.Deleted,
 	}
-	if branch, ok := strings.CutPrefix(d.text("ref", d.Ref), "refs/heads/"); ok {
+	if branch, ok := strings.CutPrefix(d.required("ref", d.Ref), "refs/heads/"); ok {
 		d.event.Push.Branch = branch
 	}
 }
@@ -211,15 +207,15 @@ func (d *decoder) mergeGroup() {
 	group := d.MergeGroup
 	d.event.MergeGroup = &MergeGroup{
 		HeadSHA:    d.commit("merge_group.head_sha", group.HeadSHA),
-		HeadRef:    d.text("merge_group.head_ref", group.HeadRef),
+		HeadRef:    d.required("merge_group.head_ref", group.HeadRef),
 		BaseSHA:    d.commit("merge_group.base_sha", group.BaseSHA),
-		BaseBranch: d.text("merge_group.base_ref", strings.TrimPrefix(group.BaseRef, "refs/heads/")),
+		BaseBranch: d.required("merge_group.base_ref", strings.TrimPrefix(group.BaseRef, "refs/heads/")),
 		Reason:     d.Reason,
 	}
 }
 
 func (d *decoder) installation() {
-	d.id("installation.id", d.Installation.ID)
+	d.positive("installation.id", d.Installation.ID)
 	added, removed := d.Added, d.Removed
 	switch d.Action {
 	case "created":

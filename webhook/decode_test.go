@@ -80,6 +80,7 @@ func TestOneEditOfASample(t *testing.T) {
 		words          string
 	}{
 		{"push", `"installation": {"id": 9},`, "", 202, "accepted"},
+		{"pull_request", `"name": "pay"`, `"name": "pay", "topics": {"a": "type of next year"}`, 202, "accepted"},
 		{"pull_request", `"edited"`, `"an_action_of_next_year"`, 202, "accepted"},
 		{"pull_request_review", `"` + shaB + `"`, "null", 202, "accepted"},
 		{"push", `"repository"`, `"other"`, 400, "repository.id is missing or not positive, repository.owner.login is missing, repository.name is missing"},

@@ -6,6 +6,8 @@ import (
 )
 
 // A payload holds those fields of GitHub's JSON that an Event is made from.
+// go-github's events decode every field, so a new type in one that is never read would lose the
+// delivery, as in runatlantis/atlantis#5044. They also lack a merge group's reason.
 type payload struct {
 	Action       string
 	Sender       account
@@ -18,8 +20,8 @@ type payload struct {
 	PullRequest pullRequest `json:"pull_request"`
 	Label       label
 	Changes     struct {
-		Base struct{ Ref former }
-		Body *former
+		Base struct{ Ref previousValue }
+		Body *previousValue
 	}
 	Review struct {
 		ID          int64
@@ -84,14 +86,14 @@ type check struct {
 
 type label struct{ Name string }
 
-type former struct{ From string }
+type previousValue struct{ From string }
 
 type account struct {
 	ID          int64
 	Login, Type string
 }
 
-func (a account) plain() Account {
+func (a account) toAccount() Account {
 	return Account{ID: a.ID, Login: a.Login, Bot: a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]")}
 }
 

@@ -8,7 +8,7 @@
 //
 //   - A delivery counts only if its X-Hub-Signature-256 matches one of the
 //     secrets. An empty secret matches nothing, and SHA-1 is never tried.
-//   - Nothing is parsed before the signature holds.
+//   - Nothing is parsed before the signature is verified.
 //   - The answer is 401 for a missing or wrong signature, 413 for a body over
 //     25 MB, and 400 for a malformed delivery.
 //   - It is 202 once the event has been accepted, and 500 if it could not be,
@@ -21,8 +21,6 @@ package webhook
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -32,6 +30,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	gh "github.com/google/go-github/v66/github"
 )
 
 // maxBodyMB is the size past which GitHub sends nothing.
@@ -61,9 +61,9 @@ func Handler(secrets func() [][]byte, accept func(context.Context, Event) error)
 		event, wanted, err := parse(r.Header, body)
 		switch {
 		case err != nil:
-			answer(w, http.StatusBadRequest, "malformed delivery: "+err.Error()+"; pass deliveries on exactly as GitHub sends them")
+			answer(w, http.StatusBadRequest, fmt.Sprintf("malformed delivery: %v; pass deliveries on exactly as GitHub sends them", err))
 		case !wanted:
-			answer(w, http.StatusOK, "the signature holds; this event needs no work")
+			answer(w, http.StatusOK, "the signature is valid; this event needs no work")
 		case accept(r.Context(), event) != nil:
 			answer(w, http.StatusInternalServerError, "the delivery could not be stored: see the server's log, then redeliver it")
 		default:
@@ -99,13 +99,14 @@ func statusOf(err error) int {
 }
 
 // signedBody returns the request's body if one of the secrets signed it.
+// go-github's ValidatePayload reads without a limit, falls back to SHA-1, and takes an empty secret to mean "accept all".
 func signedBody(w http.ResponseWriter, r *http.Request, secrets [][]byte) ([]byte, error) {
 	if r.ContentLength > maxBody {
 		return nil, errTooLarge
 	}
-	digits, isSHA256 := strings.CutPrefix(r.Header.Get("X-Hub-Signature-256"), "sha256=")
-	signature, err := hex.DecodeString(digits)
-	if !isSHA256 || err != nil {
+	signature := r.Header.Get("X-Hub-Signature-256")
+	digits, isSHA256 := strings.CutPrefix(signature, "sha256=")
+	if _, err := hex.DecodeString(digits); !isSHA256 || err != nil {
 		return nil, errUnsigned
 	}
 	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret []byte) bool { return len(secret) == 0 })
@@ -120,16 +121,14 @@ func signedBody(w http.ResponseWriter, r *http.Request, secrets [][]byte) ([]byt
 		return nil, errCutShort
 	}
 	for _, secret := range secrets {
-		mac := hmac.New(sha256.New, secret)
-		mac.Write(body)
-		if hmac.Equal(mac.Sum(nil), signature) {
+		if gh.ValidateSignature(signature, body, secret) == nil {
 			return body, nil
 		}
 	}
 	return nil, errMismatch
 }
 
-// parse reads a delivery whose signature holds.
+// parse reads a delivery whose signature is verified.
 func parse(header http.Header, body []byte) (event Event, wanted bool, err error) {
 	name := header.Get("X-GitHub-Event")
 	if name == "" {
