@@ -96,8 +96,8 @@ func (e evidenceCheck) fromWorkflow(ctx context.Context) (*checks.Evidence, erro
 	case !exists:
 		e.say.problem("%s is not in %s", what, workflow.Folder).fix(`Commit the workflow, or correct "workflow"; %s`, contract.Suggest(e.need.Workflow, slices.Collect(maps.Keys(workflows))))
 		return nil, nil
-	case w.err != nil:
-		e.say.problem("%s is not a valid workflow: %s", what, w.err.Error()).fix("Fix the workflow.")
+	case w.invalid != "":
+		e.say.problem("%s is not a valid workflow: %s", what, w.invalid).fix("Fix the workflow.")
 		return nil, nil
 	}
 	e.checkTriggers(what, w.Workflow)

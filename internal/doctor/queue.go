@@ -26,7 +26,7 @@ func (r *repository) checkMergeQueue(ctx context.Context, branch string) {
 		}
 		check := func(awaited report.Text, file string) {
 			switch w, exists := workflows[file]; {
-			case !exists || w.err != nil:
+			case !exists || w.invalid != "":
 				say.unknown("no workflow here is known to make %s, so it may not be made for merge groups", awaited).fix("Check that whatever makes it runs on the event merge_group.")
 			case w.RunsOn(workflow.MergeGroup, branch):
 				say.ok("%s runs for merge groups", file)

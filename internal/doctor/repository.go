@@ -211,7 +211,7 @@ func (r *repository) readFolder(ctx context.Context, branch, folder string) (map
 // A workflowFile is a workflow, or the reason why it cannot be read.
 type workflowFile struct {
 	workflow.Workflow
-	err error
+	invalid string
 }
 
 // workflowsOn returns a branch's workflows, by file name.
@@ -221,8 +221,11 @@ func (r *repository) workflowsOn(ctx context.Context, branch string) (map[string
 		found := map[string]workflowFile{}
 		for name, data := range files {
 			if _, ok := workflow.FileName(workflow.Folder + name); ok {
-				w, invalid := workflow.Parse(data)
-				found[name] = workflowFile{w, invalid}
+				if w, err := workflow.Parse(data); err != nil {
+					found[name] = workflowFile{invalid: err.Error()}
+				} else {
+					found[name] = workflowFile{Workflow: w}
+				}
 			}
 		}
 		return found, err

@@ -30,6 +30,15 @@ type Activity struct {
 	At            time.Time
 }
 
+// activityReply is read by hand, because go-github v66 lacks the activity log.
+type activityReply struct {
+	ID                 int64
+	Ref, Before, After string
+	Type               ActivityType `json:"activity_type"`
+	Timestamp          time.Time
+	Actor              *gh.User
+}
+
 // maxActivityPages is 3,000 changes.
 const maxActivityPages = 30
 
@@ -43,15 +52,9 @@ func (r *Repo) Activities(ctx context.Context, branch string, since time.Time) (
 	var activities []Activity
 	// This list ignores page numbers, so walk cannot read it.
 	for range maxActivityPages {
-		var page []struct {
-			ID                 int64
-			Ref, Before, After string
-			Type               ActivityType `json:"activity_type"`
-			Timestamp          time.Time
-			Actor              *gh.User
-		}
-		resp, err := r.client.call(ctx, http.MethodGet, r.route.to("activity"), query, nil, &page)
-		if _, empty := refused(err, http.StatusConflict); !query.Has("after") && (empty || errors.Is(err, ErrNotFound)) {
+		page, resp, err := rawCall[[]activityReply](ctx, r.client, http.MethodGet, r.route.to("activity"), query, nil)
+		page, err = read(page, resp, err)
+		if _, empty := hasStatus(err, http.StatusConflict); !query.Has("after") && (empty || errors.Is(err, ErrNotFound)) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -82,29 +85,24 @@ func commitOrNone(id string) string {
 // BranchName returns the name that a branch has now, or nothing if it was deleted. GitHub redirects
 // a renamed branch's former name. It also redirects a deleted "master" to the default branch.
 func (r *Repo) BranchName(ctx context.Context, former string) (string, error) {
-	branch, err := get[struct{ Name string }](ctx, r.client, r.route.to("branches", former), nil)
+	branch, err := read(r.client.Repositories.GetBranch(ctx, r.owner, r.name, former, 0)) // the transport follows redirects
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
-	} else if err != nil {
-		return "", err
 	}
-	return branch.Name, nil
+	return branch.GetName(), err
 }
 
 // RecentlyClosed lists up to limit closed pull requests that were updated since a time,
 // the most recently updated first.
 func (r *Repo) RecentlyClosed(ctx context.Context, since time.Time, limit int) ([]Pull, error) {
 	var pulls []Pull
-	filter := filterOf(map[string]string{"state": "closed", "sort": "updated", "direction": "desc"})
-	err := walk(ctx, r.client, r.route.to("pulls"), filter, func(page []pullReply) (int, bool) {
-		for _, reply := range page {
-			p := plainPull(reply)
-			if p.UpdatedAt.Before(since) || len(pulls) == limit {
-				return len(page), true
-			}
-			pulls = append(pulls, p)
+	filter := url.Values{"state": {"closed"}, "sort": {"updated"}, "direction": {"desc"}}
+	err := walk(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), filter), func(reply pullReply) bool {
+		if reply.GetUpdatedAt().Before(since) || len(pulls) == limit {
+			return false
 		}
-		return len(page), len(pulls) == limit
+		pulls = append(pulls, toPull(reply))
+		return len(pulls) != limit
 	})
 	return pulls, err
 }
