@@ -45,35 +45,35 @@ type Cost struct {
 	Commits  int      `json:"commits"`
 	Judged   int      `json:"judged"`
 	Accepted int      `json:"accepted"` // by the conditions that were tried, warnings or not
-	Counts
+	counts
 
-	Conditions []ConditionCost `json:"conditions"`
-	NotJudged  []Unjudged      `json:"not_judged"`
+	Conditions []conditionCost  `json:"conditions"`
+	NotJudged  []unjudgedCommit `json:"not_judged"`
 
 	rowByID map[checks.ID]int
 }
 
-// Counts are numbers of changes. Each change counts once, by its most severe result.
-type Counts struct {
+// counts are numbers of changes. Each change counts once, by its most severe result.
+type counts struct {
 	Rejected  int `json:"rejected"`
 	Escalated int `json:"escalated"`
 	Warned    int `json:"warned"`
 }
 
-// A ConditionCost is what one condition would have done.
-type ConditionCost struct {
+// A conditionCost is what one condition would have done.
+type conditionCost struct {
 	Kind    string         `json:"kind"`
 	Name    string         `json:"name"`
 	Layer   contract.Level `json:"layer"`
 	Tried   bool           `json:"tried"`
 	Needs   string         `json:"needs,omitempty"` // what it lacks, if it was not tried
 	Applies int            `json:"applies"`         // to how many changes, after its filters
-	Counts
-	Examples []Example `json:"examples"` // every change that it counts, the most severe and then the newest first
+	counts
+	Examples []example `json:"examples"` // every change that it counts, the most severe and then the newest first
 }
 
-// An Example is one change that a condition objects to.
-type Example struct {
+// An example is one change that a condition objects to.
+type example struct {
 	Commit   string         `json:"commit"`
 	Subject  string         `json:"subject"`
 	Status   checks.Status  `json:"status"`
@@ -81,8 +81,8 @@ type Example struct {
 	Findings int            `json:"findings"`
 }
 
-// An Unjudged is a commit without a verdict.
-type Unjudged struct {
+// An unjudgedCommit is a commit without a verdict.
+type unjudgedCommit struct {
 	Commit  string `json:"commit"`
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
@@ -99,14 +99,14 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 	if err != nil {
 		return nil, err
 	}
-	cost := &Cost{Branch: b.Branch.Branch, Tip: b.Branch.Commit, Contract: []string{}, NotJudged: []Unjudged{}, rowByID: map[checks.ID]int{}}
+	cost := &Cost{Branch: b.Branch.Branch, Tip: b.Branch.Commit, Contract: []string{}, NotJudged: []unjudgedCommit{}, rowByID: map[checks.ID]int{}}
 	for _, layer := range layers {
 		if layer.Path != "" {
 			cost.Contract = append(cost.Contract, layer.Path)
 		}
 	}
 	for _, d := range conditions.Describe() {
-		cost.addRow(d.ID(), ConditionCost{Kind: d.Kind, Name: d.Name, Layer: d.Level, Needs: lacks(d)})
+		cost.addRow(d.ID(), conditionCost{Kind: d.Kind, Name: d.Name, Layer: d.Level, Needs: lacks(d)})
 	}
 	commits, err := b.Git.FirstParents(ctx, b.Branch.Commit, "", b.Last)
 	if err != nil {
@@ -136,7 +136,7 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 		cost.add(commit, results[i], failures[i])
 	}
 	for _, row := range cost.Conditions {
-		slices.SortStableFunc(row.Examples, func(a, b Example) int {
+		slices.SortStableFunc(row.Examples, func(a, b example) int {
 			return slices.Index(bySeverity, a.Status) - slices.Index(bySeverity, b.Status)
 		})
 	}
@@ -144,8 +144,8 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 }
 
 // addRow adds the row of a condition.
-func (c *Cost) addRow(id checks.ID, row ConditionCost) {
-	row.Tried, row.Examples = row.Needs == "", []Example{}
+func (c *Cost) addRow(id checks.ID, row conditionCost) {
+	row.Tried, row.Examples = row.Needs == "", []example{}
 	c.rowByID[id] = len(c.Conditions)
 	c.Conditions = append(c.Conditions, row)
 }
@@ -197,7 +197,7 @@ func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
 	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
 	subject = strings.TrimSpace(subject)
 	if failure != nil {
-		c.NotJudged = append(c.NotJudged, Unjudged{commit.ID, subject, failure.Error(), errors.Is(failure, errFirstCommit)})
+		c.NotJudged = append(c.NotJudged, unjudgedCommit{commit.ID, subject, failure.Error(), errors.Is(failure, errFirstCommit)})
 		return
 	}
 
@@ -210,7 +210,7 @@ func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
 		}
 		if status := cmp.Or(result.Would, result.Status); row.Tried && slices.Contains(bySeverity, status) {
 			row.count(status)
-			row.Examples = append(row.Examples, Example{commit.ID, subject, status, result.Findings[0], result.findings})
+			row.Examples = append(row.Examples, example{commit.ID, subject, status, result.Findings[0], result.findings})
 			statuses = append(statuses, status)
 		}
 	}
@@ -220,18 +220,18 @@ func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
 
 // rowOf finds the row for a verdict's result. Declared conditions may share a name, so they go by
 // their place. A built-in one may appear only when it has something to say, and gets its row then.
-func (c *Cost) rowOf(place int, result checks.Result) *ConditionCost {
+func (c *Cost) rowOf(place int, result checks.Result) *conditionCost {
 	if !result.BuiltIn {
 		return &c.Conditions[place]
 	}
 	if _, ok := c.rowByID[result.ID()]; !ok {
-		c.addRow(result.ID(), ConditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer})
+		c.addRow(result.ID(), conditionCost{Kind: result.Kind, Name: result.Name, Layer: result.Layer})
 	}
 	return &c.Conditions[c.rowByID[result.ID()]]
 }
 
 // count counts one change that has these statuses.
-func (c *Counts) count(statuses ...checks.Status) {
+func (c *counts) count(statuses ...checks.Status) {
 	switch {
 	case slices.Contains(statuses, checks.Failed):
 		c.Rejected++
@@ -244,5 +244,5 @@ func (c *Counts) count(statuses ...checks.Status) {
 
 // NoneJudged reports whether there were changes to judge, and none could be.
 func (c *Cost) NoneJudged() bool {
-	return c.Judged == 0 && slices.ContainsFunc(c.NotJudged, func(u Unjudged) bool { return !u.first })
+	return c.Judged == 0 && slices.ContainsFunc(c.NotJudged, func(u unjudgedCommit) bool { return !u.first })
 }

@@ -49,16 +49,16 @@ func (c *Cost) Text() string {
 	return b.String()
 }
 
-func (row ConditionCost) label() string {
+func (row conditionCost) label() string {
 	if row.Layer == contract.Organisation {
 		return report.Visible(row.Name) + " (organisation)"
 	}
 	return report.Visible(row.Name)
 }
 
-func (row ConditionCost) writeExamples(b *strings.Builder) {
+func (row conditionCost) writeExamples(b *strings.Builder) {
 	for _, status := range bySeverity {
-		examples := slices.DeleteFunc(slices.Clone(row.Examples), func(e Example) bool { return e.Status != status })
+		examples := slices.DeleteFunc(slices.Clone(row.Examples), func(e example) bool { return e.Status != status })
 		if len(examples) > 0 {
 			fmt.Fprintf(b, "\nWould %s: %s\n", verbs[status], row.label())
 		}
@@ -71,7 +71,7 @@ func (row ConditionCost) writeExamples(b *strings.Builder) {
 	}
 }
 
-func (e Example) sentence() string {
+func (e example) sentence() string {
 	f := e.Finding
 	line := text.Code(f.Subject) + " " + f.Message
 	if f.Path != "" && f.Path != f.Subject {

@@ -111,16 +111,16 @@ func (d *doctor) prepare(tempDir string) (err error) {
 func (d *doctor) checkInstallation(ctx context.Context, info github.InstallationInfo, name string) []Line {
 	s, client := &section{subject: info.Account}, d.App.Installation(info.ID)
 	say := s.about("installation")
-	terms, err := d.App.Terms(ctx, info.ID)
+	settings, err := d.App.InstallationSettings(ctx, info.ID)
 	switch {
 	case err != nil:
 		say.unreadable(err, "the installation")
 		return s.lines()
 	case info.Suspended:
-		say.problem("the installation is suspended, so nothing is judged").fix("Unsuspend it at %s", terms.URL)
+		say.problem("the installation is suspended, so nothing is judged").fix("Unsuspend it at %s", settings.URL)
 		return s.lines()
 	}
-	checkPermissions(s, d.wantedOf(terms), terms.Grant, sentence("Once the App's settings agree with app.yml, an owner must accept the change at %s", terms.URL))
+	checkPermissions(s, d.wantedOf(settings), settings.Grant, sentence("Once the App's settings agree with app.yml, an owner must accept the change at %s", settings.URL))
 
 	repositories, err := client.Repositories(ctx)
 	if err != nil {
@@ -131,11 +131,11 @@ func (d *doctor) checkInstallation(ctx context.Context, info github.Installation
 	repositories = slices.DeleteFunc(repositories, func(r github.Repository) bool { return name != "" && !strings.EqualFold(r.Name, name) })
 	slices.SortFunc(repositories, func(a, b github.Repository) int { return byName(a.Name, b.Name) })
 	if len(repositories) == 0 {
-		say.problem("the installation does not cover %s", cmp.Or(name, "any repository")).fix("Check the name, or add the repository at %s", terms.URL)
+		say.problem("the installation does not cover %s", cmp.Or(name, "any repository")).fix("Check the name, or add the repository at %s", settings.URL)
 		return s.lines()
 	}
 	say.ok("repositories that it covers: %d", covered)
-	organisation := readOrganisation(ctx, s.about("contract"), client, info.Account, terms)
+	organisation := readOrganisation(ctx, s.about("contract"), client, info.Account, settings)
 
 	found := make([][]Line, len(repositories))
 	var work errgroup.Group

@@ -15,14 +15,14 @@ import (
 
 // readOrganisation returns the owner's layer, or nil if there is none to apply.
 // One that is invalid or unreachable comes back with faults.
-func readOrganisation(ctx context.Context, say reporter, client *github.Installation, owner string, terms github.Terms) *gate.File {
+func readOrganisation(ctx context.Context, say reporter, client *github.Installation, owner string, settings github.InstallationSettings) *gate.File {
 	repo, name := client.Repo(owner, ".github"), owner+"/.github"
 	file, err := organisationFile(ctx, repo, name)
 	if errors.Is(err, github.ErrNotFound) {
 		// GitHub answers alike for an empty repository, one that is not there, and one that the App may not see.
 		if _, err = repo.Get(ctx); errors.Is(err, github.ErrNotFound) {
-			if err = nil; !terms.AllRepositories {
-				say.unknown("no layer of the organisation is applied: %s does not exist, or the App may not see it", name).fix("If it exists, add it to the installation at %s", terms.URL)
+			if err = nil; !settings.AllRepositories {
+				say.unknown("no layer of the organisation is applied: %s does not exist, or the App may not see it", name).fix("If it exists, add it to the installation at %s", settings.URL)
 				return nil
 			}
 		}

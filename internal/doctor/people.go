@@ -82,7 +82,7 @@ func (r *repository) writersIn(ctx context.Context, person contract.Person, enou
 			return writers, whyNone, errLargeTeam
 		}
 		var canWrite bool
-		if canWrite, err = r.canWrite.get(account.Login, func() (bool, error) { return r.api.Permission(ctx, account.Login) }); canWrite {
+		if canWrite, err = r.canWrite.get(account.Login, func() (bool, error) { return r.api.CanWrite(ctx, account.Login) }); canWrite {
 			writers = append(writers, account.Login)
 		}
 	}

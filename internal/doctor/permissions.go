@@ -24,9 +24,9 @@ func manifestPermissions() (github.Grant, error) {
 }
 
 // wantedOf returns what an installation should have accepted.
-func (d *doctor) wantedOf(terms github.Terms) github.Grant {
+func (d *doctor) wantedOf(settings github.InstallationSettings) github.Grant {
 	wanted := github.Grant{Permissions: maps.Clone(d.wanted.Permissions), Events: d.wanted.Events}
-	if terms.OnPerson && terms.Permissions["members"] == "" {
+	if settings.OwnerIsPerson && settings.Permissions["members"] == "" {
 		delete(wanted.Permissions, "members") // only an organisation has any
 	}
 	return wanted

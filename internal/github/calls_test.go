@@ -55,7 +55,7 @@ func TestWhoMayDecide(t *testing.T) {
 		{saying(404, "nobody is not a user"), false, false},
 	} {
 		s := script(t, test.step)
-		write, err := s.repo.Permission(t.Context(), "dev")
+		write, err := s.repo.CanWrite(t.Context(), "dev")
 		succeeds(t, err)
 		member, err := s.repo.installation.IsTeamMember(t.Context(), "acme", "dba", "dev")
 		succeeds(t, err)

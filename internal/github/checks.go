@@ -13,8 +13,8 @@ import (
 
 // GitHub's limits on one write of a check run. A [Check] past them is [ErrInvalid].
 const (
-	MaxAnnotations = 50
-	MaxActions     = 3
+	maxAnnotations = 50
+	maxActions     = 3
 	MaxOutputBytes = 65535 // of Summary, and of Text
 )
 
@@ -139,10 +139,10 @@ func (c Check) validate() error {
 	switch {
 	case c.Name == "":
 		return fmt.Errorf("%w: a check run needs a name", ErrInvalid)
-	case len(c.Annotations) > MaxAnnotations:
-		return fmt.Errorf("%w: %d annotations are over the limit of %d for one write", ErrInvalid, len(c.Annotations), MaxAnnotations)
-	case len(c.Actions) > MaxActions:
-		return fmt.Errorf("%w: %d actions are over the limit of %d", ErrInvalid, len(c.Actions), MaxActions)
+	case len(c.Annotations) > maxAnnotations:
+		return fmt.Errorf("%w: %d annotations are over the limit of %d for one write", ErrInvalid, len(c.Annotations), maxAnnotations)
+	case len(c.Actions) > maxActions:
+		return fmt.Errorf("%w: %d actions are over the limit of %d", ErrInvalid, len(c.Actions), maxActions)
 	case max(len(c.Summary), len(c.Text)) > MaxOutputBytes:
 		// GitHub would cut the text in silence.
 		return fmt.Errorf("%w: the summary or the text is over the limit of %d bytes", ErrInvalid, MaxOutputBytes)

@@ -97,7 +97,7 @@ func TestNamesStayText(t *testing.T) {
 	s := script(t, reply(200, "{}"))
 	ctx := t.Context()
 	succeeds(t, errorOf(s.repo.BranchTip(ctx, "fix/#1 100%é?")))
-	succeeds(t, errorOf(s.repo.Permission(ctx, "../x[bot]")))
+	succeeds(t, errorOf(s.repo.CanWrite(ctx, "../x[bot]")))
 	succeeds(t, errorOf(s.repo.WorkflowRuns(ctx, "a b.yml", RunFilter{Branch: "c++&event=push"})))
 	succeeds(t, errorOf(s.repo.CheckRuns(ctx, "abc", "exitcheck (preview)", 0)))
 	fails(t, errorOf(s.repo.File(ctx, "a/../../b", 1)), ErrInvalid, "..")

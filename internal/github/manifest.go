@@ -27,8 +27,8 @@ func RegistrationURL(webURL, organisation, state string) string {
 	return webURL + "/" + page.String() + "?" + url.Values{"state": {state}}.Encode()
 }
 
-// Issued is what GitHub gives for a new App, once only.
-type Issued struct {
+// Credentials are what GitHub gives for a new App, once only.
+type Credentials struct {
 	AppID                  int64
 	PrivateKey             []byte
 	WebhookSecret          string
@@ -37,10 +37,10 @@ type Issued struct {
 
 // ConvertManifest trades the code with which a browser came back from [RegistrationURL] for the
 // App's credentials. A code that is used, or over an hour old, is [ErrNotFound].
-func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
+func ConvertManifest(ctx context.Context, webURL, code string) (Credentials, error) {
 	_, api, err := baseURLs(webURL)
 	if err != nil {
-		return Issued{}, err
+		return Credentials{}, err
 	}
 	nobody := &App{apiURL: api, now: time.Now, network: newNetwork()}
 	defer (&http.Client{Transport: nobody.network.transport}).CloseIdleConnections()
@@ -51,12 +51,12 @@ func ConvertManifest(ctx context.Context, webURL, code string) (Issued, error) {
 		err = call.cause // the path holds the code, which is worth the App's key
 	}
 	if err != nil {
-		return Issued{}, fmt.Errorf("converting the manifest: %w", err)
+		return Credentials{}, fmt.Errorf("converting the manifest: %w", err)
 	}
 	if _, err := parseKey([]byte(app.GetPEM())); err != nil || app.GetID() == 0 || app.GetWebhookSecret() == "" {
-		return Issued{}, errors.New("converting the manifest: GitHub's reply lacks the App's id, its private key or its webhook secret")
+		return Credentials{}, errors.New("converting the manifest: GitHub's reply lacks the App's id, its private key or its webhook secret")
 	}
-	return Issued{app.GetID(), []byte(app.GetPEM()), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}, nil
+	return Credentials{app.GetID(), []byte(app.GetPEM()), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}, nil
 }
 
 // anonymous sends requests with no credential, outside the App's rate limit.

@@ -81,8 +81,8 @@ func (r *Repo) CommitPeople(ctx context.Context, sha string) (author, committer 
 	return toAccount(commit.GetAuthor()), toAccount(commit.GetCommitter()), err
 }
 
-// Permission reports whether login can write to the repository now. An unknown user cannot.
-func (r *Repo) Permission(ctx context.Context, login string) (canWrite bool, err error) {
+// CanWrite reports whether login can write to the repository now. An unknown user cannot.
+func (r *Repo) CanWrite(ctx context.Context, login string) (canWrite bool, err error) {
 	level, err := read(r.client.Repositories.GetPermissionLevel(ctx, r.owner, r.name, escape(login)))
 	if errors.Is(err, ErrNotFound) {
 		return false, nil

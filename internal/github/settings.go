@@ -26,23 +26,23 @@ func (a *App) Registration(ctx context.Context) (Registration, error) {
 	return rawGet[Registration](ctx, a.client, route{"app"})
 }
 
-// Terms are what an account agreed to when it installed the App.
-type Terms struct {
+// InstallationSettings are what an account agreed to when it installed the App.
+type InstallationSettings struct {
 	Grant
 	AllRepositories bool
-	OnPerson        bool   // who has no organisation's permissions to give
+	OwnerIsPerson   bool   // who has no organisation's permissions to give
 	URL             string // of the installation's settings
 }
 
-// Terms returns those of an installation.
-func (a *App) Terms(ctx context.Context, installation int64) (Terms, error) {
+// InstallationSettings returns the settings of an installation.
+func (a *App) InstallationSettings(ctx context.Context, installation int64) (InstallationSettings, error) {
 	reply, err := rawGet[struct {
 		Grant
 		Selection string `json:"repository_selection"`
 		Target    string `json:"target_type"`
 		URL       string `json:"html_url"`
 	}](ctx, a.client, route{"app", "installations", decimal(installation)})
-	return Terms{Grant: reply.Grant, AllRepositories: reply.Selection == "all", OnPerson: reply.Target == "User", URL: reply.URL}, err
+	return InstallationSettings{Grant: reply.Grant, AllRepositories: reply.Selection == "all", OwnerIsPerson: reply.Target == "User", URL: reply.URL}, err
 }
 
 // A Hook says where and how deliveries are sent.

@@ -110,7 +110,7 @@ func (s story) pulls(t *testing.T) {
 func (s story) people(t *testing.T) {
 	ctx := t.Context()
 	for login, want := range map[string]bool{"maintainer": true, "newcomer": false, "nobody": false} {
-		equal(t, got(s.repo.Permission(ctx, login))(t), want)
+		equal(t, got(s.repo.CanWrite(ctx, login))(t), want)
 		equal(t, got(s.repo.installation.IsTeamMember(ctx, "acme", "dba", login))(t), want)
 	}
 	head := s.pr.Push(githubtest.Commit{Author: "maintainer", Committer: "Unknown <unknown@example.com>", Files: githubtest.Files{"more": ""}})

@@ -164,7 +164,7 @@ func TestATokenFailureIsNotTheCallsAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := script(t, fine)
 			for _, call := range []func() error{
-				func() error { return errorOf(s.repo.Permission(t.Context(), "kim")) },
+				func() error { return errorOf(s.repo.CanWrite(t.Context(), "kim")) },
 				func() error { return errorOf(s.repo.WorkflowRuns(t.Context(), "ci.yml", RunFilter{})) },
 				func() error { return errorOf(s.repo.File(t.Context(), "exitcheck.yml", 10)) },
 				func() error { return s.repo.EditComment(t.Context(), 1, "hello") },

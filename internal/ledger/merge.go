@@ -331,6 +331,6 @@ func enforced(run *artifacts.Run) bool {
 	return slices.ContainsFunc(run.Contract, func(recorded artifacts.Layer) bool {
 		layer, err := recorded.Parse()
 		return err == nil && layer.Level != contract.Task && run.Projection.Target.Excused[layer.Level] == "" &&
-			layer.Mode != "observe" && (layer.EnforceIn == nil || layer.EnforceIn.MatchRepository(run.Input.Repository))
+			checks.Enforces(layer.Settings, run.Input.Repository)
 	})
 }

@@ -209,7 +209,7 @@ func (j *judgement) standing(ctx context.Context, reviews []checks.Review, teams
 			r.CanWrite, r.By.Teams = first.CanWrite, first.By.Teams
 			continue
 		}
-		if r.CanWrite, err = j.api.Permission(ctx, r.By.Login); err == nil && r.CanWrite {
+		if r.CanWrite, err = j.api.CanWrite(ctx, r.By.Login); err == nil && r.CanWrite {
 			r.By.Teams, err = j.teamsOf(ctx, r.By.Login, teams)
 		}
 		if err != nil {

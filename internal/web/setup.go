@@ -39,7 +39,7 @@ type SetUpConfig struct {
 
 // Registered is an App that set-up has registered.
 type Registered struct {
-	github.Issued
+	github.Credentials
 	GitHubURL, PublicURL string
 }
 
