@@ -27,11 +27,11 @@ func (s *sitting) trace() *artifacts.Trace {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	trace, err := trace.Read(data)
+	read, err := trace.Read(data)
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return trace
+	return read
 }
 
 func TestConcurrentAndDoubledHooksRecordEachCallOnce(t *testing.T) {
@@ -98,15 +98,15 @@ func TestALongSessionKeepsItsObjections(t *testing.T) {
 	}
 
 	r.Session.Agent, r.Session.Prompts = "claude", slices.Repeat([]string{strings.Repeat("a ", trace.MaxPromptBytes/2)}, 20)
-	data, err := encode(artifacts.Trace{Version: traceVersion, Sessions: slices.Repeat([]artifacts.Session{r.Session}, 8)})
+	data, err := trace.Encode(slices.Repeat([]artifacts.Session{r.Session}, 8))
 	if err != nil {
 		t.Fatal(err)
 	}
-	trace, err := trace.Read(data)
+	read, err := trace.Read(data)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range trace.Sessions {
+	for _, s := range read.Sessions {
 		if s.Calls[0].Tool != "first" || len(s.Calls)+s.Omitted != maxRecordCalls+10 {
 			t.Errorf("got %d calls, from %q, and %d omitted", len(s.Calls), s.Calls[0].Tool, s.Omitted)
 		}
