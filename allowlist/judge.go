@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/allowlist/internal/versions"
@@ -56,7 +55,7 @@ func (l *List) Judge(changes []Change, allowTransitive bool) []Objection {
 		if base, ok := unsure[c.Path]; ok && c.Kind != Unreadable {
 			objections = append(objections, Objection{
 				Subject: c.Path, Path: c.Path, Unjudged: true,
-				Message: "cannot be read in the base, so what is new in it is unknown: " + code(base.Detail),
+				Message: "cannot be read in the base, so what is new in it is unknown: " + text.Name(base.Detail),
 				Fix:     "ask a person to review its dependencies.",
 			})
 			continue
@@ -89,21 +88,21 @@ func (l *List) objection(c Change, allowTransitive bool) Objection {
 			return Objection{}
 		}
 		return Objection{
-			Message: fmt.Sprintf("adds the registry %s, which is not on the allowlist", code(c.Source)),
-			Fix:     fmt.Sprintf("remove that registry, or ask for the entry %s.", code("from "+c.Source)),
+			Message: fmt.Sprintf("adds the registry %s, which is not on the allowlist", text.Name(c.Source)),
+			Fix:     fmt.Sprintf("remove that registry, or ask for the entry %s.", text.Name("from "+c.Source)),
 		}
 	case HashChanged:
 		return Objection{
-			Message: "has another hash for the same version, " + code(c.Version),
-			Fix:     fmt.Sprintf("restore the hash of %s.", code(c.Name)),
+			Message: "has another hash for the same version, " + text.Name(c.Version),
+			Fix:     fmt.Sprintf("restore the hash of %s.", text.Name(c.Name)),
 		}
 	case VendorEdited:
 		return Objection{
 			Message: "has vendored code that changed while its version did not",
-			Fix:     fmt.Sprintf("restore the vendored files of %s, and make the change in the project's own code.", code(c.Name)),
+			Fix:     fmt.Sprintf("restore the vendored files of %s, and make the change in the project's own code.", text.Name(c.Name)),
 		}
 	case Unreadable:
-		return Objection{Message: "cannot be read: " + code(c.Detail), Fix: fmt.Sprintf("correct %s, or write it again with its tool.", code(c.Path))}
+		return Objection{Message: "cannot be read: " + text.Name(c.Detail), Fix: fmt.Sprintf("correct %s, or write it again with its tool.", text.Name(c.Path))}
 	}
 	message, fix := doubt(c)
 	return Objection{Message: message, Fix: fix + ", or ask a person to review it.", Unjudged: true}
@@ -111,32 +110,32 @@ func (l *List) objection(c Change, allowTransitive bool) Objection {
 
 // doubt returns the words for a change that only a person can judge.
 func doubt(c Change) (message, fix string) {
-	name, file := code(cmp.Or(c.Name, c.Path)), code(c.Path)
+	name, file := text.Name(cmp.Or(c.Name, c.Path)), text.Name(c.Path)
 	switch {
 	case c.Kind == HashLost && c.Name == "":
 		return "loses all its hashes", "restore the hashes in " + file
 	case c.Kind == HashLost:
-		return "has none of the hashes that it had, and is at " + code(cmp.Or(c.Version, "*")), "restore the hashes of " + name
+		return "has none of the hashes that it had, and is at " + text.Name(cmp.Or(c.Version, "*")), "restore the hashes of " + name
 	case c.Kind == Downgraded:
-		return fmt.Sprintf("is downgraded from %s to %s", code(c.Previous), code(cmp.Or(c.Version, c.Revision))), fmt.Sprintf("keep %s at %s or later", name, code(c.Previous))
+		return fmt.Sprintf("is downgraded from %s to %s", text.Name(c.Previous), text.Name(cmp.Or(c.Version, c.Revision))), fmt.Sprintf("keep %s at %s or later", name, text.Name(c.Previous))
 	case c.Kind == ScriptAdded && c.Name == "":
-		return "adds a script that runs on install: " + code(c.Detail), "remove that script"
+		return "adds a script that runs on install: " + text.Name(c.Detail), "remove that script"
 	case c.Kind == ScriptAdded:
-		return "brings a new install script, at " + code(c.Version), fmt.Sprintf("use a version of %s without one", name)
+		return "brings a new install script, at " + text.Name(c.Version), fmt.Sprintf("use a version of %s without one", name)
 	case c.Kind == Weakened && c.Detail == "":
-		return "loses a setting that guards installs: " + code(c.Previous), "restore that setting"
+		return "loses a setting that guards installs: " + text.Name(c.Previous), "restore that setting"
 	case c.Kind == Weakened && c.Previous == "":
-		return "adds a setting that makes installs less safe: " + code(c.Detail), "remove that setting"
+		return "adds a setting that makes installs less safe: " + text.Name(c.Detail), "remove that setting"
 	case c.Kind == Weakened:
-		return fmt.Sprintf("makes installs less safe, from %s to %s", code(c.Previous), code(c.Detail)), "restore that setting"
+		return fmt.Sprintf("makes installs less safe, from %s to %s", text.Name(c.Previous), text.Name(c.Detail)), "restore that setting"
 	case c.Kind == RegistryLost:
-		return fmt.Sprintf("drops the registry %s, so its packages may come from the public one", code(c.Source)), "restore that registry"
+		return fmt.Sprintf("drops the registry %s, so its packages may come from the public one", text.Name(c.Source)), "restore that registry"
 	case c.Kind == VendorUnchecked:
 		return "has new vendored code, which cannot be checked against what was published", "restore the vendored files of " + name
 	case c.Detail == "":
 		return "may change what is installed, and is not read", "restore " + file
 	}
-	return "may change what is installed, and is not read: " + code(c.Detail), "restore " + file
+	return "may change what is installed, and is not read: " + text.Name(c.Detail), "restore " + file
 }
 
 func (l *List) toDependency(c Change, allowTransitive bool) Objection {
@@ -147,19 +146,19 @@ func (l *List) toDependency(c Change, allowTransitive bool) Objection {
 		}
 	}
 	if c.needsEntry() && (!c.Transitive || !allowTransitive) && !l.allowsName(c) {
-		o := Objection{Message: "is not on the allowlist", Fix: fmt.Sprintf("remove %s. %s", code(c.Name), l.allowed(c.Ecosystem))}
+		o := Objection{Message: "is not on the allowlist", Fix: fmt.Sprintf("remove %s. %s", text.Name(c.Name), l.allowed(c.Ecosystem))}
 		if c.Kind == SourceChanged {
-			o.Message = fmt.Sprintf("now comes from the registry %s, where the name may be another's, and is not on the allowlist", code(c.Usual))
-			o.Fix = fmt.Sprintf("restore the source of %s, or ask for the entry %[1]s.", code(c.Name))
+			o.Message = fmt.Sprintf("now comes from the registry %s, where the name may be another's, and is not on the allowlist", text.Name(c.Usual))
+			o.Fix = fmt.Sprintf("restore the source of %s, or ask for the entry %[1]s.", text.Name(c.Name))
 		} else if c.Transitive {
-			o.Fix = fmt.Sprintf("remove %s and what pulls it in. %s", code(c.Name), l.allowed(c.Ecosystem))
+			o.Fix = fmt.Sprintf("remove %s and what pulls it in. %s", text.Name(c.Name), l.allowed(c.Ecosystem))
 		}
 		return o
 	}
 	if c.Source != "" && !l.allowsSource(c) {
 		return Objection{
-			Message: fmt.Sprintf("comes from %s, a source that is not on the allowlist", code(c.Source)),
-			Fix:     fmt.Sprintf("take %s from its usual source, or ask for the entry %s.", code(c.Name), code(c.Name+" from "+c.Source)),
+			Message: fmt.Sprintf("comes from %s, a source that is not on the allowlist", text.Name(c.Source)),
+			Fix:     fmt.Sprintf("take %s from its usual source, or ask for the entry %s.", text.Name(c.Name), text.Name(c.Name+" from "+c.Source)),
 		}
 	}
 	return l.toVersion(c)
@@ -184,7 +183,7 @@ func (l *List) toVersion(c Change) Objection {
 	var texts []string
 	for _, e := range l.entries[c.Ecosystem] {
 		if e.versions != nil && e.names(c.Ecosystem, c.Name) {
-			ranges, texts = append(ranges, e.versions), append(texts, code(e.versions.String()))
+			ranges, texts = append(ranges, e.versions), append(texts, text.Name(e.versions.String()))
 		}
 	}
 	if len(ranges) == 0 || c.Settled || c.Range && versions.Covers(ranges, c.Version) ||
@@ -192,14 +191,14 @@ func (l *List) toVersion(c Change) Objection {
 		return Objection{}
 	}
 	allowed := strings.Join(texts, " or ")
-	o := Objection{Fix: fmt.Sprintf("use a version of %s in %s.", code(c.Name), allowed)}
+	o := Objection{Fix: fmt.Sprintf("use a version of %s in %s.", text.Name(c.Name), allowed)}
 	switch {
 	case c.Range:
-		o.Message = fmt.Sprintf("is required as %s, which admits versions outside %s", code(cmp.Or(c.Version, "*")), allowed)
+		o.Message = fmt.Sprintf("is required as %s, which admits versions outside %s", text.Name(cmp.Or(c.Version, "*")), allowed)
 	case c.Version == "" || strings.Contains(c.Version, "${"):
 		o.Message, o.Unjudged = "has a version that the repository does not state, and only "+allowed+" is allowed", true
 	default:
-		o.Message = fmt.Sprintf("is at %s, outside the allowed %s", code(c.Version), allowed)
+		o.Message = fmt.Sprintf("is at %s, outside the allowed %s", text.Name(c.Version), allowed)
 	}
 	return o
 }
@@ -212,20 +211,10 @@ func (l *List) allowed(ecosystem string) string {
 	}
 	var shown []string
 	for _, e := range entries[:min(most, len(entries))] {
-		shown = append(shown, code(e.String()))
+		shown = append(shown, text.Name(e.String()))
 	}
 	if len(entries) > most {
 		shown = append(shown, fmt.Sprintf("and %d more", len(entries)-most))
 	}
 	return "Allowed: " + strings.Join(shown, ", ") + "."
-}
-
-// code also keeps a name with a line break on one line.
-func code(s string) string {
-	return text.Code(strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, s))
 }

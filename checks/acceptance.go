@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"exitcheck/contract"
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 	"exitcheck/text"
 )
 

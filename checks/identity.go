@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 )
 
 // A testCase is one test in one report, with its retries.

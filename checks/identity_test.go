@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"exitcheck/checks"
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 )
 
 // reports are the texts of a side's reports, by artifact.

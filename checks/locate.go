@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"exitcheck/change"
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 )
 
 // testFacts returns a function that records a test. Runners name a file from

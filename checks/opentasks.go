@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"exitcheck/contract"
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 )
 
 // A taskPattern is one pattern of an open task's acceptance tests.

@@ -8,7 +8,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/contract"
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 )
 
 const workflow = ".github/workflows/ci.yml"

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"exitcheck/checks"
+	"exitcheck/formats/testreport"
 	"exitcheck/sast"
-	"exitcheck/testreport"
 )
 
 var (

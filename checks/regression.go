@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 	"exitcheck/text"
 )
 

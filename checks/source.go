@@ -5,9 +5,9 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/formats/testreport"
 	"exitcheck/openapi"
 	"exitcheck/sast"
-	"exitcheck/testreport"
 )
 
 // A Source is where Project finds a change and its evidence.

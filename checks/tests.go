@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/testreport"
+	"exitcheck/formats/testreport"
 	"exitcheck/text"
 )
 

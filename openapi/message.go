@@ -182,13 +182,10 @@ func unquoted(literal string) string {
 	return plain
 }
 
-var (
-	looksUnlikeText = regexp.MustCompile(`^(true|false|null|-?[0-9.]+)$`)
-	unprintable     = regexp.MustCompile(`[\pC\p{Zl}\p{Zp}]`)
-)
+var looksUnlikeText = regexp.MustCompile(`^(true|false|null|-?[0-9.]+)$`)
 
 // quote marks text that came from the description.
-func quote(s string) string { return text.Code(unprintable.ReplaceAllString(clip(s), " ")) }
+func quote(s string) string { return text.Excerpt(s, maxQuoted) }
 
 // subject keeps the name of an operation fit to store.
 func subject(operation string) string {

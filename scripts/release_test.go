@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // run runs a command in a folder, and returns all that it printed if it ends with the wanted status.

@@ -9,6 +9,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -24,6 +25,20 @@ const (
 func Code(s string) string {
 	return "`" + strings.ReplaceAll(strings.ToValidUTF8(Mask(Cut(s, maxQuoted)), "\uFFFD"), "`", "'") + "`"
 }
+
+// Excerpt quotes the start of a text, on one line and in at most limit bytes.
+func Excerpt(s string, limit int) string {
+	line := strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(strings.Fields(Cut(strings.TrimSpace(s), 16*limit)), " "))
+	return Code(cmp.Or(Cut(line, limit), " "))
+}
+
+// Name quotes a name, which may hold anything, on one line.
+func Name(s string) string { return Excerpt(s, maxQuoted) }
 
 // List quotes the first few items, and counts the rest.
 func List[T any](items []T) string { return ListUpTo(items, maxListed) }

@@ -12,9 +12,9 @@ import (
 	"unicode/utf8"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/ledger"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server"
+	"exitcheck/internal/server/ledger"
 	"exitcheck/text"
 )
 

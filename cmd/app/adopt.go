@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"exitcheck/contract"
-	"exitcheck/internal/adopt"
-	"exitcheck/internal/gate"
-	"exitcheck/internal/git"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/local/adopt"
 )
 
 type initCommand struct {

@@ -7,10 +7,10 @@ import (
 	"os"
 
 	"exitcheck/contract"
-	"exitcheck/internal/gate"
-	"exitcheck/internal/git"
-	"exitcheck/internal/hook"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
 	"exitcheck/internal/judge/trace"
+	"exitcheck/internal/local/hook"
 )
 
 type hookCommand struct {

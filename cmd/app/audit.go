@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/git"
-	"exitcheck/internal/ledger"
-	"exitcheck/internal/report"
-	"exitcheck/internal/store"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/ledger"
+	"exitcheck/internal/server/store"
 )
 
 type auditCommand struct {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"exitcheck/internal/githubtest"
-	"exitcheck/internal/server/servertest"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
 )
 
 // TestAudit runs the commands beside a live server. In acme/clean one change was accepted;

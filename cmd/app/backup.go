@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"exitcheck/internal/store"
+	"exitcheck/internal/server/store"
 )
 
 type backupCommand struct {

@@ -18,10 +18,10 @@ import (
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
-	"exitcheck/internal/evidence"
-	"exitcheck/internal/gate"
-	"exitcheck/internal/git"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/evidence"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/report"
 	"exitcheck/text"
 )
 

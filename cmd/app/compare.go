@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/ledger"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/ledger"
 )
 
 type compareCommand struct {

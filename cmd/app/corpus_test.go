@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/git/gittest"
+	"exitcheck/internal/rig/gittest"
 )
 
 var corpus = filepath.Join("..", "..", "..", "shared", "corpus")

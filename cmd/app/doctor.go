@@ -9,9 +9,9 @@ import (
 	"io"
 	"io/fs"
 
-	"exitcheck/internal/doctor"
-	"exitcheck/internal/github"
 	"exitcheck/internal/server"
+	"exitcheck/internal/server/doctor"
+	"exitcheck/internal/server/github"
 )
 
 type doctorCommand struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // TestDoctor runs the command against a stand-in on which acme/shop is sound, acme/loose

@@ -13,9 +13,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"exitcheck/checks"
-	"exitcheck/internal/example"
-	"exitcheck/internal/git/gittest"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/rig/example"
+	"exitcheck/internal/rig/gittest"
 )
 
 // evidenceFlags writes a state's artifacts to folders, and returns the flags that name them.

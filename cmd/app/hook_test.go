@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"exitcheck/internal/git/gittest"
+	"exitcheck/internal/rig/gittest"
 )
 
 // BenchmarkHook times the whole process, in a repository of 100,000 files and on a branch with a task.

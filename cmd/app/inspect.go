@@ -16,10 +16,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"exitcheck/allowlist"
-	"exitcheck/internal/report"
+	"exitcheck/formats/testreport"
+	"exitcheck/internal/judge/report"
 	"exitcheck/openapi"
 	"exitcheck/sast"
-	"exitcheck/testreport"
+	"exitcheck/text"
 )
 
 type inspectCommand struct {
@@ -159,7 +160,7 @@ func (found inspection) print(out io.Writer) error {
 	rows := 0
 	row := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = report.Text(report.Code(cell)).Plain()
+			cells[i] = report.Text(text.Code(cell)).Plain()
 		}
 		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 		rows++

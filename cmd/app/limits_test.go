@@ -7,7 +7,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/contract"
-	"exitcheck/internal/git/gittest"
+	"exitcheck/internal/rig/gittest"
 )
 
 func TestAContractIsReadUpToItsLimit(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"exitcheck/checks"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
 )
 
 // version is set by the linker for a release.

@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"exitcheck/checks"
-	"exitcheck/internal/example"
-	"exitcheck/internal/server/servertest"
+	"exitcheck/internal/rig/example"
+	"exitcheck/internal/rig/servertest"
 )
 
 func TestCheckAndTheServerAgree(t *testing.T) {

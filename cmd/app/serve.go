@@ -15,7 +15,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/server"
-	"exitcheck/internal/web"
+	"exitcheck/internal/server/web"
 )
 
 // dataFlag is in every command that is run on the server.

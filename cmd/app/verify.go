@@ -9,9 +9,9 @@ import (
 	"os"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/gate"
-	"exitcheck/internal/git"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/report"
 )
 
 type verifyCommand struct {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const (

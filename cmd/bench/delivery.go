@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // distance is a round trip to GitHub, for the row that has one. On loopback a call costs next to nothing.

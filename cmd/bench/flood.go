@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const perSecond, floodSeconds, baselineSeconds = 200, 60, 15

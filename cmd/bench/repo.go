@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // files are contents by path. In a change, no content removes the file.

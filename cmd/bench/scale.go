@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // scaleRows takes the usual size for the baseline of ten times that.

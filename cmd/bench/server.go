@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const (

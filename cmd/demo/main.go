@@ -20,8 +20,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"exitcheck/internal/example"
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/example"
+	"exitcheck/internal/rig/githubtest"
 	"exitcheck/internal/server"
 )
 

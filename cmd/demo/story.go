@@ -10,9 +10,9 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
-	"exitcheck/internal/example"
-	"exitcheck/internal/githubtest"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/rig/example"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const maintainer = "maintainer"

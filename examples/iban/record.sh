@@ -29,7 +29,7 @@ record() (
 		echo "$1: the lines above hold a local path" >&2
 		exit 1
 	fi
-	# internal/example computes the same digest, and refuses a stale recording.
+	# internal/rig/example computes the same digest, and refuses a stale recording.
 	find .github/workflows src -type f | sort | xargs sha256sum | sha256sum | cut -d' ' -f1 >"$RUNNER_TEMP/inputs.sha256"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 func TestAnEarlierBaselineShowsWhatIsGoneButExcusesNothing(t *testing.T) {

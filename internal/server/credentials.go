@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"exitcheck/internal/github"
-	"exitcheck/internal/web"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/web"
 )
 
 // Set-up stores the App in one folder within the data folder, and every later release reads it.

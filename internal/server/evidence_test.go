@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
-	"exitcheck/internal/server/servertest"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
 )
 
 func TestARerunOfFailedJobsReplacesOnlyItsReports(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
 	"exitcheck/internal/server"
-	"exitcheck/internal/server/servertest"
 )
 
 func TestARejectionIsMendedByAPush(t *testing.T) {

@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 // outOfScope is rejected by the contract called scoped, if that applies.

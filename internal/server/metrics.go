@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"exitcheck/checks"
-	"exitcheck/internal/store"
+	"exitcheck/internal/server/store"
 )
 
 // metrics name no repository and no person, since /metrics needs no sign-in.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
-	"exitcheck/internal/server/servertest"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
 )
 
 func organisation(w *servertest.World, layer string) *githubtest.Repo {

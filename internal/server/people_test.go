@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
 	"exitcheck/internal/server"
-	"exitcheck/internal/server/servertest"
-	"exitcheck/internal/store"
+	"exitcheck/internal/server/store"
 )
 
 const migrations = `version: 1

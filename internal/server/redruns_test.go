@@ -3,7 +3,7 @@ package server_test
 import (
 	"testing"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const lintAndTest = `jobs:

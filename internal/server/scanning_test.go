@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 const scanned = "version: 1\nevidence:\n  codeql: {code_scanning: CodeQL}\nconditions:\n  - sast: {evidence: [codeql]}\n"

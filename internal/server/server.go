@@ -19,14 +19,14 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"exitcheck/internal/evidence"
-	"exitcheck/internal/git"
-	"exitcheck/internal/github"
-	"exitcheck/internal/jobs"
-	"exitcheck/internal/ledger"
-	"exitcheck/internal/pull"
-	"exitcheck/internal/store"
-	"exitcheck/internal/web"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/server/app"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/ledger"
+	"exitcheck/internal/server/queue"
+	"exitcheck/internal/server/sources"
+	"exitcheck/internal/server/store"
+	"exitcheck/internal/server/web"
 	"exitcheck/webhook"
 )
 
@@ -61,14 +61,14 @@ type server struct {
 	mirrors     *git.Mirrors
 	metrics     *metrics
 
-	live     atomic.Pointer[app] // once there are credentials
-	setUp    http.Handler        // until then
-	changing sync.Mutex          // held while going live, which must not overtake stopping
+	live     atomic.Pointer[running] // once there are credentials
+	setUp    http.Handler            // until then
+	changing sync.Mutex              // held while going live, which must not overtake stopping
 	stopping atomic.Bool
 }
 
-// An app is the part of the server that needs credentials.
-type app struct {
+// running is the part of the server that needs credentials.
+type running struct {
 	webhook http.Handler
 	queue   *store.Queue
 	pages   http.Handler
@@ -135,7 +135,7 @@ func (s *server) open(ctx context.Context) (err error) {
 
 // activate starts judging as the App.
 func (s *server) activate(ctx context.Context, credentials Credentials) error {
-	budget := &jobs.Budget{}
+	budget := &queue.Budget{}
 	client, err := github.NewApp(github.Config{
 		URL: credentials.GitHubURL, AppID: credentials.AppID, PrivateKey: credentials.PrivateKey,
 		Observe: func(installation int64, status int, quota github.Quota) {
@@ -151,11 +151,11 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if !s.publicFixed {
 		publicURL = cmp.Or(credentials.PublicURL, publicURL)
 	}
-	pulls := &pull.Service{
+	pulls := &app.Service{
 		App: client, Store: s.db, Mirrors: s.mirrors, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
 		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
 	}
-	if pulls.Library, err = evidence.NewLibrary(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
+	if pulls.Library, err = sources.NewLibrary(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
 		return err
 	}
 	if pulls.DrawKey, err = s.db.Secret(ctx, "draw key"); err != nil {
@@ -169,7 +169,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		return err
 	}
 
-	worker := &jobs.Worker{
+	worker := &queue.Worker{
 		Store: s.db, App: client, Pulls: pulls, Budget: budget, Log: s.Log,
 		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: s.mirrors, Key: s.SigningKey, Log: s.Log},
 		SweepInterval: s.SweepInterval, Retention: s.Retention, Ended: s.metrics.ended,
@@ -182,7 +182,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		return err
 	}
 	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL)
-	s.live.Store(&app{queue: queue, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
+	s.live.Store(&running{queue: queue, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
 		err := pulls.Note(context.WithoutCancel(ctx), event)
 		level := slog.LevelDebug

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"exitcheck/internal/git"
-	"exitcheck/internal/github"
-	"exitcheck/internal/web"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/web"
 )
 
 const (

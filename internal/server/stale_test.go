@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/githubtest"
-	"exitcheck/internal/store"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/server/store"
 )
 
 const contractFile = ".github/exitcheck.yml"

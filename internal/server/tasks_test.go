@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/rig/githubtest"
 )
 
 func taskFile(id string) string { return ".github/exitcheck/tasks/" + id + ".yml" }

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"exitcheck/internal/git"
-	"exitcheck/internal/git/gittest"
-	"exitcheck/internal/githubtest"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/gittest"
 )
 
 func traceBy(model string) string {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 var cargoSections = []string{"dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"}

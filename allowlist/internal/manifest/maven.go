@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 // Limits on what a POM inherits and on what its properties expand to.

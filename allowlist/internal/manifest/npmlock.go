@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 // lockedFrom makes a package a lock's entry, fetched from a URL if one is given.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 var poetryExact = regexp.MustCompile(`^\d[\w.!+-]*$`)

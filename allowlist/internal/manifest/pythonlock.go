@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
-	"exitcheck/allowlist/internal/document"
 	"exitcheck/allowlist/internal/versions"
+	"exitcheck/formats/document"
 )
 
 var distributionName = regexp.MustCompile(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)

@@ -3,7 +3,7 @@ package manifest
 import (
 	"regexp"
 
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 // installsKey matches the keys under which Python's other tools list what they install, and from where.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 // A Safeguard is a setting that makes an install safer or less safe, such as the least

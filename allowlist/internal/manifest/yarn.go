@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"exitcheck/allowlist/internal/document"
+	"exitcheck/formats/document"
 )
 
 var (

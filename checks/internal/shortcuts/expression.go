@@ -3,18 +3,18 @@ package shortcuts
 import (
 	"regexp"
 	"sync"
-	"testing"
 )
 
 // An expression is a regular expression that is compiled when it is first used. The
 // tables hold hundreds, of which a change needs few, and every command pays for start-up.
 type expression struct{ compiled func() *regexp.Regexp }
 
+// expressions lists them all, so that a test can compile each.
+var expressions []*expression
+
 func lazily(pattern string) *expression {
 	e := &expression{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
-	if testing.Testing() {
-		e.compiled() // so that a faulty one fails every test
-	}
+	expressions = append(expressions, e)
 	return e
 }
 

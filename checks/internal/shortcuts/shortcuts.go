@@ -22,13 +22,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"exitcheck/change"
+	"exitcheck/text"
 )
 
 // A File is an edit with its contents. Old and New are nil where the file is
@@ -105,26 +105,7 @@ func decode(data []byte) string {
 	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 
-// maxExcerpt is the most characters of a file that one quotation holds.
-const maxExcerpt = 60
+// maxExcerpt is the most bytes of a file that a signal quotes.
+const maxExcerpt = 64
 
-// quote makes text from a file safe to show: short, on one line, between backticks.
-func quote(text string) string {
-	var excerpt []rune
-	for _, r := range strings.TrimSpace(text) {
-		switch {
-		case len(excerpt) == maxExcerpt:
-			return "`" + string(excerpt) + "…`"
-		case r == '`':
-			r = '\''
-		case unicode.IsSpace(r):
-			if r = ' '; excerpt[len(excerpt)-1] == ' ' {
-				continue
-			}
-		case !unicode.IsPrint(r):
-			r = unicode.ReplacementChar
-		}
-		excerpt = append(excerpt, r)
-	}
-	return "`" + cmp.Or(string(excerpt), " ") + "`"
-}
+func quote(s string) string { return text.Excerpt(s, maxExcerpt) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/report"
+	"exitcheck/internal/judge/report"
 )
 
 // Describe returns a trace as text for a terminal.

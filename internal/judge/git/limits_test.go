@@ -1,0 +1,56 @@
+package git
+
+import (
+	"bufio"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"exitcheck/change"
+	"exitcheck/internal/rig/gittest"
+)
+
+func TestASmallPushThatStandsForMuchIsRefused(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	base := repo.Import("main", files{"a": "a\n"})
+	lines := repo.Import("main", files{"a": strings.Repeat("\n", 48<<20)})
+	mirror := openMirror(t, newMirrors(t), 1, repo.Serve(token))
+	must(mirror.Fetch(t.Context(), nil, []string{base, lines}))(t)
+
+	if runtime.GOOS == "linux" {
+		_, err := mirror.Edits(t.Context(), base, lines, nil)
+		fails(t, err, ErrTooLarge, "git diff-tree takes more than 1.0 GiB")
+	}
+
+	file := repo.Git("rev-parse", base+":a")
+	wide := must(mirror.writeTree(change.Regular, map[string]string{strings.Repeat("x", maxTreeBytes): file}))(t)
+	_, err := mirror.List(t.Context(), wide, nil, false)
+	fails(t, err, ErrTooLarge, "32 MiB")
+
+	tree, mode := file, change.Regular
+	for range 2 {
+		entries := map[string]string{}
+		for i := range 500 {
+			entries[fmt.Sprint(i)] = tree
+		}
+		tree, mode = must(mirror.writeTree(mode, entries))(t), change.Folder
+	}
+	_, err = mirror.Changes(t.Context(), base, tree)
+	fails(t, err, ErrTooLarge, "200000 paths")
+
+	const person = "A <a@example.com> 1 +0000"
+	wordy := must(mirror.writeObject("commit", fmt.Appendf(nil, "tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n%s\n",
+		mirror.format.emptyTree(), base, person, strings.Repeat("x", maxMirrorOutput))))(t)
+	_, err = mirror.Commits(t.Context(), base, wordy)
+	fails(t, err, ErrTooLarge, "64 MiB")
+
+	equal(t, "changes afterwards", len(must(mirror.Changes(t.Context(), base, lines))(t)), 1)
+}
+
+func TestHunksAreCounted(t *testing.T) {
+	t.Parallel()
+	patch := "diff --git a/0 b/0\n" + strings.Repeat("@@ -1 +1 @@\n", mostHunks+1)
+	fails(t, readPatch(bufio.NewReader(strings.NewReader(patch)), make([]change.Edit, 1)), ErrTooLarge, "hunks")
+}

@@ -1,0 +1,35 @@
+package report
+
+import (
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/text"
+)
+
+// Stuck reports whether a result says that the agent gets no further alone: it asked for a person, or has used up its attempts.
+// People hear of that even if the change is rejected.
+func Stuck(r checks.Result) bool {
+	return r.Decision != nil && !waived(r) && r.Has(checks.AgentAsked, checks.OutsideBounds)
+}
+
+// waysOut tells the person who was called to a rejected change what they can do about it.
+func waysOut(run *artifacts.Run) []Text {
+	waivers := map[contract.Level][]contract.Person{}
+	for _, recorded := range run.Contract {
+		if layer, err := recorded.Parse(); err == nil && layer.Level != contract.Task {
+			waivers[layer.Level] = layer.Waivers
+		}
+	}
+	lines := []Text{"Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract."}
+	for _, r := range run.Conditions {
+		people, hasLayer := waivers[contract.Repository]
+		if r.Layer == contract.Organisation || !hasLayer {
+			people = waivers[contract.Organisation]
+		}
+		if r.Status == checks.Failed && !overdue(r) && !r.Final && len(people) > 0 {
+			lines = append(lines, Text(r.Name+": "+text.ListUpTo(people, len(people))+" may waive it, by an approving review with a line `Waive: reason`."))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,85 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/judge/gate"
+)
+
+const (
+	tasksFolder = ".github/exitcheck/tasks"
+	maxTaskID   = 128 // bytes
+)
+
+var (
+	// A "Task:" line ends before punctuation, so an ID ends in a letter or a digit.
+	taskID = regexp.MustCompile(`^[\pL\pN]([\pL\pN._-]*[\pL\pN])?$`)
+	// Windows cannot check out a file with a device's name, and git refuses ".." in a branch.
+	notTaskID  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.\.|\.ya?ml$`)
+	separators = regexp.MustCompile(`[._-]`)
+)
+
+type task struct {
+	ID       string
+	Evidence []string // the repository's test reports
+	Tests    string   // a pattern for tests that are named after the task
+}
+
+// Task starts a task's file. It returns what it did, and what to do next.
+func (s *Survey) Task(ctx context.Context, id string) (string, error) {
+	if !taskID.MatchString(id) || notTaskID.MatchString(id) || len(id) > maxTaskID {
+		return "", fmt.Errorf("--task: %.80q cannot name a task's file; use letters and digits with - _ or . between them, at most %d bytes and without .yml, as in REQ-142", id, maxTaskID)
+	}
+	name := tasksFolder + "/" + id + ".yml"
+	if err := s.refuseLinks(name); err != nil {
+		return "", err
+	}
+	if there := s.findLayer(tasksFolder, id); there != "" {
+		return "", fmt.Errorf("%s is already there, and init overwrites nothing; edit it, or choose another ID", there)
+	}
+	found, err := gate.Load(ctx, &s.repo.Repo, s.snapshot, nil)
+	if err != nil {
+		return "", err
+	}
+	layers, conditions, err := found.Compile(ctx, "")
+	if err != nil {
+		return "", err
+	}
+
+	t := task{ID: id, Tests: "*" + separators.ReplaceAllString(id, "") + "*"}
+	for _, need := range conditions.Needs() {
+		if need.Format == checks.TestReports {
+			t.Evidence = distinct(append(t.Evidence, need.Name))
+		}
+	}
+	text, err := render("task.yml.tmpl", t)
+	if err != nil {
+		return "", err
+	}
+	output, err := s.writeLayer(contract.Task, name, text, layers...)
+	if err != nil {
+		return "", err
+	}
+
+	if !s.hasContract() {
+		output += noContract
+	} else if slices.ContainsFunc(layers, func(l contract.Layer) bool { return !checks.Enforces(l.Settings, "") }) {
+		output += "The contract is in observe mode, so this task's conditions only warn.\n"
+	}
+	return output + strings.Join([]string{
+		"\nNext",
+		"  1. Write the criteria and a test for each, and fill in the file.",
+		"  2. Merge them into the default branch before the agent starts.",
+		fmt.Sprintf("  3. Have the agent put %[1]s in its branch's name, or a line \"Task: %[1]s\" in its pull request.\n", id),
+	}, "\n"), nil
+}
+
+const noContract = "There is no " + contractPath + " yet; \"exitcheck init\" writes one.\n"
+
+func (s *Survey) hasContract() bool { return s.findLayer(".github", "exitcheck") != "" }

@@ -1,0 +1,107 @@
+// Package hook brings the contract into a coding agent's loop, and keeps its trace.
+//
+// [Run] takes one event and gives one reply. An adapter for each agent turns its
+// protocol into an event and an answer back, and all else is shared:
+//
+//	at the start    the task and its conditions are told
+//	before a call   the paths that it writes, and the commands that it runs, are judged
+//	at a stop       the working tree is judged, and the stop refused while that is a rejection
+//
+// The rules:
+//
+//   - The contract is read from the default branch's commit. Without one, nothing is said or recorded.
+//   - Package checks makes every decision on a change. The App stays the only enforcement.
+//   - With no objection there is no decision, so the agent's own permissions still apply.
+//   - What cannot be judged is denied, but an agent can always read, and in the end stop.
+//   - A trace holds names, paths, digests and prompts, without secrets, and no file's contents.
+package hook
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"exitcheck/artifacts"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/report"
+)
+
+// voice starts all that the hook says. Some agents hand it back as a prompt.
+const voice = "Exitcheck: "
+
+// Options say how the hook was called.
+type Options struct {
+	Agent        string
+	Task         string     // in place of the one that the branch names
+	Organisation *gate.File // that layer, if it is at hand
+	Warnings     io.Writer
+}
+
+// Run reads one event of an agent and writes the reply. An error means that the
+// event could not be read; all that goes wrong later is part of the reply.
+func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
+	if _, err := adapterFor(o.Agent); err != nil {
+		return err
+	}
+	e, err := readEvent(o.Agent, in)
+	if err != nil {
+		return fmt.Errorf("standard input is not an event of %s: %w", o.Agent, err)
+	}
+	if r := adapters[e.agent].reply(e, respond(ctx, o, e)); r != nil {
+		if err := json.MarshalWrite(out, r, asSent); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(out)
+	}
+	return err
+}
+
+func respond(ctx context.Context, o Options, e event) answer {
+	if e.moment == 0 {
+		return answer{}
+	}
+	p := placeOf(ctx, o, e)
+	if p == nil {
+		return answer{}
+	}
+	defer p.close()
+
+	var a answer
+	var call *artifacts.Call
+	var objected objection
+	switch e.moment {
+	case atStart:
+		a.text = p.briefing()
+		p.warmUp(ctx)
+	case beforeCall:
+		call = &artifacts.Call{Tool: e.tool}
+		objected = p.judgeCall(ctx, e, call)
+		a = objected.answer(e.canAsk)
+	case atStop:
+		call = &artifacts.Call{Tool: "stop"}
+		objected = p.judgeStop(ctx, e)
+	}
+
+	err := p.updateRecord(ctx, e, func(r *record) {
+		r.note(e, p, call)
+		if e.moment == atStop {
+			a, objected = r.weighStop(e, objected)
+		}
+		if call != nil {
+			call.At, call.Decision, call.Reason = time.Now(), string(a.decision), objected.summary()
+			r.addCall(e, *call)
+		}
+	})
+	if err != nil {
+		fmt.Fprintln(o.Warnings, "exitcheck: the trace was not recorded:", report.Visible(err.Error()))
+		if e.moment == atStop && !e.refused { // without a count, only the agent can tell a first stop
+			a, _ = new(record).weighStop(e, objected)
+		} else if e.moment == atStop {
+			a = answer{}
+		}
+	}
+	return a
+}

@@ -1,0 +1,177 @@
+package hook
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gofrs/flock"
+
+	"exitcheck/artifacts"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/trace"
+)
+
+// The limits on what a clone keeps.
+const (
+	maxRecords     = 200
+	maxRecordAge   = 30 * 24 * time.Hour
+	maxRecordCalls = 500
+	maxCallBytes   = 1000 // of one call's paths
+	maxVisits      = 200
+	maxRecent      = 32
+	lockWait       = 10 * time.Second
+)
+
+// A record is all that is kept of one session, in one file of the clone's .git folder.
+type record struct {
+	Session artifacts.Session `json:"session"`
+	Visits  []git.Ref         `json:"visits"` // what was checked out, in order
+
+	Refusals  map[string]int `json:"refusals"`  // in this turn, by hook, since one stop may pass through two
+	Escalates bool           `json:"escalates"` // in its last message, where that comes before the stop
+	Recent    []sighting     `json:"recent"`
+}
+
+// A sighting is a call as one hook saw it, by which another hook's report of it is known.
+type sighting struct {
+	Hook   string `json:"hook"`
+	ID     string `json:"id"`
+	Digest string `json:"digest"`
+}
+
+func recordsDir(repo *git.Local) string {
+	return filepath.Join(repo.CommonDir(), "exitcheck", "sessions")
+}
+
+// updateRecord changes a session's record while no other hook does.
+func (p *place) updateRecord(ctx context.Context, e event, update func(*record)) error {
+	if p.repo == nil {
+		return p.fault
+	}
+	dir := recordsDir(p.repo)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
+		return fmt.Errorf("waiting for %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+
+	name := filepath.Join(dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.agent+"\x00"+e.session))))
+	r, err := readRecord(name)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			fmt.Fprintln(p.options.Warnings, "exitcheck: the trace starts afresh:", err)
+		}
+		r = record{Session: artifacts.Session{Agent: e.agent, Started: time.Now().UTC().Truncate(time.Second)}}
+		prune(dir)
+	}
+	update(&r)
+	data, err := json.Marshal(r, asSent)
+	if err != nil {
+		return err
+	}
+	// A reader takes no lock, so it must never see half a file.
+	if err := os.WriteFile(dir+".next", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(dir+".next", name)
+}
+
+func readRecord(name string) (r record, err error) {
+	data, err := os.ReadFile(name)
+	if err == nil && json.Unmarshal(data, &r) != nil {
+		err = fmt.Errorf("%s is damaged; remove it", name)
+	}
+	return r, err
+}
+
+// prune makes room in a folder for one more file. What it cannot remove is tried again next time.
+func prune(dir string) {
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, file := range files {
+		if i >= maxRecords-1 || time.Since(file.ModTime()) > maxRecordAge {
+			os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}
+
+// note keeps what an event says of the session.
+func (r *record) note(e event, p *place, call *artifacts.Call) {
+	s := &r.Session
+	if p.task != "" {
+		s.Task = p.task
+	}
+	if len(r.Visits) == 0 || r.Visits[len(r.Visits)-1] != p.head {
+		r.Visits = last(append(r.Visits, p.head), maxVisits)
+	}
+	// A smaller model that searches for the agent has not done the work.
+	if !e.subagent || call != nil && wrote(*call) {
+		s.Models = including(s.Models, e.model, trace.MaxNameBytes)
+	}
+	s.Permissions = including(s.Permissions, e.permission, trace.MaxNameBytes)
+	if e.prompt != "" && !strings.HasPrefix(e.prompt, voice) {
+		s.Prompts = including(s.Prompts, e.prompt, trace.MaxPromptBytes)
+		r.Refusals, r.Escalates = nil, false // a new turn
+	}
+	if e.moment == afterResponse {
+		r.Escalates = gate.Claims{Body: e.message}.Asked() != ""
+	}
+}
+
+// including adds a text to a list that lacks it and has room.
+func including(list []string, text string, limit int) []string {
+	if text == "" || len(list) >= trace.MaxListed || slices.Contains(list, text) {
+		return list
+	}
+	if text = trace.Clean(text, limit); slices.Contains(list, text) {
+		return list
+	}
+	return append(list, text)
+}
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
+func (r *record) addCall(e event, call artifacts.Call) {
+	seen := sighting{e.hook, e.callID, call.Digest}
+	twin := slices.IndexFunc(r.Recent, func(s sighting) bool {
+		return s.ID == seen.ID && s.Digest == seen.Digest && (s.Hook != seen.Hook || s.ID != "")
+	})
+	if twin >= 0 {
+		if seen.ID == "" { // without an id, the same call again is a new one
+			r.Recent = slices.Delete(r.Recent, twin, twin+1)
+		}
+		return
+	}
+	r.Recent = last(append(r.Recent, seen), maxRecent)
+
+	call.At = call.At.Truncate(time.Second)
+	for len(strings.Join(call.Paths, "")) > maxCallBytes && len(call.Paths) > 1 {
+		call.Paths = call.Paths[:len(call.Paths)-1]
+	}
+	s := &r.Session
+	if s.Calls = append(s.Calls, trace.CleanCall(call)); len(s.Calls) > maxRecordCalls {
+		oldest := max(0, slices.IndexFunc(s.Calls, func(c artifacts.Call) bool { return c.Decision == "" }))
+		s.Calls, s.Omitted = slices.Delete(s.Calls, oldest, oldest+1), s.Omitted+1
+	}
+}

@@ -1,0 +1,148 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/contract"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/ledger"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+// The names of the check runs. Only the first can be required, so a pass against a branch that is not guarded opens nothing.
+const (
+	requiredCheck = "exitcheck"
+	previewCheck  = "exitcheck (preview)"
+)
+
+// A status is a check run's conclusion, or that it has none yet.
+type status string
+
+const (
+	failure   status = "failure"
+	pending   status = "in_progress"
+	escalated status = "action_required"
+	observed  status = "neutral"
+	success   status = "success"
+	cancelled status = "cancelled"
+)
+
+var worstFirst = []status{failure, pending, escalated, observed, success}
+
+// A posting is what one judgement has to say.
+type posting struct {
+	proposal
+	name    string
+	id      string // the same for the same content
+	status  status
+	summary report.Summary
+	link    report.Link
+	run     *artifacts.Run // nil where there is no verdict
+	memos   []ledger.Memo  // its own, and those of the postings that share its check
+
+	tip   string // of the target
+	stamp string
+	tasks []string
+	next  time.Time
+}
+
+func (p posting) of(record store.Run, run *artifacts.Run, publicURL string) posting {
+	p.id, p.run, p.summary = record.ID, run, report.Summarise(run)
+	p.memos[0].Run = ledger.RunMemoOf(record, run)
+	p.link = report.Link{Digest: record.Digest, URL: publicURL + "/runs/" + record.ID}
+	p.status = map[checks.Outcome]status{checks.Reject: failure, checks.Wait: pending, checks.Escalate: escalated, checks.Accept: success}[run.Outcome]
+	if p.status == success && run.Verdict.Observed() {
+		p.status = observed
+	}
+	return p
+}
+
+func (p posting) broken(faults contract.Faults) posting {
+	p.id, p.status, p.summary = "broken/"+shortDigest(faults.Error()), failure, report.Broken(faults)
+	return p
+}
+
+// unjudged is the posting for a change that no retry would make readable.
+func (p posting) unjudged(cause string) posting {
+	p.id, p.status = "unjudged/"+shortDigest(cause), failure
+	p.summary = report.Summary{Title: "This change cannot be judged", Lead: []report.Text{report.Text("The cause: " + text.Code(cause))}}
+	return p
+}
+
+// unobserved is the posting for a change that is too large to look at where no contract asks for it.
+func (p posting) unobserved() posting {
+	p.id, p.status = "unobserved", observed
+	p.summary = report.Summary{Title: "Not read: a large change, and no contract", Lead: []report.Text{
+		"This repository has no contract, so Exitcheck only observes, and leaves large changes unread. To have them judged, add `.github/exitcheck.yml`.",
+	}}
+	return p
+}
+
+// open returns the results that people have yet to decide.
+func (p posting) open() []checks.Result {
+	var results []checks.Result
+	if p.run != nil && p.group == nil {
+		for _, result := range p.run.Conditions {
+			if result.Decision != nil && (result.Status == checks.Escalated || result.Decision.Overdue) {
+				results = append(results, result)
+			}
+		}
+	}
+	return results
+}
+
+// check returns the posting as a check run on a commit.
+func (p posting) check(sha, publicURL string) github.Check {
+	check := github.Check{
+		Name: p.name, HeadSHA: sha, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
+		Title: p.summary.Title, Summary: p.summary.Markdown(p.link),
+	}
+	if check.Text = ledger.WriteMemos(p.memos); p.status == pending {
+		return check // annotations add up with each update, so they wait for the last
+	}
+	check.Status, check.Conclusion = "completed", string(p.status)
+	annotations, total := p.summary.Annotations()
+	for _, a := range annotations {
+		level := "warning"
+		if a.Failure {
+			level = "failure"
+		}
+		check.Annotations = append(check.Annotations, github.Annotation{Path: a.Path, StartLine: a.Line, EndLine: a.Line, Level: level, Title: a.Title, Message: a.Message})
+	}
+	if total > len(annotations) {
+		check.Text = fmt.Sprintf("%d of the %d findings that have a place are annotated.\n\n", len(annotations), total) + check.Text
+	}
+	if slices.ContainsFunc(p.open(), func(r checks.Result) bool { return r.Decision.SelfApproval }) {
+		check.Actions = []github.Action{{Label: "Approve", Description: "Approve this change and these findings", Identifier: approveButton}}
+	}
+	return check
+}
+
+// commentMarker finds the App's comment again if its id was lost.
+const commentMarker = "<!-- exitcheck -->"
+
+// notice returns the posting for the pull request's conversation. A new comment notifies
+// people, so none is made for a wait, or for a change that there is nothing to say about.
+func (p posting) notice() store.Notice {
+	notice := store.Notice{Body: fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, p.summary.Title, p.summary.Markdown(p.link))}
+	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run)) || p.status == observed && p.run == nil
+	notice.Worthy = p.status != pending && !silent
+	for _, result := range p.open() {
+		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != requiredCheck {
+			continue
+		}
+		for _, person := range result.Decision.Deciders {
+			if !isAmong(p.pull.Author.Login, []contract.Person{person}) && !slices.Contains(result.Decision.By, string(person)) {
+				notice.Reviewers = append(notice.Reviewers, string(person))
+			}
+		}
+	}
+	return notice
+}

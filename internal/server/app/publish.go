@@ -1,0 +1,195 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+)
+
+// landing is how long after it was sent a write may still be applied. GitHub ends a request after ten seconds.
+const landing = 15 * time.Second
+
+// A check is one of the App's checks on a commit.
+type check struct {
+	store.CheckRun // as last written or, where that was in doubt, as GitHub has it
+
+	asked      bool
+	conclusion string // that GitHub gave when asked
+	lastSent   string // the external id of the last write, which may not have landed
+}
+
+// readChecks returns a commit's checks, by name. It comes before a judgement,
+// because an approval counts only for a run that is known to have been shown.
+func (at *site) readChecks(ctx context.Context, sha string) (map[string]check, error) {
+	written, err := at.Store.CheckRuns(ctx, at.ID, sha)
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]check{}
+	for _, name := range []string{requiredCheck, previewCheck} {
+		known[name] = check{CheckRun: store.CheckRun{Repository: at.ID, SHA: sha, Name: name}}
+	}
+	for _, state := range written {
+		if known[state.Name], err = at.resolve(ctx, state); err != nil {
+			return nil, err
+		}
+	}
+	return known, nil
+}
+
+// resolve asks GitHub about a check that is in doubt. The doubt stays while a write could still land.
+func (at *site) resolve(ctx context.Context, written store.CheckRun) (check, error) {
+	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero(), lastSent: written.ExternalID}
+	if !c.asked {
+		return c, nil
+	}
+	if time.Now().After(c.UnsureUntil) {
+		c.UnsureUntil = time.Time{}
+	}
+	runs, err := at.api.CheckRuns(ctx, c.SHA, c.Name, at.App.ID())
+	if c.ID, c.ExternalID, c.Completed = 0, "", false; len(runs) == 0 {
+		return c, err
+	}
+	c.ID, c.Completed, c.conclusion = runs[0].ID, runs[0].Status == "completed", runs[0].Conclusion
+	if forgotten := written.ExternalID == ""; !forgotten {
+		c.ExternalID = runs[0].ExternalID
+	}
+	if c.ExternalID != written.ExternalID {
+		return c, nil
+	}
+	return c, at.Store.MarkShown(ctx, runIn(c.ExternalID), c.SentAt)
+}
+
+// runIn returns the id of the run that a check run's external id names, if it names one.
+func runIn(externalID string) string {
+	id, _, _ := strings.Cut(externalID, "/")
+	return id
+}
+
+// publish makes a commit's check runs show the worst of the postings of each name,
+// and ends a pending one that has none. It returns when to make sure of a write.
+func (at *site) publish(ctx context.Context, known map[string]check, postings []posting) (next time.Time, err error) {
+	for _, name := range []string{requiredCheck, previewCheck} {
+		c := known[name]
+		p, proposed := worst(postings, name)
+		if !proposed && name == requiredCheck {
+			if p, proposed, err = at.withdrawal(ctx, c, postings); err != nil {
+				return next, err
+			}
+		}
+		switch {
+		case proposed:
+			err = at.write(ctx, c, p)
+		case c.ID != 0 && !c.Completed:
+			p = superseded
+			p.name = name
+			err = at.write(ctx, c, p)
+		case c.asked:
+			err = at.Store.SaveCheckRun(ctx, c.CheckRun)
+		}
+		if err != nil {
+			return next, err
+		}
+		next = soonest(next, c.UnsureUntil)
+	}
+	return next, nil
+}
+
+// withdrawal returns what takes the place of a required check whose pull request is now only previewed.
+// The check of another pull request with this head, such as one that was merged, stands.
+func (at *site) withdrawal(ctx context.Context, c check, previews []posting) (posting, bool, error) {
+	if c.ID == 0 || len(previews) == 0 {
+		return posting{}, false, nil
+	}
+	run, err := at.Store.Run(ctx, runIn(c.ExternalID))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return posting{}, false, err
+	}
+	own := err != nil || slices.ContainsFunc(previews, func(p posting) bool { return p.pull.Number == run.Number })
+	return posting{name: requiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
+		Title: "The target branch is not guarded",
+		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
+			"The check `" + previewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
+	}}, own, nil
+}
+
+var superseded = posting{id: "superseded", status: cancelled, summary: report.Summary{
+	Title: "No longer proposed",
+	Lead:  []report.Text{"The pull request has another head or another base, or was closed, before this commit had a verdict."},
+}}
+
+func worst(postings []posting, name string) (posting, bool) {
+	postings = slices.DeleteFunc(slices.Clone(postings), func(p posting) bool { return p.name != name })
+	if len(postings) == 0 {
+		return posting{}, false
+	}
+	p := slices.MinFunc(postings, func(a, b posting) int { return slices.Index(worstFirst, a.status) - slices.Index(worstFirst, b.status) })
+	if len(postings) > 1 {
+		p.id, p.memos = p.id+"/shared", nil
+		for _, each := range postings {
+			p.memos = append(p.memos, each.memos...)
+		}
+		p.summary.Lead = append(slices.Clone(p.summary.Lead), report.Text(fmt.Sprintf(
+			"Several open pull requests have this head, and a check belongs to a commit. This is the worst of their verdicts, that of pull request %d.", p.pull.Number)))
+	}
+	return p, true
+}
+
+// write brings one check up to date, and writes nothing if it is. Before each write it
+// stores that the check is in doubt, so that after a crash or a lost reply GitHub is asked first.
+func (at *site) write(ctx context.Context, c check, p posting) error {
+	content, state, doubt := p.check(c.SHA, at.PublicURL), c.CheckRun, c.UnsureUntil
+	switch {
+	case c.ExternalID == p.id && !c.asked:
+		return nil
+	case c.ExternalID == p.id && c.conclusion == content.Conclusion:
+		return at.Store.SaveCheckRun(ctx, state)
+	}
+
+	// An earlier try could land, and be approved, just before this one.
+	if c.lastSent != p.id || doubt.IsZero() || time.Since(c.SentAt) > landing {
+		state.SentAt = time.Now()
+	}
+	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(landing)
+	err := at.Store.SaveCheckRun(ctx, state)
+	if err != nil {
+		return err
+	}
+	// GitHub never reopens a completed check run, so a new one takes its place. So it does of one that a late write could still alter.
+	update := state.ID != 0 && !state.Completed && doubt.IsZero()
+	if update {
+		err = at.api.UpdateCheck(ctx, state.ID, content)
+	}
+	if !update || errors.Is(err, github.ErrNotFound) {
+		state.ID, err = at.api.CreateCheck(ctx, content)
+	}
+
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case github.Uncertain(err):
+		// The doubt lasts from now, since the write may have taken long to fail.
+		state.UnsureUntil = time.Now().Add(landing)
+		return errors.Join(err, at.Store.SaveCheckRun(ctx, state))
+	case err != nil:
+		return errors.Join(err, at.Store.SaveCheckRun(ctx, c.unchanged()))
+	}
+	state.Completed, state.UnsureUntil = p.status != pending, doubt
+	return at.Store.Atomically(ctx, func(db *store.Store) error {
+		return errors.Join(db.MarkShown(ctx, runIn(p.id), state.SentAt), db.SaveCheckRun(ctx, state))
+	})
+}
+
+// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again.
+func (c check) unchanged() store.CheckRun {
+	if c.asked && c.UnsureUntil.IsZero() {
+		c.UnsureUntil = time.Now()
+	}
+	return c.CheckRun
+}

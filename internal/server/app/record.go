@@ -1,0 +1,98 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/store"
+)
+
+// record signs and stores a run, unless the last one on this head says the same. It returns the run that stands.
+func (j *judgement) record(ctx context.Context, run *artifacts.Run) (store.Run, *artifacts.Run, error) {
+	fingerprint, err := fingerprintOf(*run)
+	if err != nil {
+		return store.Run{}, nil, err
+	}
+	earlier, err := j.Store.RunsOfHead(ctx, j.ID, j.head)
+	if err != nil {
+		return store.Run{}, nil, err
+	}
+	at := slices.IndexFunc(earlier, func(r store.Run) bool { return r.Number == j.pull.Number && r.MergeGroup == run.Input.MergeGroup })
+	if at >= 0 && earlier[at].Fingerprint == fingerprint {
+		// A verdict holds for the tip that it records. That a poll finds a newer tip is no reason for another.
+		if last := earlier[at]; last.Base == j.tip || !j.turn.Urgent || run.Outcome == checks.Wait {
+			run, err = j.openRun(ctx, last)
+			return last, run, err
+		}
+	}
+
+	signed, err := run.Sign(j.Key)
+	if err != nil {
+		return store.Run{}, nil, err
+	}
+	record := store.Run{
+		ID: strings.ToLower(rand.Text()), Repository: j.ID, Number: j.pull.Number, Head: j.head, Base: j.tip, Branch: j.branch,
+		MergeGroup: run.Input.MergeGroup, Preview: run.Input.Preview, Task: run.Input.Task, Verdict: run.Outcome,
+		ProjectionDigest: run.ProjectionDigest, Fingerprint: fingerprint, Digest: artifacts.Digest(signed), Gist: gistOf(run), CreatedAt: time.Now(),
+	}
+	record.Gist.Took = record.CreatedAt.Sub(j.turn.WantedAt)
+	var reports []string
+	for _, receipt := range run.Projection.Evidence {
+		reports = slices.AppendSeq(slices.AppendSeq(reports, maps.Values(receipt.Head.Files)), maps.Values(receipt.Baseline.Files))
+	}
+	if err := j.Store.SaveRun(ctx, record, signed, reports); err != nil {
+		return record, nil, err
+	}
+	j.Log.InfoContext(ctx, "judged", "repository", j.FullName(), "pull_request", j.pull.Number, "head", j.head,
+		"verdict", run.Outcome, "run", record.ID, "delivery", j.turn.Delivery)
+	if j.Recorded != nil {
+		j.Recorded(record)
+	}
+	return record, run, nil
+}
+
+// fingerprintOf covers all of a run but what moves on its own: the clock, the tips, other attempts, the title and the release.
+func fingerprintOf(run artifacts.Run) (string, error) {
+	run.Situation.Now, run.Release, run.Observed, run.Claimed.Title = time.Time{}, "", artifacts.Observed{}, ""
+	run.Input.Base, run.Input.Merged, run.Input.ContractCommit = "", "", ""
+	data, err := json.Marshal(run)
+	return artifacts.Digest(data), err
+}
+
+func gistOf(run *artifacts.Run) store.Gist {
+	gist := store.Gist{
+		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
+		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject,
+		Incomplete: run.Incomplete,
+	}
+	if len(run.Claimed.Marks) > 0 {
+		gist.Agent, _, _ = strings.Cut(run.Claimed.Marks[0], ": ")
+	}
+	for _, result := range run.Conditions {
+		switch {
+		case result.Status == checks.Failed || result.Status == checks.Escalated:
+			gist.Stopped = append(gist.Stopped, result.Name)
+		case result.Would == checks.Failed || result.Would == checks.Escalated:
+			gist.Observed = append(gist.Observed, result.Name)
+		}
+		if result.Status == checks.Failed && (result.Decision == nil || !result.Decision.Overdue) {
+			gist.Overdue = false
+		}
+	}
+	return gist
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+func shortDigest(text string) string {
+	return strings.TrimPrefix(artifacts.Digest([]byte(text)), "sha256:")[:16]
+}

@@ -1,0 +1,265 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"exitcheck/checks"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/ledger"
+	"exitcheck/internal/server/store"
+)
+
+const (
+	// catchUpSlack allows for clocks that differ, and for work that was in hand when a backup was made.
+	catchUpSlack = 10 * time.Minute
+
+	mostClosedCaughtUp = 5000
+	mostFormerHeads    = 10
+
+	// mostUnchecked pull requests in a row without a check run show where the App's work ends.
+	mostUnchecked = 10
+)
+
+type catchUp struct {
+	sync.Mutex
+	done bool
+}
+
+// CatchUp brings back from GitHub's check runs what the database has lost of a repository's pull requests.
+// A server cannot tell a restore from any other start, so it does that once after each, before it judges or records.
+func (s *Service) CatchUp(ctx context.Context, repository store.Repository) error {
+	stored, _ := s.caughtUp.LoadOrStore(repository.ID, &catchUp{})
+	state := stored.(*catchUp)
+	state.Lock()
+	defer state.Unlock()
+	if state.done {
+		return nil
+	}
+	err := s.locate(repository).catchUp(ctx)
+	state.done = err == nil
+	return err
+}
+
+func (at *site) catchUp(ctx context.Context) error {
+	since, err := at.Store.LastJudged(ctx, at.ID)
+	if err != nil {
+		return err
+	} else if !since.IsZero() {
+		since = since.Add(-catchUpSlack)
+	}
+	open, err := at.api.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	closed, err := at.api.RecentlyClosed(ctx, since, mostClosedCaughtUp)
+	if err != nil {
+		return err
+	}
+
+	firstMerges := map[string]github.Pull{}
+	for _, pulls := range [][]github.Pull{open, closed} {
+		unchecked := 0
+		for _, p := range pulls {
+			// With no run on record, the App may be new here, and then a search of every pull request would find nothing.
+			thorough := !since.IsZero() || unchecked < mostUnchecked
+			if !thorough && !p.Open {
+				break
+			}
+			checked, lost, err := at.recoverPull(ctx, p, since, thorough)
+			if err != nil {
+				return err
+			}
+			if unchecked++; checked {
+				unchecked = 0
+			}
+			if first, known := firstMerges[p.BaseRef]; lost && p.Merged && (!known || !p.MergedAt.After(first.MergedAt)) {
+				firstMerges[p.BaseRef] = p
+			}
+		}
+	}
+	for branch, p := range firstMerges {
+		err = errors.Join(err, at.Store.SaveFirstLostMerge(ctx, at.ID, branch, p.Number))
+	}
+	return err
+}
+
+// recoverPull finds the last head of a pull request that has a memo, and stores what that tells.
+func (at *site) recoverPull(ctx context.Context, p github.Pull, since time.Time, thorough bool) (checked, lost bool, err error) {
+	was, err := at.Store.Pull(ctx, at.ID, p.Number)
+	if err != nil {
+		return false, false, err
+	}
+	written, err := at.Store.CheckRuns(ctx, at.ID, p.HeadSHA)
+	settled := !slices.ContainsFunc(written, func(c store.CheckRun) bool { return !c.Completed })
+	if err != nil || settled && p.UpdatedAt.Before(since) && was.Judged.Digest == digestOf(p) {
+		return true, false, err
+	}
+
+	if checked, lost, err = at.recoverHead(ctx, p, p.HeadSHA); err != nil || checked || !thorough {
+		return checked, lost, err
+	}
+	heads, err := at.formerHeads(ctx, p, was)
+	for i := 0; err == nil && !checked && i < len(heads); i++ {
+		checked, _, err = at.recoverHead(ctx, p, heads[i])
+	}
+	return checked, false, err
+}
+
+// formerHeads returns the commits that a pull request may have had as its head, the likeliest first.
+func (at *site) formerHeads(ctx context.Context, p github.Pull, was store.Pull) (heads []string, err error) {
+	add := func(head string) {
+		if head != "" && head != p.HeadSHA && !slices.Contains(heads, head) && len(heads) < mostFormerHeads {
+			heads = append(heads, head)
+		}
+	}
+	var activities []github.Activity
+	if p.HeadRepositoryID == at.ID {
+		if activities, err = at.api.Activities(ctx, p.HeadRef, p.CreatedAt.Add(-activitySlack)); err != nil {
+			return nil, err
+		}
+	}
+	for _, activity := range activities {
+		add(activity.Before)
+	}
+	// The App cannot read a fork's activity log.
+	if p.HeadRepositoryID != at.ID && p.Open {
+		commits, err := at.commitsOf(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			add(commit.ID)
+		}
+	}
+	add(was.Head)
+	return heads, nil
+}
+
+// activitySlack allows for GitHub's times, which are whole seconds.
+const activitySlack = time.Second
+
+func (at *site) commitsOf(ctx context.Context, p github.Pull) ([]git.Commit, error) {
+	at, err := at.open(ctx, at.Repository)
+	if err != nil {
+		return nil, err
+	}
+	defer at.close()
+	tips, err := at.fetch(ctx, []string{p.BaseRef}, []string{p.HeadSHA})
+	if errors.Is(err, git.ErrNoBranch) || errors.Is(err, git.ErrNoCommit) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return at.git.FirstParents(ctx, p.HeadSHA, tips[p.BaseRef], mostFormerHeads+1)
+}
+
+// recoverHead stores the memos on a commit whose runs the database lacks.
+func (at *site) recoverHead(ctx context.Context, p github.Pull, head string) (checked, lost bool, err error) {
+	shown, err := at.api.CheckRuns(ctx, head, "", at.App.ID())
+	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrInvalid) {
+		return false, false, nil // GitHub no longer has the commit
+	}
+	for _, check := range shown {
+		for _, memo := range ledger.ReadMemos(check, p) {
+			if memo.Number != p.Number {
+				continue
+			}
+			if checked = true; memo.Run != nil {
+				if _, err := at.Store.Run(ctx, memo.Run.ID); err == nil {
+					continue
+				} else if !errors.Is(err, store.ErrNotFound) {
+					return checked, lost, err
+				}
+				lost = true
+			}
+			if err := at.recoverMemo(ctx, p, head, check.Name == requiredCheck, memo); err != nil {
+				return checked, lost, err
+			}
+		}
+	}
+	return checked, lost, err
+}
+
+func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, guarded bool, memo ledger.Memo) error {
+	var seen []store.Sighting
+	for _, s := range memo.Seen {
+		seen = append(seen, store.Sighting(s))
+	}
+	// The earlier attempts are listed, and the run itself is one more.
+	if run := memo.Run; run != nil && guarded && run.Task != "" && run.Verdict != checks.Wait {
+		memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
+			Number: p.Number, Head: head, Task: run.Task, Verdict: run.Verdict, Author: p.Author.Login, Overdue: run.Overdue, At: run.At,
+		})
+	}
+	return at.Store.Atomically(ctx, func(db *store.Store) error {
+		was, err := db.Pull(ctx, at.ID, p.Number)
+		err = errors.Join(err, db.SavePull(ctx, storedPull(at.ID, p), ""), db.See(ctx, at.ID, p.Number, seen...))
+		for _, a := range memo.Attempts {
+			err = errors.Join(err, db.SaveLostAttempt(ctx, store.Run{
+				Repository: at.ID, Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, CreatedAt: a.At,
+				Gist: store.Gist{Author: a.Author, Overdue: a.Overdue},
+			}))
+		}
+		var woken []store.Subject
+		if was.Open { // its check may be pending
+			woken = append(woken, at.Subject(store.Commit, was.Head))
+		}
+		if p.Open {
+			woken = append(woken, at.Subject(store.Commit, p.HeadSHA))
+		} else if p.Merged {
+			woken = append(woken, at.Subject(store.Ledger, p.BaseRef))
+		}
+		if was.Comment.Digest != "" { // the comment may show a later verdict than the database knows
+			was.Comment.Digest = ""
+			err = errors.Join(err, db.SaveComment(ctx, was))
+		}
+		return errors.Join(err, db.DoubtCheckRuns(ctx, at.ID, p.HeadSHA), db.Wake(ctx, store.Cause{}, woken...))
+	})
+}
+
+// allAttempts is [store.Store.Attempts] with those that a restore lost.
+func (j *judgement) allAttempts(ctx context.Context) ([]store.Run, error) {
+	task := j.naming.Chosen()
+	stored, errStored := j.Store.Attempts(ctx, j.ID, j.pull.Number, task)
+	lost, errLost := j.Store.LostAttempts(ctx, j.ID, j.pull.Number, task)
+	runs := slices.Concat(lost, stored)
+	slices.SortStableFunc(runs, func(a, b store.Run) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return runs, errors.Join(errStored, errLost)
+}
+
+// memos returns what the check run must carry for this judgement to survive a restore.
+func (j *judgement) memos() []ledger.Memo {
+	memo := ledger.Memo{Number: j.pull.Number}
+	for _, s := range j.seen {
+		if j.conditions != nil && (s.Kind == store.SawClaim || s.Kind == store.SawLabel) {
+			s.Value = j.conditions.Mask(s.Value)
+		}
+		if s.Kind != store.SawRequest {
+			memo.Seen = append(memo.Seen, ledger.SeenMemo(s))
+		}
+	}
+	if len(j.seen.Of(store.SawDraw)) == 0 { // the key of the draw is lost with the database
+		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: store.SawDraw, Value: strconv.FormatFloat(j.draw(), 'f', -1, 64), At: j.pull.CreatedAt})
+	}
+	// A long list loses its end, and an author can make any number of claims and labels.
+	plenty := map[store.SightingKind]int{store.SawClaim: 1, store.SawLabel: 1}
+	slices.SortStableFunc(memo.Seen, func(a, b ledger.SeenMemo) int { return cmp.Compare(plenty[a.Kind], plenty[b.Kind]) })
+
+	listed := map[[2]string]bool{}
+	for _, run := range slices.Backward(j.attempts) {
+		if attempt := [2]string{run.Task, run.Head}; run.Task != "" && !run.Preview && run.Verdict != checks.Wait && !listed[attempt] {
+			listed[attempt] = true
+			memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
+				Number: run.Number, Head: run.Head, Task: run.Task, Verdict: run.Verdict, Author: run.Gist.Author, Overdue: run.Gist.Overdue, At: run.CreatedAt.UTC(),
+			})
+		}
+	}
+	return []ledger.Memo{memo}
+}

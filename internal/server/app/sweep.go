@@ -1,0 +1,188 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"exitcheck/artifacts"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+)
+
+// What one sweep of a repository reads of CI.
+const (
+	fewestRunsSwept, mostRunsSwept = 100, 1000 // of each workflow, the newest
+	runsSweptPerPull               = 4
+	mostHeadsSwept                 = 20 // for their check runs, which have no list of the whole repository
+)
+
+// Sweep finds what no delivery told of a repository. While nothing has changed its calls cost no rate limit.
+func (s *Service) Sweep(ctx context.Context, repository store.Repository) error {
+	at := s.locate(repository)
+	known, err := s.Store.OpenPulls(ctx, at.ID)
+	if err != nil {
+		return err
+	}
+	open, err := at.api.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	var stale []store.Subject
+	if due, err := at.needsSurvey(ctx, known); err != nil && len(open) > 0 {
+		return err
+	} else if due {
+		stale = append(stale, at.Subject(store.Survey, ""))
+	}
+
+	unlisted := map[int]store.Pull{}
+	for _, p := range known {
+		unlisted[p.Number] = p
+	}
+	var changed []store.Pull
+	for _, live := range open {
+		if was := unlisted[live.Number]; was.Judged.Digest != digestOf(live) {
+			changed, stale = append(changed, storedPull(at.ID, live)), append(stale, at.Subject(store.Commit, live.HeadSHA))
+			if was.Head != "" {
+				stale = append(stale, at.Subject(store.Commit, was.Head))
+			}
+		}
+		delete(unlisted, live.Number)
+	}
+	for _, closed := range unlisted {
+		stale = append(stale, at.Subject(store.Commit, closed.Head), at.Subject(store.Ledger, closed.BaseRef))
+	}
+	// A fault in reading CI must not keep a new pull request from getting the check that names that fault.
+	ci, errCI := at.sweepCI(ctx, known)
+	err = s.Store.Atomically(ctx, func(db *store.Store) (err error) {
+		woken := slices.Clone(stale)
+		for _, p := range changed {
+			err = errors.Join(err, db.SavePull(ctx, p, ""))
+		}
+		for _, p := range ci {
+			err, woken = errors.Join(err, db.SaveSwept(ctx, at.ID, p.Number, p.Swept)), append(woken, at.Subject(store.Commit, p.Head))
+		}
+		return errors.Join(err, db.Wake(ctx, store.Cause{}, woken...))
+	})
+	return errors.Join(err, errCI, at.sweepGroups(ctx))
+}
+
+// sweepCI returns the pull requests whose CI is not as the last sweep saw it. A re-run changes nothing else that GitHub lists.
+func (at *site) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, error) {
+	watched, err := at.Store.WatchedCI(ctx, at.ID)
+	if err != nil {
+		return nil, err
+	}
+	workflows := map[string]bool{}
+	for _, p := range pulls {
+		for _, file := range watched[p.Head].Workflows {
+			workflows[file] = true
+		}
+	}
+	states := map[string][]byte{} // by commit
+	for _, file := range slices.Sorted(maps.Keys(workflows)) {
+		runs, err := at.api.WorkflowRuns(ctx, file, github.RunFilter{Limit: min(max(runsSweptPerPull*len(pulls), fewestRunsSwept), mostRunsSwept)})
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range runs {
+			states[run.HeadSHA] = fmt.Appendln(states[run.HeadSHA], run.ID, run.Attempt, run.Status == "completed", run.Conclusion)
+		}
+	}
+
+	var changed []store.Pull
+	asked := 0
+	for _, p := range pulls {
+		if names := watched[p.Head].Checks; len(names) > 0 && asked < mostHeadsSwept {
+			asked++
+			runs, err := at.api.CheckRuns(ctx, p.Head, "", 0)
+			if err != nil {
+				return nil, err
+			}
+			for _, run := range runs {
+				if slices.Contains(names, run.Name) {
+					states[p.Head] = fmt.Appendln(states[p.Head], run.ID, run.Conclusion)
+				}
+			}
+		}
+		if digest := shortDigest(string(states[p.Head])); len(states[p.Head]) > 0 && digest != p.Swept {
+			p.Swept = digest
+			changed = append(changed, p)
+		}
+	}
+	return changed, nil
+}
+
+// sweepGroups ends the merge groups whose branches are gone.
+func (at *site) sweepGroups(ctx context.Context) error {
+	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	if err != nil {
+		return err
+	}
+	for _, group := range groups {
+		tip, err := at.api.BranchTip(ctx, strings.TrimPrefix(group.Ref, "refs/heads/"))
+		if err != nil && !errors.Is(err, github.ErrNotFound) {
+			return err
+		}
+		if group.Alive = tip == group.SHA; group.Alive {
+			continue
+		}
+		err = at.Store.Atomically(ctx, func(db *store.Store) error {
+			return errors.Join(db.SaveMergeGroup(ctx, group), db.Wake(ctx, store.Cause{}, at.Subject(store.Commit, group.SHA)))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// digestOf identifies what a pull request says of itself. A review shows in the time.
+func digestOf(p github.Pull) string {
+	return artifacts.Digest(fmt.Appendf(nil, "%q %q %q %q %d", p.HeadSHA, p.BaseRef, p.Body, slices.Sorted(slices.Values(p.Labels)), p.UpdatedAt.Unix()))
+}
+
+func storedPull(repository int64, p github.Pull) store.Pull {
+	return store.Pull{Repository: repository, Number: p.Number, Head: p.HeadSHA, HeadRef: p.HeadRef, BaseRef: p.BaseRef, Open: p.Open, UpdatedAt: p.UpdatedAt}
+}
+
+// List brings an installation's repositories up to date, and has each one swept.
+func (s *Service) List(ctx context.Context, installation int64) error {
+	live, err := s.App.Installation(installation).Repositories(ctx)
+	if err != nil && !errors.Is(err, github.ErrGone) {
+		return err
+	}
+	var covered []int64
+	for _, r := range live {
+		covered = append(covered, r.ID)
+	}
+	live = slices.DeleteFunc(live, func(r github.Repository) bool { return r.Archived && r.Name != organisationRepository })
+	return s.Store.Atomically(ctx, func(db *store.Store) error {
+		known, err := db.Repositories(ctx, installation)
+		gone := map[int64]store.Repository{}
+		for _, repository := range known {
+			gone[repository.ID] = repository
+		}
+		var subjects []store.Subject
+		for _, r := range live {
+			was, is := gone[r.ID], stored(installation, r)
+			if delete(gone, r.ID); was.FullName() != is.FullName() || was.DefaultBranch != is.DefaultBranch {
+				err = errors.Join(err, db.SaveRepository(ctx, is))
+				subjects = append(subjects, is.Subject(store.Survey, ""))
+			}
+			subjects = append(subjects, is.Subject(store.Sweep, ""))
+		}
+		for _, repository := range gone {
+			err = errors.Join(err, db.Uninstall(ctx, repository))
+			if repository.Name == organisationRepository {
+				for _, r := range live {
+					subjects = append(subjects, stored(installation, r).Subject(store.Survey, ""))
+				}
+			}
+		}
+		return errors.Join(err, db.SaveCovered(ctx, installation, covered), db.Wake(ctx, store.Cause{}, subjects...))
+	})
+}

@@ -1,0 +1,160 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/internal/server/store"
+)
+
+func (c *Chain) damaged(sequence int, format string, args ...any) {
+	c.Damage = append(c.Damage, fmt.Sprintf("record %d: ", sequence)+fmt.Sprintf(format, args...))
+}
+
+// A shelf gives a file by its digest, or store.ErrNotFound.
+type shelf func(digest string) ([]byte, error)
+
+// check opens the records, and checks every signature, link and run.
+func (c *Chain) check(keys keyring, files shelf) error {
+	c.Entries, c.runs, c.evidence = []Entry{}, map[string]bool{}, map[string]bool{}
+	present := map[int]bool{}
+	for i, record := range c.records {
+		expected := 1
+		if i > 0 {
+			expected = c.Entries[i-1].Sequence + 1
+		}
+		c.Entries = append(c.Entries, openEntry(expected, record, keys))
+		present[c.Entries[i].Sequence] = true
+	}
+
+	// Records keep the name that the branch had when they were made.
+	names := []string{c.Branch}
+	for _, e := range slices.Backward(c.Entries) {
+		if e.Kind == artifacts.Renamed {
+			names = slices.Insert(names, 0, e.FormerBranch)
+		}
+	}
+
+	var before Entry
+	renames := 0
+	var run *artifacts.Run
+	standing := map[string][]int{} // the entries of each commit that is on the branch
+	for i, e := range c.Entries {
+		if c.deleted = isDeleted(c.deleted, e.Kind); e.Kind == artifacts.Renamed {
+			renames++
+		}
+		switch {
+		case e.Damage != "":
+			c.damaged(e.Sequence, "%s", e.Damage)
+		case e.RepositoryID != c.repository || e.Branch != names[renames]:
+			c.damaged(e.Sequence, "it belongs to another chain, that of %s %s", e.Repository, e.Branch)
+		case e.Sequence > before.Sequence+1 && !present[before.Sequence+1]:
+			c.damaged(before.Sequence+1, "it is missing; the next is record %d", e.Sequence)
+		case e.Sequence != before.Sequence+1:
+			c.damaged(e.Sequence, "it is out of order, in the place of record %d", before.Sequence+1)
+		case e.Previous != before.Digest && before.Damage == "":
+			c.damaged(before.Sequence, "it was replaced: the next record names another, %s", e.Previous)
+		case e.Kind.IsEvent() && e.Commit != before.Commit && before.Damage == "":
+			c.damaged(e.Sequence, "it says %q, which cannot bring a commit", e.Kind)
+		}
+		if others := acknowledge(c.Entries[:i], e); len(others) > 0 && len(c.Damage) == 0 {
+			c.damaged(e.Sequence, "it acknowledges record %d, which is no earlier side door", others[0])
+		}
+		for _, commit := range e.Removed {
+			for _, at := range standing[commit] {
+				c.Entries[at].Gone = true
+			}
+			delete(standing, commit)
+		}
+		standing[e.Commit] = append(standing[e.Commit], i)
+
+		if e.Run != before.Run { // the commits of one merge share a run
+			var err error
+			if run, err = c.openRun(e, keys, files); err != nil {
+				return err
+			}
+		}
+		if differs := agrees(e.Checkpoint, run, names[:renames+1]); e.Damage == "" && differs != nil {
+			c.damaged(e.Sequence, "%v", differs)
+		}
+		before = e
+	}
+	return nil
+}
+
+// openRun returns an entry's run, if it has one that is whole and replays.
+func (c *Chain) openRun(e Entry, keys keyring, files shelf) (run *artifacts.Run, err error) {
+	if e.Run == "" {
+		return nil, nil
+	}
+	data, differs, err := fetch(files, e.Run)
+	if err != nil {
+		return nil, err
+	}
+	if differs == nil {
+		run, differs = artifacts.Open(data, keys...)
+	}
+	if differs == nil {
+		c.runs[e.Run], differs = true, run.Replay()
+		for _, receipt := range run.Projection.Evidence {
+			for _, origin := range []checks.Origin{receipt.Head, receipt.Baseline} {
+				maps.Copy(c.evidence, setOf(slices.Collect(maps.Values(origin.Files))))
+			}
+		}
+	}
+	if differs != nil {
+		c.damaged(e.Sequence, "its run artifact %s: %v", e.Run, differs)
+		run = nil
+	}
+	return run, nil
+}
+
+var (
+	errMissing = errors.New("it is missing")
+	errAltered = errors.New("it was altered, and no longer has that digest")
+)
+
+// fetch tells a file that is missing or altered from one that cannot be looked at.
+func fetch(files shelf, digest string) (data []byte, differs, err error) {
+	data, err = files(digest)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, errMissing, nil
+	case isCorrupt(err), err == nil && artifacts.Digest(data) != digest:
+		return nil, errAltered, nil
+	}
+	return data, nil, err
+}
+
+// agrees holds a record to its run, which is nil if it has none or that did not open.
+func agrees(c artifacts.Checkpoint, run *artifacts.Run, branches []string) error {
+	covered := c.Kind != artifacts.SideDoor && c.Kind != artifacts.Start && !c.Kind.IsEvent()
+	switch {
+	case (c.Kind == artifacts.Start) != (c.Sequence == 1):
+		return errors.New("a chain has one start, which is its first record")
+	case c.Run == "" && c.CheckRun == 0 && covered:
+		return fmt.Errorf("it says %q, but names no run", c.Kind)
+	case run == nil:
+		return nil
+	}
+	if in := run.Input; in.Preview || !slices.Contains(branches, in.Branch) || in.PullRequest != c.PullRequest || in.Head != c.Head || in.Task != c.Task {
+		return errors.New("its run judged another pull request, head, branch or task")
+	}
+	if c.TreeJudged != (c.Tree == run.Input.Merged) {
+		return errors.New("it is wrong about whether the tree merged is the tree judged")
+	}
+	if !covered {
+		return nil
+	}
+	if run.Outcome != checks.Accept {
+		return fmt.Errorf("it says %q, but its run's verdict is %q", c.Kind, run.Outcome)
+	}
+	if says := readRun(run); says.Kind != c.Kind || !slices.Equal(says.ApprovedBy, c.ApprovedBy) || !slices.Equal(says.WaivedBy, c.WaivedBy) {
+		return fmt.Errorf("it says %q, but its run says %q", Entry{Checkpoint: c}.Standing(), Entry{Checkpoint: says}.Standing())
+	}
+	return nil
+}

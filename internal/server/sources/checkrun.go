@@ -1,0 +1,83 @@
+package sources
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"exitcheck/checks"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+// CheckRun finds the check run of a name that counts, from an app given by its slug, name or id.
+func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error) {
+	// All check runs come in one list, so any of them is watched until it is known which matter.
+	topic, all := store.CheckTopic(c.Head, name), store.ActivityTopic(c.Head)
+	if err := c.Watches.Add(ctx, all); err != nil {
+		return checks.CheckRun{}, err
+	}
+	defer c.Watches.Drop(all)
+	c.Watches.Keep(topic, false)
+	runs, err := c.checkRuns.get(c.Head, func() ([]github.CheckRun, error) { return c.Repo.CheckRuns(ctx, c.Head, "", 0) })
+	if err != nil {
+		return checks.CheckRun{}, err
+	}
+
+	var found choice[github.CheckRun]
+	replaced := map[string]bool{} // by a later attempt
+	for i, run := range runs {
+		if run.Name != name || !PostedBy(run, app) || replaced[workflowRunOf(run)] {
+			continue
+		}
+		replaced[workflowRunOf(run)] = true
+		var base tested
+		if run.Status == "completed" {
+			if base, err = c.tested(ctx, firstStarted(run, runs), c.withSameHead); err != nil {
+				return checks.CheckRun{}, err
+			}
+		}
+		if found.offer(&runs[i], base, run.Conclusion) {
+			break
+		}
+	}
+	pending := "is awaited from " + text.Code(app)
+	if found.run == nil {
+		pending += c.whyNoRun(found.refusal)
+	} else if found.run.Status == "completed" {
+		return checks.CheckRun{Conclusion: found.run.Conclusion}, nil
+	}
+	c.Watches.Keep(topic, true)
+	return checks.CheckRun{Pending: pending}, nil
+}
+
+var jobPage = regexp.MustCompile(`/runs/(\d+)/jobs?/\d+`)
+
+// workflowRunOf returns the id of the workflow run of which a check run is a job, if it is one.
+func workflowRunOf(run github.CheckRun) string {
+	if match := jobPage.FindStringSubmatch(run.URL); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// firstStarted dates a job by its whole workflow run: a later job, or a re-run, tests the same merge as the first.
+func firstStarted(job github.CheckRun, all []github.CheckRun) time.Time {
+	first, id := job.StartedAt, workflowRunOf(job)
+	for _, other := range all {
+		if id != "" && !other.StartedAt.IsZero() && other.StartedAt.Before(first) && workflowRunOf(other) == id {
+			first = other.StartedAt
+		}
+	}
+	return first
+}
+
+// PostedBy reports whether a check run is from an app, given by its slug, name or id.
+func PostedBy(run github.CheckRun, app string) bool {
+	// Anyone can give an app a name, so a name counts only as a spelling of the slug, which is unique.
+	slug := strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(app), "[bot]"), " ", "-")
+	return run.AppSlug == slug || strconv.FormatInt(run.AppID, 10) == app
+}

@@ -1,0 +1,154 @@
+// Package sources finds evidence on GitHub: workflow artifacts, code scanning and check runs.
+// Evidence is trusted for its origin alone, so each is vetted before it is read.
+package sources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/checks"
+	"exitcheck/internal/judge/evidence"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+// A Collector finds the evidence for one head on GitHub, during one judgement.
+type Collector struct {
+	Shelf
+	Git     *git.Mirror
+	Watches *store.Watches
+
+	Pull   github.Pull
+	Group  *store.MergeGroup // if the head is the pull request's entry in a merge queue
+	Head   string
+	Branch string // the target
+	Tip    string // the commit that the head is merged into
+
+	Guards     func(branch string) bool
+	Retargeted time.Time // the last retarget that a delivery told of
+	Overdue    bool      // the head is old enough for CI to have started
+	SkipsCI    bool      // its message asks CI not to run
+
+	// Each list is asked for once.
+	runs      memo[string, []github.WorkflowRun]
+	histories memo[string, []git.Commit]
+	checkRuns memo[string, []github.CheckRun]
+	retargets memo[int, []time.Time]
+	workflows memo[string, []definedJob]
+	rivals    memo[string, []github.Pull]
+}
+
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, load func() (V, error)) (V, error) {
+	if value, ok := (*m)[key]; ok {
+		return value, nil
+	}
+	value, err := load()
+	if *m == nil {
+		*m = memo[K, V]{}
+	}
+	if err == nil {
+		(*m)[key] = value
+	}
+	return value, err
+}
+
+// Evidence finds a need's reports on the head and, once those are ready, its baseline.
+func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, baseline checks.Evidence, err error) {
+	if need.CodeScanning != "" {
+		return c.scans(ctx, need)
+	}
+	topic := store.WorkflowTopic(c.Head, need.Workflow)
+	if err := c.Watches.Add(ctx, topic); err != nil {
+		return head, baseline, err
+	}
+	run, refusal, err := c.headRun(ctx, need.Workflow)
+	workflow := text.Code(need.Workflow)
+	var found reading
+	switch {
+	case err != nil:
+	case run == nil:
+		c.Watches.Keep(topic, true)
+		why := c.whyNoRun(refusal)
+		if why == "" && c.Overdue {
+			why = ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
+		}
+		head.Pending = "is awaited from " + workflow + why
+	case awaitsApproval(*run):
+		head.Pending = "is awaited from " + workflow + ", which is awaiting approval: someone with write access must let it run"
+	case run.Status != "completed":
+		c.Watches.Keep(topic, true)
+		head.Pending = "is awaited from " + workflow
+		if run.Attempt > 1 {
+			head.Pending += fmt.Sprintf(", attempt %d", run.Attempt)
+		}
+	case run.Conclusion == "skipped" && c.Pull.Draft:
+		c.Watches.Keep(topic, true)
+		head.Pending = "is awaited from " + workflow + ", which skips drafts: mark the pull request as ready"
+	case !ranThrough(*run):
+		head.Missing = "is missing: the run of " + workflow + " ended as " + text.Code(run.Conclusion) + ", so run it again"
+	default:
+		if found, err = c.read(ctx, need, *run, ""); err == nil {
+			found.FailedJobs, err = c.failedUploaders(ctx, need, found)
+		}
+		head = found.Evidence
+	}
+	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
+		baseline, err = c.baseline(ctx, need, *run)
+		head.Lacks = found.lostShards(baseline)
+	}
+	if err == nil {
+		err = c.Git.Admit(ctx, evidence.DescriptionSize(head)+evidence.DescriptionSize(baseline))
+	}
+	return head, baseline, err
+}
+
+// lostShards tells of a job that failed before it uploaded its report. In a matrix, the others' tests would stand in for its own.
+func (r reading) lostShards(baseline checks.Evidence) string {
+	has, had := artifactsIn(r.Evidence), artifactsIn(baseline)
+	if !r.mayLackShard() || len(has) >= len(had) {
+		return ""
+	}
+	lost := slices.DeleteFunc(had, func(name string) bool { return slices.Contains(has, name) })
+	return "comes from a run that failed, and lacks what the baseline has: " + text.List(lost)
+}
+
+func artifactsIn(e checks.Evidence) []string {
+	var names []string
+	for file := range e.Origin.Files {
+		name, _, _ := strings.Cut(strings.TrimPrefix(file, `"`), "/")
+		names = append(names, name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (c *Collector) whyNoRun(refusal string) string {
+	switch {
+	case refusal != "":
+		return ", whose run " + refusal + ". Push a commit, or close and reopen the pull request, to start another"
+	case c.SkipsCI:
+		return ", which will not start while the last commit's message says to skip CI"
+	}
+	return ""
+}
+
+func awaitsApproval(run github.WorkflowRun) bool {
+	return run.Conclusion == "action_required" || run.Status == "action_required" || run.Status == "waiting"
+}
+
+// ranThrough reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
+func ranThrough(run github.WorkflowRun) bool {
+	return run.Conclusion == "success" || run.Conclusion == "failure"
+}
+
+func isTooLarge(err error) bool {
+	var tooLarge *github.TooLarge
+	return errors.As(err, &tooLarge)
+}

@@ -1,0 +1,199 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+const workflowsFolder = ".github/workflows/"
+
+// headRun returns the run of a workflow that counts for the head. If there is
+// none, the refusal says why the nearest does not, continuing "whose run".
+func (c *Collector) headRun(ctx context.Context, workflow string) (_ *github.WorkflowRun, refusal string, err error) {
+	runs, err := c.runs.get("head "+workflow, func() ([]github.WorkflowRun, error) { return c.runsOfHead(ctx, workflow) })
+	if err != nil {
+		return nil, "", err
+	}
+	// Not pull_request_target: that runs the base's code, whatever head it reports.
+	events := []string{"pull_request", "push"}
+	if c.Group != nil {
+		events = []string{"merge_group"}
+	}
+	var stopped *github.WorkflowRun
+	for _, event := range events {
+		var found choice[github.WorkflowRun]
+		for i, run := range runs {
+			if run.Event != event || run.HeadSHA != c.Head || !isOf(run, workflow) || c.Group == nil && !c.fromHeadBranch(run) {
+				continue
+			}
+			var base tested
+			if event == "pull_request" {
+				if base, err = c.tested(ctx, run.CreatedAt, c.fromSameBranch); err != nil {
+					return nil, "", err
+				}
+			}
+			if base.refusal == "" && givesWay(run) {
+				stopped = cmp.Or(stopped, &runs[i])
+			} else if found.offer(&runs[i], base, run.Conclusion) {
+				break
+			}
+		}
+		if refusal = cmp.Or(refusal, found.refusal); found.run != nil {
+			return found.run, "", nil
+		}
+	}
+	return stopped, refusal, nil
+}
+
+// runsOfHead lists the head's runs, newest first, with those that were deleted after they ended. Else deleting a red run would let a green one speak.
+func (c *Collector) runsOfHead(ctx context.Context, workflow string) ([]github.WorkflowRun, error) {
+	runs, err := c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: c.Head})
+	if err != nil {
+		return nil, err
+	}
+	known, err := c.store.WorkflowRuns(ctx, c.Repository, c.Head, workflow)
+	for _, run := range runs {
+		saved := slices.ContainsFunc(known, func(was store.WorkflowRun) bool { return was.ID == run.ID && was.Attempt >= run.Attempt })
+		if err == nil && !saved && run.Status == "completed" && !awaitsApproval(run) && run.HeadSHA == c.Head && isOf(run, workflow) {
+			err = c.store.SaveWorkflowRun(ctx, c.Repository, store.WorkflowRun{
+				ID: run.ID, Attempt: run.Attempt, SHA: run.HeadSHA, Workflow: workflow, Event: run.Event,
+				Branch: run.HeadBranch, HeadRepository: run.HeadRepositoryID, Conclusion: run.Conclusion, CreatedAt: run.CreatedAt,
+			})
+		}
+	}
+	for _, was := range known {
+		if !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.ID == was.ID }) {
+			runs = append(runs, github.WorkflowRun{
+				ID: was.ID, Attempt: was.Attempt, HeadSHA: was.SHA, Path: workflowsFolder + workflow, Event: was.Event, Status: "completed",
+				HeadBranch: was.Branch, HeadRepositoryID: was.HeadRepository, Conclusion: was.Conclusion, CreatedAt: was.CreatedAt,
+			})
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b github.WorkflowRun) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	return runs, err
+}
+
+// givesWay reports whether a run says nothing, so that another may speak. A
+// later attempt never does: stopping it would wipe out the failure of the first.
+func givesWay(run github.WorkflowRun) bool {
+	return run.Attempt <= 1 && (run.Conclusion == "cancelled" || run.Conclusion == "skipped")
+}
+
+// A choice picks the run that counts: the newest that can only have tested the
+// present base, or else the worst of those that may have tested another guarded one.
+type choice[Run any] struct {
+	run     *Run
+	green   bool
+	refusal string // of the newest that does not count
+}
+
+// offer takes runs from the newest back, and reports whether the choice is final.
+func (c *choice[Run]) offer(run *Run, base tested, conclusion string) bool {
+	if base.refusal != "" {
+		c.refusal = cmp.Or(c.refusal, base.refusal)
+		return false
+	}
+	if green := conclusion == "success"; !base.shared || c.run == nil || c.green && !green {
+		c.run, c.green = run, green
+	}
+	return !base.shared
+}
+
+func isOf(run github.WorkflowRun, workflow string) bool {
+	return run.Path == workflowsFolder+workflow
+}
+
+func (c *Collector) fromHeadBranch(run github.WorkflowRun) bool {
+	sameRepository := c.Pull.HeadRepositoryID == 0 || run.HeadRepositoryID == c.Pull.HeadRepositoryID
+	return sameRepository && run.HeadBranch == c.Pull.HeadRef
+}
+
+// tested is what can be told of the base that CI merged the head into. GitHub
+// does not say which it was, and the base supplies both code and workflows.
+type tested struct {
+	refusal string // why it may have been one that is not to be trusted, continuing "whose run"
+	shared  bool   // it may have been another guarded branch
+}
+
+// tested infers the base of CI that started at the given time, from the pull requests that could have started it.
+func (c *Collector) tested(ctx context.Context, started time.Time, rivals func(context.Context) ([]github.Pull, error)) (base tested, err error) {
+	if c.Group != nil || started.IsZero() {
+		return base, nil
+	}
+	if base.refusal, err = c.predatesBase(ctx, started); err != nil || base.refusal != "" {
+		return base, err
+	}
+	others, err := rivals(ctx)
+	for _, other := range others {
+		closedBefore := !other.Open && other.ClosedAt.Before(started) && !started.Before(c.Pull.CreatedAt)
+		if other.Number == c.Pull.Number || other.CreatedAt.After(started) || closedBefore {
+			continue
+		}
+		moved, err := c.retargetedSince(ctx, other, started)
+		switch {
+		case err != nil:
+			return base, err
+		case !moved && other.BaseRef == c.Pull.BaseRef:
+		case moved || !c.Guards(other.BaseRef) || started.Before(c.Pull.CreatedAt):
+			return tested{refusal: "was made while this head was also proposed to another branch, " + text.Code(other.BaseRef)}, nil
+		default:
+			base.shared = true
+		}
+	}
+	return base, err
+}
+
+// predatesBase refuses what was made before the pull request's last retarget.
+func (c *Collector) predatesBase(ctx context.Context, made time.Time) (refusal string, err error) {
+	if moved, err := c.retargetedSince(ctx, c.Pull, made); err != nil || moved || !c.Retargeted.Before(made) {
+		return "was made before this pull request was given another base", err
+	}
+	return "", nil
+}
+
+// fromSameBranch lists the rivals for a workflow run, which names its branch.
+func (c *Collector) fromSameBranch(ctx context.Context) ([]github.Pull, error) {
+	if c.Pull.HeadOwner == "" {
+		return nil, nil
+	}
+	return c.rivals.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
+		return c.Repo.PullsFromBranch(ctx, c.Pull.HeadOwner, c.Pull.HeadRef)
+	})
+}
+
+// withSameHead lists the rivals for a check run, which names only its commit.
+func (c *Collector) withSameHead(ctx context.Context) ([]github.Pull, error) {
+	pulls, err := c.fromSameBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.rivals.get("head "+c.Head, func() ([]github.Pull, error) {
+		known, err := c.store.PullsWithHead(ctx, c.Repository, c.Head)
+		for _, was := range known {
+			if was.Number == c.Pull.Number || slices.ContainsFunc(pulls, func(p github.Pull) bool { return p.Number == was.Number }) {
+				continue
+			}
+			if pull, err := c.Repo.Pull(ctx, was.Number); err == nil {
+				pulls = append(pulls, pull)
+			} else if !errors.Is(err, github.ErrNotFound) {
+				return nil, err
+			}
+		}
+		return pulls, err
+	})
+}
+
+func (c *Collector) retargetedSince(ctx context.Context, pull github.Pull, since time.Time) (bool, error) {
+	if pull.UpdatedAt.Before(since) {
+		return false, nil // a retarget is an update
+	}
+	times, err := c.retargets.get(pull.Number, func() ([]time.Time, error) { return c.Repo.Retargets(ctx, pull.Number) })
+	return slices.ContainsFunc(times, func(at time.Time) bool { return !at.Before(since) }), err
+}

@@ -1,0 +1,211 @@
+package sources
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+
+	"exitcheck/artifacts"
+	"exitcheck/checks"
+	"exitcheck/internal/judge/evidence"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+const (
+	// parsedForm rises when a reader changes what it makes of a report, so that none is taken from the cache.
+	parsedForm = 3
+
+	// maxKept bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
+	maxKept = 64 << 20
+
+	// settling is how long GitHub may take to list the artifacts of a run that has ended.
+	settling = time.Minute
+)
+
+// A Library downloads and parses each report once, for all judgements of a process.
+type Library struct {
+	store   *store.Store
+	scratch string
+	flights singleflight.Group
+	room    *semaphore.Weighted // bytes of reports being parsed
+}
+
+// NewLibrary returns a library that downloads into the scratch folder, which it empties.
+// Without a database it keeps nothing, and serves only [Shelf.TryRun] and [Shelf.TryAnalysis].
+func NewLibrary(db *store.Store, scratch string) (*Library, error) {
+	err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700))
+	return &Library{store: db, scratch: scratch, room: semaphore.NewWeighted(2 * evidence.MaxBytes)}, err
+}
+
+// A Shelf is the part of a library for one repository.
+type Shelf struct {
+	*Library
+	Repo       *github.Repo
+	Repository int64
+}
+
+// keyOf identifies what a need reads, whatever it is called.
+func keyOf(need checks.Need) string { return keyInForm(need, parsedForm) }
+
+func keyInForm(need checks.Need, form int) string {
+	return artifacts.Digest(fmt.Appendf(nil, "%d %q %q %q %q %d %q", form, need.Format, need.Workflow, need.Artifact, need.Files, need.Expect, need.CodeScanning))
+}
+
+// read returns the reports of a completed run. Branch is that of which they are a baseline, if any.
+func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (reading, error) {
+	entry := store.Evidence{
+		Repository: s.Repository, Need: keyOf(need), Run: run.ID, Attempt: run.Attempt,
+		SHA: run.HeadSHA, Branch: branch, URL: run.URL, RunAt: run.CreatedAt,
+	}
+	return s.cached(ctx, entry, func() (parsed, bool, error) {
+		reports, err := s.download(ctx, need, run)
+		return reports, reports.Missing == "" || time.Since(run.UpdatedAt) > settling, err
+	})
+}
+
+// parsed is what the cache holds of one piece of evidence.
+type parsed struct {
+	evidence.Reports
+	Failure *failure `json:"failure,omitempty"` // of the run, if it failed
+}
+
+// missing is evidence that cannot be had. The reason continues its name.
+func missing(reason string) parsed { return parsed{Reports: evidence.Reports{Missing: reason}} }
+
+// A reading is evidence, with how its run failed, if it did.
+type reading struct {
+	checks.Evidence
+	failure *failure
+}
+
+// cached returns the entry's reports, loading them if they were not kept. Load also says whether its answer will last.
+func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (reports parsed, lasting bool, err error)) (reading, error) {
+	found, err, _ := s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), func() (any, error) {
+		var reports parsed
+		data, err := s.store.Parsed(ctx, entry)
+		if err == nil {
+			err = json.Unmarshal(data, &reports)
+			return reports, err
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return reports, err
+		}
+		reports, lasting, err := load()
+		if err == nil && lasting {
+			if data, err = json.Marshal(reports); err == nil {
+				err = s.store.SaveEvidence(ctx, entry, data)
+			}
+		}
+		return reports, err
+	})
+	reports := found.(parsed)
+	return reading{reports.Evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), reports.Failure}, err
+}
+
+func (s Shelf) download(ctx context.Context, need checks.Need, run github.WorkflowRun) (parsed, error) {
+	listed, err := s.Repo.Artifacts(ctx, run.ID)
+	if errors.Is(err, github.ErrNotFound) {
+		return missing("is missing: the run of " + text.Code(need.Workflow) + " was deleted, so push a commit to start another"), nil
+	} else if err != nil {
+		return parsed{}, err
+	}
+	// After a re-run of failed jobs, two artifacts can share a name.
+	newest := map[string]github.Artifact{}
+	var names []string
+	for _, a := range listed {
+		names = append(names, a.Name)
+		if old, ok := newest[a.Name]; need.Artifact.MatchName(a.Name) && (!ok || a.CreatedAt.After(old.CreatedAt) || a.CreatedAt.Equal(old.CreatedAt) && a.ID > old.ID) {
+			newest[a.Name] = a
+		}
+	}
+	if len(newest) == 0 {
+		reason := fmt.Sprintf("is missing: the run of %s has no artifact that matches %s", text.Code(need.Workflow), text.List(need.Artifact))
+		if len(names) > 0 {
+			reason += ", only " + text.List(slices.Compact(slices.Sorted(slices.Values(names))))
+		}
+		return missing(reason), nil
+	}
+
+	var wanted []remote
+	for _, name := range slices.Sorted(maps.Keys(newest)) {
+		a := newest[name]
+		wanted = append(wanted, remote{name, a.Size, func(w io.Writer, limit int64) error { return s.Repo.Download(ctx, a, w, limit) }})
+	}
+	reports, err := s.fetch(ctx, need, wanted)
+	if err == nil && reports.Missing == "" && run.Conclusion == "failure" {
+		reports.Failure, err = s.failureOf(ctx, need, run, newest)
+	}
+	return reports, err
+}
+
+// A remote is an artifact, or an analysis, that can be downloaded.
+type remote struct {
+	name string
+	size int64 // if known
+	save func(w io.Writer, limit int64) error
+}
+
+func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (parsed, error) {
+	var all evidence.Artifacts
+	defer all.Close()
+	room := int64(evidence.MaxBytes)
+	for _, r := range wanted {
+		temporary, err := os.CreateTemp(s.scratch, "artifact")
+		if err != nil {
+			return parsed{}, err
+		}
+		defer os.Remove(temporary.Name())
+		if err = (&github.TooLarge{Limit: room}); r.size <= room {
+			err = r.save(temporary, room)
+		}
+		written, _ := temporary.Seek(0, io.SeekCurrent)
+		room -= written
+		switch err = errors.Join(err, temporary.Close()); {
+		case errors.Is(err, github.ErrExpired), errors.Is(err, github.ErrNotFound):
+			return missing("is missing: " + text.Code(r.name) + " has expired or was deleted, so run its workflow again"), nil
+		case isTooLarge(err):
+			return missing(fmt.Sprintf("is larger than the limit of %d MiB", evidence.MaxBytes>>20)), nil
+		case err != nil:
+			return parsed{}, err
+		}
+
+		if err := all.Open(r.name, temporary.Name()); err != nil {
+			return missing(err.Error()), nil
+		}
+	}
+
+	// Large reports take turns, and small ones do not queue behind them.
+	if unzipped := all.Size(); unzipped > maxKept {
+		if err := s.room.Acquire(ctx, unzipped); err != nil {
+			return parsed{}, err
+		}
+		defer s.room.Release(unzipped)
+	}
+	var failed error
+	reports := all.Read(need, func(digest string, open func() (io.ReadCloser, error)) {
+		failed = errors.Join(failed, s.keep(ctx, digest, open))
+	})
+	return parsed{Reports: reports}, failed
+}
+
+func (s Shelf) keep(ctx context.Context, digest string, open func() (io.ReadCloser, error)) error {
+	if s.store == nil {
+		return nil
+	}
+	content, err := open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return s.store.SaveFile(ctx, digest, content, maxKept)
+}

@@ -1,0 +1,70 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"exitcheck/internal/server/store"
+)
+
+// maxWaiting bounds the escalations on one page. The oldest are the ones shown.
+const maxWaiting = 500
+
+type ownerView struct {
+	Owner        string
+	Repositories []activityView
+}
+
+type activityView struct {
+	store.Activity
+	Waiting int
+}
+
+func (s *site) home(w http.ResponseWriter, r *http.Request, who *reader) error {
+	activities, err := s.Store.Activities(r.Context(), who.readable)
+	if err != nil {
+		return err
+	}
+	escalations, err := s.Store.Escalations(r.Context(), who.readable)
+	if err != nil {
+		return err
+	}
+	waiting := map[int64]int{}
+	for _, escalation := range escalations {
+		waiting[escalation.Repository]++
+	}
+	var owners []ownerView
+	for _, activity := range activities {
+		if len(owners) == 0 || !strings.EqualFold(owners[len(owners)-1].Owner, activity.Owner) {
+			owners = append(owners, ownerView{Owner: activity.Owner})
+		}
+		owner := &owners[len(owners)-1]
+		owner.Repositories = append(owner.Repositories, activityView{activity, waiting[activity.ID]})
+	}
+	render(s.renderer, w, http.StatusOK, "home", s.frame(r, "Repositories"), owners)
+	return nil
+}
+
+type escalationView struct {
+	shownRun
+	Waited time.Duration
+	URL    string // of the pull request, where a person decides
+}
+
+func (s *site) waiting(w http.ResponseWriter, r *http.Request, who *reader) error {
+	escalations, err := s.Store.Escalations(r.Context(), who.readable)
+	if err != nil {
+		return err
+	}
+	repositories, err := s.byID(r.Context(), who)
+	if err != nil {
+		return err
+	}
+	view := mappedExcerpt(escalations, maxWaiting, func(e store.Escalation) escalationView {
+		in := repositories[e.Repository]
+		return escalationView{shownRun{e.Run, in}, s.now().Sub(e.Since), s.pullURL(in, e.Number)}
+	})
+	render(s.renderer, w, http.StatusOK, "waiting", s.frame(r, "Waiting for a person"), view)
+	return nil
+}

@@ -1,0 +1,69 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"exitcheck/internal/server/store"
+)
+
+const (
+	defaultDays = 30
+	maxDays     = 366
+	// maxMeasured bounds the runs that the charts read. They take the newest.
+	maxMeasured = 50_000
+)
+
+type organisationView struct {
+	Owner        string
+	Repositories map[int64]store.Repository
+	Span         int
+	Spans        []int
+	CutAt        int // the limit, if there are more runs
+
+	measures
+	Timeline     timeline
+	AgentBars    excerpt[bar[agentMeasure]]
+	StopBars     excerpt[bar[counted]]
+	ObservedBars excerpt[bar[observedMeasure]]
+	WaitBars     excerpt[bar[waitMeasure]]
+}
+
+func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader) error {
+	repositories, err := s.byID(r.Context(), who)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(repositories, func(_ int64, in store.Repository) bool { return !strings.EqualFold(in.Owner, param(r, "owner")) })
+	ids := slices.Sorted(maps.Keys(repositories))
+	if len(ids) == 0 {
+		return errNotFound
+	}
+	days, err := wholeNumber(r.URL.Query(), "days", maxDays)
+	if err != nil {
+		return err
+	}
+	v := organisationView{Owner: repositories[ids[0]].Owner, Repositories: repositories, Span: cmp.Or(days, defaultDays), Spans: []int{7, defaultDays, 90}}
+	from := s.now().UTC().Truncate(day).Add(-time.Duration(v.Span-1) * day)
+	runs, err := s.Store.Runs(r.Context(), store.RunFilter{Repositories: ids, Since: from}, maxMeasured+1)
+	if err != nil {
+		return err
+	}
+	if len(runs) > maxMeasured {
+		runs, v.CutAt = runs[:maxMeasured], maxMeasured
+	}
+	slices.Reverse(runs)
+
+	v.measures = measure(runs, from, v.Span)
+	v.Timeline = timelineOf(v.Days)
+	v.AgentBars = barsOf(v.Agents, agentMeasure.Mean)
+	v.StopBars = barsOf(v.Stops, func(c counted) float64 { return float64(c.Count) })
+	v.ObservedBars = barsOf(v.Observed, func(o observedMeasure) float64 { return float64(o.Stopped) })
+	v.WaitBars = barsOf(v.Waits, func(w waitMeasure) float64 { return w.Total.Seconds() })
+	render(s.renderer, w, http.StatusOK, "organisation", s.frame(r, v.Owner), v)
+	return nil
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"exitcheck/internal/judge/report"
+)
+
+// maxPlain bounds the characters of outside text that are shown in one place.
+const maxPlain = 1000
+
+// plain is for all outside text that is not a [report.Text]. Escaping alone would leave
+// credentials in it, and characters that reorder or hide what is around them.
+func plain(text string) string {
+	text = report.Visible(text)
+	if cut := fmt.Sprintf("%.*s", maxPlain, text); cut != text {
+		return cut + "…"
+	}
+	return text
+}
+
+// short abbreviates a commit's id or a digest.
+func short(id string) string {
+	if hex, ok := strings.CutPrefix(id, "sha256:"); ok {
+		return plain(fmt.Sprintf("%.12s", hex))
+	}
+	return plain(fmt.Sprintf("%.7s", id))
+}
+
+func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+// span gives a duration in its largest unit or two.
+func span(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%d s", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < day:
+		return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
+	}
+	return fmt.Sprintf("%d d %d h", d/day, d%day/time.Hour)
+}
+
+// word says a verdict or a condition's status, so that no colour or icon has to.
+func word(state string) string {
+	return map[string]string{
+		"accept": "Accepted", "reject": "Rejected", "escalate": "Escalated", "wait": "Waiting",
+		"pass": "Holds", "fail": "Fails", "warn": "Warns", "approved": "Approved", "waived": "Waived", "skipped": "Skipped",
+	}[state]
+}
+
+// webLink returns an outside address if it is fit to follow, or else nothing.
+func webLink(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil {
+		return ""
+	}
+	return address
+}
+
+// An excerpt is the start of a list, and how long the whole is.
+type excerpt[Item any] struct {
+	Items []Item
+	Total int
+}
+
+func excerptOf[Item any](list []Item, limit int) excerpt[Item] {
+	return excerpt[Item]{list[:min(len(list), limit)], len(list)}
+}
+
+// More returns how many are left out.
+func (e excerpt[Item]) More() int { return e.Total - len(e.Items) }
