@@ -67,6 +67,7 @@ func (w Workflow) PostsCheck(check string) bool {
 // A Job is one entry of "jobs".
 type Job struct {
 	Name     string
+	Uses     string    // the workflow that it calls, in place of steps
 	Strategy yaml.Node // a mapping, or an expression
 	Steps    []Step
 }
@@ -93,7 +94,9 @@ type Step struct {
 }
 
 // UsesAction reports whether the step uses any version of an action, such as "actions/checkout".
-func (s Step) UsesAction(action string) bool { return strings.HasPrefix(s.Uses, action+"@") }
+func (s Step) UsesAction(action string) bool {
+	return strings.HasPrefix(strings.ToLower(s.Uses), action+"@")
+}
 
 // Inputs are what a step passes to its action, by name.
 type Inputs map[string]string

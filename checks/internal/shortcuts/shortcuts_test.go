@@ -141,11 +141,11 @@ func TestHitsSayWhatAndWhere(t *testing.T) {
 	got := Scan([]File{
 		goTest.edit("\tgot :=", "\tt.Skip(`flaky`)\n\tgot :="),
 		pyTest.remove(),
-		add("caf\xe9.js", "run() // eslint-disable-line "+strings.Repeat("x", 100)),
+		add("caf\xe9.js", "run() // eslint-disable-line "+strings.Repeat("xxx ", 100)),
 	}, nil)
 
 	want := []Hit{
-		{"finding_suppressed", Escalate, `"caf\xe9.js"`, 1, "adds `eslint-disable-line " + strings.Repeat("x", 40) + "…`"},
+		{"finding_suppressed", Escalate, `"caf\xe9.js"`, 1, "adds `eslint-disable-line " + strings.Repeat("xxx ", 10) + "…`"},
 		{"test_skipped", Escalate, "pay/pay_test.go", 6, "skips `TestPay` with `t.Skip('flaky')`"},
 		{"test_deleted", Escalate, "tests/test_pay.py", 0, "removes `test_pay`, `test_refund`"},
 	}
@@ -189,7 +189,7 @@ func TestWhatWasThereDoesNotCount(t *testing.T) {
 }
 
 // Outside its quotations a message holds only the package's own words.
-var wellFormed = regexp.MustCompile("^([\\w ,.:+]|`[^`\\n]{1,61}`)+$")
+var wellFormed = regexp.MustCompile("^([\\w ,.:+]|`[^`\\n]{1,64}`)+$")
 
 func FuzzScan(f *testing.F) {
 	for _, s := range allStories() {

@@ -113,7 +113,7 @@ func toDecide(run *artifacts.Run) Section {
 	}
 
 	terms := "An approving review decides, from someone with write access who is not a bot, the author or the last to push. " +
-		"It covers the change " + text.Code(text.Cut(run.Input.ChangeDigest, 22)) + " and the findings above, and nothing else."
+		"It covers the change " + text.Code(run.Input.ChangeDigest[:min(len(run.Input.ChangeDigest), len("sha256:")+12)]) + " and the findings above, and nothing else."
 	if button {
 		terms += " The author may use the Approve button on the check run."
 	}

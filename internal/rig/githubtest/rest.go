@@ -80,7 +80,7 @@ func (s *Server) locate(route *route, q *request) reply {
 	if q.token != nil && !q.token.allows(route.need) {
 		return forbidden()
 	}
-	if strings.Contains(route.path, "_number}") {
+	if q.params["pull_number"]+q.params["issue_number"] != "" {
 		number := q.id("pull_number") + q.id("issue_number")
 		if number < 1 || number > int64(len(q.repo.pulls)) {
 			return notFound()

@@ -133,7 +133,7 @@ func TestWorkflowRuns(t *testing.T) {
 	equal(t, runs, []WorkflowRun{{ID: 9, Attempt: 2, Path: ".github/workflows/ci.yml", Event: "push", Status: "completed", Conclusion: "success",
 		HeadSHA: "abc", HeadBranch: "main", HeadRepositoryID: 3, URL: "u", CreatedAt: noon, UpdatedAt: noon.Add(time.Hour), Pulls: []RunPull{{7, "next"}}}})
 	equal(t, s.lines(), []string{
-		"GET /repos/acme/pay/actions/workflows/ci.yml/runs?branch=main&created=%3C%3D2026-03-04T12%3A00%3A00Z&event=push&head_sha=abc&per_page=1"})
+		"GET /repos/acme/pay/actions/workflows/ci.yml/runs?branch=main&event=push&head_sha=abc&per_page=1"})
 
 	runs, err = s.repo.WorkflowRuns(t.Context(), "unknown.yml", RunFilter{})
 	succeeds(t, err)

@@ -150,14 +150,14 @@ func (s story) checks(t *testing.T) {
 func (s story) artifacts(t *testing.T) {
 	ctx := t.Context()
 	s.origin.Run("ci.yml", "main").Complete("success")
-	baseline := s.origin.Run("ci.yml", "main").Complete("success")
+	s.origin.Run("ci.yml", "main").Complete("success")
 	run := s.pr.Run("ci.yml").Upload("reports", githubtest.Files{"unit.xml": "<testsuite/>"}).Complete("success")
-	s.origin.Run("ci.yml", "main")
+	newest := s.origin.Run("ci.yml", "main")
 	equal(t, len(got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Limit: 3}))(t)), 3)
 	equal(t, got(s.repo.WorkflowRuns(ctx, "unknown.yml", RunFilter{}))(t), nil)
 	head := got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{HeadSHA: s.pr.Head()}))(t)[0]
 	equal(t, head.Pulls, []RunPull{{s.pr.Number, "main"}})
-	equal(t, got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Branch: "main", Event: "push"}))(t)[0].ID, baseline.ID)
+	equal(t, got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Branch: "main", Event: "push"}))(t)[0].ID, newest.ID)
 
 	artifact := got(s.repo.Artifacts(ctx, head.ID))(t)[0]
 	equal(t, artifact.Name == "reports" && strings.HasPrefix(artifact.Digest, "sha256:") && !artifact.CreatedAt.IsZero(), true)

@@ -77,7 +77,11 @@ func (c *Chain) remarks() string {
 
 func (r *Report) conclusion() string {
 	n := r.Counts()
-	doors := text.Count(n.SideDoors, "side door") + " in " + text.Count(n.Records, "record")
+	found := text.Count(n.SideDoors, "side door")
+	if n.SideDoors == 0 {
+		found = "no side door"
+	}
+	doors := found + " in " + text.Count(n.Records, "record")
 	if n.Acknowledged > 0 {
 		doors += fmt.Sprintf(", %d acknowledged", n.Acknowledged)
 	}
@@ -90,7 +94,7 @@ func (r *Report) conclusion() string {
 	}
 	switch {
 	case n.Damage > 0:
-		line += fmt.Sprintf("Damaged: %s, and %s.\n", text.Count(n.Damage, "fault"), text.Count(n.SideDoors, "side door"))
+		line += fmt.Sprintf("Damaged: %s, and %s.\n", text.Count(n.Damage, "fault"), found)
 	case n.SideDoors > n.Acknowledged:
 		line += fmt.Sprintf("Side doors: %s. Every signature, link and run holds.\n", doors)
 	case n.Unchecked > 0:

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"exitcheck/checks"
 	"exitcheck/formats/testreport"
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/server/github"
 )
 
@@ -126,10 +125,10 @@ type definedJob struct {
 }
 
 // definedJobs reads the base's workflow, since no rule is read from the head. One that cannot be read defines none.
-func (c *Collector) definedJobs(ctx context.Context, workflow string) ([]definedJob, error) {
-	return c.workflows.get(workflow, func() ([]definedJob, error) {
-		entries, err := c.Git.List(ctx, c.Tip, []string{workflowsFolder + workflow}, false)
-		entry := entries[workflowsFolder+workflow]
+func (c *Collector) definedJobs(ctx context.Context, file string) ([]definedJob, error) {
+	return c.workflows.get(file, func() ([]definedJob, error) {
+		entries, err := c.Git.List(ctx, c.Tip, []string{workflow.Folder + file}, false)
+		entry := entries[workflow.Folder+file]
 		if err != nil || !entry.IsFile() {
 			return nil, err
 		}
@@ -139,16 +138,8 @@ func (c *Collector) definedJobs(ctx context.Context, workflow string) ([]defined
 }
 
 func parseJobs(data []byte) (jobs []definedJob) {
-	var file struct {
-		Jobs map[string]struct {
-			Name, Uses string
-			Steps      []struct {
-				Uses string
-				With struct{ Name string }
-			}
-		}
-	}
-	if yaml.Unmarshal(data, &file) != nil {
+	file, err := workflow.Parse(data)
+	if err != nil {
 		return nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(file.Jobs)) {
@@ -157,12 +148,11 @@ func parseJobs(data []byte) (jobs []definedJob) {
 		var artifacts []string
 		for _, step := range job.Steps {
 			defined.delegates = defined.delegates || strings.HasPrefix(step.Uses, "./")
-			if action, _, _ := strings.Cut(strings.ToLower(step.Uses), "@"); action == "actions/upload-artifact" {
-				artifacts = append(artifacts, withExpressions(cmp.Or(step.With.Name, "artifact")))
+			if step.UsesAction("actions/upload-artifact") {
+				artifacts = append(artifacts, withExpressions(cmp.Or(step.With["name"], "artifact")))
 			}
 		}
 		// GitHub adds a matrix's values in brackets, and a called workflow's job after a slash.
-		var err error
 		defined.name, err = regexp.Compile(`^` + withExpressions(cmp.Or(job.Name, id)) + `( \(.*| / .*)?$`)
 		if len(artifacts) > 0 && err == nil {
 			defined.uploads, err = regexp.Compile(`^(` + strings.Join(artifacts, "|") + `)$`)

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
 )
 
-const workflowsFolder = ".github/workflows/"
+const workflowsFolder = workflow.Folder
 
 // headRun returns the run of a workflow that counts for the head. If there is
 // none, the refusal says why the nearest does not, continuing "whose run".
