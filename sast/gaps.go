@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"exitcheck/change"
+	"exitcheck/formats/reportpath"
 )
 
 // IsEmpty reports whether a run lists no rule and no result. That is a clean
@@ -35,7 +36,7 @@ func LoadedNoRules(baseline, head Report, edits []change.Edit) []string {
 		finds[run.Tool] = finds[run.Tool] || run.Results > 0
 	}
 	for _, f := range baseline.Findings {
-		if listsSome[f.Tool] && !finds[f.Tool] && f.Line > 1 && len(edited[baseName(f.Path)]) == 0 {
+		if listsSome[f.Tool] && !finds[f.Tool] && f.Line > 1 && len(edited[reportpath.Base(f.Path)]) == 0 {
 			expected[f.Tool] = true
 		}
 	}
@@ -55,10 +56,10 @@ func NewFileErrors(baseline, head Report, edits []change.Edit) (fresh, old []Fil
 	type file struct{ tool, name string }
 	had, edited := map[file]int{}, editedNames(edits)
 	for _, e := range distinctErrors(baseline) {
-		had[file{e.Tool, baseName(e.Path)}]++
+		had[file{e.Tool, reportpath.Base(e.Path)}]++
 	}
 	for _, e := range distinctErrors(head) {
-		f := file{e.Tool, baseName(e.Path)}
+		f := file{e.Tool, reportpath.Base(e.Path)}
 		if had[f]--; had[f] >= 0 && !slices.ContainsFunc(edited[f.name], func(path string) bool { return mayBeSameFile(path, e.Path) }) {
 			old = append(old, e)
 		} else {
@@ -81,7 +82,7 @@ func editedNames(edits []change.Edit) map[string][]string {
 	for _, edit := range edits {
 		for _, path := range slices.Compact([]string{edit.From, edit.To}) {
 			if path != "" {
-				paths[baseName(path)] = append(paths[baseName(path)], path)
+				paths[reportpath.Base(path)] = append(paths[reportpath.Base(path)], path)
 			}
 		}
 	}
@@ -91,5 +92,5 @@ func editedNames(edits []change.Edit) map[string][]string {
 // mayBeSameFile compares a path of the repository with one of the same name that a tool wrote from
 // another folder. A foreign path may have both lost and gained a prefix.
 func mayBeSameFile(path, written string) bool {
-	return isForeign(written) || strings.HasSuffix("/"+path, "/"+written) || strings.HasSuffix(written, "/"+path)
+	return reportpath.IsForeign(written) || strings.HasSuffix("/"+path, "/"+written) || strings.HasSuffix(written, "/"+path)
 }

@@ -8,14 +8,11 @@ import (
 	"regexp"
 	"strings"
 
+	"exitcheck/formats/reportpath"
 	"exitcheck/text"
 )
 
-const (
-	maxBaseChain = 16
-	maxPath      = 8192 // bytes
-	maxFolders   = 256
-)
+const maxBaseChain = 16
 
 // An artifact names a file: by a URI from a base, or by its index in the run's list.
 type artifact struct {
@@ -66,8 +63,8 @@ func (p *parser) readArtifactLocation() artifact {
 	p.object(func(name []byte) {
 		switch string(name) {
 		case "uri":
-			if read.uri = p.text(); len(read.uri) > maxPath {
-				p.fail(fmt.Errorf("byte %d: a path is longer than the limit of %d bytes", p.decoder.InputOffset(), maxPath))
+			if read.uri = p.text(); len(read.uri) > reportpath.MaxBytes {
+				p.fail(fmt.Errorf("byte %d: a path is longer than the limit of %d bytes", p.decoder.InputOffset(), reportpath.MaxBytes))
 			}
 		case "uriBaseId":
 			read.base = p.text()
@@ -122,13 +119,13 @@ func (r *run) pathOf(a artifact) string {
 	whole := uriPath(a.uri)
 	for range maxBaseChain {
 		base, defined := r.bases[a.base]
-		if !defined || isAbsolute(whole) {
+		if !defined || reportpath.IsAbsolute(whole) {
 			break
 		}
 		whole, a = cmp.Or(uriPath(base.uri), ".")+"/"+whole, base
 	}
-	if strings.Count(whole, "/") > maxFolders {
-		r.fail(fmt.Errorf("the path %q is deeper than the limit of %d folders", text.Cut(whole, 80), maxFolders))
+	if strings.Count(whole, "/") > reportpath.MaxFolders {
+		r.fail(fmt.Errorf("the path %q is deeper than the limit of %d folders", text.Cut(whole, 80), reportpath.MaxFolders))
 	}
 	if strings.Contains(whole, "://") {
 		return whole
@@ -155,8 +152,4 @@ func uriPath(uri string) string {
 	}
 	uri = fileScheme.ReplaceAllString(strings.ReplaceAll(uri, `\`, "/"), "/")
 	return windowsRoot.ReplaceAllString(uri, "$1")
-}
-
-func isAbsolute(path string) bool {
-	return strings.HasPrefix(path, "/") || strings.Contains(path, ":/")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode"
 
+	"exitcheck/formats/reportpath"
 	"exitcheck/text"
 )
 
@@ -187,9 +188,9 @@ func (m *matcher) pairShifted() {
 	eitherUnsure := func(old, fresh *site) bool {
 		return (old.file.unsure || fresh.file.unsure) && m.mayBeOne(old, fresh)
 	}
-	m.pairByCount(func(f *file) (string, bool) { return baseName(f.headPath()), true }, eitherUnsure)
+	m.pairByCount(func(f *file) (string, bool) { return reportpath.Base(f.headPath()), true }, eitherUnsure)
 	// The name of an image or an archive often holds a version or a commit.
-	m.pairByCount(func(f *file) (string, bool) { return m.gist(baseName(f.written)), true }, eitherUnsure)
+	m.pairByCount(func(f *file) (string, bool) { return m.gist(reportpath.Base(f.written)), true }, eitherUnsure)
 }
 
 func isUnsure(f *file) bool { return f.unsure }

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"exitcheck/formats/reportpath"
+
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -295,7 +297,7 @@ func TestRefusals(t *testing.T) {
 		"second report":     {text(clean + "\ndone\n" + clean), "a second SARIF report"},
 		"failing source":    {io.MultiReader(text(clean), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
 		"deep nesting":      {text(`{"x":` + strings.Repeat("[", 20_000)), "limit of 10000"},
-		"long path":         {text(sarif(`"artifacts":[{"location":{"uri":"` + strings.Repeat("a/", maxPath) + `"}}]`)), "limit of 8192"},
+		"long path":         {text(sarif(`"artifacts":[{"location":{"uri":"` + strings.Repeat("a/", reportpath.MaxBytes) + `"}}]`)), "limit of 8192"},
 		"deep path":         {text(sarif(`"results":[{"locations":[{"physicalLocation":{"artifactLocation":{"uri":"` + strings.Repeat("a/", 300) + `"}}}]}]`)), "limit of 256 folders"},
 		"name multiplied":   {text(sarif(`"tool":{"driver":{"name":"` + strings.Repeat("x", 1<<20) + `"}},"results":[{}` + strings.Repeat(",{}", 600) + `]`)), "limit of 128 MiB"},
 		"endless value":     {io.MultiReader(text(`{"x":"`), endless{}), "limit of 32 MiB"},

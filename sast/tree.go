@@ -1,13 +1,12 @@
 package sast
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"sort"
-	"strings"
 
 	"exitcheck/change"
+	"exitcheck/formats/reportpath"
 )
 
 // A tree is one side of a comparison.
@@ -63,30 +62,19 @@ func newTree(side Side, edits []change.Edit, isHead bool) *tree {
 	return t
 }
 
-// suffixes yields a path, and then what follows each of its slashes.
-func suffixes(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for more := true; more && yield(path); {
-			_, path, more = strings.Cut(path, "/")
-		}
-	}
-}
-
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
 // mayDisguiseEdit reports whether a written path may mean an edited file that it does not equal.
 func (t *tree) mayDisguiseEdit() bool {
 	tails := map[string]bool{}
 	for path := range t.edits {
-		for suffix := range suffixes(path) {
+		for suffix := range reportpath.Suffixes(path) {
 			tails[suffix] = tails[suffix] || suffix != path
 		}
 	}
 	for _, f := range t.files {
-		if tails[f.written] || isForeign(f.written) {
+		if tails[f.written] || reportpath.IsForeign(f.written) {
 			return true
 		}
-		for suffix := range suffixes(f.written) {
+		for suffix := range reportpath.Suffixes(f.written) {
 			if suffix != f.written && t.edits[suffix] != nil {
 				return true
 			}

@@ -1,7 +1,6 @@
 package testreport
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -11,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/formats/internal/stream"
 
 	"github.com/go-json-experiment/json"
 )
@@ -51,15 +52,13 @@ type goStream struct {
 
 var plainBuildFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 
-func readGoTest(text *bufio.Reader, source *meter, found *results) error {
+func readGoTest(text *stream.Text, found *results) error {
 	s := goStream{found: found, packages: map[string]*goPackage{}, builds: map[string]*goLog{}, unbuilt: map[string]string{}}
-	var line []byte
 	cut := false
 	for more := true; more; {
-		var err error
 		s.line++
-		source.nextPiece()
-		if line, err = nextLine(text, line[:0]); errors.Is(err, io.EOF) {
+		line, err := text.Line()
+		if errors.Is(err, io.EOF) {
 			more, err = false, nil
 		}
 		if trimmed := bytes.TrimSpace(line); err == nil && len(trimmed) > 0 {
@@ -78,17 +77,6 @@ func readGoTest(text *bufio.Reader, source *meter, found *results) error {
 	}
 	s.finish()
 	return found.checkLimits(0)
-}
-
-// nextLine appends a line to a buffer. A bufio.Scanner would search a long line
-// from its start again after every read.
-func nextLine(text *bufio.Reader, line []byte) ([]byte, error) {
-	for {
-		part, err := text.ReadSlice('\n')
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
-		}
-	}
 }
 
 var errDamagedEvent = errors.New("an event of go test -json is cut off or damaged: check that the command finished and that nothing else wrote to the file")

@@ -1,26 +1,21 @@
 package testreport
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/xml"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
+
+	"exitcheck/formats/internal/stream"
 )
 
 // A junitReader walks the elements of a JUnit report.
 type junitReader struct {
-	decoder *xml.Decoder
-	source  *meter
-	found   *results
-	tags    *tagMeter
-	depth   int
-	held    int // bytes in the tags of the open elements
-	shown   int // failures in cases so far, those of retries included
-	broken  int // entries so far
+	*stream.XML
+	found  *results
+	shown  int // failures in cases so far, those of retries included
+	broken int // entries so far
 }
 
 // A place is where an element lies among the suites.
@@ -45,74 +40,16 @@ type testcase struct {
 	goPanic       bool
 }
 
-func readJUnit(text *bufio.Reader, source *meter, found *results) error {
-	tags := &tagMeter{Reader: bufio.NewReader(legalXML(text))}
-	decoder := xml.NewDecoder(tags)
-	decoder.Entity = xml.HTMLEntity
-	// Reports joined into one file repeat the declaration; the text is decoded already.
-	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	r := junitReader{decoder: decoder, source: source, tags: tags, found: found}
-
-	rooted := false
-	err := r.children(nil, func(root xml.StartElement) error {
+func readJUnit(text *stream.Text, found *results) error {
+	r := junitReader{XML: text.XML("JUnit report"), found: found}
+	r.Check = func() error { return found.checkLimits(0) }
+	err := r.Roots(func(root xml.StartElement) error {
 		if name := root.Name.Local; name != "testsuites" && name != "testsuite" {
 			return fmt.Errorf("not a JUnit report: the root element is <%.40s>, not <testsuites> or <testsuite>", name)
 		}
-		rooted = true
 		return r.suite(root, place{})
 	})
-	if errors.Is(err, io.EOF) {
-		if rooted {
-			return found.checkLimits(0)
-		}
-		err = errors.New("the JUnit report is cut off before its first element: check that the test command finished")
-	}
-	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		err = fmt.Errorf("the JUnit report is not well-formed XML: %.100s", syntax.Msg)
-		if strings.HasPrefix(syntax.Msg, "unexpected EOF") {
-			err = errors.New("the JUnit report is cut off: check that the test command finished")
-		}
-	}
-	line, _ := decoder.InputPos()
-	return fmt.Errorf("line %d: %w", line, err)
-}
-
-// children reads to the end of the open element. It hands text to onText, and
-// each child to onChild, which must read the child to its end.
-func (r *junitReader) children(onText func(string), onChild func(xml.StartElement) error) error {
-	if r.depth > maxDepth {
-		return fmt.Errorf("elements nest deeper than the limit of %d", maxDepth)
-	}
-	r.depth++
-	defer func() { r.depth-- }()
-	for {
-		r.source.nextPiece()
-		r.tags.nextToken()
-		token, err := r.decoder.Token()
-		if err != nil {
-			return err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			size := len(token.Name.Space) + len(token.Name.Local)
-			for _, attr := range token.Attr {
-				size += len(attr.Name.Local) + len(attr.Value)
-			}
-			if r.held += size; r.held > maxPiece {
-				return fmt.Errorf("the tags around one element are longer than the limit of %d MiB", maxPiece>>20)
-			}
-			if err := onChild(token); err != nil {
-				return err
-			}
-			r.held -= size
-		case xml.CharData:
-			if onText != nil {
-				onText(string(token))
-			}
-		case xml.EndElement:
-			return r.found.checkLimits(0)
-		}
-	}
+	return cmp.Or(err, found.checkLimits(0))
 }
 
 // member reads an element that is not the outcome of a case. It looks for
@@ -124,20 +61,20 @@ func (r *junitReader) member(element xml.StartElement, suite place) error {
 	case "testcase":
 		return r.testcase(element, suite)
 	}
-	return r.children(nil, func(child xml.StartElement) error { return r.member(child, suite) })
+	return r.Children(nil, func(child xml.StartElement) error { return r.member(child, suite) })
 }
 
 func (r *junitReader) suite(element xml.StartElement, at place) error {
-	if name := attribute(element, "name"); name != "" && element.Name.Local == "testsuite" {
+	if name := stream.Attribute(element, "name"); name != "" && element.Name.Local == "testsuite" {
 		at.suite, at.suites = name, strings.TrimPrefix(at.suites+" > "+name, " > ")
 	}
-	at.file, at.host = cmp.Or(attribute(element, "file"), at.file), cmp.Or(attribute(element, "hostname"), at.host)
+	at.file, at.host = cmp.Or(stream.Attribute(element, "file"), at.file), cmp.Or(stream.Attribute(element, "hostname"), at.host)
 	if len(at.suites)+len(at.file)+len(at.host) > maxSuite {
 		return fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
 	}
 	before, shownBefore, brokenBefore := len(r.found.tests), r.shown, r.broken
 	own := testcase{place: at}
-	err := r.children(nil, func(child xml.StartElement) error {
+	err := r.Children(nil, func(child xml.StartElement) error {
 		if kind := child.Name.Local; kind == "failure" || kind == "error" {
 			return r.failure(child, &own)
 		}
@@ -166,15 +103,15 @@ func (r *junitReader) suite(element xml.StartElement, at place) error {
 func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 	c := testcase{
 		place:  suite,
-		class:  cmp.Or(attribute(element, "classname"), attribute(element, "class")),
-		name:   attribute(element, "name"),
-		status: strings.ToLower(attribute(element, "status")),
+		class:  cmp.Or(stream.Attribute(element, "classname"), stream.Attribute(element, "class")),
+		name:   stream.Attribute(element, "name"),
+		status: strings.ToLower(stream.Attribute(element, "status")),
 	}
-	c.file = cmp.Or(attribute(element, "file"), c.file)
+	c.file = cmp.Or(stream.Attribute(element, "file"), c.file)
 	shown := r.shown
 	// GoogleTest says status="run" of a test that skipped itself.
-	c.skipped = attribute(element, "result") == "skipped"
-	err := r.children(nil, func(child xml.StartElement) error {
+	c.skipped = stream.Attribute(element, "result") == "skipped"
+	err := r.Children(nil, func(child xml.StartElement) error {
 		switch child.Name.Local {
 		case "failure", "error", "rerunFailure", "rerunError":
 			r.shown++
@@ -184,9 +121,9 @@ func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 			r.shown++
 		case "skipped":
 			// node --test runs a test that is marked as unfinished, and ignores its failure.
-			c.skipped, c.mayFail = true, attribute(child, "type") == "todo"
+			c.skipped, c.mayFail = true, stream.Attribute(child, "type") == "todo"
 			if !c.failed {
-				c.summary = attribute(child, "message")
+				c.summary = stream.Attribute(child, "message")
 			}
 		}
 		return r.member(child, suite)
@@ -195,7 +132,7 @@ func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 		return err
 	}
 	test := c.test()
-	test.Path, test.Line = attribute(element, "file"), number(element, "line")
+	test.Path, test.Line = stream.Attribute(element, "file"), number(element, "line")
 	if standsForGroup(test, r.found.tests) {
 		test.Broken, test.StandsFor = true, TheRun
 	}
@@ -219,7 +156,7 @@ func (r *junitReader) add(test Test) {
 func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
 	first := !c.failed
 	if first {
-		c.failed, c.kind, c.summary = true, attribute(element, "type"), attribute(element, "message")
+		c.failed, c.kind, c.summary = true, stream.Attribute(element, "type"), stream.Attribute(element, "message")
 	}
 	onText := func(text string) {
 		c.goPanic = c.goPanic || holdsGoPanic(text)
@@ -228,8 +165,8 @@ func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
 		}
 	}
 	var onChild func(xml.StartElement) error
-	onChild = func(xml.StartElement) error { return r.children(onText, onChild) }
-	return r.children(onText, onChild)
+	onChild = func(xml.StartElement) error { return r.Children(onText, onChild) }
+	return r.Children(onText, onChild)
 }
 
 func (c *testcase) test() Test {
@@ -301,18 +238,9 @@ func withoutStack(detail string) string {
 	return detail[:length]
 }
 
-func attribute(element xml.StartElement, name string) string {
-	for _, attr := range element.Attr {
-		if attr.Name.Local == name {
-			return attr.Value
-		}
-	}
-	return ""
-}
-
 // number returns 0 for an attribute that is missing or no count.
 func number(element xml.StartElement, name string) int {
-	text := attribute(element, name)
+	text := stream.Attribute(element, name)
 	if text == "" {
 		return 0
 	}

@@ -15,26 +15,19 @@
 package testreport
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"exitcheck/formats/internal/stream"
 )
 
 // The limits. Those on tests and on what is kept hold for all the reports of a [Reader].
 const (
-	maxBytes      = 1 << 30   // of text
-	maxPiece      = 64 << 20  // bytes in a line of JSON, an XML tag or the text between two tags
-	maxDepth      = 200       // XML elements within each other
-	maxSuite      = 64 << 10  // bytes in the name of a suite, which is looked at for each of its cases
-	maxAttributes = 1000      // of one XML element
-	maxTests      = 2_000_000 // attempts
-	maxKept       = 512 << 20 // bytes of ids and messages, which repeat a suite's name
+	maxSuite = 64 << 10  // bytes in the name of a suite, which is looked at for each of its cases
+	maxTests = 2_000_000 // attempts
+	maxKept  = 512 << 20 // bytes of ids and messages, which repeat a suite's name
 )
 
 // An Outcome is how one attempt at a test ended.
@@ -105,66 +98,21 @@ type Reader struct{ tests, kept int }
 
 // Read returns the tests of the next report. With an error it returns none.
 func (all *Reader) Read(r io.Reader) ([]Test, error) {
-	raw := bufio.NewReader(r)
-	declared, err := declaredEncoding(raw)
-	if err != nil {
-		return nil, err
-	}
-	source := &meter{source: transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder()))}
-	text := bufio.NewReaderSize(source, 64<<10)
-
-	first, err := firstByte(text)
+	text, err := stream.Open(r, "test report")
 	if err != nil {
 		return nil, err
 	}
 	read := readGoTest
-	if first == '<' {
+	if text.First == '<' {
 		read = readJUnit
 	}
 	found := results{earlier: all.tests, kept: all.kept}
-	if err := read(text, source, &found); err != nil {
+	if err := read(text, &found); err != nil {
 		return nil, err
 	}
 	all.tests, all.kept = all.tests+len(found.tests), found.kept
 	return found.tests, nil
 }
-
-// firstByte looks past white space without consuming it, to keep line numbers right.
-func firstByte(text *bufio.Reader) (byte, error) {
-	start, err := text.Peek(text.Size())
-	for _, b := range start {
-		if b > ' ' {
-			return b, nil
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return 0, errors.New("the test report is empty: check that the test command ran and wrote it")
-	}
-	return 0, err
-}
-
-// A meter holds a stream to maxBytes, and each piece of it to maxPiece.
-type meter struct {
-	source       io.Reader
-	total, piece int
-	err          error // kept, since a bufio.Reader gives an error only once
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	switch {
-	case m.err != nil:
-		return 0, m.err
-	case m.total > maxBytes:
-		return 0, fmt.Errorf("the test report is larger than the limit of %d GiB: split it", maxBytes>>30)
-	case m.piece > maxPiece:
-		return 0, fmt.Errorf("a line, tag or text is longer than the limit of %d MiB: make the test print less", maxPiece>>20)
-	}
-	n, err := m.source.Read(p)
-	m.total, m.piece, m.err = m.total+n, m.piece+n, err
-	return n, err
-}
-
-func (m *meter) nextPiece() { m.piece = 0 }
 
 // results gathers the tests of a report.
 type results struct {

@@ -173,12 +173,9 @@ func TestRefusals(t *testing.T) {
 
 // These limits take too long to reach, so each starts at its edge.
 func TestLimitsOfAWholeReport(t *testing.T) {
-	const report = `<testsuite name="s"><testcase name="a"/></testsuite>`
-	_, size := io.ReadAll(&meter{source: strings.NewReader(report), total: maxBytes})
 	full := results{kept: maxKept}
 	full.add(Test{ID: "a"})
 	for want, err := range map[string]error{
-		"limit of 1 GiB":   size,
 		"limit of 2000000": new(results).checkLimits(maxTests + 1),
 		"limit of 512 MiB": full.checkLimits(0),
 	} {
