@@ -5,6 +5,8 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/formats/coverage"
+	"exitcheck/formats/mutation"
 	"exitcheck/formats/testreport"
 	"exitcheck/openapi"
 	"exitcheck/sast"
@@ -14,6 +16,7 @@ import (
 type Source struct {
 	Git       Git
 	Base      string   // the commit at the tip of the target branch
+	Head      string   // the commit that is merged into it
 	Merged    string   // the tree that merging the head would give
 	Contract  string   // the commit that the repository's layer and tasks are read from
 	Conflicts []string // the paths at which that merge conflicts
@@ -61,6 +64,8 @@ const (
 	TestReports    Format = "tests"
 	Scans          Format = "sarif"
 	APIDescription Format = "openapi"
+	Coverage       Format = "coverage"
+	Mutation       Format = "mutation"
 )
 
 // A Need is one named piece of evidence, as a condition reads it.
@@ -86,12 +91,16 @@ type Evidence struct {
 	Stale bool
 	// FailedJobs are the jobs that uploaded the head's test reports and failed, though those show no failure.
 	FailedJobs []string
+	// Tested is the tree whose lines the reports of coverage or mutants count, if that is not the head's.
+	Tested string
 
 	Origin      Origin
 	Tests       [][]testreport.Test // one list for each report
 	Reports     []ReportName        // the name of each of those, if known
 	Scans       []sast.Report
 	Description openapi.Description
+	Coverage    []coverage.Report
+	Mutation    []mutation.Report
 }
 
 // A ReportName tells the reports of one piece of evidence apart, as the legs of a matrix.

@@ -140,3 +140,32 @@ conditions:
 		}
 	}
 }
+
+func TestCorpusOfCoverage(t *testing.T) {
+	type counts struct{ Files, Covered, Uncovered int }
+	for name, want := range expectedIn[map[string]counts](t, "next/coverage") {
+		var got counts
+		for _, f := range inspected(t, "next/coverage", name, "coverage", true).Files {
+			got = counts{got.Files + 1, got.Covered + f.Covered, got.Uncovered + f.Uncovered}
+		}
+		if filepath.Ext(name) == ".out" && got.Covered > 0 {
+			got = counts{Files: got.Files} // the corpus counts no lines of a Go profile
+		}
+		if got != want {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestCorpusOfMutants(t *testing.T) {
+	type counts struct{ Killed, Survived, Ignored int }
+	for name, want := range expectedIn[map[string]counts](t, "next/mutation") {
+		outcomes := map[string]int{}
+		for _, m := range inspected(t, "next/mutation", name, "mutation", true).Mutants {
+			outcomes[string(m.Outcome)]++
+		}
+		if got := (counts{outcomes["killed"], outcomes["survived"], outcomes["ignored"]}); got != want {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,6 +17,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"exitcheck/allowlist"
+	"exitcheck/formats/coverage"
+	"exitcheck/formats/mutation"
 	"exitcheck/formats/testreport"
 	"exitcheck/internal/judge/report"
 	"exitcheck/openapi"
@@ -24,7 +27,7 @@ import (
 )
 
 type inspectCommand struct {
-	File   string `arg:"" help:"A test report, a SARIF file, a manifest or an API description."`
+	File   string `arg:"" help:"A report of tests, coverage or mutants, a SARIF file, a manifest or an API description."`
 	Format string `enum:"text,json" default:"text" help:"One of: ${enum}."`
 }
 
@@ -40,6 +43,20 @@ type inspection struct {
 	Tests        []testreport.Test      `json:"tests,omitzero"`
 	Dependencies []allowlist.Dependency `json:"dependencies,omitzero"`
 	Operations   []string               `json:"operations,omitzero"`
+	Files        []inspectedFile        `json:"files,omitzero"`
+	Mutants      []inspectedMutant      `json:"mutants,omitzero"`
+}
+
+type inspectedFile struct {
+	Path      string `json:"path"`
+	Covered   int    `json:"covered"`
+	Uncovered int    `json:"uncovered"`
+}
+
+type inspectedMutant struct {
+	Path    string           `json:"path"`
+	Line    int              `json:"line"`
+	Outcome mutation.Outcome `json:"outcome"`
 }
 
 type inspectedFinding struct {
@@ -55,10 +72,8 @@ type inspectedFinding struct {
 func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 	found, err := inspect(ctx, c.File)
 	switch {
-	case err != nil && strings.Contains(err.Error(), c.File):
-		return err
 	case err != nil:
-		return fmt.Errorf("%s: %w", c.File, err)
+		return err
 	case c.Format == "json":
 		return printJSON(out, found)
 	}
@@ -67,7 +82,12 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 
 // signs tell the formats apart. The one that comes first in a file decides, since a
 // test's output or a finding's snippet may quote any of the others.
-var signs = regexp.MustCompile(`(?m)(?P<tests>\A\s*<|"Action"\s*:\s*")|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
+var signs = regexp.MustCompile(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
+	`(?P<mutation>` + xmlProlog + `<mutations[\s/>]|"mutants"\s*:\s*\[\s*[{\]]|"thresholds"\s*:\s*\{\s*"(?:high|low)"\s*:\s*\d)|` +
+	`(?P<tests>\A\s*<|"Action"\s*:\s*")|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
+
+// xmlProlog is what may come before the root element.
+const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>]*>)*`
 
 // lookAhead is how far into a file a sign is sought.
 const lookAhead = 1 << 20
@@ -88,13 +108,15 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 		return "sarif", nil
 	case ".xml", ".jsonl":
 		return "tests", nil
+	case ".info", ".lcov":
+		return "coverage", nil
 	case ".yaml", ".yml":
 		return "openapi", nil
 	}
 	if len(raw) == lookAhead {
 		return "openapi", nil // only a description can be this long before it says what it is
 	}
-	return "", fmt.Errorf("this is not SARIF, JUnit XML, go test -json or OpenAPI, and no manifest has its name")
+	return "", fmt.Errorf("this is not SARIF, JUnit XML, go test -json, OpenAPI or a report of coverage or mutants, and no manifest has its name")
 }
 
 func inspect(ctx context.Context, name string) (inspection, error) {
@@ -117,24 +139,59 @@ func inspect(ctx context.Context, name string) (inspection, error) {
 		return inspection{}, err
 	}
 	defer file.Close()
-	found, content := inspection{}, bufio.NewReaderSize(file, lookAhead)
-	if found.Kind, err = kindOf(name, content); err != nil {
-		return found, err
+	content := bufio.NewReaderSize(file, lookAhead)
+	kind, err := kindOf(name, content)
+	if kind == "openapi" {
+		return inspectDescription(ctx, absolute)
 	}
+	found := inspection{Kind: kind}
+	if err == nil {
+		err = found.read(content)
+	}
+	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return found, err
+}
+
+// read reads a report of the inspection's kind.
+func (found *inspection) read(content io.Reader) error {
 	switch found.Kind {
+	case "coverage":
+		measured, err := coverage.Read(content)
+		found.Files = []inspectedFile{}
+		for _, f := range measured.Files {
+			found.Files = append(found.Files, inspectedFile{f.Path, f.Count(coverage.Covered), f.Count(coverage.Uncovered)})
+		}
+		return err
+	case "mutation":
+		mutated, err := mutation.Read(content)
+		found.Mutants = []inspectedMutant{}
+		for _, f := range mutated.Files {
+			for _, m := range f.Mutants {
+				found.Mutants = append(found.Mutants, inspectedMutant{f.Path, m.Line, m.Outcome})
+			}
+		}
+		if mutated.Unfinished > 0 {
+			found.Incomplete = text.CountAs(mutated.Unfinished, "mutant is", "mutants are") + " still to be tested"
+		}
+		return err
 	case "tests":
 		tests, err := testreport.Read(content)
 		found.Tests = append([]testreport.Test{}, tests...)
-		return found, err
-	case "sarif":
+		return err
+	default:
 		scan, err := sast.Read(content)
 		found.Findings, found.Incomplete = []inspectedFinding{}, scan.Incomplete
 		for _, f := range scan.Findings {
 			found.Findings = append(found.Findings, inspectedFinding{f.Tool, f.Rule, f.Severity, f.Path, f.Line, f.Suppressed, f.Message})
 		}
-		return found, err
+		return err
 	}
-	root := repositoryOf(absolute)
+}
+
+func inspectDescription(ctx context.Context, absolute string) (inspection, error) {
+	found, root := inspection{Kind: "openapi"}, repositoryOf(absolute)
 	within, err := filepath.Rel(root, absolute)
 	if err != nil {
 		return found, err
@@ -181,7 +238,13 @@ func (found inspection) print(out io.Writer) error {
 	for _, operation := range found.Operations {
 		row(operation)
 	}
-	nouns := map[string]string{"sarif": "findings", "tests": "tests", "manifest": "dependencies", "openapi": "operations"}
+	for _, f := range found.Files {
+		row(f.Path, fmt.Sprintf("%d covered", f.Covered), fmt.Sprintf("%d uncovered", f.Uncovered))
+	}
+	for _, m := range found.Mutants {
+		row(string(m.Outcome), fmt.Sprintf("%s:%d", m.Path, m.Line))
+	}
+	nouns := map[string]string{"coverage": "files", "mutation": "mutants", "sarif": "findings", "tests": "tests", "manifest": "dependencies", "openapi": "operations"}
 	fmt.Fprintf(table, "%s: %d\n", nouns[found.Kind], rows)
 	if found.Incomplete != "" {
 		fmt.Fprintln(table, "The scan did not finish, so it cannot count as clean:", report.Visible(found.Incomplete))

@@ -18,6 +18,8 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/checks"
+	"exitcheck/formats/coverage"
+	"exitcheck/formats/mutation"
 	"exitcheck/formats/testreport"
 	"exitcheck/openapi"
 	"exitcheck/sast"
@@ -37,6 +39,8 @@ var extensions = map[checks.Format][]string{
 	checks.TestReports:    {".xml", ".json", ".jsonl", ".ndjson"},
 	checks.Scans:          {".sarif", ".sarif.json", ".json"},
 	checks.APIDescription: {".json", ".yaml", ".yml"},
+	checks.Coverage:       {".info", ".lcov", ".xml", ".out", ".cov", ".coverprofile", "coverage.txt"},
+	checks.Mutation:       {".json", ".xml"},
 }
 
 // Reports are the parsed reports of one piece of evidence, in the form that is cached.
@@ -47,6 +51,8 @@ type Reports struct {
 	Tests       [][]testreport.Test `json:"tests,omitempty"`
 	Names       []checks.ReportName `json:"names,omitempty"`
 	Scans       []sast.Report       `json:"scans,omitempty"`
+	Coverage    []coverage.Report   `json:"coverage,omitempty"`
+	Mutation    []mutation.Report   `json:"mutation,omitempty"`
 	Description map[string][]byte   `json:"description,omitempty"`
 	Root        string              `json:"root,omitempty"` // of the description
 }
@@ -54,7 +60,7 @@ type Reports struct {
 // Evidence returns the reports as the conditions read them.
 func (r Reports) Evidence(origin checks.Origin) checks.Evidence {
 	origin.Files = r.Files
-	e := checks.Evidence{Missing: r.Missing, Origin: origin, Tests: r.Tests, Reports: r.Names, Scans: r.Scans}
+	e := checks.Evidence{Missing: r.Missing, Origin: origin, Tests: r.Tests, Reports: r.Names, Scans: r.Scans, Coverage: r.Coverage, Mutation: r.Mutation}
 	if r.Root != "" {
 		e.Description = openapi.Description{FS: heldFiles(r.Description), Path: r.Root}
 	}
@@ -89,10 +95,12 @@ type KeepFunc func(digest string, open func() (io.ReadCloser, error))
 type parser struct {
 	checks.Need
 	Reports
-	keep  KeepFunc // may be nil
-	bytes int64
-	scans sast.Reader
-	tests testreport.Reader
+	keep     KeepFunc // may be nil
+	bytes    int64
+	scans    sast.Reader
+	tests    testreport.Reader
+	coverage coverage.Reader
+	mutation mutation.Reader
 }
 
 // Read parses the reports that a need asks for.
@@ -136,14 +144,25 @@ func (p *parser) read(a artifact) error {
 	ran := false
 	for _, f := range chosen {
 		err := p.consume(a, f, func(r io.Reader) error {
-			if p.Format == checks.Scans {
+			if p.Format != checks.Scans {
+				p.Names = append(p.Names, checks.ReportName{Artifact: strings.TrimSuffix(a.name, ".zip"), File: f.name})
+			}
+			switch p.Format {
+			case checks.Scans:
 				scan, err := p.scans.Read(r)
 				p.Scans = append(p.Scans, scan)
+				return err
+			case checks.Coverage:
+				report, err := p.coverage.Read(r)
+				p.Coverage = append(p.Coverage, report)
+				return err
+			case checks.Mutation:
+				report, err := p.mutation.Read(r)
+				p.Mutation = append(p.Mutation, report)
 				return err
 			}
 			list, err := p.tests.Read(r)
 			p.Tests, ran = append(p.Tests, list), ran || testreport.AnyRan(list)
-			p.Names = append(p.Names, checks.ReportName{Artifact: strings.TrimSuffix(a.name, ".zip"), File: f.name})
 			return err
 		})
 		if err != nil {
@@ -167,7 +186,8 @@ func (p *parser) choose(a artifact) []file {
 		if p.Format == checks.Scans && slices.ContainsFunc(a.files, func(f file) bool { return f.endsIn(endings[:2]) }) {
 			endings = endings[:2]
 		}
-		wanted = func(f file) bool { return f.endsIn(endings) }
+		// Jest and Vitest write clover.xml beside the report that was asked for.
+		wanted = func(f file) bool { return f.endsIn(endings) && !f.endsIn([]string{"clover.xml"}) }
 	}
 	return slices.DeleteFunc(slices.Clone(a.files), func(f file) bool { return !wanted(f) })
 }

@@ -72,7 +72,7 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	}
 
 	projection, err := conditions.Project(ctx, checks.Source{
-		Git: compared{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts,
+		Git: compared{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Head: c.Input.Head, Merged: merge.Tree, Conflicts: merge.Conflicts,
 		Contract: c.Contract.Commit, Evidence: c.Evidence, CheckRun: c.CheckRun, OpenTasks: c.openTasks,
 		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Excused},
 	})

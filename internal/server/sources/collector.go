@@ -98,6 +98,9 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 		if found, err = c.read(ctx, need, *run, ""); err == nil {
 			found.FailedJobs, err = c.failedUploaders(ctx, need, found)
 		}
+		if err == nil && len(found.Coverage)+len(found.Mutation) > 0 {
+			found.Tested, err = c.testedTree(ctx, *run)
+		}
 		head = found.Evidence
 	}
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
