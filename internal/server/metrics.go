@@ -20,7 +20,7 @@ type metrics struct {
 	registry  *prometheus.Registry
 	answers   *prometheus.HistogramVec
 	verdicts  *prometheus.CounterVec
-	turns     *prometheus.HistogramVec
+	latency   *prometheus.HistogramVec
 	calls     *prometheus.CounterVec
 	remaining *prometheus.GaugeVec
 }
@@ -37,7 +37,7 @@ func newMetrics(db *store.Store) *metrics {
 		verdicts: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "exitcheck_verdicts_total", Help: "Runs recorded, by verdict.",
 		}, []string{"verdict"}),
-		turns: add.NewHistogramVec(prometheus.HistogramOpts{
+		latency: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "exitcheck_latency_seconds", Help: "Time from a subject being woken to the end of the work on it; for a commit, to its check run.",
 			Buckets: prometheus.ExponentialBuckets(0.05, 2.5, 11),
 		}, []string{"subject", "result"}),
@@ -64,8 +64,8 @@ func (m *metrics) deliveries(next http.Handler) http.Handler {
 
 func (m *metrics) recorded(run store.Run) { m.verdicts.WithLabelValues(string(run.Verdict)).Inc() }
 
-func (m *metrics) ended(turn store.Turn, result store.Result) {
-	m.turns.WithLabelValues(string(turn.Kind), string(result)).Observe(time.Since(turn.WantedAt).Seconds())
+func (m *metrics) ended(lease store.Lease, result store.Result) {
+	m.latency.WithLabelValues(string(lease.Kind), string(result)).Observe(time.Since(lease.WantedAt).Seconds())
 }
 
 func (m *metrics) called(installation int64, status, remaining int) {

@@ -30,8 +30,8 @@ import (
 	"exitcheck/webhook"
 )
 
-// draining is how long work in hand may take once the server is told to stop. Container runtimes allow 30 seconds.
-const draining = 20 * time.Second
+// gracePeriod is how long work that is under way may take once the server is told to stop. Container runtimes allow 30 seconds.
+const gracePeriod = 20 * time.Second
 
 // Config is the settings of "exitcheck serve".
 type Config struct {
@@ -70,11 +70,11 @@ type server struct {
 // running is the part of the server that needs credentials.
 type running struct {
 	webhook http.Handler
-	queue   *store.Queue
+	queue   *queue.Queue
 	pages   http.Handler
 }
 
-// Run serves until ctx ends, and then lets the work in hand finish.
+// Run serves until ctx ends, and then lets the work that is under way finish.
 func Run(ctx context.Context, config Config, listener net.Listener) error {
 	defer listener.Close()
 	s := &server{Config: config, publicFixed: config.PublicURL != "" && !web.IsLoopback(config.PublicURL)}
@@ -100,7 +100,7 @@ func Run(ctx context.Context, config Config, listener net.Listener) error {
 	s.stopping.Store(true)
 	s.changing.Unlock()
 	s.Log.InfoContext(ctx, "draining")
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), draining)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gracePeriod)
 	defer cancel()
 	// Deliveries are accepted to the last: they are safe in the database, and GitHub would not send them again.
 	if live := s.live.Load(); live != nil {
@@ -174,15 +174,15 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: s.mirrors, Key: s.SigningKey, Log: s.Log},
 		SweepInterval: s.SweepInterval, Retention: s.Retention, Ended: s.metrics.ended,
 	}
-	if err := worker.Begin(ctx); err != nil {
+	if err := worker.StartMaintenance(ctx); err != nil {
 		return err
 	}
-	queue, err := s.db.Start(ctx, s.Log, worker.Work)
+	started, err := queue.Start(ctx, s.db, s.Log, worker.Work)
 	if err != nil {
 		return err
 	}
 	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL)
-	s.live.Store(&running{queue: queue, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
+	s.live.Store(&running{queue: started, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
 		err := pulls.Note(context.WithoutCancel(ctx), event)
 		level := slog.LevelDebug

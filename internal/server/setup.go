@@ -25,7 +25,7 @@ const (
 
 // begin goes live if there are credentials, and otherwise offers set-up.
 func (s *server) begin(ctx context.Context) (err error) {
-	if err := s.db.Reserve(); err != nil {
+	if err := s.db.LockDataFolder(); err != nil {
 		return err
 	}
 	// This finds a missing or an old git, which is better known before an App is registered.

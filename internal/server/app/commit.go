@@ -20,7 +20,7 @@ type proposal struct {
 
 // Judge judges every proposal of a commit and publishes the worst verdict, since
 // a check run belongs to a commit and not to a pull request. It returns when to look again.
-func (s *Service) Judge(ctx context.Context, repository store.Repository, turn store.Turn) (time.Time, error) {
+func (s *Service) Judge(ctx context.Context, repository store.Repository, turn store.Lease) (time.Time, error) {
 	at, err := s.open(ctx, repository)
 	if err != nil {
 		return time.Time{}, err
@@ -64,7 +64,7 @@ func (p posting) lacksReports() bool {
 	return p.run != nil && slices.ContainsFunc(p.run.Projection.Evidence, func(r checks.Receipt) bool { return r.Head.Run != 0 && len(r.Head.Files) == 0 })
 }
 
-func (at *site) judgeAll(ctx context.Context, turn store.Turn, proposals []proposal, watches *store.Watches) ([]posting, error) {
+func (at *site) judgeAll(ctx context.Context, turn store.Lease, proposals []proposal, watches *store.Watches) ([]posting, error) {
 	if len(proposals) == 0 {
 		return nil, nil
 	}

@@ -13,7 +13,7 @@ import (
 
 // ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
 // verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
-func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
+func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Lease, fault error) error {
 	p := posting{name: requiredCheck, status: pending, summary: report.Summary{
 		Title: "Exitcheck cannot judge this commit yet",
 		Lead: []report.Text{
@@ -30,7 +30,7 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 }
 
 // ShowCrashes fails the check of a commit that was set aside.
-func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Turn) error {
+func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Lease) error {
 	return s.locate(repository).show(ctx, turn.Name, posting{name: requiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
 		Title: "Exitcheck crashed while judging this commit",
 		Lead: []report.Text{

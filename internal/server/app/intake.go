@@ -19,7 +19,7 @@ func (s *Service) Note(ctx context.Context, event webhook.Event) error {
 	if event.InstallationID == 0 {
 		return nil
 	}
-	n := note{Event: event, db: s.Store.Promptly(), app: s.App.ID(), cause: store.Cause{Urgent: true, Delivery: event.Delivery}}
+	n := note{Event: event, db: s.Store.WithPriority(), app: s.App.ID(), cause: store.Cause{Urgent: true, Delivery: event.Delivery}}
 	n.repository = store.Repository{
 		ID: event.Repository.ID, Installation: event.InstallationID,
 		Owner: event.Repository.Owner, Name: event.Repository.Name, DefaultBranch: event.Repository.DefaultBranch,
@@ -233,7 +233,7 @@ func (n note) checkRun(ctx context.Context) error {
 // rerun answers the Re-run button with a new check run, even if the verdict stands.
 func (n note) rerun(ctx context.Context, sha string) error {
 	return n.record(ctx, func(db *store.Store) error {
-		return errors.Join(db.ForgetCheckRuns(ctx, n.repository.ID, sha), db.Pardon(ctx, n.commit(sha)))
+		return errors.Join(db.ForgetCheckRuns(ctx, n.repository.ID, sha), db.RetrySetAside(ctx, n.commit(sha)))
 	}, n.commit(sha))
 }
 
@@ -353,7 +353,7 @@ func (n note) installationChanged(ctx context.Context) error {
 			err = db.SaveRemoved(ctx, n.InstallationID, removed...)
 		}
 		// It may have granted what was lacking.
-		return errors.Join(err, db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID)), db.Hasten(ctx, n.InstallationID))
+		return errors.Join(err, db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID)), db.RetryNow(ctx, n.InstallationID))
 	})
 }
 

@@ -24,7 +24,7 @@ import (
 type judgement struct {
 	*site
 	proposal
-	turn     store.Turn
+	turn     store.Lease
 	watches  *store.Watches
 	contract *gate.Contract
 

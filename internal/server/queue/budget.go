@@ -34,8 +34,8 @@ func (b *Budget) Observe(installation int64, quota github.Quota) {
 	b.levels[installation] = level{quota.Remaining, max(quota.Remaining, b.levels[installation].most), until}
 }
 
-// spare returns until when background work should wait, or zero if it need not.
-func (b *Budget) spare(installation int64) time.Time {
+// pausedUntil returns until when background work should wait, or zero if it need not.
+func (b *Budget) pausedUntil(installation int64) time.Time {
 	const reserve = 5 // a fifth
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -1,181 +1,261 @@
-// Package queue does what each woken subject needs, and decides what follows a fault.
+// Package queue runs the server's work. A [Queue] hands out the subjects that were woken,
+// and a [Worker] does what each needs and decides what follows a fault.
 //
-// A fault that may pass is tried again, ever more slowly, and never becomes a
-// verdict. One that lasts is shown on the check with its cause. A subject that
-// kills the process is set aside, so that all others go on.
+// River delivers jobs to workers, retries a job whose bookkeeping fails, and runs the periodic
+// search for lost jobs. Three things are done here, on the store's table of subjects:
+//
+//   - One worker for each subject. River's unique jobs always count a running job as a duplicate,
+//     so a delivery that came during the work on its commit would be dropped.
+//   - Leases. River has no heartbeat: it rescues a dead process's job only once the longest
+//     time that a job may take has passed, which is an hour here.
+//   - Timers and pauses after a failure. River starts scheduled jobs every five seconds, and only
+//     on its leader, which a crash removes for 15 seconds or more. The first retry here is after half a second.
 package queue
 
 import (
 	"context"
+	"crypto/rand"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"runtime/debug"
-	"slices"
-	"strconv"
+	"sync"
 	"time"
 
-	"exitcheck/internal/judge/git"
-	"exitcheck/internal/server/app"
-	"exitcheck/internal/server/github"
-	"exitcheck/internal/server/ledger"
+	"github.com/riverqueue/river"
+
 	"exitcheck/internal/server/store"
 )
 
 const (
-	// longestTurn leaves room for the first clone of a large repository.
-	longestTurn = time.Hour
-	clonePause  = 15 * time.Second
+	// workers is how many subjects a process works on at once. One installation gets at most half: see admit.
+	workers = 2 * store.JobsPerInstallation
 
-	firstRetry   = 500 * time.Millisecond
-	longestRetry = 5 * time.Minute
-
-	// A check names a fault once it has struck twice and lasted this long.
-	lastingAfter = 10 * time.Second
+	// tick is how often timers and leases are looked at.
+	tick = 250 * time.Millisecond
 )
 
-// A Worker works on subjects.
-type Worker struct {
-	Store  *store.Store
-	App    *github.App
-	Pulls  *app.Service
-	Ledger *ledger.Service
-	Budget *Budget
-	Log    *slog.Logger
+// A workFunc works on one subject.
+type workFunc = func(context.Context, store.Lease) store.Outcome
 
-	SweepInterval time.Duration
-	Retention     time.Duration
+// A Queue hands subjects to workers.
+type Queue struct {
+	store     *store.Store
+	work      workFunc
+	log       *slog.Logger
+	client    *river.Client[*sql.Tx]
+	isolation *isolation
 
-	// Ended, if set, is told of each turn.
-	Ended func(store.Turn, store.Result)
+	stopWatching context.CancelFunc
+	cancelWork   context.CancelFunc
+	background   sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[int64]int // by installation
+	busy    int
 }
 
-// Work takes one turn.
-func (w *Worker) Work(ctx context.Context, turn store.Turn) (outcome store.Outcome) {
-	if until := w.Budget.spare(turn.Installation); !turn.Urgent && !until.IsZero() {
-		return store.Outcome{Result: store.Postponed, Next: until}
-	}
-	if w.Ended != nil {
-		defer func() { w.Ended(turn, outcome.Result) }()
-	}
-	repository, next, err := w.attempt(ctx, turn)
-	switch {
-	case err == nil && turn.SetAside && turn.Kind != store.Commit:
-		return store.Outcome{Result: store.Failed, Next: turn.RetryAt}
-	case err == nil:
-		return store.Outcome{Result: store.Done, Next: next}
-	case ctx.Err() != nil: // the process is stopping
-		return store.Outcome{Result: store.Postponed, Next: time.Now()}
-	case errors.Is(err, git.ErrCloning): // its worker is needed for the installation's other repositories
-		return store.Outcome{Result: store.Postponed, Next: time.Now().Add(clonePause + rand.N(clonePause))}
-	}
+// lostJobSearch is the periodic job that runs [store.Store.ReplaceLostJobs].
+type lostJobSearch struct{}
 
-	log := w.Log.With("subject", turn.String(), "installation", turn.Installation, "repository", repository.FullName(), "delivery", turn.Delivery)
-	if limited, ok := errors.AsType[*github.RateLimited](err); ok {
-		log.WarnContext(ctx, "rate limited", "until", limited.Until)
-		return store.Outcome{Result: store.Postponed, Next: limited.Until.Add(rand.N(firstRetry))}
+func (lostJobSearch) Kind() string { return "replace_lost_jobs" }
+
+// Start starts working on subjects.
+func Start(ctx context.Context, db *store.Store, log *slog.Logger, work workFunc) (*Queue, error) {
+	if err := db.Resume(ctx); err != nil {
+		return nil, err
 	}
-	log.WarnContext(ctx, "will try again", "failures", turn.Failures+1, "error", err)
-	if repository.ID != 0 {
-		if err := errors.Join(w.questionAccess(ctx, repository, turn, err), w.showIfLasting(ctx, repository, turn, err)); err != nil {
-			log.WarnContext(ctx, "cannot follow up the fault", "error", err)
+	q := &Queue{store: db, work: work, log: log, isolation: newIsolation(), running: map[int64]int{}}
+	handlers := river.NewWorkers()
+	river.AddWorker(handlers, river.WorkFunc(func(ctx context.Context, job *river.Job[store.Job]) error { return q.run(ctx, job.Args) }))
+	river.AddWorker(handlers, river.WorkFunc(func(ctx context.Context, _ *river.Job[lostJobSearch]) error {
+		return withShortTimeout(ctx, db.ReplaceLostJobs)
+	}))
+	search := func() (river.JobArgs, *river.InsertOpts) { return lostJobSearch{}, &river.InsertOpts{MaxAttempts: 1} }
+	var err error
+	q.client, err = db.NewRiverClient(river.Config{
+		ID:      rand.Text(), // the default would put the machine's name in backups
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Workers: handlers,
+		Logger:  slog.New(warnings{log.Handler()}),
+
+		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(store.LeaseTime/2), search, &river.PeriodicJobOpts{RunOnStart: true})},
+		JobTimeout:   2 * longestWork, // only so that the jobs of a dead process are cleared away; the lease frees their subjects
+
+		CompletedJobRetentionPeriod: time.Minute,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ctx, q.cancelWork = context.WithCancel(context.WithoutCancel(ctx))
+	if err := q.client.Start(ctx); err != nil {
+		q.cancelWork()
+		return nil, fmt.Errorf("starting the queue: %w", err)
+	}
+	watching, stop := context.WithCancel(ctx)
+	q.stopWatching = stop
+	q.background.Go(func() { q.watch(ctx, watching.Done()) })
+	return q, nil
+}
+
+// Stop lets the work that is under way finish until ctx ends, and then cancels it. Its subjects stay in the queue.
+func (q *Queue) Stop(ctx context.Context) error {
+	q.stopWatching()
+	defer q.cancelWork()
+	stopped := make(chan error, 1)
+	go func() {
+		err := q.client.Stop(context.WithoutCancel(ctx))
+		q.background.Wait()
+		stopped <- err
+	}()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+		q.cancelWork()
+	}
+	select {
+	case err := <-stopped:
+		return err
+	case <-time.After(5 * time.Second):
+		return errors.New("some work did not end when it was cancelled")
+	}
+}
+
+// watch wakes the subjects whose timer or lease has run out, and starts new jobs early, until the queue stops.
+func (q *Queue) watch(ctx context.Context, stopping <-chan struct{}) {
+	for ticks := time.Tick(tick); ; {
+		select {
+		case <-stopping:
+			return
+		case job := <-q.store.NewJobs():
+			q.background.Go(func() { q.runEarly(ctx, job) })
+		case <-ticks:
+			if err := withShortTimeout(ctx, func(ctx context.Context) error { return q.store.WakeDue(ctx, time.Now()) }); err != nil {
+				q.log.Warn("cannot wake subjects", "error", err)
+			}
 		}
 	}
-	return store.Outcome{Result: store.Failed, Next: retryOf(turn, next)}
 }
 
-// retryOf returns when to try a failed turn again. A chore is never later for having failed: one that makes
-// hundreds of calls can fail every time on a bad day, and still do most of its work.
-func retryOf(turn store.Turn, next time.Time) time.Time {
-	wait := min(firstRetry<<min(turn.Failures, 16), longestRetry)
-	retry := time.Now().Add(wait + rand.N(wait/4))
-	if turn.Kind == store.Upkeep && !next.IsZero() && next.Before(retry) {
-		return next
-	}
-	return retry
-}
-
-// questionAccess follows up a refusal. The token may be older than a grant of which only another replica was
-// told, or the repository may have left the installation. Only the installation's list ever decides that.
-func (w *Worker) questionAccess(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
-	if !isAny(fault, github.ErrGone, github.ErrNotFound, github.ErrForbidden, git.ErrAuth) {
-		return nil
-	}
-	w.App.Installation(repository.Installation).ForgetToken()
-	const mostListings = 3 // a listing that succeeds has every repository swept
-	if turn.Failures >= mostListings && !errors.Is(fault, github.ErrGone) || errors.Is(fault, github.ErrForbidden) {
-		return nil
-	}
-	return w.Store.Wake(ctx, store.Cause{}, app.InstallationSubject(repository.Installation))
-}
-
-func (w *Worker) showIfLasting(ctx context.Context, repository store.Repository, turn store.Turn, fault error) error {
-	needsAPerson := isAny(fault, github.ErrForbidden, git.ErrDiskFull)
-	if turn.Kind != store.Commit || turn.SetAside || turn.Failures == 0 || !needsAPerson && time.Since(turn.FailingSince) < lastingAfter {
-		return nil
-	}
-	return w.Pulls.ShowFault(ctx, repository, turn, fault)
-}
-
-func isAny(err error, kinds ...error) bool {
-	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
-}
-
-func (w *Worker) attempt(ctx context.Context, turn store.Turn) (repository store.Repository, next time.Time, err error) {
-	ctx, cancel := context.WithTimeout(ctx, longestTurn)
-	defer cancel()
+// runEarly runs a job before River has found it, so that River's run of it usually has nothing to do.
+// On SQLite, River looks for jobs every 50 ms, which is about as long as a whole verdict takes.
+// Making it poll every 10 ms cost an idle server a tenth of a core.
+func (q *Queue) runEarly(ctx context.Context, job store.Job) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.Log.ErrorContext(ctx, "panic", "subject", turn.String(), "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in Exitcheck itself: %v", cause)
+			q.log.ErrorContext(ctx, "panic", "installation", job.Installation, "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
+	q.mu.Lock()
+	crowded := q.busy >= workers/2
+	q.mu.Unlock()
+	if crowded {
+		return // other jobs may be waiting, and River keeps them in order
+	}
+	if err := q.run(ctx, job); err != nil && ctx.Err() == nil {
+		q.log.WarnContext(ctx, "cannot claim or release a subject", "installation", job.Installation, "error", err)
+	}
+}
 
-	if turn.SetAside {
-		w.Log.ErrorContext(ctx, "set aside, since the process died while working on it", "subject", turn.String(), "crashes", turn.Crashes)
-		if turn.Kind != store.Commit {
-			return repository, next, nil
-		}
+// withShortTimeout lets bookkeeping finish though the queue is stopping, but does not wait long for a database that does not answer.
+func withShortTimeout(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.LeaseTime/3)
+	defer cancel()
+	return work(ctx)
+}
+
+// admit gives an installation a worker while it has none, or fewer than are free. So one that is stuck
+// takes half of them, a second half of the rest, and so on. River's own limit is only for a whole queue.
+func (q *Queue) admit(installation int64) (leave func(), admitted bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if held := q.running[installation]; held > 0 && held >= workers-q.busy {
+		return nil, false
 	}
-	switch turn.Kind {
-	case store.Upkeep:
-		next, err = w.upkeep(ctx, turn.Name)
-		return repository, next, err
-	case store.Installation:
-		if turn.Urgent { // the delivery that told of a change may have reached another replica
-			w.App.Installation(turn.Scope).ForgetToken()
-		}
-		return repository, next, w.Pulls.List(ctx, turn.Scope)
+	q.running[installation]++
+	q.busy++
+	return sync.OnceFunc(func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.running[installation]--
+		q.busy--
+	}), true
+}
+
+// run works on one subject of the job's installation, if it has any waiting.
+func (q *Queue) run(ctx context.Context, job store.Job) error {
+	leave, admitted := q.admit(job.Installation)
+	if !admitted {
+		return nil // each of the installation's leases adds a job when it ends, while subjects remain
 	}
-	if repository, err = w.Store.Repository(ctx, turn.Scope); errors.Is(err, store.ErrNotFound) || err == nil && !repository.Installed {
-		return repository, next, nil
+	defer leave()
+
+	// The slot is taken before the subject. Otherwise a crash would count against a subject that only waited while another ran alone.
+	if err := q.isolation.slots.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	freeSlot := sync.OnceFunc(func() { q.isolation.slots.Release(1) })
+	defer freeSlot()
+
+	lease, err := q.store.Claim(ctx, job.Installation)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
 	} else if err != nil {
-		return repository, next, err
+		return err
 	}
+	work := q.work
+	if lease.Crashes > 0 && !lease.SetAside {
+		freeSlot()
+		work = q.workAlone
+	}
+	outcome := q.whileRenewing(ctx, lease, work)
+	freeSlot()
+	leave()
+	return withShortTimeout(ctx, func(ctx context.Context) error { return q.store.Release(ctx, lease, outcome) })
+}
 
-	if slices.Contains([]store.Kind{store.Commit, store.Ledger, store.Sweep}, turn.Kind) {
-		if err := w.Pulls.CatchUp(ctx, repository); err != nil {
-			return repository, next, err
-		}
+// workAlone works on a subject that may have crashed a process.
+func (q *Queue) workAlone(ctx context.Context, lease store.Lease) (outcome store.Outcome) {
+	q.log.WarnContext(ctx, "a process died while it worked on this subject, so the subject runs alone", "subject", lease.String(), "crashes", lease.Crashes)
+	save := func(company store.Company) error {
+		return withShortTimeout(ctx, func(ctx context.Context) error { return q.store.SaveCompany(ctx, lease.Subject, company) })
 	}
-	switch turn.Kind {
-	case store.Commit:
-		if turn.SetAside {
-			return repository, next, w.Pulls.ShowCrashes(ctx, repository, turn)
-		}
-		next, err = w.Pulls.Judge(ctx, repository, turn)
-	case store.Comment:
-		number, _ := strconv.Atoi(turn.Name)
-		next, err = w.Pulls.Comment(ctx, repository, number)
-	case store.Ledger:
-		next, err = w.Ledger.Extend(ctx, repository, turn.Name)
-	case store.Survey:
-		err = w.Pulls.Survey(ctx, repository)
-	case store.Sweep:
-		err = errors.Join(w.Pulls.Sweep(ctx, repository), w.Ledger.Sweep(ctx, repository))
-	case store.Baseline:
-		err = w.Pulls.KeepBaseline(ctx, repository, turn.Name)
+	if err := q.isolation.run(ctx, lease.Crashes, save, func() { outcome = q.work(ctx, lease) }); err != nil {
+		q.log.WarnContext(ctx, "cannot run a subject alone", "subject", lease.String(), "error", err)
+		return store.Outcome{Result: store.Postponed, Next: time.Now().Add(tick)}
 	}
-	return repository, next, err
+	return outcome
+}
+
+// whileRenewing runs work and keeps renewing its lease. If that fails, it cancels the work before another worker could take over.
+func (q *Queue) whileRenewing(ctx context.Context, lease store.Lease, work workFunc) store.Outcome {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	const margin = store.LeaseTime / 6
+	expiry := time.AfterFunc(store.LeaseTime-margin, func() { cancel(store.ErrLeaseLost) })
+	defer expiry.Stop()
+	go func() {
+		for renewals := time.Tick(margin); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case at := <-renewals:
+				if err := withShortTimeout(ctx, func(ctx context.Context) error { return q.store.Renew(ctx, lease) }); err == nil {
+					expiry.Reset(store.LeaseTime - margin - time.Since(at))
+				} else if errors.Is(err, store.ErrLeaseLost) {
+					cancel(err)
+				}
+			}
+		}
+	}()
+	return work(ctx, lease)
+}
+
+// warnings passes on only River's warnings and errors.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }

@@ -2,11 +2,7 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -153,36 +149,4 @@ func (s *Store) UnrecordedPulls(ctx context.Context, repository int64, branch st
 func (s *Store) FirstBase(ctx context.Context, repository int64, branch string) (string, error) {
 	return orZero(one(ctx, s, scalar[string], `
 		SELECT base FROM runs WHERE repository = $1 AND branch = $2 AND NOT preview AND NOT merge_group ORDER BY created_at LIMIT 1`, repository, text(branch)))
-}
-
-// Busy reports whether a subject is in hand, waiting, failing, or due by a time.
-func (s *Store) Busy(ctx context.Context, subject Subject, by time.Time) (bool, error) {
-	return one(ctx, s, scalar[bool], `
-		SELECT count(*) > 0 FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3
-			AND (wanted_at > 0 OR holder <> '' OR failures > 0 OR due_at BETWEEN 1 AND $4)`, subject.Kind, subject.Scope, subject.Name, instant(by))
-}
-
-// OpenToRead is Open for an audit: it creates nothing and migrates nothing, so it is safe beside a running server.
-func OpenToRead(ctx context.Context, databaseURL, folder string) (*Store, error) {
-	s := &Store{database: &database{}}
-	var err error
-	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
-	case "":
-		file := filepath.Join(folder, SQLiteFile)
-		if info, err := os.Stat(file); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
-			return nil, fmt.Errorf("there is no database at %s; give the server's --data-dir or --database-url", file)
-		}
-		err = s.openSQLite(file)
-	case "postgres", "postgresql":
-		err = s.openPostgres(ctx, databaseURL, nil)
-	default:
-		err = errors.New("its URL must start with postgres://; leave it out for SQLite in the data folder")
-	}
-	if err == nil {
-		_, err = s.Chains(ctx, 0)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("reading the server's database: %w", err), s.Close())
-	}
-	return s, nil
 }

@@ -46,9 +46,9 @@ type database struct {
 	dialect        goose.Dialect
 	driver         riverdriver.Driver[*sql.Tx]
 	jobs           *river.Client[*sql.Tx] // only inserts
-	lone           *flock.Flock           // held by the one process that serves from the data folder
-	bell           bell                   // on SQLite
-	line           *line                  // on SQLite
+	folderLock     *flock.Flock           // held by the one process that serves from the data folder
+	newJobs        chan Job               // on SQLite
+	writeLock      *writeLock             // on SQLite
 	makeRoom       func() bool            // on SQLite
 	full           atomic.Bool            // a write has found no room since the last ping
 	closers        []func() error
@@ -58,8 +58,8 @@ type database struct {
 // It brings the schema up to date, and refuses one from a later release.
 func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
 	file := filepath.Join(folder, SQLiteFile)
-	db := &database{lone: flock.New(file + ".lock")}
-	db.closers = append(db.closers, db.lone.Close)
+	db := &database{folderLock: flock.New(file + ".lock")}
+	db.closers = append(db.closers, db.folderLock.Close)
 	var err error
 	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
 	case "":
@@ -76,13 +76,47 @@ func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
 	if isSQLite(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) {
 		err = fmt.Errorf("%s is damaged (%w); restore a backup", file, err)
 	}
+	s := &Store{database: db}
 	if err == nil {
-		db.jobs, err = river.NewClient(db.driver, &river.Config{FetchCooldown: fetchCooldown, Logger: slog.New(slog.DiscardHandler)})
+		db.jobs, err = s.NewRiverClient(river.Config{Logger: slog.New(slog.DiscardHandler)})
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), db.Close())
 	}
-	return &Store{database: db}, nil
+	return s, nil
+}
+
+// OpenToRead is Open for an audit: it creates nothing and migrates nothing, so it is safe beside a running server.
+func OpenToRead(ctx context.Context, databaseURL, folder string) (*Store, error) {
+	s := &Store{database: &database{}}
+	var err error
+	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
+	case "":
+		file := filepath.Join(folder, SQLiteFile)
+		if info, err := os.Stat(file); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
+			return nil, fmt.Errorf("there is no database at %s; give the server's --data-dir or --database-url", file)
+		}
+		err = s.openSQLite(file)
+	case "postgres", "postgresql":
+		err = s.openPostgres(ctx, databaseURL, nil)
+	default:
+		err = errors.New("its URL must start with postgres://; leave it out for SQLite in the data folder")
+	}
+	if err == nil {
+		_, err = s.Chains(ctx, 0)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("reading the server's database: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// LockDataFolder makes this the one process that serves from the data folder. Two would delete each other's mirrors.
+func (s *Store) LockDataFolder() error {
+	if locked, err := s.folderLock.TryLock(); err != nil || locked {
+		return err
+	}
+	return errors.New("another process is serving from this data folder; stop it, or give each replica its own --data-dir and the same --database-url")
 }
 
 // Close closes the database.
@@ -120,8 +154,8 @@ func (db *database) openSQLite(file string) (err error) {
 	db.reader.SetMaxOpenConns(4)
 	db.reader.SetMaxIdleConns(4)
 
-	db.dialect, db.bell = goose.DialectSQLite3, make(bell, 1)
-	db.driver, db.line = belledDriver{riversqlite.New(db.writer), db.bell}, newLine()
+	db.dialect, db.driver, db.writeLock = goose.DialectSQLite3, riversqlite.New(db.writer), newWriteLock()
+	db.newJobs = make(chan Job, JobsPerInstallation)
 	return nil
 }
 
@@ -153,11 +187,11 @@ func (db *database) openPostgres(ctx context.Context, databaseURL string, valida
 }
 
 func (db *database) migrate(ctx context.Context) error {
-	exclude := db.excludeReplicas
+	lock := db.lockPostgresSchema
 	if db.dialect == goose.DialectSQLite3 {
-		exclude = db.excludeProcesses
+		lock = db.lockSQLiteSchema
 	}
-	release, err := exclude(ctx)
+	release, err := lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -188,16 +222,16 @@ func (db *database) migrate(ctx context.Context) error {
 	return err
 }
 
-// excludeProcesses does for the commands that open one SQLite file what excludeReplicas does.
-func (db *database) excludeProcesses(ctx context.Context) (release func(), err error) {
-	lock := flock.New(strings.TrimSuffix(db.lone.Path(), ".lock") + ".migration.lock")
+// lockSQLiteSchema does for the commands that open one SQLite file what lockPostgresSchema does.
+func (db *database) lockSQLiteSchema(ctx context.Context) (release func(), err error) {
+	lock := flock.New(strings.TrimSuffix(db.folderLock.Path(), ".lock") + ".migration.lock")
 	_, err = lock.TryLockContext(ctx, lockPoll)
 	return func() { _ = lock.Close() }, err // it ends with the process anyway
 }
 
-// excludeReplicas makes replicas that start together migrate one after the other.
-// It polls, since a session that waits for the lock would block an index being built.
-func (db *database) excludeReplicas(ctx context.Context) (release func(), err error) {
+// lockPostgresSchema makes replicas that start together migrate one after the other. goose has such a lock,
+// but it would not cover River's migrations. It polls, since a session that waits for the lock would block an index being built.
+func (db *database) lockPostgresSchema(ctx context.Context) (release func(), err error) {
 	const lock = 0x65786974 // "exit"
 	conn, err := db.writer.Conn(ctx)
 	for held := false; err == nil; time.Sleep(lockPoll) {

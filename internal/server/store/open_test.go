@@ -71,8 +71,8 @@ func TestOneProcessServesFromADataFolder(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, url string) {
 		folder := t.TempDir()
-		must(t, open(t, url, folder).Reserve(), open(t, url, t.TempDir()).Reserve())
-		if err := open(t, url, folder).Reserve(); err == nil || !strings.Contains(err.Error(), "another process") {
+		must(t, open(t, url, folder).LockDataFolder(), open(t, url, t.TempDir()).LockDataFolder())
+		if err := open(t, url, folder).LockDataFolder(); err == nil || !strings.Contains(err.Error(), "another process") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -174,7 +174,7 @@ func TestATransactionThatLosesADeadlockRunsAgain(t *testing.T) {
 			})
 		}()
 	}
-	must(t, receive(t, ended), receive(t, ended))
+	must(t, <-ended, <-ended)
 }
 
 func TestABackupIsOfOneMomentWhileWritesGoOn(t *testing.T) {

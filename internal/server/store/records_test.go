@@ -204,16 +204,16 @@ func TestNewsIsWrittenOnceForEachLook(t *testing.T) {
 		}
 
 		must(t, s.Wake(ctx, Cause{}, subject), tell(s, "makes it urgent"), tell(s, "adds nothing"))
-		turn := get(s.claim(ctx, 1))(t)
+		turn := get(s.Claim(ctx, 1))(t)
 		equal(t, turn.Cause, Cause{Urgent: true, Delivery: "makes it urgent"})
 
-		must(t, tell(s, "comes during the look"), s.release(ctx, turn, Outcome{Result: Done}))
-		turn = get(s.claim(ctx, 1))(t)
+		must(t, tell(s, "comes during the look"), s.Release(ctx, turn, Outcome{Result: Done}))
+		turn = get(s.Claim(ctx, 1))(t)
 		equal(t, turn.Delivery, "comes during the look")
 
-		must(t, s.release(ctx, turn, Outcome{Result: Done}), tell(s, "wakes it"))
+		must(t, s.Release(ctx, turn, Outcome{Result: Done}), tell(s, "wakes it"))
 		must(t, s.Atomically(ctx, func(s *Store) error { return tell(s, "is not yet committed") }))
-		equal(t, get(s.claim(ctx, 1))(t).Delivery, "is not yet committed")
+		equal(t, get(s.Claim(ctx, 1))(t).Delivery, "is not yet committed")
 	})
 }
 

@@ -84,7 +84,7 @@ func TestPruningWaitsForAChainThatIsBehindAndGoesPastOneBatch(t *testing.T) {
 			}
 			return s.Wake(ctx, urgent, Subject{Kind: Ledger, Scope: big})
 		}))
-		must(t, s.release(ctx, get(s.claim(ctx, 0))(t), Outcome{Failed, time.Now()}))
+		must(t, s.Release(ctx, get(s.Claim(ctx, 0))(t), Outcome{Failed, time.Now()}))
 		equal(t, get(s.Prune(ctx, time.Now()))(t), 0)
 		must(t, s.exec(ctx, `DELETE FROM subjects`))
 		equal(t, get(s.Prune(ctx, noon))(t), 0)

@@ -22,9 +22,9 @@ var ErrNotFound = sql.ErrNoRows
 // A Store reads and writes the database, on its own or within one transaction.
 type Store struct {
 	*database
-	prompt bool
-	tx     *sql.Tx
-	queued bool // the transaction holds a job
+	priority bool
+	tx       *sql.Tx
+	added    []Job // in the transaction
 }
 
 // Atomically runs work in a transaction, or in the one that is already open.
@@ -53,10 +53,11 @@ func (s *Store) transact(ctx context.Context, work func(*Store) error) error {
 	if err := work(within); err != nil {
 		return err
 	}
-	if within.queued {
-		defer s.bell.ring()
+	if err := tx.Commit(); err != nil {
+		return err
 	}
-	return tx.Commit()
+	s.announce(within.added)
+	return nil
 }
 
 // Ping reports whether the database answers and, once its disk has been full, whether it takes writes again.
@@ -85,13 +86,13 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 // WhenFull names what can free space on SQLite's disk, and reports whether it did. Call it before the store is shared.
 func (s *Store) WhenFull(makeRoom func() bool) { s.makeRoom = makeRoom }
 
-// write makes a write when it is its turn, and again for as long as a full disk can be given room.
+// write runs a write under the write lock. If the disk is full, it tries again for as long as space can be freed.
 func (s *Store) write(ctx context.Context, try func() error) error {
-	leave, err := s.line.wait(ctx, s.prompt)
+	unlock, err := s.writeLock.lock(ctx, s.priority)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer unlock()
 	for err = try(); isSQLite(err, sqlite3.SQLITE_FULL); err = try() {
 		if s.makeRoom == nil || !s.makeRoom() {
 			s.full.Store(true)

@@ -18,12 +18,12 @@ type Kind string
 const (
 	Commit       Kind = "commit"       // repository, commit id: judge it and publish its check runs
 	Comment      Kind = "comment"      // repository, pull request's number: bring its comment up to date
-	Survey       Kind = "survey"       // repository: see what a change of its contract affects
+	Survey       Kind = "survey"       // repository: read its contract, and wake what a change of it affects
 	Sweep        Kind = "sweep"        // repository: find what deliveries did not tell
 	Baseline     Kind = "baseline"     // repository, branch: keep its newest evidence
 	Ledger       Kind = "ledger"       // repository, branch: extend its chain of checkpoints
 	Installation Kind = "installation" // installation: list its repositories
-	Upkeep       Kind = "upkeep"       // none, the chore's name
+	Upkeep       Kind = "upkeep"       // none, the maintenance job's name
 )
 
 // A Subject is something to look at again. Only one worker has it at a time, and
@@ -50,7 +50,7 @@ func (s *Store) Wake(ctx context.Context, cause Cause, subjects ...Subject) erro
 		return nil
 	}
 	return s.Atomically(ctx, func(s *Store) error {
-		jobs := map[int64]int{}
+		var jobs []int64
 		for _, subject := range subjects {
 			at := now()
 			// A subject that was already wanted has its job, and one that is held gets another when it is let go.
@@ -65,14 +65,11 @@ func (s *Store) Wake(ctx context.Context, cause Cause, subjects ...Subject) erro
 			if err != nil {
 				return err
 			}
-			if needsJob && jobs[subject.Installation] < installationWorkers {
-				jobs[subject.Installation]++
-				if err := s.insertJob(ctx, subject.Installation); err != nil {
-					return err
-				}
+			if needsJob {
+				jobs = append(jobs, subject.Installation)
 			}
 		}
-		return nil
+		return s.addJobs(ctx, jobs...)
 	})
 }
 
@@ -85,29 +82,33 @@ func (s *Store) WakeAt(ctx context.Context, at time.Time, subject Subject) error
 		subject.Kind, subject.Scope, subject.Name, subject.Installation, instant(at))
 }
 
-// Hasten ends the pauses of an installation's failing subjects.
-func (s *Store) Hasten(ctx context.Context, installation int64) error {
+// RetryNow ends the pauses of an installation's failing subjects.
+func (s *Store) RetryNow(ctx context.Context, installation int64) error {
 	return s.exec(ctx, `UPDATE subjects SET due_at = $2 WHERE installation = $1 AND failures > 0`, installation, now())
 }
 
-// A Turn is one worker's hold on a subject.
-type Turn struct {
+// LeaseTime is how long a lease lasts unless it is renewed. So a worker that has died is noticed
+// within this time, however long its work would have taken.
+const LeaseTime = 30 * time.Second
+
+// A Lease is one worker's sole right to work on a subject.
+type Lease struct {
 	Subject
 	Cause
 	WantedAt     time.Time
-	Failures     int // of the turns just before this one
+	Failures     int // in a row, just before this lease
 	FailingSince time.Time
-	Suspicion
+	CrashRecord
 
 	holder string
 }
 
-func turnColumns(t *Turn) []any {
+func leaseColumns(t *Lease) []any {
 	return []any{&t.Installation, &t.Kind, &t.Scope, &t.Name, &t.Urgent, &t.Delivery, (*instant)(&t.WantedAt), &t.Failures, (*instant)(&t.FailingSince)}
 }
 
-// claim takes an installation's most pressing subject, or returns ErrNotFound.
-func (s *Store) claim(ctx context.Context, installation int64) (turn Turn, err error) {
+// Claim leases an installation's urgent or else oldest subject, or returns ErrNotFound.
+func (s *Store) Claim(ctx context.Context, installation int64) (lease Lease, err error) {
 	locks := []string{""}
 	if s.dialect == goose.DialectPostgres {
 		// A row may be locked by a second waking, which commits no job, so the last rows are waited for.
@@ -115,7 +116,7 @@ func (s *Store) claim(ctx context.Context, installation int64) (turn Turn, err e
 	}
 	err = s.Atomically(ctx, func(s *Store) error {
 		for _, lock := range locks {
-			turn, err = one(ctx, s, turnColumns, `
+			lease, err = one(ctx, s, leaseColumns, `
 				SELECT installation, kind, scope, name, urgent, delivery, wanted_at, failures, failing_since FROM subjects
 				WHERE installation = $1 AND wanted_at > 0 AND holder = '' ORDER BY urgent DESC, wanted_at LIMIT 1`+lock, installation)
 			if !errors.Is(err, ErrNotFound) {
@@ -125,52 +126,53 @@ func (s *Store) claim(ctx context.Context, installation int64) (turn Turn, err e
 		if err != nil {
 			return err
 		}
-		if turn.Suspicion, err = s.suspicion(ctx, turn.Subject); err != nil {
+		if lease.CrashRecord, err = s.crashRecord(ctx, lease.Subject); err != nil {
 			return err
 		}
-		turn.holder = rand.Text()
+		lease.holder = rand.Text()
 		return s.exec(ctx, `
 			UPDATE subjects SET wanted_at = 0, due_at = 0, urgent = FALSE, holder = $4, held_until = $5
 			WHERE kind = $1 AND scope = $2 AND name = $3`,
-			turn.Kind, turn.Scope, turn.Name, turn.holder, instant(time.Now().Add(lease)))
+			lease.Kind, lease.Scope, lease.Name, lease.holder, instant(time.Now().Add(LeaseTime)))
 	})
-	return turn, err
+	return lease, err
 }
 
-var errLost = errors.New("another worker has taken over")
+// ErrLeaseLost is the error for a lease that ran out before it was renewed.
+var ErrLeaseLost = errors.New("another worker has taken over")
 
-// renew extends a turn's hold.
-func (s *Store) renew(ctx context.Context, turn Turn) error {
+// Renew extends a lease by LeaseTime from now, or returns ErrLeaseLost.
+func (s *Store) Renew(ctx context.Context, lease Lease) error {
 	return s.Atomically(ctx, func(s *Store) error {
 		_, err := one(ctx, s, scalar[string], `
 			UPDATE subjects SET held_until = $5 WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = $4 RETURNING holder`,
-			turn.Kind, turn.Scope, turn.Name, turn.holder, instant(time.Now().Add(lease)))
+			lease.Kind, lease.Scope, lease.Name, lease.holder, instant(time.Now().Add(LeaseTime)))
 		if errors.Is(err, ErrNotFound) {
-			return errLost
+			return ErrLeaseLost
 		}
 		return err
 	})
 }
 
-// A Result says what a turn achieved.
+// A Result says what the work on a subject achieved.
 type Result string
 
-// The results of a turn. One that is postponed, as by a rate limit, adds no failure and clears none.
+// The results. Work that is postponed, as by a rate limit, adds no failure and clears none.
 const (
 	Done      Result = "done"
 	Failed    Result = "failed"
 	Postponed Result = "postponed"
 )
 
-// An Outcome is how a turn ended.
+// An Outcome is how the work on a subject ended.
 type Outcome struct {
 	Result Result
 	Next   time.Time // when to look again, if nothing wakes the subject sooner; zero for never
 }
 
-// release ends a turn, and commits a job for whatever its installation still wants.
-func (s *Store) release(ctx context.Context, turn Turn, outcome Outcome) error {
-	failures, since := turn.Failures, turn.FailingSince
+// Release ends a lease, and adds a job if its installation has more subjects waiting.
+func (s *Store) Release(ctx context.Context, lease Lease, outcome Outcome) error {
+	failures, since := lease.Failures, lease.FailingSince
 	switch outcome.Result {
 	case Done:
 		failures, since = 0, time.Time{}
@@ -178,56 +180,47 @@ func (s *Store) release(ctx context.Context, turn Turn, outcome Outcome) error {
 		failures, since = failures+1, cmp.Or(since, time.Now())
 	}
 	return s.Atomically(ctx, func(s *Store) error {
-		// The retry of a failed turn answers a waking in the background too.
+		// After a failure, a background waking is dropped: the retry will cover it.
 		installation, err := one(ctx, s, scalar[int64], `
 			UPDATE subjects SET holder = '', held_until = 0, failures = $5, failing_since = $6, urgent = urgent OR $8,
 				due_at = CASE WHEN due_at > 0 AND ($7 = CAST(0 AS BIGINT) OR due_at < $7) THEN due_at ELSE $7 END,
 				wanted_at = CASE WHEN $9 AND NOT urgent THEN 0 ELSE wanted_at END
 			WHERE kind = $1 AND scope = $2 AND name = $3 AND holder = $4 RETURNING installation`,
-			turn.Kind, turn.Scope, turn.Name, turn.holder, failures, instant(since), instant(outcome.Next),
-			outcome.Result != Done && turn.Urgent, outcome.Result == Failed && !outcome.Next.IsZero())
+			lease.Kind, lease.Scope, lease.Name, lease.holder, failures, instant(since), instant(outcome.Next),
+			outcome.Result != Done && lease.Urgent, outcome.Result == Failed && !outcome.Next.IsZero())
 		takenOver := errors.Is(err, ErrNotFound)
 		if err != nil && !takenOver {
 			return err
 		}
-		if (takenOver || turn.Crashes > 0) && !turn.SetAside { // the process has outlived it
-			if err := s.acquit(ctx, turn.Subject); err != nil {
+		if (takenOver || lease.Crashes > 0) && !lease.SetAside { // the process survived, so the subject is not to blame
+			if err := s.forgetCrashes(ctx, lease.Subject); err != nil {
 				return err
 			}
 		}
 		if takenOver {
-			return s.offerJob(ctx, turn.Installation)
+			return s.addJobIfWaiting(ctx, lease.Installation)
 		}
 		err = s.exec(ctx, `DELETE FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3 AND wanted_at = 0 AND due_at = 0`,
-			turn.Kind, turn.Scope, turn.Name)
-		if err == nil && installation != turn.Installation {
-			err = s.offerJob(ctx, installation)
+			lease.Kind, lease.Scope, lease.Name)
+		if err == nil && installation != lease.Installation {
+			err = s.addJobIfWaiting(ctx, installation)
 		}
 		if err != nil {
 			return err
 		}
-		return s.offerJob(ctx, turn.Installation)
+		return s.addJobIfWaiting(ctx, lease.Installation)
 	})
 }
 
-// offerJob commits a job for an installation if it has a subject waiting.
-func (s *Store) offerJob(ctx context.Context, installation int64) error {
-	more, err := all(ctx, s, scalar[string], `SELECT kind FROM subjects WHERE installation = $1 AND wanted_at > 0 AND holder = '' LIMIT 1`, installation)
-	if len(more) == 0 {
-		return err
-	}
-	return s.insertJob(ctx, installation)
-}
-
-// rouse wakes the subjects that are due, and takes back those whose holder has not been heard from since the given time.
-func (s *Store) rouse(ctx context.Context, heldUntil time.Time) error {
+// WakeDue wakes the subjects that are due, and takes back those whose lease ends by the given time.
+func (s *Store) WakeDue(ctx context.Context, heldUntil time.Time) error {
 	const due = `due_at BETWEEN 1 AND $1 OR held_until BETWEEN 1 AND $2`
 	at := now()
 	if some, err := all(ctx, s, scalar[string], `SELECT kind FROM subjects WHERE `+due+` LIMIT 1`, at, instant(heldUntil)); len(some) == 0 {
 		return err
 	}
 	return s.Atomically(ctx, func(s *Store) error {
-		if err := s.suspectHolders(ctx, heldUntil); err != nil {
+		if err := s.countCrashes(ctx, heldUntil); err != nil {
 			return err
 		}
 		installations, err := all(ctx, s, scalar[int64], `
@@ -236,30 +229,11 @@ func (s *Store) rouse(ctx context.Context, heldUntil time.Time) error {
 				holder = CASE WHEN held_until > $2 THEN holder ELSE '' END,
 				held_until = CASE WHEN held_until > $2 THEN held_until ELSE 0 END
 			WHERE `+due+` RETURNING installation`, at, instant(heldUntil))
-		jobs := map[int64]int{}
-		for _, installation := range installations {
-			if jobs[installation]++; jobs[installation] <= installationWorkers && err == nil {
-				err = s.insertJob(ctx, installation)
-			}
-		}
-		return err
-	})
-}
-
-// replaceLostJobs commits a job for each installation with subjects left waiting. A process can die between taking a job and claiming a subject.
-func (s *Store) replaceLostJobs(ctx context.Context, wantedBefore time.Time) error {
-	installations, err := all(ctx, s, scalar[int64],
-		`SELECT DISTINCT installation FROM subjects WHERE wanted_at > 0 AND wanted_at <= $1 AND holder = ''`, instant(wantedBefore))
-	for _, installation := range installations {
-		err = errors.Join(err, s.Atomically(ctx, func(s *Store) error {
-			var err error
-			for i := 0; i < installationWorkers && err == nil; i++ {
-				err = s.insertJob(ctx, installation)
-			}
+		if err != nil {
 			return err
-		}))
-	}
-	return err
+		}
+		return s.addJobs(ctx, installations...)
+	})
 }
 
 // A Backlog describes the work that is waiting.
@@ -277,4 +251,11 @@ func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 		SELECT count(*) FILTER (WHERE wanted_at > 0), count(*) FILTER (WHERE holder <> ''), count(*) FILTER (WHERE failures > 0),
 			count(*) FILTER (WHERE urgent AND wanted_at = 0 AND failures = 0), coalesce(min(wanted_at) FILTER (WHERE wanted_at > 0), 0)
 		FROM subjects`)
+}
+
+// Busy reports whether a subject is being worked on, waiting, failing, or due by a time.
+func (s *Store) Busy(ctx context.Context, subject Subject, by time.Time) (bool, error) {
+	return one(ctx, s, scalar[bool], `
+		SELECT count(*) > 0 FROM subjects WHERE kind = $1 AND scope = $2 AND name = $3
+			AND (wanted_at > 0 OR holder <> '' OR failures > 0 OR due_at BETWEEN 1 AND $4)`, subject.Kind, subject.Scope, subject.Name, instant(by))
 }

@@ -104,7 +104,7 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) error {
 	// Another site's form comes without the cookie, and so signs nobody out.
 	if current, ok := s.sessions.get(r, s.now()); ok {
 		ctx := context.WithoutCancel(r.Context())
-		err := s.Store.Promptly().EndSession(ctx, keyOf(current.Token), s.now().Add(sessionLife))
+		err := s.Store.WithPriority().EndSession(ctx, keyOf(current.Token), s.now().Add(sessionLife))
 		ctx, cancel := context.WithTimeout(ctx, briefWait)
 		defer cancel()
 		if err := s.oauth.Revoke(ctx, current.Token); err != nil {

@@ -12,30 +12,31 @@ import (
 	"exitcheck/internal/server/store"
 )
 
-// The chores. Each is one subject, so among replicas only one does it at a time.
+// The maintenance jobs. Each is one subject, so among replicas only one does it at a time.
 const (
 	sweeping   = "sweep"
 	redelivery = "redelivery"
 	pruning    = "pruning"
 )
 
-// Begin wakes the chores, which then keep themselves going. From now on mirrors give way to the database.
-func (w *Worker) Begin(ctx context.Context) error {
+// StartMaintenance wakes the maintenance jobs, each of which then sets its own timer.
+// From now on, mirrors are deleted when the database needs their space.
+func (w *Worker) StartMaintenance(ctx context.Context) error {
 	w.Store.WhenFull(w.Pulls.Mirrors.MakeRoom)
-	var chores []store.Subject
+	var jobs []store.Subject
 	for _, name := range []string{redelivery, sweeping, pruning} {
-		chores = append(chores, store.Subject{Kind: store.Upkeep, Name: name})
+		jobs = append(jobs, store.Subject{Kind: store.Upkeep, Name: name})
 	}
-	return w.Store.Wake(ctx, store.Cause{Urgent: true}, chores...)
+	return w.Store.Wake(ctx, store.Cause{Urgent: true}, jobs...)
 }
 
-func (w *Worker) upkeep(ctx context.Context, chore string) (next time.Time, err error) {
-	switch chore {
+func (w *Worker) maintain(ctx context.Context, job string) (next time.Time, err error) {
+	switch job {
 	case sweeping:
 		return time.Now().Add(w.SweepInterval), w.sweep(ctx)
 	case redelivery:
-		const timesASweep = 5
-		return time.Now().Add(w.SweepInterval / timesASweep), w.redeliver(ctx)
+		const roundsPerSweep = 5
+		return time.Now().Add(w.SweepInterval / roundsPerSweep), w.redeliver(ctx)
 	case pruning:
 		return time.Now().Add(pruneInterval), w.prune(ctx)
 	}
@@ -83,11 +84,11 @@ const (
 
 	redeliveryReach = 3 * 24 * time.Hour // GitHub keeps deliveries no longer
 	listingLag      = 2 * time.Minute    // an attempt can be listed a while after it was made
-	mostAtOnce      = 200
+	maxRedeliveries = 200
 
-	// mostListed is 100 calls. Without a bound, each round after a long outage would use up the App's own
+	// maxListed is 100 calls. Without a bound, each round after a long outage would use up the App's own
 	// rate limit, from which installations get their tokens.
-	mostListed = 10_000
+	maxListed = 10_000
 )
 
 // redeliver asks again for the deliveries that never got through. GitHub does not retry by itself.
@@ -100,18 +101,18 @@ func (w *Worker) redeliver(ctx context.Context) error {
 	if at, err := time.Parse(time.RFC3339, last); err == nil && at.After(since) {
 		since = at
 	}
-	attempts, err := w.App.Deliveries(ctx, since, mostListed)
+	attempts, err := w.App.Deliveries(ctx, since, maxListed)
 	if err != nil || len(attempts) == 0 {
 		return err
 	}
 	// Only GitHub's clock counts, so that none is skipped if this machine's is ahead.
 	upTo := attempts[0].DeliveredAt.Add(-listingLag)
-	if len(attempts) == mostListed {
-		w.Log.WarnContext(ctx, "too many deliveries to go through: what older ones told is left to the sweep", "before", attempts[mostListed-1].DeliveredAt)
+	if len(attempts) == maxListed {
+		w.Log.WarnContext(ctx, "too many deliveries to go through: what older ones told is left to the sweep", "before", attempts[maxListed-1].DeliveredAt)
 	}
 
 	failed := neverArrived(attempts)
-	now := min(len(failed), mostAtOnce)
+	now := min(len(failed), maxRedeliveries)
 	for _, attempt := range failed[:now] {
 		if err := w.App.Redeliver(ctx, attempt.ID); err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, github.ErrInvalid) {
 			return err

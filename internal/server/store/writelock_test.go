@@ -8,10 +8,10 @@ import (
 	"testing/synctest"
 )
 
-func TestAPromptWriteWaitsForOnePatientWriteAtMost(t *testing.T) {
+func TestAWriteWithPriorityWaitsForOneOtherAtMost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLine()
-		leave, _ := l.wait(t.Context(), true)
+		l := newWriteLock()
+		unlock, _ := l.lock(t.Context(), true)
 		abandoned, abandon := context.WithCancel(t.Context())
 		defer abandon()
 		var order []string
@@ -21,15 +21,15 @@ func TestAPromptWriteWaitsForOnePatientWriteAtMost(t *testing.T) {
 				ctx = abandoned
 			}
 			go func() {
-				if leave, err := l.wait(ctx, name[0] == 'd'); !errors.Is(err, context.Canceled) {
+				if unlock, err := l.lock(ctx, name[0] == 'd'); !errors.Is(err, context.Canceled) {
 					order = append(order, name)
-					leave()
+					unlock()
 				}
 			}()
 			synctest.Wait()
 			abandon()
 		}
-		leave()
+		unlock()
 		synctest.Wait()
 		if want := []string{"worker 1", "delivery 1", "delivery 2", "worker 2", "worker 3"}; !slices.Equal(order, want) {
 			t.Errorf("got %q, want %q", order, want)
