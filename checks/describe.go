@@ -29,6 +29,7 @@ type Description struct {
 	Approvers   []contract.Person // those that it names itself
 	Approvals   int               // how many of them must approve
 	Paths       []PathSetting
+	Crossed     *CrossedRuns // if it needs them
 
 	// CountTests, if set, returns how many tests of the source's evidence each of its patterns matches.
 	CountTests func(context.Context, Source) (map[string]int, error)
@@ -36,6 +37,12 @@ type Description struct {
 	// FindContractFiles, if set, looks for the files that it reads from the source's Contract commit.
 	// FindBranchFiles does the same for the files that it reads from the source's Base.
 	FindContractFiles, FindBranchFiles FileFinder
+}
+
+// CrossedRuns are the evidence of the two runs in which CI takes the test-side paths from the other side of a change.
+type CrossedRuns struct {
+	OldTests, OldCode []Need
+	Product, Tests    contract.Patterns // with no Product, each language's conventions hold
 }
 
 // A CheckName identifies another app's check run.
@@ -102,6 +109,13 @@ func (c condition) describe() Description {
 func (c *Conditions) ByPath() *Conditions {
 	few := *c
 	few.list = slices.DeleteFunc(slices.Clone(c.list), func(c condition) bool { return !c.describe().ByPath })
+	return &few
+}
+
+// Declared returns the conditions that the layers spell out, without those that every contract has.
+func (c *Conditions) Declared() *Conditions {
+	few := *c
+	few.list = slices.DeleteFunc(slices.Clone(c.list), func(c condition) bool { return c.describe().BuiltIn })
 	return &few
 }
 

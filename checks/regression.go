@@ -216,7 +216,7 @@ func (g *regression) decide(facts regressionFacts, sc scene) judgement {
 		}
 		j.findings = append(j.findings, f)
 	}
-	missing := map[string]Status{"escalate": Escalated, "warn": Warned, "reject": Failed}[g.Missing]
+	missing := levelStatuses[g.Missing]
 	for was, tests := range map[string][]testFact{"passed": facts.Lost, "failed": facts.Dropped} {
 		for _, test := range tests {
 			f := test.finding()

@@ -122,10 +122,6 @@ func squeezed(secret string) string {
 
 // onePerLine keeps the surest finding of each line, and at most maxMatches, the certain ones first.
 func onePerLine(found []foundSecret) (listed []foundSecret, unlisted int) {
-	type place struct {
-		path string
-		line int
-	}
 	seen := map[place]bool{}
 	for _, certain := range []bool{true, false} {
 		for _, f := range found {

@@ -138,32 +138,34 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 
 // refs resolves the base, the contract's commit and the head.
 func (c checkCommand) refs(ctx context.Context, repo *git.Local) (base, from, head git.Ref, err error) {
-	resolve := func(flag, rev string) (git.Ref, error) {
-		if rev == "" {
-			ref, err := repo.DefaultBranch(ctx)
-			if err != nil {
-				return ref, fmt.Errorf("%w; name it with %s", err, flag)
-			}
-			return ref, nil
-		}
-		ref, err := repo.Resolve(ctx, rev)
-		if err != nil {
-			return ref, fmt.Errorf("%s: %w", flag, err)
-		}
-		return ref, nil
-	}
-	if base, err = resolve("--base", c.Base); err != nil {
+	if base, err = resolveRef(ctx, repo, "--base", c.Base); err != nil {
 		return base, from, head, err
 	}
 	if from = base; c.ContractFrom != c.Base {
-		if from, err = resolve("--contract-from", c.ContractFrom); err != nil {
+		if from, err = resolveRef(ctx, repo, "--contract-from", c.ContractFrom); err != nil {
 			return base, from, head, err
 		}
 	}
-	if head, err = resolve("--head", cmp.Or(c.Head, "HEAD")); err == nil && c.Head == "" {
+	if head, err = resolveRef(ctx, repo, "--head", cmp.Or(c.Head, "HEAD")); err == nil && c.Head == "" {
 		head.Commit, err = repo.Snapshot(ctx)
 	}
 	return base, from, head, err
+}
+
+// resolveRef finds what a flag names, or the default branch if it is empty.
+func resolveRef(ctx context.Context, repo *git.Local, flag, rev string) (git.Ref, error) {
+	if rev == "" {
+		ref, err := repo.DefaultBranch(ctx)
+		if err != nil {
+			return ref, fmt.Errorf("%w; name it with %s", err, flag)
+		}
+		return ref, nil
+	}
+	ref, err := repo.Resolve(ctx, rev)
+	if err != nil {
+		return ref, fmt.Errorf("%s: %w", flag, err)
+	}
+	return ref, nil
 }
 
 func namedPaths(flag string, values []string) (map[string][]string, error) {

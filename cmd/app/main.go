@@ -31,6 +31,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 type commands struct {
+	Prove    proveCommand    `cmd:"" group:"In a repository:" help:"Run the tests with and without a change, and say whether they prove it."`
 	Init     initCommand     `cmd:"" group:"In a repository:" help:"Write a contract that fits this repository, start a task, or add an agent's hook."`
 	Check    checkCommand    `cmd:"" group:"In a repository:" help:"Judge a change by its contract."`
 	Backtest backtestCommand `cmd:"" group:"In a repository:" help:"Show what a contract would have done to a branch's past changes."`

@@ -23,6 +23,10 @@ func TestMain(m *testing.M) {
 // TestScript runs testdata/script/*.txtar against the real command. Beside testscript's
 // own commands, a script has those of scriptCommands.
 func TestScript(t *testing.T) {
+	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:                filepath.Join("testdata", "script"),
 		Cmds:               scriptCommands,
@@ -30,6 +34,7 @@ func TestScript(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, gitEnvironment...)
 			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("GO_BUILD_CACHE", strings.TrimSpace(string(buildCache)))
 			return nil
 		},
 	})

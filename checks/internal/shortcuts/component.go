@@ -7,10 +7,23 @@ import (
 
 var componentPart = lazily(`(?is)<!--(.*?)(?:-->|$)|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)(?:</script\s*>|$)`)
 
+func isComponent(file string) bool {
+	extension := strings.ToLower(path.Ext(file))
+	return extension == ".vue" || extension == ".svelte"
+}
+
+// markupOf returns what a component has besides scripts and comments, without its layout.
+func markupOf(file string, content []byte) string {
+	if !isComponent(file) {
+		return ""
+	}
+	return strings.Join(strings.Fields(componentPart.ReplaceAllString(decode(content), " ")), " ")
+}
+
 // scriptsOf returns the code in a file. Of a Vue or Svelte component, that is
 // its scripts and the comments in its markup, each on the line where it was.
 func scriptsOf(file, text string) string {
-	if extension := strings.ToLower(path.Ext(file)); extension != ".vue" && extension != ".svelte" {
+	if !isComponent(file) {
 		return text
 	}
 	var code strings.Builder

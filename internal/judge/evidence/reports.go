@@ -43,6 +43,9 @@ var extensions = map[checks.Format][]string{
 	checks.Mutation:       {".json", ".xml"},
 }
 
+// IsTestReport reports whether a file's name is that of a test report.
+func IsTestReport(name string) bool { return file{name: name}.endsIn(extensions[checks.TestReports]) }
+
 // Reports are the parsed reports of one piece of evidence, in the form that is cached.
 type Reports struct {
 	Missing string            `json:"missing,omitempty"` // why they are not whole or cannot be read

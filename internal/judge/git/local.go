@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// A Local is a user's clone, which nothing but PushTrace writes to.
+// A Local is a user's clone, which only PushTrace and a [Worktree] write to.
 type Local struct {
 	Repo
 	gitDir    string // of this working tree

@@ -35,8 +35,7 @@ func (l *Local) Ignored(ctx context.Context, paths []string) ([]string, error) {
 
 // PushTrace stores a trace in the clone, under the ref for a head, and pushes that
 // ref in place of any earlier one. The remote, if empty, is where the head's branch
-// is pushed. This is the one thing that is ever written to a clone, and the one
-// command that runs with the user's settings and credentials.
+// is pushed. It is the one command that runs with the user's credentials.
 func (l *Local) PushTrace(ctx context.Context, remote string, head Ref, trace []byte) (ref string, err error) {
 	if err := l.format.check([]string{head.Commit}); err != nil {
 		return "", err

@@ -48,7 +48,7 @@ func toPass(run *artifacts.Run) Section {
 	case run.Input.MergeGroup: // it leaves the queue before anyone could answer
 	case run.Input.PullRequest != 0 && slices.ContainsFunc(run.Conditions, Stuck):
 		s.Closing = append(s.Closing, waysOut(run)...)
-	case run.Situation.Asked == "":
+	case run.Situation.Asked == "" && run.Input.ContractCommit != "":
 		s.Closing = append(s.Closing, "If that cannot be done, add a line `Escalate: <why>` to the description.")
 	}
 	return s

@@ -205,9 +205,11 @@ func footer(run *artifacts.Run) []Text {
 	if run.Input.Task != "" {
 		parts = append(parts, Text("Task "+text.Code(run.Input.Task)))
 	}
-	return append(parts,
-		Text("head "+text.Code(short(run.Input.Head))+" on "+text.Code(cmp.Or(run.Input.Branch, "base"))+" at "+text.Code(short(run.Input.Base))),
-		Text("contract at "+text.Code(short(run.Input.ContractCommit))))
+	parts = append(parts, Text("head "+text.Code(short(run.Input.Head))+" on "+text.Code(cmp.Or(run.Input.Branch, "base"))+" at "+text.Code(short(run.Input.Base))))
+	if run.Input.ContractCommit != "" {
+		parts = append(parts, Text("contract at "+text.Code(short(run.Input.ContractCommit))))
+	}
+	return parts
 }
 
 // Broken words a contract that cannot be used.

@@ -1,0 +1,75 @@
+package shortcuts
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestEffectOf(t *testing.T) {
+	for _, c := range []struct {
+		name, path, old, new string
+		alters               bool
+		removed              []string
+	}{
+		{"a comment", "a.go", "package a\nfunc F() int { return 1 }", "// Package a.\npackage a\n\nfunc F() int {\r\n\treturn 1 // one\r\n}", false, nil},
+		{"a new file of comments", "doc.go", "", "// Package a.\npackage a\n", false, nil},
+		{"a value", "a.go", "package a\nfunc F() int { return 1 }", "package a\nfunc F() int { return 2 }", true, nil},
+		{"a sign in a string", "a.go", `package a` + "\n" + `const s = "a-b"`, `package a` + "\n" + `const s = "a+b"`, true, nil},
+		{"a build constraint", "a.go", "package a\nfunc F() {}", "//go:build never\npackage a\nfunc F() {}", true, nil},
+		{"a function and its import", "a.go", "package a\nimport (\n\"fmt\"\n\"os\"\n)\nfunc F() { os.Exit(1) }\nfunc (t T) G() {\nfmt.Println()\n}", "package a\nimport \"os\"\nfunc F() { os.Exit(1) }", false, []string{"G"}},
+		{"another import", "a.go", "package a\nimport \"crypto/rand\"\nvar r = rand.Read", "package a\nimport \"math/rand\"\nvar r = rand.Read", true, nil},
+		{"an import for its effect", "a.go", "package a\nimport _ \"embed\"\nfunc F() {}", "package a\nfunc F() {}", true, nil},
+		{"init", "a.go", "package a\nfunc init() { f() }", "package a", true, nil},
+		{"a method that a library calls", "a.go", "package a\ntype T int\nfunc (T) String() string { return \"\" }", "package a\ntype T int", true, nil},
+		{"a variable that runs code", "a.go", "package a\nvar x = register()", "package a", true, nil},
+		{"a check with its call", "a.go", "package a\nfunc F() { check() }\nfunc check() {}", "package a\nfunc F() {}", true, nil},
+		{"a formatter", "a.ts", "import {b, a} from 'x'\nexport const f = () => g('a', [1, 2])", "import { a, b } from \"x\";\nexport const f = () =>\n  g(\"a\", [\n1,\n2,\n]);", false, nil},
+		{"a break after return", "a.js", "function f() { return 1 }", "function f() { return\n1 }", true, nil},
+		{"an export", "a.ts", "export function f() {\n}\nexport const g = (a) => {\nh(a)\n}\nconst local = 1\n", "export function f() {\n}\n", false, []string{"g"}},
+		{"a default export", "a.ts", "export default function page() {\n}\n", "", true, nil},
+		{"text after a URL", "a.jsx", "const a = <p>https://a {x()}</p>", "const a = <p>https://a {y()}</p>", true, nil},
+		{"a docstring and indentation", "a.py", "def f():\n  return 1\n", "def f():\n    \"\"\"One.\"\"\"\n    return 1\n", false, nil},
+		{"a line out of its block", "a.py", "if a:\n  b()\n  c()\n", "if a:\n  b()\nc()\n", true, nil},
+		{"a tuple", "a.py", "x = (1,)\n", "x = (1)\n", true, nil},
+		{"a Python function", "a.py", "import os\ndef f():\n  if os:\n    pass\ndef g():\n  pass\n", "def g():\n  pass\n", false, []string{"f"}},
+		{"a route", "a.py", "x = 1\n@app.get('/')\ndef f():\n  pass\n", "x = 1\n", true, nil},
+		{"a Java method", "A.java", "class A {\nvoid f() {}\nprivate int g()\n{\nreturn 1;\n}\n}", "class A {\nvoid f() {}\n}", false, []string{"g"}},
+		{"a test inside the file", "a.rs", "fn f() {}\n", "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn t() { assert!(f()); }\n}\n", false, nil},
+		{"a Ruby comment", "a.rb", "def f\n  1\nend\n", "# One.\ndef f\n    1\nend\n", false, nil},
+		{"a Ruby value", "a.rb", "def f\n  1\nend\n", "def f\n  2\nend\n", true, nil},
+		{"a C comment", "a.c", "int f;\n", "/* A\n * value. */\nint f;\n", false, nil},
+		{"a template", "a.sql", "select 1", "-- one\nselect 1", true, nil},
+		{"the markup of a component", "a.vue", "<script>let a</script><p>{{ a }}</p>", "<script>let a</script><p>{{ a + 1 }}</p>", true, nil},
+	} {
+		f := sample{c.path, c.old}.become(c.path, c.new)
+		if c.old == "" {
+			f = add(c.path, c.new)
+		}
+		if got := EffectOf(f); got.Alters != c.alters || !slices.Equal(got.Removed, c.removed) {
+			t.Errorf("%s: got %+v", c.name, got)
+		}
+	}
+}
+
+func TestFindWritten(t *testing.T) {
+	tests := WrittenTests([]File{
+		add("a_test.go", "package a\nfunc TestA(t *testing.T) {\nt.Run(\"in full\", func(t *testing.T) { t.Log(f()) })\nt.Error(1)\n}\nfunc TestAB(t *testing.T) {}"),
+		add("a.test.ts", "describe('sum', () => { it('adds', () => { expect(f()).toBe(1) })\nit.each([1])('adds %i more', (n) => { console.log(f(n)) }) })"),
+		add("test_a.py", "def test_a(n):\n  assert f(n)\n"),
+	})
+	for id, want := range map[string]struct {
+		name    string
+		canFail bool
+	}{
+		"x/a.TestA": {"TestA", true}, "x/a.TestA/row_1": {"TestA", true}, "x/a.TestA/in_full": {"in full", false}, "x/a.TestAB": {"TestAB", false},
+		"a.test.ts.sum > adds": {"adds", true}, "a.test.ts.sum > adds 1 more": {"adds %i more", false}, "sum adds.sum adds": {"adds", true},
+		"test_a.test_a[1]": {"test_a", true},
+	} {
+		if got := FindWritten(tests, id); got == nil || got.Name != want.name || got.CanFail != want.canFail {
+			t.Errorf("%s: got %+v", id, got)
+		}
+	}
+	if got := FindWritten(tests, "x/a.TestABC"); got != nil {
+		t.Errorf("got %+v", got)
+	}
+}
