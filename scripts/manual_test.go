@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	manual = append(must(fs.Glob(project, "docs/*.md")), "README.md", "examples/iban/README.md")
+	manual = append(must(fs.Glob(project, "docs/*.md")), "README.md", "CHANGELOG.md", "examples/iban/README.md")
 
 	fenced  = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	inline  = regexp.MustCompile("`([^`\n]+)`")
