@@ -20,6 +20,7 @@ type acceptance struct {
 	Evidence []string      `key:"evidence"`
 	Tests    []testPattern `key:"tests"`
 	Flaky    string        `key:"flaky" oneof:"fail pass"`
+	Hidden   bool          `key:"hidden"`
 
 	needs  []Need
 	ofTask bool
@@ -129,9 +130,12 @@ func (a *acceptance) decide(facts acceptanceFacts, sc scene) judgement {
 	}
 	facts.awaitBaseline(&j, sc, true)
 	j.summary = fmt.Sprintf("%d of %d pass", facts.Passed, facts.Passed+len(facts.Others))
-	for _, test := range facts.Others {
-		// A test skipped here may yet pass in evidence that is still to come.
-		if test.Outcome == testreport.Failed || len(facts.Pending) == 0 {
+	// A test skipped here may yet pass in evidence that is still to come.
+	unmet := slices.DeleteFunc(slices.Clone(facts.Others), func(test testFact) bool { return test.Outcome != testreport.Failed && len(facts.Pending) > 0 })
+	if a.Hidden && len(unmet) > 0 {
+		j.findings = append(j.findings, countOfHidden(unmet, facts.Passed+len(facts.Others)))
+	} else {
+		for _, test := range unmet {
 			j.findings = append(j.findings, test.finding())
 		}
 	}

@@ -25,6 +25,9 @@ func (r *reader) testFacts(ctx context.Context) func(pair) testFact {
 		return index
 	})
 	return func(p pair) testFact {
+		if hidden := r.hidden(); hidden.hides(p.test()) {
+			return hidden.record(p)
+		}
 		test := p.head
 		if test == nil {
 			return testFact{ID: p.base.ID, Where: p.where}

@@ -45,7 +45,7 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 	}
 
 	r := newReader(source, changes)
-	r.mask = c.factMask(p)
+	r.mask, r.hidden = c.factMask(p), c.hiddenIn(ctx, r)
 	for i, condition := range c.list {
 		if c.leftOut(condition, p) != "" {
 			continue
@@ -55,8 +55,10 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 			return Projection{}, fmt.Errorf("%s: %w", condition.Kind, err)
 		}
 	}
-	p.Evidence = r.receipts
-	return p, nil
+	for _, receipt := range r.receipts {
+		p.Evidence = append(p.Evidence, r.hidden().receipt(receipt))
+	}
+	return p, r.err()
 }
 
 // Reproject projects again what git alone determines, and takes the rest from a recorded projection.

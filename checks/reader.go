@@ -21,6 +21,7 @@ type reader struct {
 	changes  []change.File
 	byPath   map[string]change.File
 	mask     factMask
+	hidden   func() *hiddenTests
 	gathered map[string]gathered
 	receipts []Receipt
 	edits    map[string][]change.Edit // to the merged tree, by where they start
@@ -44,6 +45,7 @@ func newReader(source Source, changes []change.File) *reader {
 	r := &reader{
 		Source: source, limit: maxRead, changes: changes, byPath: make(map[string]change.File, len(changes)),
 		gathered: map[string]gathered{}, edits: map[string][]change.Edit{},
+		hidden:  func() *hiddenTests { return &hiddenTests{} },
 		folders: map[string]map[string]change.Entry{}, blobs: map[string][]byte{},
 	}
 	for _, f := range changes {
