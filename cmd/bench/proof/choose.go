@@ -1,0 +1,149 @@
+package main
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"exitcheck/checks"
+)
+
+// maxFiles keeps the runs short.
+const maxFiles = 30
+
+// A merged change is a commit of the first-parent history, against its first parent.
+type merged struct {
+	base, head, subject string
+	files               []changedFile
+}
+
+type changedFile struct {
+	path          string
+	before, after entry
+}
+
+var (
+	// agentMark matches an author or a co-author that is a coding agent. Accepting a review's suggestion leaves Copilot's other address.
+	agentMark = regexp.MustCompile(`(?im)^(author|co-authored-by):.*(noreply@anthropic\.com|claude\[bot\]|copilot-swe-agent|198982749\+copilot|223556219\+copilot|` +
+		`cursoragent|codex|google-labs-jules|devin-ai-integration)`)
+
+	// The sample is chosen without proof's own idea of product code, which is among what is measured.
+	source     = regexp.MustCompile(`\.(go|tsx?)$`)
+	notProduct = regexp.MustCompile(`(^|/)(\.[^/]+|_?examples?|scripts?|docs?|benchmarks?)/|\.(config|d)\.ts$`)
+	testFile   = regexp.MustCompile(`_test\.go$|\.(test|spec)\.tsx?$`)
+)
+
+func isTestSide(file string) bool { return checks.UsualTests().Match(file) }
+
+// choose takes the newest changes by agents that touch the product code of the root's module and at most maxFiles files.
+func (c *clone) choose(count int) (chosen []merged) {
+	for _, record := range c.records("log", "-z", "--first-parent", "--min-parents=1", "--format=%H %P%n%s", c.tip) {
+		if len(chosen) == count {
+			break
+		}
+		lines := strings.Split(record, "\n")
+		ids := strings.Fields(lines[0])
+		m := merged{head: ids[0], base: ids[1], subject: lines[1]}
+		if !agentMark.MatchString(c.git("", "log", "--format=Author: %an <%ae>%n%B", m.base+".."+m.head)) {
+			continue
+		}
+		if m.files = c.diff(m.base, m.head); len(m.files) > maxFiles {
+			continue
+		}
+		inRoot := rootModule(c.files(m.head))
+		if slices.ContainsFunc(m.files, func(f changedFile) bool {
+			return source.MatchString(f.path) && !isTestSide(f.path) && !notProduct.MatchString(f.path) && inRoot(f.path)
+		}) {
+			chosen = append(chosen, m)
+		}
+	}
+	return chosen
+}
+
+func (c *clone) diff(base, head string) (files []changedFile) {
+	entryOf := func(mode, id string) entry {
+		if mode == "000000" {
+			return entry{}
+		}
+		return entry{mode, id}
+	}
+	for pair := range slices.Chunk(c.records("diff-tree", "-r", "-z", "--no-renames", base, head), 2) {
+		field := strings.Fields(pair[0][1:])
+		files = append(files, changedFile{pair[1], entryOf(field[0], field[2]), entryOf(field[1], field[3])})
+	}
+	return files
+}
+
+// rootModule returns whether a file belongs to the module at the root, which is the one that the command tests.
+func rootModule(files []string) func(string) bool {
+	var nested []string
+	for _, file := range files {
+		if dir, name := path.Split(file); dir != "" && (name == "go.mod" || name == "package.json") {
+			nested = append(nested, dir)
+		}
+	}
+	return func(file string) bool {
+		return !slices.ContainsFunc(nested, func(dir string) bool { return strings.HasPrefix(file, dir) })
+	}
+}
+
+// targetOf returns the argument that makes a runner run a test file, and nothing for any other file.
+func targetOf(file string) string {
+	switch {
+	case !testFile.MatchString(file) || strings.Contains("/"+file, "/testdata/"):
+		return ""
+	case strings.HasSuffix(file, ".go"):
+		return "./" + path.Dir(file)
+	}
+	return file
+}
+
+// targets returns the packages or test files that a change touches: for each of its files, the tests that it is or that belong to it.
+// If the base has none of them, its closest test is added, so that there is a baseline.
+func targets(changed []changedFile, baseFiles, headFiles []string) []string {
+	inRoot := rootModule(headFiles)
+	isNoTest := func(file string) bool { return targetOf(file) == "" || !inRoot(file) }
+	oldTests := slices.DeleteFunc(slices.Clone(baseFiles), isNoTest)
+	tests := slices.DeleteFunc(slices.Concat(baseFiles, headFiles), isNoTest)
+	var found []string
+	var firstSource string
+	for _, f := range changed {
+		if firstSource == "" && source.MatchString(f.path) {
+			firstSource = f.path
+		}
+		for _, test := range tests {
+			if belongsTo(test, f.path) {
+				found = append(found, targetOf(test))
+			}
+		}
+	}
+	if len(oldTests) > 0 && !slices.ContainsFunc(oldTests, func(test string) bool {
+		return slices.Contains(found, targetOf(test)) && slices.Contains(headFiles, test)
+	}) {
+		found = append(found, targetOf(slices.MaxFunc(oldTests, func(a, b string) int { return commonPrefix(a, firstSource) - commonPrefix(b, firstSource) })))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
+func belongsTo(test, file string) bool {
+	if strings.HasSuffix(test, ".go") {
+		dir, _, isData := strings.Cut("/"+file, "/testdata/")
+		return isData && path.Join("/", dir) == path.Dir("/"+test) || strings.HasSuffix(file, ".go") && path.Dir(file) == path.Dir(test)
+	}
+	stem := func(file string) string {
+		name, _, _ := strings.Cut(path.Base(file), ".")
+		if name == "index" {
+			return path.Base(path.Dir(file))
+		}
+		return name
+	}
+	return test == file || !testFile.MatchString(file) && (source.MatchString(file) || isTestSide(file)) && stem(test) == stem(file)
+}
+
+func commonPrefix(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
