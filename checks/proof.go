@@ -104,7 +104,7 @@ func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err e
 	}
 	runs := square{baseline: baselineOf(among(p.head)), oldTests: newRun(among(p.oldTests)), oldCode: newRun(among(p.oldCode)), head: newRun(among(p.head))}
 	written, err := r.writtenTests(ctx, s)
-	classify(&facts, runs, written, r.testFacts(ctx))
+	classify(&facts, runs, written, r.testFacts(ctx), r.hidden())
 	return facts, err
 }
 

@@ -75,14 +75,15 @@ type classifier struct {
 	facts   *ProofFacts
 	written []shortcuts.Written
 	locate  func(pair) testFact
+	hidden  *hiddenTests
 
 	onOldCode func(*testCase) *testCase
 	newProofs map[string]bool // the suites and files that have a proving test which the base lacks
 }
 
-func classify(facts *ProofFacts, runs square, written []shortcuts.Written, locate func(pair) testFact) {
+func classify(facts *ProofFacts, runs square, written []shortcuts.Written, locate func(pair) testFact, hidden *hiddenTests) {
 	facts.Baseline, facts.OldTests, facts.OldCode, facts.Head = runs.baseline.corner(), runs.oldTests.corner(), runs.oldCode.corner(), runs.head.corner()
-	c := classifier{square: runs, facts: facts, written: written, locate: locate, onOldCode: runs.head.counterparts(runs.oldCode), newProofs: map[string]bool{}}
+	c := classifier{square: runs, facts: facts, written: written, locate: locate, hidden: hidden, onOldCode: runs.head.counterparts(runs.oldCode), newProofs: map[string]bool{}}
 	c.findProofs()
 	c.findAltered()
 
@@ -192,7 +193,9 @@ func (c *classifier) findAltered() {
 	for _, p := range c.oldTests.against(&run{}) {
 		was, now := inBaseline(p.head), onHead(p.head)
 		failedBefore := was != nil && was.outcome == testreport.Failed && !c.staleBaseline()
-		if p.head.Broken && !failedBefore {
+		if p.head.Broken && !failedBefore && c.hidden.hides(p.head) {
+			unbuilt[c.hidden.record(p).ID] = true
+		} else if p.head.Broken && !failedBefore {
 			unbuilt[cmp.Or(p.head.Suite, p.head.ID)] = true
 		}
 		// One that still fails is for regression to report.
@@ -235,8 +238,11 @@ func (c *classifier) fateOf(was, now *testCase, source *shortcuts.Written) why {
 
 // record places a test where its source is, or else where it failed.
 func (c *classifier) record(test, failure *testCase, source *shortcuts.Written, reason why) SquareTest {
+	if c.hidden.hides(test) {
+		return SquareTest{ID: c.hidden.record(pair{head: test}).ID, Why: reason}
+	}
 	recorded := SquareTest{ID: test.ID, Why: reason}
-	if failure != nil && failure.outcome == testreport.Failed {
+	if failure != nil && failure.outcome == testreport.Failed && !c.hidden.hides(failure) {
 		recorded.Message, recorded.Path = failure.Message, c.locate(pair{head: failure}).Path
 	}
 	if source != nil {
