@@ -7,6 +7,7 @@ package change
 
 import (
 	"encoding/json"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -86,6 +87,27 @@ type Edit struct {
 type Hunk struct {
 	Old, Removed int
 	New, Added   int
+}
+
+// NewLine returns where a line is after the edit, and whether it is still there.
+func (e Edit) NewLine(old int) (line int, kept bool) {
+	return follow(e.Hunks, old, func(h Hunk) Hunk { return h })
+}
+
+// OldLine returns where a line was before the edit, and whether it was there.
+func (e Edit) OldLine(now int) (line int, kept bool) {
+	return follow(e.Hunks, now, func(h Hunk) Hunk { return Hunk{h.New, h.Added, h.Old, h.Removed} })
+}
+
+// follow shifts a line by the hunks that end above it.
+func follow(hunks []Hunk, line int, turn func(Hunk) Hunk) (int, bool) {
+	above := sort.Search(len(hunks), func(i int) bool { h := turn(hunks[i]); return h.Old+h.Removed > line })
+	kept := above == len(hunks) || turn(hunks[above]).Old > line
+	if above > 0 {
+		h := turn(hunks[above-1])
+		line += h.New + h.Added - h.Old - h.Removed
+	}
+	return line, kept
 }
 
 // Quote returns a path as valid UTF-8. Nearly every path is returned as it is;

@@ -43,3 +43,17 @@ func TestAnyPathSurvivesJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestLinesAreFollowedThroughAnEdit(t *testing.T) {
+	// Two lines are put before line 2, and lines 4 and 5 become one.
+	edit := change.Edit{Hunks: []change.Hunk{{Old: 2, New: 2, Added: 2}, {Old: 4, Removed: 2, New: 6, Added: 1}}}
+	for old, want := range map[int]int{1: 1, 2: 4, 3: 5, 4: 0, 5: 0, 6: 7} {
+		now, kept := edit.NewLine(old)
+		if back, was := edit.OldLine(now); kept != (want > 0) || kept && (now != want || back != old || !was) {
+			t.Errorf("line %d: got %d, %v, and back %d, %v", old, now, kept, back, was)
+		}
+	}
+	if _, was := edit.OldLine(3); was {
+		t.Error("an added line was there before")
+	}
+}

@@ -86,6 +86,10 @@ func (r reading) added() iter.Seq[line] {
 
 func (r reading) removed() iter.Seq[line] { return reading{r.new, r.old}.added() }
 
+func lineBreaks(data []byte) int {
+	return max(bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r")))
+}
+
 func length[T any](items iter.Seq[T]) (n int) {
 	for range items {
 		n++
@@ -104,8 +108,7 @@ func (r *reader) editedWithin(ctx context.Context, paths contract.Patterns) (_ [
 	}
 	files := r.contents(ctx, slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return e.Before.ID == e.After.ID }))
 	for i, f := range files {
-		breaks := func(data []byte) int { return max(bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r"))) }
-		if max(breaks(f.old), breaks(f.new)) > maxLines {
+		if max(lineBreaks(f.old), lineBreaks(f.new)) > maxLines {
 			files[i] = edited{Edit: f.Edit, tooLarge: true}
 		}
 	}

@@ -131,12 +131,8 @@ func (t *tree) headLine(s *site) int {
 	if t.isHead || !s.file.hasHunks() {
 		return s.line
 	}
-	above := t.hunksBefore(s.file, s.line)
-	if above == 0 {
-		return s.line
-	}
-	h := s.file.edit.Hunks[above-1]
-	return s.line + (h.New + h.Added) - (h.Old + h.Removed)
+	line, _ := s.file.edit.NewLine(s.line)
+	return line
 }
 
 // load reads, in one batch, those of the files that have not been read.

@@ -3,30 +3,23 @@ package shortcuts
 import (
 	gotoken "go/token"
 	"path"
-	"slices"
 	"strings"
 )
 
-// notShipped matches what serves the developers alone: mocks, tools' settings, scripts and declarations of types.
-var notShipped = lazily(`(?i)(^|[/._-])(test-?(utils?|helpers?|kit|support)|mocks?)[/._-]|^(scripts?|hack|\.[^/]+)/|` +
+// notShipped matches what serves the developers alone: mocks, tools' settings and declarations of types.
+var notShipped = lazily(`(?i)(^|[/._-])(test-?(utils?|helpers?|kit|support)|mocks?)[/._-]|` +
 	`\.config\.[cm]?[jt]s$|(^|/)(\.[^/]+|setup\.py|noxfile\.py|setuptests?\.\w+|(jest|vitest)[.-]setup\.\w+)$|\.d\.[cm]?ts$|\.pyi$|\.(stories|bench)\.\w+$`)
+
+var inToolFolder = lazily(`(?i)^(scripts?|hack|\.[^/]+)/`)
 
 // IsProgram reports whether a path names source code that the repository ships, if it is no test.
 func IsProgram(file string) bool {
-	isSource := languageOf(file) != nil || otherLanguages[strings.ToLower(path.Ext(file))] != ""
-	return isSource && !isVendored(file) && !isSample(file) && !notShipped.MatchString(file)
+	return IsOwnSource(file) && !isSample(file) && !inToolFolder.MatchString(file)
 }
 
-// CodeLines returns the lines on which a source file has code, in order. Comments, imports and
-// tests inside the file are no code. If the file cannot be read as tokens, ok is false.
-func CodeLines(file string, content []byte) (lines []int, ok bool) {
-	ok = withOutline(file, content, func(o *outline) {
-		for _, w := range o.program(nil).words {
-			lines = append(lines, w.line)
-		}
-	})
-	slices.Sort(lines)
-	return slices.Compact(lines), ok
+// IsOwnSource is like IsProgram, but takes in the folders of scripts and samples, which a contract may call product code.
+func IsOwnSource(file string) bool {
+	return Family(file) != "" && !isVendored(file) && !notShipped.MatchString(file)
 }
 
 func withOutline(file string, content []byte, read func(*outline)) bool {

@@ -1,0 +1,152 @@
+package shortcuts
+
+import (
+	"go/ast"
+	"go/parser"
+	gotoken "go/token"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A CodeLine is a line of a source file without its comments and layout.
+type CodeLine struct {
+	Number int
+	Code   string
+	Runs   bool // it holds more than brackets and declarations of types
+}
+
+// CodeLines returns the lines on which a source file has code, in order. Comments, imports and
+// tests inside the file are no code. A file that cannot be read as tokens is read by its lines.
+func CodeLines(file string, content []byte) []CodeLine {
+	var p program
+	var running map[int]bool // nil if any line may run
+	if !withOutline(file, content, func(o *outline) { p, running = o.program(nil), o.runningLines() }) {
+		p, running = plainProgram(file, content), nil
+	} else if languageOf(file) == &golang {
+		running = goRunningLines(content)
+	}
+	words := map[int][]string{}
+	for _, w := range p.words {
+		if !strings.HasPrefix(w.code, "\n") {
+			words[w.line] = append(words[w.line], strings.TrimSpace(w.code))
+		}
+	}
+	var lines []CodeLine
+	for _, number := range slices.Sorted(maps.Keys(words)) {
+		code := strings.Join(words[number], " ")
+		hasWord := strings.ContainsFunc(code, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+		lines = append(lines, CodeLine{number, code, hasWord && (running == nil || running[number])})
+	}
+	return lines
+}
+
+// goRunningLines returns the lines of the bodies of functions, which is all that Go measures.
+func goRunningLines(content []byte) map[int]bool {
+	files := gotoken.NewFileSet()
+	tree, err := parser.ParseFile(files, "", decode(content), parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	running := map[int]bool{}
+	ast.Inspect(tree, func(node ast.Node) bool {
+		body, ok := node.(*ast.BlockStmt)
+		if ok && len(body.List) > 0 {
+			for line, last := files.PositionFor(body.Lbrace, false).Line, files.PositionFor(body.Rbrace, false).Line; line <= last; line++ {
+				running[line] = true
+			}
+		}
+		return !ok
+	})
+	return running
+}
+
+// runningLines returns the lines that have a word outside the declarations of types.
+func (o *outline) runningLines() map[int]bool {
+	running := map[int]bool{}
+	for i := 0; i < len(o.tokens); i++ {
+		if last, ok := o.typeDeclaration(i); ok {
+			i = max(i, last)
+		} else if o.is(i, word) || o.is(i, literal) {
+			running[o.tokens[i].line] = true
+		}
+	}
+	return running
+}
+
+// typeDeclaration returns the end of a declaration that starts at token first, if it has nothing to run.
+func (o *outline) typeDeclaration(first int) (last int, ok bool) {
+	if o.indented || o.rawBackticks || !o.startsLine(first) {
+		return 0, false
+	}
+	i := first
+	for i < first+4 && o.oneOf(i, "export", "default", "const", "pub", "public", "private", "protected", "internal", "sealed", "partial") {
+		i++
+	}
+	named := o.is(i+1, word) && o.tokens[i+1].line == o.tokens[i].line && !o.oneOf(i+1, "in", "of", "as", "instanceof")
+	switch exported := o.token(first) == "export"; {
+	case o.lifetimes && o.span(i, i+1) == "#[":
+		return o.mate(i + 1), true
+	case named && o.oneOf(i, "namespace", "mod"):
+		return min(o.next(i, "{", ";"), o.declarationEnd(i)), true
+	case exported && i == first+1 && (o.oneOf(i, "{", "*") || o.token(i) == "type" && o.oneOf(i+1, "{", "*")),
+		named && o.oneOf(i, "type", "typealias", "declare"), named && o.lifetimes && o.token(i) == "use":
+		return o.typeEnd(i), true
+	case named && o.oneOf(i, "interface", "enum", "struct", "trait", "record"):
+		if last = o.next(i, "{", ";"); last < 0 {
+			return 0, false
+		}
+		return o.mate(last), o.scripted || o.lifetimes && o.token(i) != "trait" || !o.holdsBody(last)
+	}
+	return 0, false
+}
+
+// typeEnd is declarationEnd for a statement that can end in a closing angle bracket.
+func (o *outline) typeEnd(first int) int {
+	for i := first; ; i++ {
+		i = max(i, o.mate(i))
+		closes := strings.Trim(o.token(i), ">") == "" && o.token(i-1) != "=" || o.mate(i) < i || !o.is(i, symbol)
+		if i+1 >= len(o.tokens) || o.token(i) == ";" || o.mate(i+1) <= i || closes && o.startsLine(i+1) && !o.oneOf(i+1, "|", "&", "?", ":", "=") {
+			return i
+		}
+	}
+}
+
+// holdsBody reports whether the braces of a type hold more than the signatures of its members.
+func (o *outline) holdsBody(open int) bool {
+	for i := open + 1; i < o.mate(open); i++ {
+		if o.token(i) == "{" && !o.oneOf(i+2, ";") || o.oneOf(i, "=>", "=") && o.within(i) == open && !o.oneOf(i+2, ",", "}") {
+			return true
+		}
+	}
+	return false
+}
+
+// Family names the languages that one tool measures together. It is empty for a file that is no source code.
+func Family(file string) string {
+	extension := strings.ToLower(path.Ext(file))
+	switch lang := languageOf(file); {
+	case lang == &javascript:
+		return ".js"
+	case lang != nil:
+		return extension
+	}
+	return strings.TrimSuffix(otherLanguages[extension], "++")
+}
+
+var generatedMark = lazily(`(?im)^\W*(.*\bgenerated\b.*\bdo not (edit|modify)\b|@generated\b|<auto-generated|(this (file|code) (is|was) )?auto(matically )?-?generated\b)`)
+
+// IsGenerated reports whether a comment above a source file's code says that a tool wrote it.
+func IsGenerated(content []byte, lines []CodeLine) bool {
+	head, above := decode(content[:min(len(content), 4<<10)]), 0
+	number := 0
+	for line := range strings.Lines(head) {
+		if number++; len(lines) > 0 && number >= lines[0].Number {
+			break
+		}
+		above += len(line)
+	}
+	return generatedMark.MatchString(head[:above])
+}
