@@ -18,6 +18,9 @@ type ci struct {
 	} `key:"checks"`
 }
 
+// UnseenCheckRun is what a source that cannot see check runs says of each.
+var UnseenCheckRun = CheckRun{Pending: "is a check run, which only the App can see"}
+
 type ciFacts struct {
 	Runs map[string]CheckRun `json:"runs"` // by app/name
 }
@@ -44,7 +47,7 @@ func (c *ci) describe(d *Description) {
 func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
 	facts := ciFacts{Runs: map[string]CheckRun{}}
 	for _, check := range c.Checks {
-		run := CheckRun{Pending: "is a check run, which only the App can see"}
+		run := UnseenCheckRun
 		if r.CheckRun != nil {
 			var err error
 			if run, err = r.CheckRun(ctx, check.Name, check.App); err != nil {

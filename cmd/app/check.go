@@ -21,6 +21,7 @@ import (
 	"exitcheck/internal/judge/evidence"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/text"
 )
@@ -113,24 +114,25 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 		return nil, err
 	}
 
-	claims := gate.Claims{Branch: head.Branch}
-	if claims.Commits, err = repo.Commits(ctx, base.Commit, head.Commit); err != nil {
+	commits, err := repo.Commits(ctx, base.Commit, head.Commit)
+	if err != nil {
 		return nil, err
 	}
-	naming := claims.NamingOr(c.Task, found.Tasks())
+	history := pull.History{Now: time.Now(), Claims: pull.Claims{Branch: head.Branch, Commits: commits, Given: c.Task}}
+	history.Task = pull.ChooseTask(history.Claims, found.Tasks(), nil)
 
 	projected, err := gate.Project(ctx, gate.Case{
-		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given.Evidence,
+		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given,
 		Input: artifacts.Input{
-			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: naming.Chosen(),
+			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: history.Task.Chosen(),
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
 	warnOfUnused(given, projected.Conditions)
-	run := projected.Conclude(checks.Situation{Now: time.Now().UTC().Truncate(time.Second), Asked: claims.Asked(), Task: naming})
-	for _, commit := range claims.Commits {
+	run := projected.Conclude(history.Situation())
+	for _, commit := range commits {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}
 	return run, nil

@@ -170,7 +170,7 @@ func TestAWaiverCountsOnlyAsItWasDelivered(t *testing.T) {
 	plain := pr.Approve("officer", "Looks fine.")
 	w.Disrupt(githubtest.DeliveryFaults{})
 	plain.SetBody(agent, "Waive: written in by someone else")
-	stays(t, w, pr, "failure", "a `Waive:` line that no delivery told of")
+	stays(t, w, pr, "failure", "Exitcheck missed the webhook")
 	neverPassed(t, repo, pr.Head())
 
 	// A poll may come before the delivery.

@@ -42,6 +42,11 @@ func (l Local) Evidence(_ context.Context, need checks.Need) (head, baseline che
 	return head, baseline, err
 }
 
+// CheckRun reports every check run as pending, since none is on a disk.
+func (Local) CheckRun(context.Context, string, string) (checks.CheckRun, error) {
+	return checks.UnseenCheckRun, nil
+}
+
 func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
 	var all Artifacts
 	defer all.Close()

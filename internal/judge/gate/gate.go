@@ -1,12 +1,18 @@
-// Package gate takes a repository and evidence in, and gives a run out. It is
-// the one path to a verdict, for the server and the commands alike, and knows
-// neither GitHub nor the database.
+// Package gate is the one path to a verdict, for the server, the commands and the hooks:
+//
+//	found, err := gate.Load(ctx, repo, commit, organisation)            // the contract
+//	projected, err := gate.Project(ctx, gate.Case{Contract: found, …}) // reads git and evidence
+//	run := projected.Conclude(situation)                                // reads nothing
+//
+// It knows neither GitHub nor the database.
 package gate
 
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
+	"strings"
 
 	"exitcheck/artifacts"
 	"exitcheck/change"
@@ -22,14 +28,19 @@ type Case struct {
 	Release  string
 
 	// Input names the commits, the branch and the task. Project fills in the rest.
-	Input   artifacts.Input
-	Excused map[contract.Level]string
+	Input    artifacts.Input
+	Skipped  map[contract.Level]string // the layers that do not apply, each with the reason
+	Finished []string                  // the tasks that are known to be done
+	Evidence EvidenceSource            // if nil, all evidence is pending
+}
 
-	Evidence func(context.Context, checks.Need) (head, baseline checks.Evidence, err error)
-	CheckRun func(ctx context.Context, name, app string) (checks.CheckRun, error)
-
-	// Finished, if set, tells whether a task is known to be done.
-	Finished func(ctx context.Context, task string) (bool, error)
+// An EvidenceSource finds what CI has reported on a head. It is asked only for what the conditions
+// need for this change. An error is a fault that may pass; what is known to be absent belongs in the result.
+type EvidenceSource interface {
+	// Evidence returns the reports for a need, and their baseline if the need has one.
+	Evidence(ctx context.Context, need checks.Need) (head, baseline checks.Evidence, err error)
+	// CheckRun returns the check run of that name from that app.
+	CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error)
 }
 
 // Projected is a change whose facts have all been read. Nothing that follows touches git or the network.
@@ -60,7 +71,7 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	layers, conditions, err := c.Contract.Compile(ctx, c.Input.Task)
 	var faults contract.Faults
 	if errors.As(err, &faults) && amendment.mends(ctx, c.Input.Task) {
-		c.Excused = nil
+		c.Skipped = nil
 		layers, conditions, err = c.Contract.salvage()
 	}
 	if err != nil {
@@ -71,11 +82,15 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 		c.Input.Task = ""
 	}
 
-	projection, err := conditions.Project(ctx, checks.Source{
-		Git: compared{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Head: c.Input.Head, Merged: merge.Tree, Conflicts: merge.Conflicts,
-		Contract: c.Contract.Commit, Evidence: c.Evidence, CheckRun: c.CheckRun, OpenTasks: c.openTasks,
-		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Excused},
-	})
+	source := checks.Source{
+		Git: cachedDiff{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Head: c.Input.Head, Merged: merge.Tree, Conflicts: merge.Conflicts,
+		Contract: c.Contract.Commit, OpenTasks: c.openTasks,
+		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Skipped},
+	}
+	if c.Evidence != nil {
+		source.Evidence, source.CheckRun = c.Evidence.Evidence, c.Evidence.CheckRun
+	}
+	projection, err := conditions.Project(ctx, source)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +100,12 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	c.Input.Merged, c.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
 	c.Input.ContractCommit, c.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
 	return &Projected{Conditions: conditions, Projection: projection, Input: c.Input, release: c.Release, faults: amendment.faults}, nil
+}
+
+// Draft gives a trial verdict, which ignores faults that the change would bring into the contract.
+// It tells the caller what else is worth gathering.
+func (p *Projected) Draft(situation checks.Situation) checks.Verdict {
+	return p.Conditions.Decide(p.Projection, situation)
 }
 
 // Conclude gives the verdict in a situation, as a run that is ready to be signed.
@@ -101,21 +122,32 @@ func (p *Projected) Conclude(situation checks.Situation) *artifacts.Run {
 	return run
 }
 
-// openTasks leaves out a task that does not parse: its own pull requests show that.
+// JudgePaths gives the verdict on a change that is not made yet, by the conditions that need only its paths.
+// The trees must hold the base and the merged tree that the input names.
+func JudgePaths(ctx context.Context, conditions *checks.Conditions, trees checks.Git, in artifacts.Input) (checks.Verdict, error) {
+	conditions = conditions.ByPath()
+	projection, err := conditions.Project(ctx, checks.Source{
+		Git: trees, Base: in.Base, Merged: in.Merged, Contract: in.ContractCommit, Target: checks.Target{Repository: in.Repository, Branch: in.Branch},
+	})
+	if err != nil {
+		return checks.Verdict{}, err
+	}
+	// Only the App draws a sample, so this draw is in none but a full one.
+	return conditions.Decide(projection, checks.Situation{Draw: math.Nextafter(1, 0)}), nil
+}
+
+// openTasks leaves out a task that does not parse. That task's own pull requests show the fault.
 func (c Case) openTasks(ctx context.Context) ([]contract.Layer, error) {
-	tasks := c.Contract.Tasks()
+	finished := map[string]bool{}
+	for _, id := range c.Finished {
+		finished[strings.ToLower(id)] = true
+	}
+	tasks := slices.DeleteFunc(c.Contract.Tasks(), func(id string) bool { return finished[strings.ToLower(id)] })
 	if err := c.Contract.readAhead(ctx, tasks); err != nil {
 		return nil, err
 	}
 	var open Contract
 	for _, id := range tasks {
-		if c.Finished != nil {
-			if finished, err := c.Finished(ctx, id); err != nil {
-				return nil, err
-			} else if finished {
-				continue
-			}
-		}
 		if layer, err := c.Contract.read(ctx, contract.Task, c.Contract.named(tasksFolder+id)); !open.add(layer, err) {
 			return nil, err
 		}
@@ -123,14 +155,14 @@ func (c Case) openTasks(ctx context.Context) ([]contract.Layer, error) {
 	return open.layers, nil
 }
 
-// compared is a repository that has already compared the base with the merge.
-type compared struct {
+// A cachedDiff is a repository that does not compare the base with the merge a second time.
+type cachedDiff struct {
 	*git.Repo
 	base, merged string
 	changes      []change.File
 }
 
-func (c compared) Changes(ctx context.Context, from, to string) ([]change.File, error) {
+func (c cachedDiff) Changes(ctx context.Context, from, to string) ([]change.File, error) {
 	if from == c.base && to == c.merged {
 		return c.changes, nil
 	}

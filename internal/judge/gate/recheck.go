@@ -58,7 +58,7 @@ func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, 
 		return errors.New("the change would break the contract, and the record does not say so"), nil
 	}
 	return run.Reproject(ctx, checks.Source{
-		Git: compared{repo, run.Input.Base, merge.Tree, changes}, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
+		Git: cachedDiff{repo, run.Input.Base, merge.Tree, changes}, Base: run.Input.Base, Merged: merge.Tree, Conflicts: merge.Conflicts, Contract: run.Input.ContractCommit,
 	})
 }
 

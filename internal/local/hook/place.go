@@ -9,11 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/trace"
 	"exitcheck/internal/local/hook/shell"
 )
@@ -26,8 +28,7 @@ type place struct {
 	base, head git.Ref
 	repository string // owner/name, if known
 	contract   *gate.Contract
-	claims     gate.Claims
-	naming     checks.Naming
+	history    pull.History
 	task       string
 	conditions *checks.Conditions
 	layers     []contract.Layer
@@ -125,17 +126,17 @@ func (p *place) load(ctx context.Context) (err error) {
 }
 
 func (p *place) chooseTask(ctx context.Context) (err error) {
-	p.claims.Branch = p.head.Branch
+	h := &p.history
+	h.Now, h.Claims = time.Now(), pull.Claims{Branch: p.head.Branch, Given: p.options.Task}
 	if p.head.Commit != p.base.Commit {
-		if p.claims.Commits, err = p.repo.Commits(ctx, p.base.Commit, p.head.Commit); err != nil {
+		if h.Claims.Commits, err = p.repo.Commits(ctx, p.base.Commit, p.head.Commit); err != nil {
 			return err
 		}
 	}
-	p.naming = p.claims.NamingOr(p.options.Task, p.contract.Tasks())
-	if p.options.Task != "" && len(p.naming.Named) == 0 {
+	h.Task = pull.ChooseTask(h.Claims, p.contract.Tasks(), nil)
+	if p.task = h.Task.Chosen(); p.options.Task != "" && p.task == "" {
 		return fmt.Errorf("EXITCHECK_TASK names %q, and the default branch has no such file in .github/exitcheck/tasks/", p.options.Task)
 	}
-	p.task = p.naming.Chosen()
 	return nil
 }
 

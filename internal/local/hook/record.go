@@ -16,8 +16,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"exitcheck/artifacts"
-	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/trace"
 )
 
@@ -135,7 +135,7 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 		r.Refusals, r.Escalates = nil, false // a new turn
 	}
 	if e.moment == afterResponse {
-		r.Escalates = gate.Claims{Body: e.message}.Asked() != ""
+		r.Escalates = pull.Claims{Body: e.message}.Asked() != ""
 	}
 }
 

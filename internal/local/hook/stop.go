@@ -3,11 +3,11 @@ package hook
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/text"
 )
@@ -17,7 +17,7 @@ const maxRefusals = 3
 
 // judgeStop judges the working tree as the command "check" does, without evidence.
 func (p *place) judgeStop(ctx context.Context, e event) objection {
-	if p.claims.Asked() != "" || (gate.Claims{Body: e.message}).Asked() != "" {
+	if p.history.Claims.Asked() != "" || (pull.Claims{Body: e.message}).Asked() != "" {
 		return escalated
 	}
 	if p.fault != nil {
@@ -82,14 +82,11 @@ func (p *place) judgeWorkingTree(ctx context.Context) (*artifacts.Run, error) {
 	projected, err := gate.Project(ctx, gate.Case{
 		Git: &p.repo.Repo, Contract: p.contract,
 		Input: artifacts.Input{Repository: p.repository, Branch: p.base.Branch, Base: p.base.Commit, Head: snapshot, Task: p.task},
-		Evidence: func(context.Context, checks.Need) (head, baseline checks.Evidence, err error) {
-			return checks.Evidence{Pending: "comes from CI"}, baseline, nil
-		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	return projected.Conclude(checks.Situation{Now: time.Now(), Task: p.naming}), nil
+	return projected.Conclude(p.history.Situation()), nil
 }
 
 // weighStop counts a refusal, or gives up. It returns the objection as it then stands.

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"exitcheck/artifacts"
 	"exitcheck/change"
 	"exitcheck/checks"
+	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/local/hook/shell"
@@ -75,7 +76,6 @@ func (p *place) treeOf(path string) string {
 
 // judgeInTree decides the change that would consist of these targets alone.
 func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []target, o *objection) error {
-	conditions := p.conditions.ByPath()
 	entries, err := p.entriesFor(ctx, b, targets)
 	if err != nil {
 		return err
@@ -89,14 +89,14 @@ func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []targe
 		return err
 	}
 	var first objection
-	if err := p.decide(ctx, conditions, prospect{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
+	if err := p.decide(ctx, prospect{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
 		return err
 	}
 	// Finding what would never reach a pull request takes more runs of git, so it waits for an objection.
 	if changes, err = p.reaching(ctx, b, changes); err != nil {
 		return err
 	}
-	return p.decide(ctx, conditions, prospect{b, p.repo, changes}, merged, o)
+	return p.decide(ctx, prospect{b, p.repo, changes}, merged, o)
 }
 
 func (p *place) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {
@@ -161,13 +161,12 @@ func (p *place) reaching(ctx context.Context, b *git.Browser, changes []change.F
 
 var decisions = map[checks.Status]decision{checks.Failed: deny, checks.Escalated: ask}
 
-func (p *place) decide(ctx context.Context, conditions *checks.Conditions, what prospect, merged string, o *objection) error {
+func (p *place) decide(ctx context.Context, what prospect, merged string, o *objection) error {
 	if len(what.changes) == 0 {
 		return nil
 	}
-	projection, err := conditions.Project(ctx, checks.Source{
-		Git: what, Base: p.base.Commit, Merged: merged, Contract: p.base.Commit,
-		Target: checks.Target{Repository: p.repository, Branch: p.base.Branch},
+	verdict, err := gate.JudgePaths(ctx, p.conditions, what, artifacts.Input{
+		Repository: p.repository, Branch: p.base.Branch, Base: p.base.Commit, Merged: merged, ContractCommit: p.base.Commit,
 	})
 	if err != nil {
 		return err
@@ -176,8 +175,7 @@ func (p *place) decide(ctx context.Context, conditions *checks.Conditions, what 
 	for _, f := range what.changes {
 		changed[change.Quote(f.Path)] = f
 	}
-	// Only the App draws a sample, so this draw is outside all but a full one.
-	for _, result := range conditions.Decide(projection, checks.Situation{Draw: math.Nextafter(1, 0)}).Conditions {
+	for _, result := range verdict.Conditions {
 		for _, f := range result.Findings {
 			// The rest, such as a copy that is still missing, is not this write's doing.
 			file, concerned := changed[f.Path]

@@ -68,9 +68,8 @@ func (at *site) followBase(ctx context.Context, branch, former, tip string, judg
 	if former == tip {
 		return nil
 	}
-	var held bool
-	_, err := at.fetch(ctx, nil, []string{former})
-	if err == nil {
+	held, err := at.fetchCommits(ctx, former)
+	if held {
 		held, err = at.git.IsAncestor(ctx, former, tip)
 	}
 	if err != nil && !errors.Is(err, git.ErrNoCommit) {

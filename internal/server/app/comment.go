@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"exitcheck/contract"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 )
@@ -92,7 +93,7 @@ func (s *Service) requestReviews(ctx context.Context, api *github.Repo, p store.
 	if err != nil {
 		return err
 	}
-	asked := seen.Of(store.SawRequest)
+	asked := seen.Of(pull.SawRequest)
 	for _, reviewer := range p.Judged.Notice.Reviewers {
 		if slices.Contains(asked, reviewer) {
 			continue
@@ -107,7 +108,7 @@ func (s *Service) requestReviews(ctx context.Context, api *github.Repo, p store.
 		} else if err != nil {
 			return err
 		}
-		if err := s.Store.See(ctx, p.Repository, p.Number, store.Sighting{Kind: store.SawRequest, Value: reviewer, At: time.Now()}); err != nil {
+		if err := s.Store.See(ctx, p.Repository, p.Number, pull.Sighting{Kind: pull.SawRequest, Value: reviewer, At: time.Now()}); err != nil {
 			return err
 		}
 		asked = append(asked, reviewer)

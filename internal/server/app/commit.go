@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 )
@@ -16,6 +17,9 @@ import (
 type proposal struct {
 	pull  github.Pull
 	group *store.MergeGroup
+
+	head, base        string // the commits to merge
+	branch, branchTip string // the target; its tip is not the base of a merge group that has others ahead
 }
 
 // Judge judges every proposal of a commit and publishes the worst verdict, since
@@ -47,7 +51,7 @@ func (s *Service) Judge(ctx context.Context, repository store.Repository, turn s
 	for _, posting := range postings {
 		next = soonest(next, posting.next)
 		if turn.Urgent && posting.lacksReports() {
-			next = soonest(next, time.Now().Add(firstPoll))
+			next = soonest(next, time.Now().Add(pull.FirstPoll))
 		}
 	}
 	return next, s.Store.Atomically(ctx, func(db *store.Store) error {
@@ -95,12 +99,12 @@ func (at *site) judgeAll(ctx context.Context, turn store.Lease, proposals []prop
 
 	var postings []posting
 	for _, p := range proposals {
-		j := &judgement{site: at, proposal: p, turn: turn, watches: watches, contract: found, head: turn.Name, branch: p.pull.BaseRef}
-		if j.tip = tips[j.branch]; p.group != nil {
-			j.branch, j.tip = p.group.Branch, p.group.Base
+		p.head, p.branch, p.base = turn.Name, p.pull.BaseRef, tips[p.pull.BaseRef]
+		if p.group != nil {
+			p.branch, p.base = p.group.Branch, p.group.Base
 		}
-		j.branchTip = tips[j.branch]
-		posting, err := j.judge(ctx)
+		p.branchTip = tips[p.branch]
+		posting, err := at.judge(ctx, turn, p, found, watches)
 		if err != nil {
 			return nil, err
 		}
@@ -208,7 +212,7 @@ func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause
 		return db.Tell(ctx, cause, at.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
 	judged := storedPull(at.ID, p.pull)
-	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.tip, HeadRepository: p.pull.HeadRepositoryID}
+	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.base, HeadRepository: p.pull.HeadRepositoryID}
 	if err := db.SaveJudged(ctx, judged); err != nil {
 		return err
 	}

@@ -3,13 +3,12 @@ package app
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"exitcheck/internal/judge/gate"
+	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/store"
 	"exitcheck/webhook"
 )
@@ -91,22 +90,22 @@ func (n note) pullRequest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen := sightingsIn(p.Body, p.Labels, p.Author.Login, p.UpdatedAt)
+	seen := pull.ShownIn(p.Body, p.Labels, p.Author.Login, p.UpdatedAt)
 	var pusher string
 	switch n.Action {
 	case "synchronize":
 		pusher = n.Sender.Login
-		seen = append(seen, store.Sighting{Kind: store.SawPusher, Value: pusher, At: p.UpdatedAt})
+		seen = append(seen, pull.Sighting{Kind: pull.SawPusher, Value: pusher, At: p.UpdatedAt})
 	case "edited":
 		if p.FormerBase == "" && !p.BodyEdited {
 			return nil
 		}
-		seen = append(seen, sightingsIn(p.FormerBody, nil, p.Author.Login, p.UpdatedAt.Add(-time.Millisecond))...)
+		seen = append(seen, pull.ShownIn(p.FormerBody, nil, p.Author.Login, p.UpdatedAt.Add(-time.Millisecond))...)
 		if p.FormerBase != "" {
-			seen = append(seen, store.Sighting{Kind: store.SawRetarget, Value: p.UpdatedAt.UTC().Format(time.RFC3339) + " " + p.FormerBase, At: p.UpdatedAt})
+			seen = append(seen, pull.Sighting{Kind: pull.SawRetarget, Value: p.UpdatedAt.UTC().Format(time.RFC3339) + " " + p.FormerBase, At: p.UpdatedAt})
 		}
 	case "labeled", "unlabeled":
-		seen = append(seen, store.Sighting{Kind: store.SawLabel, Value: p.Label, At: p.UpdatedAt})
+		seen = append(seen, pull.Sighting{Kind: pull.SawLabel, Value: p.Label, At: p.UpdatedAt})
 	case "opened", "reopened", "closed":
 	default:
 		return nil
@@ -144,8 +143,11 @@ func (n note) storedPull(open bool) store.Pull {
 // review stores an approval with the commit and the text that it was given with: GitHub
 // may move the one, and anyone with write access can edit the other.
 func (n note) review(ctx context.Context) error {
-	review := n.Review
-	if review.State == "commented" {
+	review := pull.Review{
+		ID: n.Review.ID, By: checks.Account{Login: n.Review.User.Login, Bot: n.Review.User.Bot},
+		State: pull.ReviewState(n.Review.State), Body: n.Review.Body, Commit: n.Review.CommitID, SubmittedAt: n.Review.SubmittedAt,
+	}
+	if review.State == pull.Commented {
 		return nil
 	}
 	subjects, err := n.headsOf(ctx, n.Pull.Number, n.Pull.HeadSHA)
@@ -153,13 +155,10 @@ func (n note) review(ctx context.Context) error {
 		return err
 	}
 	return n.record(ctx, func(db *store.Store) error {
-		if n.Action != "submitted" || review.State != "approved" {
+		if n.Action != "submitted" || review.State != pull.Approved {
 			return nil
 		}
-		return db.SaveApproval(ctx, n.repository.ID, n.Pull.Number, store.Approval{
-			ID: strconv.FormatInt(review.ID, 10), Login: review.User.Login, Bot: review.User.Bot,
-			Head: review.CommitID, Waiver: waiverIn(review.Body), At: givenAt(review.SubmittedAt),
-		})
+		return db.SaveApproval(ctx, n.repository.ID, n.Pull.Number, review.Approval(time.Now()))
 	}, subjects...)
 }
 
@@ -181,7 +180,7 @@ func (n note) workflowRun(ctx context.Context) error {
 		return n.db.Tell(ctx, n.cause, n.repository, store.WorkflowTopic(run.HeadSHA, run.File), store.Started)
 	}
 	topics := []store.Topic{store.WorkflowTopic(run.HeadSHA, run.File), store.ActivityTopic(run.HeadSHA)}
-	if branch, _, ok := queued("refs/heads/" + run.HeadBranch); ok && run.Event == "merge_group" {
+	if branch, _ := pull.ParseMergeGroupRef("refs/heads/" + run.HeadBranch); branch != "" && run.Event == "merge_group" {
 		topics = append(topics, store.BaselineTopic(branch, run.File))
 	} else if run.Event == "push" {
 		topics = append(topics, store.BaselineTopic(run.HeadBranch, run.File))
@@ -245,27 +244,15 @@ func (n note) button(ctx context.Context) error {
 		return err
 	}
 	return n.record(ctx, func(db *store.Store) error {
-		return db.SaveApproval(ctx, run.Repository, run.Number, store.Approval{
+		return db.SaveApproval(ctx, run.Repository, run.Number, pull.Approval{
 			ID: "button " + run.ID + " " + n.Sender.Login, Login: n.Sender.Login, Bot: n.Sender.Bot, Head: run.Head, Run: run.ID, At: time.Now(),
 		})
 	}, n.commit(run.Head))
 }
 
-var queueRef = regexp.MustCompile(`^refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-[0-9a-f]+$`)
-
-// queued reads the target branch and the pull request from the ref of a merge group.
-func queued(ref string) (branch string, number int, ok bool) {
-	parts := queueRef.FindStringSubmatch(ref)
-	if parts == nil {
-		return "", 0, false
-	}
-	number, _ = strconv.Atoi(parts[2])
-	return parts[1], number, true
-}
-
 func (n note) mergeGroup(ctx context.Context) error {
 	g := n.MergeGroup
-	_, number, _ := queued(g.HeadRef) // without one, the group gets a check that says so
+	_, number := pull.ParseMergeGroupRef(g.HeadRef) // without one, the group gets a check that says so
 	return n.record(ctx, func(db *store.Store) error {
 		return db.SaveMergeGroup(ctx, store.MergeGroup{
 			Repository: n.repository.ID, SHA: g.HeadSHA, Number: number, Ref: g.HeadRef, Base: g.BaseSHA, Branch: g.BaseBranch, Alive: n.Action != "destroyed",
@@ -355,21 +342,4 @@ func (n note) installationChanged(ctx context.Context) error {
 		// It may have granted what was lacking.
 		return errors.Join(err, db.Wake(ctx, n.cause, InstallationSubject(n.InstallationID)), db.RetryNow(ctx, n.InstallationID))
 	})
-}
-
-// sightingsIn returns what a description and labels show that could later be removed.
-func sightingsIn(body string, labels []string, author string, at time.Time) []store.Sighting {
-	var seen []store.Sighting
-	add := func(kind store.SightingKind, values []string) {
-		const most = 20 // a description can hold thousands of lines
-		for i, value := range values[:min(len(values), most)] {
-			seen = append(seen, store.Sighting{Kind: kind, Value: value, At: at.Add(time.Duration(i) * time.Microsecond)})
-		}
-	}
-	add(store.SawLabel, labels)
-	if !isUpdater(author) { // their descriptions quote other people's release notes
-		add(store.SawMark, bodyMarks(body))
-		add(store.SawClaim, gate.Claims{Body: body}.Naming(nil).Unknown)
-	}
-	return seen
 }

@@ -9,6 +9,7 @@ import (
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/ledger"
@@ -21,6 +22,9 @@ const (
 	requiredCheck = "exitcheck"
 	previewCheck  = "exitcheck (preview)"
 )
+
+// approveButton identifies the Approve button in the webhook that a press sends.
+const approveButton = "approve"
 
 // A status is a check run's conclusion, or that it has none yet.
 type status string
@@ -47,7 +51,6 @@ type posting struct {
 	run     *artifacts.Run // nil where there is no verdict
 	memos   []ledger.Memo  // its own, and those of the postings that share its check
 
-	tip   string // of the target
 	stamp string
 	tasks []string
 	next  time.Time
@@ -139,7 +142,7 @@ func (p posting) notice() store.Notice {
 			continue
 		}
 		for _, person := range result.Decision.Deciders {
-			if !isAmong(p.pull.Author.Login, []contract.Person{person}) && !slices.Contains(result.Decision.By, string(person)) {
+			if !pull.IsAmong(p.pull.Author.Login, []contract.Person{person}) && !slices.Contains(result.Decision.By, string(person)) {
 				notice.Reviewers = append(notice.Reviewers, string(person))
 			}
 		}

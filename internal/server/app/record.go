@@ -12,52 +12,62 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/store"
 )
 
 // record signs and stores a run, unless the last one on this head says the same. It returns the run that stands.
-func (j *judgement) record(ctx context.Context, run *artifacts.Run) (store.Run, *artifacts.Run, error) {
+func (at *site) record(ctx context.Context, turn store.Lease, run *artifacts.Run) (store.Run, *artifacts.Run, error) {
+	in := run.Input
 	fingerprint, err := fingerprintOf(*run)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
-	earlier, err := j.Store.RunsOfHead(ctx, j.ID, j.head)
+	earlier, err := at.Store.RunsOfHead(ctx, at.ID, in.Head)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
-	at := slices.IndexFunc(earlier, func(r store.Run) bool { return r.Number == j.pull.Number && r.MergeGroup == run.Input.MergeGroup })
-	if at >= 0 && earlier[at].Fingerprint == fingerprint {
+	i := slices.IndexFunc(earlier, func(r store.Run) bool { return r.Number == in.PullRequest && r.MergeGroup == in.MergeGroup })
+	if i >= 0 && earlier[i].Fingerprint == fingerprint {
 		// A verdict holds for the tip that it records. That a poll finds a newer tip is no reason for another.
-		if last := earlier[at]; last.Base == j.tip || !j.turn.Urgent || run.Outcome == checks.Wait {
-			run, err = j.openRun(ctx, last)
+		if last := earlier[i]; last.Base == in.Base || !turn.Urgent || run.Outcome == checks.Wait {
+			run, err = at.openRun(ctx, last.Digest)
 			return last, run, err
 		}
 	}
 
-	signed, err := run.Sign(j.Key)
+	signed, err := run.Sign(at.Key)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
 	record := store.Run{
-		ID: strings.ToLower(rand.Text()), Repository: j.ID, Number: j.pull.Number, Head: j.head, Base: j.tip, Branch: j.branch,
-		MergeGroup: run.Input.MergeGroup, Preview: run.Input.Preview, Task: run.Input.Task, Verdict: run.Outcome,
+		ID: strings.ToLower(rand.Text()), Repository: at.ID, Number: in.PullRequest, Head: in.Head, Base: in.Base, Branch: in.Branch,
+		MergeGroup: in.MergeGroup, Preview: in.Preview, Task: in.Task, Verdict: run.Outcome,
 		ProjectionDigest: run.ProjectionDigest, Fingerprint: fingerprint, Digest: artifacts.Digest(signed), Gist: gistOf(run), CreatedAt: time.Now(),
 	}
-	record.Gist.Took = record.CreatedAt.Sub(j.turn.WantedAt)
+	record.Gist.Took = record.CreatedAt.Sub(turn.WantedAt)
 	var reports []string
 	for _, receipt := range run.Projection.Evidence {
 		reports = slices.AppendSeq(slices.AppendSeq(reports, maps.Values(receipt.Head.Files)), maps.Values(receipt.Baseline.Files))
 	}
-	if err := j.Store.SaveRun(ctx, record, signed, reports); err != nil {
+	if err := at.Store.SaveRun(ctx, record, signed, reports); err != nil {
 		return record, nil, err
 	}
-	j.Log.InfoContext(ctx, "judged", "repository", j.FullName(), "pull_request", j.pull.Number, "head", j.head,
-		"verdict", run.Outcome, "run", record.ID, "delivery", j.turn.Delivery)
-	if j.Recorded != nil {
-		j.Recorded(record)
+	at.Log.InfoContext(ctx, "judged", "repository", at.FullName(), "pull_request", in.PullRequest, "head", in.Head,
+		"verdict", run.Outcome, "run", record.ID, "delivery", turn.Delivery)
+	if at.Recorded != nil {
+		at.Recorded(record)
 	}
 	return record, run, nil
+}
+
+func (at *site) openRun(ctx context.Context, digest string) (*artifacts.Run, error) {
+	data, err := at.Store.File(ctx, digest)
+	if err != nil {
+		return nil, err
+	}
+	return artifacts.Open(data)
 }
 
 // fingerprintOf covers all of a run but what moves on its own: the clock, the tips, other attempts, the title and the release.
@@ -75,7 +85,7 @@ func gistOf(run *artifacts.Run) store.Gist {
 		Incomplete: run.Incomplete,
 	}
 	if len(run.Claimed.Marks) > 0 {
-		gist.Agent, _, _ = strings.Cut(run.Claimed.Marks[0], ": ")
+		gist.Agent = pull.AgentOf(run.Claimed.Marks[0])
 	}
 	for _, result := range run.Conditions {
 		switch {

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +9,9 @@ import (
 	"time"
 
 	"exitcheck/checks"
+	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
@@ -188,9 +189,9 @@ func (at *site) recoverHead(ctx context.Context, p github.Pull, head string) (ch
 }
 
 func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, guarded bool, memo ledger.Memo) error {
-	var seen []store.Sighting
+	var seen []pull.Sighting
 	for _, s := range memo.Seen {
-		seen = append(seen, store.Sighting(s))
+		seen = append(seen, pull.Sighting(s))
 	}
 	// The earlier attempts are listed, and the run itself is one more.
 	if run := memo.Run; run != nil && guarded && run.Task != "" && run.Verdict != checks.Wait {
@@ -224,40 +225,34 @@ func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, gua
 	})
 }
 
-// allAttempts is [store.Store.Attempts] with those that a restore lost.
-func (j *judgement) allAttempts(ctx context.Context) ([]store.Run, error) {
-	task := j.naming.Chosen()
-	stored, errStored := j.Store.Attempts(ctx, j.ID, j.pull.Number, task)
-	lost, errLost := j.Store.LostAttempts(ctx, j.ID, j.pull.Number, task)
-	runs := slices.Concat(lost, stored)
-	slices.SortStableFunc(runs, func(a, b store.Run) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return runs, errors.Join(errStored, errLost)
-}
-
-// memos returns what the check run must carry for this judgement to survive a restore.
-func (j *judgement) memos() []ledger.Memo {
-	memo := ledger.Memo{Number: j.pull.Number}
-	for _, s := range j.seen {
-		if j.conditions != nil && (s.Kind == store.SawClaim || s.Kind == store.SawLabel) {
-			s.Value = j.conditions.Mask(s.Value)
-		}
-		if s.Kind != store.SawRequest {
+// memosOf returns what a check run must carry for a pull request's history to survive a restore. The projection may be nil.
+func memosOf(h pull.History, projected *gate.Projected) []ledger.Memo {
+	memo := ledger.Memo{Number: h.Number}
+	// An author can make any number of claims and labels, in any words. A long list loses its end, so they come last.
+	var fromAuthor []ledger.SeenMemo
+	for _, s := range h.Seen {
+		switch s.Kind {
+		case pull.SawRequest:
+		case pull.SawClaim, pull.SawLabel:
+			if projected != nil {
+				s.Value = projected.Conditions.Mask(s.Value)
+			}
+			fromAuthor = append(fromAuthor, ledger.SeenMemo(s))
+		default:
 			memo.Seen = append(memo.Seen, ledger.SeenMemo(s))
 		}
 	}
-	if len(j.seen.Of(store.SawDraw)) == 0 { // the key of the draw is lost with the database
-		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: store.SawDraw, Value: strconv.FormatFloat(j.draw(), 'f', -1, 64), At: j.pull.CreatedAt})
+	if len(h.Seen.Of(pull.SawDraw)) == 0 { // the key of the draw is lost with the database
+		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: pull.SawDraw, Value: strconv.FormatFloat(h.Draw, 'f', -1, 64), At: h.CreatedAt})
 	}
-	// A long list loses its end, and an author can make any number of claims and labels.
-	plenty := map[store.SightingKind]int{store.SawClaim: 1, store.SawLabel: 1}
-	slices.SortStableFunc(memo.Seen, func(a, b ledger.SeenMemo) int { return cmp.Compare(plenty[a.Kind], plenty[b.Kind]) })
+	memo.Seen = append(memo.Seen, fromAuthor...)
 
 	listed := map[[2]string]bool{}
-	for _, run := range slices.Backward(j.attempts) {
-		if attempt := [2]string{run.Task, run.Head}; run.Task != "" && !run.Preview && run.Verdict != checks.Wait && !listed[attempt] {
-			listed[attempt] = true
+	for _, a := range slices.Backward(h.Attempts) {
+		if key := [2]string{a.Task, a.Head}; a.Counts() && !listed[key] {
+			listed[key] = true
 			memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
-				Number: run.Number, Head: run.Head, Task: run.Task, Verdict: run.Verdict, Author: run.Gist.Author, Overdue: run.Gist.Overdue, At: run.CreatedAt.UTC(),
+				Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, Author: a.Author, Overdue: a.Overdue, At: a.CreatedAt.UTC(),
 			})
 		}
 	}

@@ -110,6 +110,15 @@ func (at *site) fetch(ctx context.Context, branches, commits []string) (map[stri
 	return tips, err
 }
 
+// fetchCommits brings commits into the mirror, and reports whether GitHub still has them all.
+func (at *site) fetchCommits(ctx context.Context, commits ...string) (bool, error) {
+	_, err := at.fetch(ctx, nil, commits)
+	if errors.Is(err, git.ErrNoCommit) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // soonest returns the earliest of the times that are set.
 func soonest(times ...time.Time) time.Time {
 	var first time.Time

@@ -11,6 +11,7 @@ import (
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/sources"
 	"exitcheck/internal/server/store"
 )
@@ -122,7 +123,7 @@ func (at *site) newlyGuarded(ctx context.Context, surveyed store.Repository) ([]
 
 // stampOf identifies the layers for a pull request that names the tasks and comes from the branch.
 func stampOf(found *gate.Contract, tasks []string, branch string) string {
-	tasks = slices.Concat(tasks, gate.Claims{Branch: branch}.Naming(found.Tasks()).Named)
+	tasks = slices.Concat(tasks, pull.Claims{Branch: branch}.Naming(found.Tasks()).Named)
 	return found.Stamp(slices.Compact(slices.Sorted(slices.Values(tasks)))...)
 }
 

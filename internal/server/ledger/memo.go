@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
@@ -49,11 +50,11 @@ type RunMemo struct {
 
 func (r *RunMemo) lost() bool { return r.checkRun != 0 }
 
-// A SeenMemo is a [store.Sighting].
+// A SeenMemo is a [pull.Sighting].
 type SeenMemo struct {
-	Kind  store.SightingKind `json:"kind"`
-	Value string             `json:"value"`
-	At    time.Time          `json:"at"`
+	Kind  pull.SightingKind `json:"kind"`
+	Value string            `json:"value"`
+	At    time.Time         `json:"at"`
 }
 
 // An AttemptMemo is a verdict under a task.
@@ -160,10 +161,10 @@ func memosInSummary(check github.CheckRun, p github.Pull) []Memo {
 	}
 	memo := Memo{Number: p.Number, Run: run}
 	if verdict != checks.Accept {
-		memo.Seen = append(memo.Seen, SeenMemo{store.SawMark, "An agent: an earlier verdict", run.At})
+		memo.Seen = append(memo.Seen, SeenMemo{pull.SawMark, "An agent: an earlier verdict", run.At})
 	}
 	if run.Task != "" {
-		memo.Seen = append(memo.Seen, SeenMemo{store.SawTask, run.Task, run.At})
+		memo.Seen = append(memo.Seen, SeenMemo{pull.SawTask, run.Task, run.At})
 	}
 	return []Memo{memo}
 }

@@ -12,6 +12,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/rig/githubtest"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/ledger"
@@ -146,19 +147,19 @@ func TestARestoreKeepsTheDraw(t *testing.T) {
 
 func TestAMemoHoldsNothingThatTheContractForbids(t *testing.T) {
 	s := begin(t, scoped+"  - content: {forbid: ['corp-\\w+']}\n")
-	if text := s.propose("src", "Task: corp-falcon", "failure").Check().Text; strings.Contains(text, "falcon") || !strings.Contains(text, string(store.SawClaim)) {
+	if text := s.propose("src", "Task: corp-falcon", "failure").Check().Text; strings.Contains(text, "falcon") || !strings.Contains(text, string(pull.SawClaim)) {
 		t.Error(text)
 	}
 }
 
 func TestMemosFitACheckRunAndHoldNoPassword(t *testing.T) {
-	memo := ledger.Memo{Number: 7, Seen: []ledger.SeenMemo{{Kind: store.SawMark, Value: "--> https://ci:hunter2@example.com"}}}
+	memo := ledger.Memo{Number: 7, Seen: []ledger.SeenMemo{{Kind: pull.SawMark, Value: "--> https://ci:hunter2@example.com"}}}
 	for i := range 5000 {
-		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: store.SawLabel, Value: fmt.Sprint(i, strings.Repeat("<", 500))})
+		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: pull.SawLabel, Value: fmt.Sprint(i, strings.Repeat("<", 500))})
 	}
 	text := ledger.WriteMemos([]ledger.Memo{memo, memo})
 	read := ledger.ReadMemos(github.CheckRun{Text: text}, github.Pull{})
-	if len(text) > github.MaxOutputBytes || strings.Count(text, "-->") != 1 || strings.Contains(text, "hunter2") || len(read) != 2 || read[1].Seen[0].Kind != store.SawMark {
+	if len(text) > github.MaxOutputBytes || strings.Count(text, "-->") != 1 || strings.Contains(text, "hunter2") || len(read) != 2 || read[1].Seen[0].Kind != pull.SawMark {
 		t.Errorf("%d bytes: %.300s", len(text), text)
 	}
 }
@@ -176,7 +177,7 @@ func TestACheckRunFromBeforeMemosIsRead(t *testing.T) {
 		t.Error(differs)
 	}
 	check.Conclusion = "failure"
-	if seen := ledger.ReadMemos(check, github.Pull{})[0].Seen; !slices.ContainsFunc(seen, func(s ledger.SeenMemo) bool { return s.Kind == store.SawMark }) {
+	if seen := ledger.ReadMemos(check, github.Pull{})[0].Seen; !slices.ContainsFunc(seen, func(s ledger.SeenMemo) bool { return s.Kind == pull.SawMark }) {
 		t.Errorf("the contract applied, and must go on applying: %+v", seen)
 	}
 }

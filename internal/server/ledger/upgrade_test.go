@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pressly/goose/v3"
 
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/rig/storetest"
 	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
@@ -126,7 +127,7 @@ func TestAReleasedDatabaseUpgradesWhole(t *testing.T) {
 		}
 		repository := must(db.RepositoryNamed(ctx, "acme/payments"))
 		open := must(db.OpenPulls(ctx, repository.ID))
-		if len(open) != 1 || len(must(db.Sightings(ctx, repository.ID, open[0].Number)).Of(store.SawMark)) == 0 || !must(db.Finished(ctx, repository.ID, "T-1")) {
+		if len(open) != 1 || len(must(db.Sightings(ctx, repository.ID, open[0].Number)).Of(pull.SawMark)) == 0 || !must(db.Finished(ctx, repository.ID, "T-1")) {
 			t.Errorf("the open pull request, its mark or the finished task is lost: %+v", open)
 		}
 		removed := must(db.Checkpoint(ctx, repository.ID, "release", 2)).SHA

@@ -136,6 +136,11 @@ func (s *Store) Finished(ctx context.Context, repository int64, task string) (bo
 	return one(ctx, s, scalar[bool], `SELECT count(*) > 0 FROM checkpoints WHERE repository = $1 AND lower(task) = lower($2) AND NOT removed`, repository, text(task))
 }
 
+// FinishedTasks returns all the tasks for which [Store.Finished] is true.
+func (s *Store) FinishedTasks(ctx context.Context, repository int64) ([]string, error) {
+	return all(ctx, s, scalar[string], `SELECT DISTINCT task FROM checkpoints WHERE repository = $1 AND task > '' AND NOT removed`, repository)
+}
+
 // UnrecordedPulls returns the pull requests into a branch that its chain does not hold:
 // those that are open, and those closed since a time. The most recently updated is first.
 func (s *Store) UnrecordedPulls(ctx context.Context, repository int64, branch string, since time.Time) ([]Pull, error) {

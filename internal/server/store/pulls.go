@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"exitcheck/internal/judge/pull"
 )
 
 // A Pull is what is remembered of a pull request.
@@ -134,9 +136,7 @@ type Head struct {
 	FirstSeen  time.Time // by GitHub's clock, and never before it was pushed
 	Pusher     string    // empty if no delivery told
 
-	WaitingFor     string // a digest of what is awaited
-	WaitingSince   time.Time
-	EscalatedSince time.Time
+	pull.Clocks
 }
 
 func (s *Store) seeHead(ctx context.Context, h Head) error {
@@ -157,9 +157,9 @@ func (s *Store) Head(ctx context.Context, repository int64, number int, sha stri
 }
 
 // SaveClocks records since when a head has been waiting, and escalated.
-func (s *Store) SaveClocks(ctx context.Context, h Head) error {
+func (s *Store) SaveClocks(ctx context.Context, repository int64, number int, sha string, c pull.Clocks) error {
 	return s.exec(ctx, `UPDATE heads SET waiting_for = $4, waiting_since = $5, escalated_since = $6 WHERE repository = $1 AND sha = $2 AND number = $3`,
-		h.Repository, h.SHA, h.Number, h.WaitingFor, instant(h.WaitingSince), instant(h.EscalatedSince))
+		repository, sha, number, c.WaitingFor, instant(c.WaitingSince), instant(c.EscalatedSince))
 }
 
 // A MergeGroup is a pull request's entry in a merge queue.

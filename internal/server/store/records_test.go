@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 )
 
 func TestSettingsAndKeys(t *testing.T) {
@@ -61,9 +62,9 @@ func TestAPullRequestKeepsItsLatestStateInAnyOrder(t *testing.T) {
 		equal(t, get(s.PullsWithHead(ctx, big, "one"))(t), []Pull{late, closed})
 		equal(t, get(s.Pull(ctx, big, 9))(t), Pull{})
 
-		head := Head{Repository: big, Number: 7, SHA: "two", FirstSeen: noon, Pusher: "first", WaitingFor: "w", WaitingSince: noon, EscalatedSince: noon}
+		head := Head{Repository: big, Number: 7, SHA: "two", FirstSeen: noon, Pusher: "first", Clocks: pull.Clocks{WaitingFor: "w", WaitingSince: noon, EscalatedSince: noon}}
 		early.Head = "two"
-		must(t, s.SavePull(ctx, early, "first"), s.SavePull(ctx, late, "second"), s.SaveClocks(ctx, head))
+		must(t, s.SavePull(ctx, early, "first"), s.SavePull(ctx, late, "second"), s.SaveClocks(ctx, big, 7, "two", head.Clocks))
 		equal(t, get(s.Head(ctx, big, 7, "two"))(t), head)
 		equal(t, get(s.Head(ctx, big, 7, "three"))(t), Head{})
 	})
@@ -82,14 +83,14 @@ func TestADestroyedMergeGroupStaysSo(t *testing.T) {
 func TestSightingsAndApprovalsKeepTheFirstAccount(t *testing.T) {
 	both(t, func(t *testing.T, s *Store) {
 		ctx, later := t.Context(), noon.Add(time.Hour)
-		must(t, s.See(ctx, big, 1, Sighting{SawMark, awkward, later}, Sighting{SawLabel, "ai", later}), s.See(ctx, big, 2, Sighting{SawLabel, "other", noon}))
-		must(t, s.See(ctx, big, 1, Sighting{SawMark, awkward, noon}, Sighting{SawLabel, "ai", later.Add(time.Hour)}))
-		equal(t, get(s.Sightings(ctx, big, 1))(t), Sightings{{SawMark, tamed, noon}, {SawLabel, "ai", later}})
+		must(t, s.See(ctx, big, 1, pull.Sighting{Kind: pull.SawMark, Value: awkward, At: later}, pull.Sighting{Kind: pull.SawLabel, Value: "ai", At: later}), s.See(ctx, big, 2, pull.Sighting{Kind: pull.SawLabel, Value: "other", At: noon}))
+		must(t, s.See(ctx, big, 1, pull.Sighting{Kind: pull.SawMark, Value: awkward, At: noon}, pull.Sighting{Kind: pull.SawLabel, Value: "ai", At: later.Add(time.Hour)}))
+		equal(t, get(s.Sightings(ctx, big, 1))(t), pull.Sightings{{Kind: pull.SawMark, Value: tamed, At: noon}, {Kind: pull.SawLabel, Value: "ai", At: later}})
 
-		first := Approval{"1", "maintainer", true, "head", "run", awkward, noon}
-		must(t, s.SaveApproval(ctx, big, 1, first), s.SaveApproval(ctx, big, 1, Approval{ID: "1", Head: "moved"}))
+		first := pull.Approval{ID: "1", Login: "maintainer", Bot: true, Head: "head", Run: "run", Waiver: awkward, At: noon}
+		must(t, s.SaveApproval(ctx, big, 1, first), s.SaveApproval(ctx, big, 1, pull.Approval{ID: "1", Head: "moved"}))
 		first.Waiver = tamed
-		equal(t, get(s.Approvals(ctx, big, 1))(t), []Approval{first})
+		equal(t, get(s.Approvals(ctx, big, 1))(t), []pull.Approval{first})
 	})
 }
 
@@ -100,7 +101,7 @@ func TestALongSightingIsNoFault(t *testing.T) {
 		for range 1000 {
 			long.WriteString(rand.Text())
 		}
-		must(t, s.See(t.Context(), big, 1, Sighting{SawClaim, long.String(), noon}), s.Watches(commit(1, "a")).Add(t.Context(), CheckTopic("a", long.String())))
+		must(t, s.See(t.Context(), big, 1, pull.Sighting{Kind: pull.SawClaim, Value: long.String(), At: noon}), s.Watches(commit(1, "a")).Add(t.Context(), CheckTopic("a", long.String())))
 		equal(t, len(get(s.Sightings(t.Context(), big, 1))(t)), 1)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"exitcheck/contract"
+	"exitcheck/internal/judge/pull"
 )
 
 // A Repository is one that the App is, or was, installed on.
@@ -31,7 +32,7 @@ func (r Repository) Subject(kind Kind, name string) Subject {
 // Guards reports whether a branch was guarded at the last survey.
 func (r Repository) Guards(branch string) bool {
 	return slices.ContainsFunc(r.Guarded, func(patterns contract.Patterns) bool {
-		return patterns.MatchName(branch) || len(patterns) == 0 && branch == r.DefaultBranch
+		return pull.Guards(patterns, branch, r.DefaultBranch)
 	})
 }
 

@@ -32,7 +32,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 			run := Run{ID: p.name, Repository: big, Number: i + 1, Head: p.name, Task: p.task, Verdict: p.verdict, Digest: p.name, CreatedAt: noon}
 			must(t, s.SavePull(ctx, pull, ""), s.SaveJudged(ctx, pull), s.SaveRun(ctx, run, nil, []string{p.name + " report", "shared"}),
 				s.SaveFile(ctx, p.name+" report", strings.NewReader(""), 99), s.SaveFile(ctx, "shared", strings.NewReader(""), 99),
-				s.SaveApproval(ctx, big, i+1, Approval{ID: p.name, At: noon}), s.See(ctx, big, i+1, Sighting{SawMark, "mark", noon}),
+				s.SaveApproval(ctx, big, i+1, pull.Approval{ID: p.name, At: noon}), s.See(ctx, big, i+1, pull.Sighting{Kind: pull.SawMark, Value: "mark", At: noon}),
 				s.SaveCheckRun(ctx, CheckRun{Repository: big, SHA: p.name, SentAt: noon}),
 				s.SaveMergeGroup(ctx, MergeGroup{Repository: big, SHA: p.name, Number: i + 1}),
 				s.SaveEvidence(ctx, Evidence{Repository: big, Run: big + int64(i), SHA: p.name, RunAt: noon}, nil), s.RestOn(ctx, big, i+1, big+int64(i)))

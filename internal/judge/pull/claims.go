@@ -1,6 +1,7 @@
-package gate
+package pull
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,14 +12,15 @@ import (
 	"exitcheck/text"
 )
 
-// Claims are the places in which a pull request speaks for itself.
+// Claims are the texts in which an author names a task, or asks for a person.
 type Claims struct {
 	Body    string
 	Branch  string
-	Commits []git.Commit // not yet merged
+	Commits []git.Commit // those that are not merged yet
+	Given   string       // a task given on the command line, which overrides the rest
 }
 
-// maxTaskID is not part of the expression, where a count would cost every command milliseconds to compile.
+// maxTaskID is checked outside the regular expression, where a count would cost every command milliseconds to compile.
 const maxTaskID = 128
 
 var (
@@ -28,19 +30,19 @@ var (
 	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
 )
 
-// Lines returns the rest of each line of a body that starts with the key and a colon,
+// linesOf returns the rest of each line of a body that starts with the key and a colon,
 // in any letter case and with or without Markdown's emphasis. It leaves out comments,
 // in which templates explain themselves, and fences, in which logs are pasted.
-func Lines(body, key string) []string {
+func linesOf(body, key string) []string {
 	var values []string
-	opened, spoken := "", 0 // the fence that is open, and how many values came before it
+	opened, before := "", 0 // the fence that is open, and how many values came before it
 	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(body, "\uFFFD"))) {
 		line = strings.TrimRight(line, " \t\r\n")
 		switch mark := strings.TrimSpace(fence.FindString(line)); {
 		case mark != "" && opened == "":
-			opened, spoken = mark, len(values)
+			opened, before = mark, len(values)
 		case mark != "" && mark == opened: // only now, so that a fence which is never closed hides nothing
-			opened, values = "", values[:spoken]
+			opened, values = "", values[:before]
 		case strings.Count(line, "`") == 2 && line[0] == '`' && line[len(line)-1] == '`':
 			line = strings.Trim(line, "`") // as the summary shows it
 		}
@@ -65,9 +67,9 @@ func withoutComments(text string) string {
 }
 
 func (c Claims) lines(key string) []string {
-	values := Lines(c.Body, key)
+	values := linesOf(c.Body, key)
 	for _, commit := range c.Commits {
-		values = append(values, Lines(commit.Message, key)...)
+		values = append(values, linesOf(commit.Message, key)...)
 	}
 	return values
 }
@@ -78,13 +80,15 @@ func (c Claims) Asked() string {
 	if len(reasons) == 0 {
 		return ""
 	}
-	if at := slices.IndexFunc(reasons, func(reason string) bool { return reason != "" }); at >= 0 {
-		return reasons[at]
-	}
-	return "no reason given"
+	return cmp.Or(cmp.Or(reasons...), "no reason given")
 }
 
-// Naming finds the tasks that the claims name, among the given ones.
+// Silent reports whether the texts neither name a task nor ask for a person.
+func (c Claims) Silent(tasks []string) bool {
+	return c.Asked() == "" && len(c.Naming(tasks).Named)+len(c.Naming(nil).Unknown) == 0
+}
+
+// Naming sorts the IDs in the texts into those that are among the tasks and those that are not.
 func (c Claims) Naming(tasks []string) checks.Naming {
 	var n checks.Naming
 	byName := map[string]string{}
@@ -111,24 +115,6 @@ func (c Claims) Naming(tasks []string) checks.Naming {
 	n.Named = append(n.Named, inBranch(c.Branch, tasks)...)
 	n.Named, n.Unknown = distinct(n.Named), distinct(n.Unknown)
 	return n
-}
-
-// NamingOr is Naming, unless a person has given the task, as on a command line.
-func (c Claims) NamingOr(given string, tasks []string) checks.Naming {
-	if given == "" {
-		return c.Naming(tasks)
-	} else if id := Find(tasks, given); id != "" {
-		return checks.Naming{Named: []string{id}}
-	}
-	return checks.Naming{Unknown: []string{given}}
-}
-
-// Find returns the task with that ID in any letter case, or nothing.
-func Find(tasks []string, id string) string {
-	if at := slices.IndexFunc(tasks, func(task string) bool { return strings.EqualFold(task, id) }); at >= 0 {
-		return tasks[at]
-	}
-	return ""
 }
 
 // inBranch returns the tasks whose whole ID is in a branch's name. The longer of two that overlap wins.

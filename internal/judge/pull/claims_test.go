@@ -1,4 +1,4 @@
-package gate_test
+package pull_test
 
 import (
 	"slices"
@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"exitcheck/checks"
-	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 )
 
 var tasks = []string{"REQ-14", "REQ-14-b", "REQ-15", "login"}
@@ -47,7 +47,7 @@ func TestALineNamesATask(t *testing.T) {
 		"<!--\nTask: REQ-14\n-->":     "",
 		"```log\nTask: REQ-14\n```\n": "",
 	} {
-		inBody, inCommit := gate.Claims{Body: body}, gate.Claims{Commits: []git.Commit{{Message: body}}}
+		inBody, inCommit := pull.Claims{Body: body}, pull.Claims{Commits: []git.Commit{{Message: body}}}
 		if got := said(inBody.Naming(tasks)); got != want || said(inCommit.Naming(tasks)) != want {
 			t.Errorf("%q names %q, want %q", body, got, want)
 		}
@@ -59,7 +59,7 @@ func TestABranchNamesATaskByItsWholeID(t *testing.T) {
 		"REQ-14": "REQ-14", "agent/req-14-pay": "REQ-14", "agent_REQ-14_pay": "REQ-14", "agent/REQ-14-b": "REQ-14-b",
 		"REQ-14-REQ-15": "REQ-14 REQ-15", "REQ-142": "", "XREQ-14": "", "logins": "",
 	} {
-		if got := said(gate.Claims{Branch: branch}.Naming(tasks)); got != want {
+		if got := said(pull.Claims{Branch: branch}.Naming(tasks)); got != want {
 			t.Errorf("%q names %q, want %q", branch, got, want)
 		}
 	}
@@ -83,7 +83,7 @@ func TestALineAsksForAPerson(t *testing.T) {
 		"Add `Escalate: why` if stuck":     "",
 		"<!-- Escalate: why -->":           "",
 	} {
-		if got := (gate.Claims{Body: body}).Asked(); got != want {
+		if got := (pull.Claims{Body: body}).Asked(); got != want {
 			t.Errorf("%q asks %q, want %q", body, got, want)
 		}
 	}
@@ -93,7 +93,7 @@ func FuzzClaims(f *testing.F) {
 	f.Add("Task: REQ-14, X-1\n```\nEscalate: \xff", "req-14-\xff")
 	f.Add("`\n``\n<!-->Task:a", "")
 	f.Fuzz(func(t *testing.T, body, branch string) {
-		claims := gate.Claims{Body: body, Branch: branch}
+		claims := pull.Claims{Body: body, Branch: branch}
 		n := claims.Naming(tasks)
 		if slices.ContainsFunc(n.Named, func(id string) bool { return !slices.Contains(tasks, id) }) ||
 			slices.ContainsFunc(n.Unknown, func(id string) bool { return strings.ContainsAny(id, "/`\n") }) {
@@ -112,6 +112,6 @@ func BenchmarkLinesWithCommentsThatNeverClose(b *testing.B) {
 	text := strings.Repeat("<!--\n```\n```\n", 100_000)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		gate.Lines(text, "Task")
+		pull.Claims{Body: text}.Asked()
 	}
 }

@@ -1,0 +1,141 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"exitcheck/artifacts"
+	"exitcheck/contract"
+	"exitcheck/internal/judge/gate"
+	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
+	"exitcheck/internal/judge/report"
+	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/sources"
+	"exitcheck/internal/server/store"
+	"exitcheck/text"
+)
+
+// judge gives the result for one proposal: it gathers, lets package pull apply its rules, concludes and records.
+func (at *site) judge(ctx context.Context, turn store.Lease, p proposal, found *gate.Contract, watches *store.Watches) (posting, error) {
+	layers := pull.Layers{Valid: found.Layers(), Broken: found.Broken(), Absent: found.Absent(), DefaultBranch: at.DefaultBranch}
+	result := posting{proposal: p, name: previewCheck}
+	if layers.Guards(p.branch) {
+		result.name = requiredCheck
+	}
+	if p.group != nil && p.group.Number == 0 {
+		return result.unjudged("the ref " + p.group.Ref + " does not name a pull request"), nil
+	}
+
+	g := &gatherer{site: at, proposal: p, contract: found, layers: layers, watches: watches}
+	var projected *gate.Projected
+	err := g.readHistory(ctx)
+	if err == nil {
+		result.tasks = slices.Concat(g.history.Task.Named, g.history.Task.Unknown)
+		projected, err = g.project(ctx)
+	}
+	if err == nil {
+		err = errors.Join(g.readSituation(ctx, projected), at.wakeGroups(ctx, turn.Cause, p))
+	}
+	result.stamp, result.memos = stampOf(found, result.tasks, p.pull.HeadRef), memosOf(g.history, projected)
+	if err != nil {
+		return at.withoutVerdict(result, found, err)
+	}
+
+	schedule := g.history.Schedule(projected.Draft)
+	run, err := conclude(projected, g.history, schedule, g.trace)
+	if err != nil {
+		return result, err
+	}
+
+	if len(run.Projection.Conflicts) > 0 {
+		watches.Keep(store.BranchTopic(p.branch), false)
+	}
+	if schedule.AwaitsMore { // awaiting one more check run, which never ends, keeps CI's last success from waking the commit
+		watches.Keep(store.CheckTopic(p.head, ""), true)
+	}
+	if schedule.Clocks != g.history.Clocks {
+		if err := at.Store.SaveClocks(ctx, at.ID, p.pull.Number, p.head, schedule.Clocks); err != nil {
+			return result, err
+		}
+	}
+	record, run, err := at.record(ctx, turn, run)
+	if err != nil {
+		return result, err
+	}
+	result.next = schedule.Next
+	return result.of(record, run, at.PublicURL), nil
+}
+
+// withoutVerdict turns an error that no retry would cure into a result. It returns any other error.
+func (at *site) withoutVerdict(result posting, found *gate.Contract, err error) (posting, error) {
+	faults, broken := errors.AsType[contract.Faults](err)
+	_, tooLarge := errors.AsType[*github.TooLarge](err)
+	switch tooLarge = tooLarge || errors.Is(err, git.ErrTooLarge); {
+	case broken:
+		return result.broken(at.disclosed(faults)), nil
+	case tooLarge && found.Absent():
+		return result.unobserved(), nil
+	case tooLarge, errors.Is(err, git.ErrUnrelated):
+		return result.unjudged(err.Error()), nil
+	}
+	return result, err
+}
+
+var skipsCI = regexp.MustCompile(`(?im)\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true`)
+
+// project reads the change, and the evidence that the conditions need for it.
+func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
+	h := g.history
+	c := gate.Case{
+		Git: &g.git.Repo, Contract: g.contract, Release: g.Release, Skipped: h.Skipped(g.layers, g.branch),
+		Input: artifacts.Input{
+			Repository: g.FullName(), PullRequest: h.Number, URL: g.pull.URL, MergeGroup: g.group != nil, Preview: !g.layers.Guards(g.branch),
+			Branch: g.branch, Base: g.base, Head: g.head, Task: h.Task.Chosen(),
+		},
+		Evidence: &sources.Collector{
+			Shelf: g.shelf(), Git: g.git, Watches: g.watches,
+			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: g.base, Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
+			Overdue: !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
+			SkipsCI: g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
+		},
+	}
+	if len(g.contract.Tasks()) > 0 {
+		if c.Finished, err = g.Store.FinishedTasks(ctx, g.ID); err != nil {
+			return nil, err
+		}
+	}
+	return gate.Project(ctx, c)
+}
+
+// conclude gives the verdict, and adds what the agent claims and what the App has observed.
+func conclude(projected *gate.Projected, h pull.History, schedule pull.Schedule, trace *artifacts.Trace) (*artifacts.Run, error) {
+	plain := func(s string) string { return report.Text(text.Code(s)).Plain() }
+	run := projected.Conclude(schedule.Situation)
+	run.Claimed = artifacts.Claimed{Title: plain(h.Title), Marks: h.Marks(), Trace: trace}
+	if link := h.Claims.AgentLog(); link != "" {
+		run.Claimed.Log = plain(link)
+	}
+	for _, commit := range h.Commits {
+		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
+	}
+	run.Observed.Attempts = h.EarlierAttempts()
+	return run, run.Mask()
+}
+
+// wakeGroups has a pull request's merge groups judged whenever it is, because its description and approvals count for them too.
+func (at *site) wakeGroups(ctx context.Context, cause store.Cause, p proposal) error {
+	if p.group != nil {
+		return nil
+	}
+	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	for _, group := range groups {
+		if group.Number == p.pull.Number {
+			err = errors.Join(err, at.Store.Wake(ctx, cause, at.Subject(store.Commit, group.SHA)))
+		}
+	}
+	return err
+}
