@@ -8,6 +8,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
+	"exitcheck/internal/judge/pull"
 )
 
 func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
@@ -28,9 +29,9 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 			{"open", true, noon, "", checks.Escalate},
 			{"unmerged", false, noon, "T-1", checks.Accept},
 		} {
-			pull := Pull{Repository: big, Number: i + 1, Head: p.name, Open: p.open, UpdatedAt: p.updated, Judged: Judged{Notice: Notice{Body: p.name}}}
+			saved := Pull{Repository: big, Number: i + 1, Head: p.name, Open: p.open, UpdatedAt: p.updated, Judged: Judged{Notice: Notice{Body: p.name}}}
 			run := Run{ID: p.name, Repository: big, Number: i + 1, Head: p.name, Task: p.task, Verdict: p.verdict, Digest: p.name, CreatedAt: noon}
-			must(t, s.SavePull(ctx, pull, ""), s.SaveJudged(ctx, pull), s.SaveRun(ctx, run, nil, []string{p.name + " report", "shared"}),
+			must(t, s.SavePull(ctx, saved, ""), s.SaveJudged(ctx, saved), s.SaveRun(ctx, run, nil, []string{p.name + " report", "shared"}),
 				s.SaveFile(ctx, p.name+" report", strings.NewReader(""), 99), s.SaveFile(ctx, "shared", strings.NewReader(""), 99),
 				s.SaveApproval(ctx, big, i+1, pull.Approval{ID: p.name, At: noon}), s.See(ctx, big, i+1, pull.Sighting{Kind: pull.SawMark, Value: "mark", At: noon}),
 				s.SaveCheckRun(ctx, CheckRun{Repository: big, SHA: p.name, SentAt: noon}),
