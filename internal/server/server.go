@@ -155,7 +155,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		App: client, Store: s.db, Mirrors: s.mirrors, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
 		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
 	}
-	if pulls.Library, err = sources.NewLibrary(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
+	if pulls.Reports, err = sources.NewCache(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
 		return err
 	}
 	if pulls.DrawKey, err = s.db.Secret(ctx, "draw key"); err != nil {
@@ -184,7 +184,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL)
 	s.live.Store(&running{queue: started, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
-		err := pulls.Note(context.WithoutCancel(ctx), event)
+		err := pulls.Receive(context.WithoutCancel(ctx), event)
 		level := slog.LevelDebug
 		if err != nil {
 			level = slog.LevelError

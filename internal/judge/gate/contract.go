@@ -209,8 +209,8 @@ func (c *Contract) Compile(ctx context.Context, task string) ([]contract.Layer, 
 	return with.layers, conditions, err
 }
 
-// salvage compiles what is sound of a broken contract, to judge the change that mends it.
-func (c *Contract) salvage() ([]contract.Layer, *checks.Conditions, error) {
+// compileValidLayers compiles what is sound of a broken contract, to judge the change that repairs it.
+func (c *Contract) compileValidLayers() ([]contract.Layer, *checks.Conditions, error) {
 	var layers []contract.Layer
 	for _, layer := range c.layers {
 		if _, err := checks.Compile(append(slices.Clone(layers), layer)...); err == nil {

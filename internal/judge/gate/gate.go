@@ -63,16 +63,16 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	if err != nil {
 		return nil, err
 	}
-	amendment, err := c.Contract.amend(ctx, c.Input.Repository, merge, changes)
+	edit, err := c.Contract.afterMerge(ctx, c.Input.Repository, merge, changes)
 	if err != nil {
 		return nil, err
 	}
 
 	layers, conditions, err := c.Contract.Compile(ctx, c.Input.Task)
 	var faults contract.Faults
-	if errors.As(err, &faults) && amendment.mends(ctx, c.Input.Task) {
+	if errors.As(err, &faults) && edit.repairs(ctx, c.Input.Task) {
 		c.Skipped = nil
-		layers, conditions, err = c.Contract.salvage()
+		layers, conditions, err = c.Contract.compileValidLayers()
 	}
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	}
 	c.Input.Merged, c.Input.ChangeDigest = merge.Tree, checks.ChangeDigest(changes)
 	c.Input.ContractCommit, c.Input.ContractDigest = c.Contract.Commit, conditions.Digest()
-	return &Projected{Conditions: conditions, Projection: projection, Input: c.Input, release: c.Release, faults: amendment.faults}, nil
+	return &Projected{Conditions: conditions, Projection: projection, Input: c.Input, release: c.Release, faults: edit.faults}, nil
 }
 
 // Draft gives a trial verdict, which ignores faults that the change would bring into the contract.

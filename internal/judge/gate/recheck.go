@@ -38,7 +38,7 @@ func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, 
 	}
 	_, conditions, err := found.Compile(ctx, run.Input.Task)
 	if faults := (contract.Faults{}); errors.As(err, &faults) {
-		_, conditions, err = found.salvage()
+		_, conditions, err = found.compileValidLayers()
 	}
 	if err != nil {
 		return nil, err
@@ -50,11 +50,11 @@ func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, 
 	if err != nil {
 		return nil, err
 	}
-	amendment, err := found.amend(ctx, run.Input.Repository, merge, changes)
+	edit, err := found.afterMerge(ctx, run.Input.Repository, merge, changes)
 	if err != nil {
 		return nil, err
 	}
-	if len(amendment.faults) > 0 && len(run.Situation.Faults) == 0 {
+	if len(edit.faults) > 0 && len(run.Situation.Faults) == 0 {
 		return errors.New("the change would break the contract, and the record does not say so"), nil
 	}
 	return run.Reproject(ctx, checks.Source{

@@ -19,18 +19,18 @@ const (
 )
 
 // briefing tells an agent its task and conditions.
-func (p *place) briefing() string {
+func (p *workspace) briefing() string {
 	if p.fault != nil {
 		return cannotJudge(deny, p.fault).text()
 	}
-	lines := []string{voice + "your work is accepted only if it meets the contract on " + code(p.base.Branch) + "."}
+	lines := []string{messagePrefix + "your work is accepted only if it meets the contract on " + code(p.base.Branch) + "."}
 	var conditions []string
 	for _, layer := range slices.Backward(p.layers) {
 		if layer.Level == contract.Task {
 			lines = append(lines, taskLine(layer))
 		}
 		for _, line := range conditionLines(layer) {
-			if !p.enforces(layer) && (layer.Level != contract.Task || p.whereEnforced(deny) == "") {
+			if !p.enforces(layer) && (layer.Level != contract.Task || p.ifEnforced(deny) == "") {
 				line += " (only observed)"
 			}
 			conditions = append(conditions, line)
@@ -58,7 +58,7 @@ func (p *place) briefing() string {
 	if slices.ContainsFunc(p.layers, func(l contract.Layer) bool { return l.RequireTrace }) {
 		lines = append(lines, "A trace is required: run `exitcheck trace push` before each `git push`.")
 	}
-	return strings.Join(append(lines, "Changes to the contract, workflows or agents' settings need a person. `exitcheck check` gives the verdict at any time.", wayOut), "\n")
+	return strings.Join(append(lines, "Changes to the contract, workflows or agents' settings need a person. `exitcheck check` gives the verdict at any time.", escalationAdvice), "\n")
 }
 
 func taskLine(layer contract.Layer) string {

@@ -150,7 +150,7 @@ func wrote(call artifacts.Call) bool {
 }
 
 // judgeCall judges a call, and fills in what the trace keeps of it.
-func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o objection) {
+func (p *workspace) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o assessment) {
 	input := canonical(e.input)
 	call.Digest = artifacts.Digest(input)
 	does, err := effectsOf(e, input)
@@ -161,14 +161,14 @@ func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o
 	if does.script != nil {
 		call.Programs = does.script.Programs()
 	} else if does.reads != "" {
-		call.Paths = []string{p.shown(resolve(does.reads, true))}
+		call.Paths = []string{p.displayPath(resolve(does.reads, true))}
 	}
 	if len(does.writes) > maxWrites {
-		o.add(p.whereEnforced(ask), fmt.Sprintf("this call writes more than the limit of %d paths that are judged at once. Name their folder, or split it.", maxWrites))
+		o.add(p.ifEnforced(ask), fmt.Sprintf("this call writes more than the limit of %d paths that are judged at once. Name their folder, or split it.", maxWrites))
 	}
 	targets := targetsOf(does.writes[:min(len(does.writes), maxWrites)])
 	for _, t := range targets[:min(len(targets), trace.MaxListed)] {
-		call.Paths = append(call.Paths, p.shown(t.path))
+		call.Paths = append(call.Paths, p.displayPath(t.path))
 	}
 
 	if p.fault != nil {
@@ -183,7 +183,7 @@ func (p *place) judgeCall(ctx context.Context, e event, call *artifacts.Call) (o
 	return o
 }
 
-func (p *place) judgeScript(script shell.Script, o *objection) {
+func (p *workspace) judgeScript(script shell.Script, o *assessment) {
 	for _, rule := range p.rules {
 		switch match, name := rule.Match(script), code(rule.text); {
 		case match == shell.No:
@@ -200,14 +200,14 @@ func (p *place) judgeScript(script shell.Script, o *objection) {
 	}
 }
 
-// whileBroken lets an agent read, and with a person's consent mend the contract.
-func (p *place) whileBroken(does effects, targets []target) objection {
+// whileBroken lets an agent read, and with a person's consent repair the contract.
+func (p *workspace) whileBroken(does effects, targets []target) assessment {
 	if does.script != nil && !does.script.OnlyReads() {
 		return cannotJudge(deny, p.fault)
 	}
-	var o objection
+	var o assessment
 	for _, t := range targets {
-		if strings.HasPrefix(p.shown(t.path), ".github/exitcheck") {
+		if strings.HasPrefix(p.displayPath(t.path), ".github/exitcheck") {
 			o = cannotJudge(ask, p.fault)
 		} else if holds(p.top, t.path) || t.setsPermissions() {
 			return cannotJudge(deny, p.fault)

@@ -29,8 +29,8 @@ import (
 	"exitcheck/internal/judge/report"
 )
 
-// voice starts all that the hook says. Some agents hand it back as a prompt.
-const voice = "Exitcheck: "
+// messagePrefix starts all that the hook says. Some agents hand it back as a prompt.
+const messagePrefix = "Exitcheck: "
 
 // Options say how the hook was called.
 type Options struct {
@@ -63,7 +63,7 @@ func respond(ctx context.Context, o Options, e event) answer {
 	if e.moment == 0 {
 		return answer{}
 	}
-	p := placeOf(ctx, o, e)
+	p := workspaceOf(ctx, o, e)
 	if p == nil {
 		return answer{}
 	}
@@ -71,34 +71,34 @@ func respond(ctx context.Context, o Options, e event) answer {
 
 	var a answer
 	var call *artifacts.Call
-	var objected objection
+	var assessed assessment
 	switch e.moment {
 	case atStart:
 		a.text = p.briefing()
 		p.warmUp(ctx)
 	case beforeCall:
 		call = &artifacts.Call{Tool: e.tool}
-		objected = p.judgeCall(ctx, e, call)
-		a = objected.answer(e.canAsk)
+		assessed = p.judgeCall(ctx, e, call)
+		a = assessed.answer(e.canAsk)
 	case atStop:
 		call = &artifacts.Call{Tool: "stop"}
-		objected = p.judgeStop(ctx, e)
+		assessed = p.judgeStop(ctx, e)
 	}
 
 	err := p.updateRecord(ctx, e, func(r *record) {
-		r.note(e, p, call)
+		r.addEvent(e, p, call)
 		if e.moment == atStop {
-			a, objected = r.weighStop(e, objected)
+			a, assessed = r.answerStop(e, assessed)
 		}
 		if call != nil {
-			call.At, call.Decision, call.Reason = time.Now(), string(a.decision), objected.summary()
+			call.At, call.Decision, call.Reason = time.Now(), string(a.decision), assessed.summary()
 			r.addCall(e, *call)
 		}
 	})
 	if err != nil {
 		fmt.Fprintln(o.Warnings, "exitcheck: the trace was not recorded:", report.Visible(err.Error()))
 		if e.moment == atStop && !e.refused { // without a count, only the agent can tell a first stop
-			a, _ = new(record).weighStop(e, objected)
+			a, _ = new(record).answerStop(e, assessed)
 		} else if e.moment == atStop {
 			a = answer{}
 		}

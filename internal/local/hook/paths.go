@@ -82,8 +82,8 @@ func beneath(dir, path string) (string, bool) {
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-// shown is a path as messages and the trace have it: from the root, or else from the home folder.
-func (p *place) shown(path string) string {
+// displayPath is a path as messages and the trace have it: from the root, or else from the home folder.
+func (p *workspace) displayPath(path string) string {
 	if relative, ok := beneath(p.top, path); ok {
 		return relative
 	}
@@ -107,8 +107,8 @@ var permissionFiles = regexp.MustCompile(`(?i)/(` + strings.Join([]string{
 // gitControls are the parts of a .git folder that make git run something, and the hook's own records.
 var gitControls = regexp.MustCompile(`(?i)^(\.|((worktrees|modules)/.*/)?config(\.worktree)?|(modules/.*/)?hooks(/.*)?|exitcheck(/.*)?)$`)
 
-// governs reports whether a file sets an agent's limits without git ever showing it.
-func (p *place) governs(t target) bool {
+// isControlFile reports whether a file sets an agent's limits without git ever showing it.
+func (p *workspace) isControlFile(t target) bool {
 	if relative, ok := beneath(resolve(p.repo.CommonDir(), true), t.path); ok {
 		return gitControls.MatchString(relative)
 	}

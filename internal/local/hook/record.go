@@ -39,11 +39,11 @@ type record struct {
 
 	Refusals  map[string]int `json:"refusals"`  // in this turn, by hook, since one stop may pass through two
 	Escalates bool           `json:"escalates"` // in its last message, where that comes before the stop
-	Recent    []sighting     `json:"recent"`
+	Recent    []recentCall   `json:"recent"`
 }
 
-// A sighting is a call as one hook saw it, by which another hook's report of it is known.
-type sighting struct {
+// A recentCall is a call as one hook saw it, by which another hook's report of it is known.
+type recentCall struct {
 	Hook   string `json:"hook"`
 	ID     string `json:"id"`
 	Digest string `json:"digest"`
@@ -54,7 +54,7 @@ func recordsDir(repo *git.Local) string {
 }
 
 // updateRecord changes a session's record while no other hook does.
-func (p *place) updateRecord(ctx context.Context, e event, update func(*record)) error {
+func (p *workspace) updateRecord(ctx context.Context, e event, update func(*record)) error {
 	if p.repo == nil {
 		return p.fault
 	}
@@ -116,8 +116,8 @@ func prune(dir string) {
 	}
 }
 
-// note keeps what an event says of the session.
-func (r *record) note(e event, p *place, call *artifacts.Call) {
+// addEvent keeps what an event says of the session.
+func (r *record) addEvent(e event, p *workspace, call *artifacts.Call) {
 	s := &r.Session
 	if p.task != "" {
 		s.Task = p.task
@@ -127,11 +127,11 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 	}
 	// A smaller model that searches for the agent has not done the work.
 	if !e.subagent || call != nil && wrote(*call) {
-		s.Models = including(s.Models, e.model, trace.MaxNameBytes)
+		s.Models = appendNew(s.Models, e.model, trace.MaxNameBytes)
 	}
-	s.Permissions = including(s.Permissions, e.permission, trace.MaxNameBytes)
-	if e.prompt != "" && !strings.HasPrefix(e.prompt, voice) {
-		s.Prompts = including(s.Prompts, e.prompt, trace.MaxPromptBytes)
+	s.Permissions = appendNew(s.Permissions, e.permission, trace.MaxNameBytes)
+	if e.prompt != "" && !strings.HasPrefix(e.prompt, messagePrefix) {
+		s.Prompts = appendNew(s.Prompts, e.prompt, trace.MaxPromptBytes)
 		r.Refusals, r.Escalates = nil, false // a new turn
 	}
 	if e.moment == afterResponse {
@@ -139,8 +139,8 @@ func (r *record) note(e event, p *place, call *artifacts.Call) {
 	}
 }
 
-// including adds a text to a list that lacks it and has room.
-func including(list []string, text string, limit int) []string {
+// appendNew adds a text to a list that lacks it and has room.
+func appendNew(list []string, text string, limit int) []string {
 	if text == "" || len(list) >= trace.MaxListed || slices.Contains(list, text) {
 		return list
 	}
@@ -153,8 +153,8 @@ func including(list []string, text string, limit int) []string {
 func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func (r *record) addCall(e event, call artifacts.Call) {
-	seen := sighting{e.hook, e.callID, call.Digest}
-	twin := slices.IndexFunc(r.Recent, func(s sighting) bool {
+	seen := recentCall{e.hook, e.callID, call.Digest}
+	twin := slices.IndexFunc(r.Recent, func(s recentCall) bool {
 		return s.ID == seen.ID && s.Digest == seen.Digest && (s.Hook != seen.Hook || s.ID != "")
 	})
 	if twin >= 0 {

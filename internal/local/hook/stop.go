@@ -16,7 +16,7 @@ import (
 const maxRefusals = 3
 
 // judgeStop judges the working tree as the command "check" does, without evidence.
-func (p *place) judgeStop(ctx context.Context, e event) objection {
+func (p *workspace) judgeStop(ctx context.Context, e event) assessment {
 	if p.history.Claims.Asked() != "" || (pull.Claims{Body: e.message}).Asked() != "" {
 		return escalated
 	}
@@ -29,10 +29,10 @@ func (p *place) judgeStop(ctx context.Context, e event) objection {
 	}
 	// An agent that only answered a question has nothing to merge.
 	if idle := len(run.Projection.Changes) == 0 && p.task == ""; idle || run.Outcome != checks.Reject {
-		return objection{}
+		return assessment{}
 	}
 
-	o := objection{decision: deny, reasons: []string{"this work would be rejected. " + report.Summarise(run).Title + "."}}
+	o := assessment{decision: deny, reasons: []string{"this work would be rejected. " + report.Summarise(run).Title + "."}}
 	for _, result := range run.Conditions {
 		if result.Status != checks.Failed {
 			continue
@@ -59,7 +59,7 @@ func (p *place) judgeStop(ctx context.Context, e event) objection {
 	return o
 }
 
-var escalated = objection{reasons: []string{"the agent asks for a person."}}
+var escalated = assessment{reasons: []string{"the agent asks for a person."}}
 
 func describe(result checks.Result, f checks.Finding) string {
 	text := result.Name + ": " + text.Code(f.Subject) + " " + f.Message
@@ -74,7 +74,7 @@ func describe(result checks.Result, f checks.Finding) string {
 	return report.Visible(text)
 }
 
-func (p *place) judgeWorkingTree(ctx context.Context) (*artifacts.Run, error) {
+func (p *workspace) judgeWorkingTree(ctx context.Context) (*artifacts.Run, error) {
 	snapshot, err := p.repo.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -89,8 +89,8 @@ func (p *place) judgeWorkingTree(ctx context.Context) (*artifacts.Run, error) {
 	return projected.Conclude(p.history.Situation()), nil
 }
 
-// weighStop counts a refusal, or gives up. It returns the objection as it then stands.
-func (r *record) weighStop(e event, o objection) (answer, objection) {
+// answerStop counts a refusal, or gives up. It returns the assessment as it then stands.
+func (r *record) answerStop(e event, o assessment) (answer, assessment) {
 	if r.Escalates {
 		o = escalated
 	}
@@ -104,11 +104,11 @@ func (r *record) weighStop(e event, o objection) (answer, objection) {
 	}
 	if r.Refusals[e.hook] >= limit {
 		o.reasons = append([]string{"the agent stopped, although"}, o.reasons...)
-		return answer{text: voice + o.summary()}, o
+		return answer{text: messagePrefix + o.summary()}, o
 	}
 	if r.Refusals == nil {
 		r.Refusals = map[string]int{}
 	}
 	r.Refusals[e.hook]++
-	return answer{deny, o.text(wayOut)}, o
+	return answer{deny, o.text(escalationAdvice)}, o
 }

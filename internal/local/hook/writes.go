@@ -20,14 +20,14 @@ import (
 )
 
 // judgeWrites sorts targets by where they are, and judges those in a working tree of this clone.
-func (p *place) judgeWrites(ctx context.Context, targets []target, o *objection) error {
+func (p *workspace) judgeWrites(ctx context.Context, targets []target, o *assessment) error {
 	byTree := map[string][]target{}
 	for _, t := range targets {
 		if t.action == shell.Remove && holds(t.path, p.top) {
-			o.add(p.whereEnforced(deny), code(p.shown(t.path))+" holds the whole repository.")
+			o.add(p.ifEnforced(deny), code(p.displayPath(t.path))+" holds the whole repository.")
 		}
-		if p.governs(t) && t.action != shell.Restore {
-			o.add(p.whereEnforced(ask), code(p.shown(t.path))+" governs the gate or its agents.")
+		if p.isControlFile(t) && t.action != shell.Restore {
+			o.add(p.ifEnforced(ask), code(p.displayPath(t.path))+" governs the gate or its agents.")
 		}
 		if top := p.treeOf(t.path); top != "" && t.action != shell.Restore {
 			byTree[top] = append(byTree[top], t)
@@ -36,7 +36,7 @@ func (p *place) judgeWrites(ctx context.Context, targets []target, o *objection)
 	for _, top := range slices.Sorted(maps.Keys(byTree)) {
 		there := p
 		if top != p.top { // it has its own branch, and so its own task
-			if there = findPlace(ctx, p.options, top); there == nil {
+			if there = openWorkspace(ctx, p.options, top); there == nil {
 				continue
 			}
 			defer there.close()
@@ -52,7 +52,7 @@ func (p *place) judgeWrites(ctx context.Context, targets []target, o *objection)
 	return nil
 }
 
-func (p *place) whereEnforced(d decision) decision {
+func (p *workspace) ifEnforced(d decision) decision {
 	if slices.ContainsFunc(p.layers, p.enforces) {
 		return d
 	}
@@ -60,7 +60,7 @@ func (p *place) whereEnforced(d decision) decision {
 }
 
 // treeOf returns the working tree of this clone that holds a path, if one does.
-func (p *place) treeOf(path string) string {
+func (p *workspace) treeOf(path string) string {
 	top := git.WorkingTreeOf(filepath.Dir(path))
 	pointer, _ := os.ReadFile(filepath.Join(top, ".git")) // only a linked working tree and a submodule have a file
 	gitDir := resolve(within(top, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))), true)
@@ -75,7 +75,7 @@ func (p *place) treeOf(path string) string {
 }
 
 // judgeInTree decides the change that would consist of these targets alone.
-func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []target, o *objection) error {
+func (p *workspace) judgeInTree(ctx context.Context, b *git.Browser, targets []target, o *assessment) error {
 	entries, err := p.entriesFor(ctx, b, targets)
 	if err != nil {
 		return err
@@ -88,21 +88,21 @@ func (p *place) judgeInTree(ctx context.Context, b *git.Browser, targets []targe
 	if err != nil {
 		return err
 	}
-	var first objection
-	if err := p.decide(ctx, prospect{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
+	var first assessment
+	if err := p.decide(ctx, plannedChange{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
 		return err
 	}
 	// Finding what would never reach a pull request takes more runs of git, so it waits for an objection.
-	if changes, err = p.reaching(ctx, b, changes); err != nil {
+	if changes, err = p.withoutIrrelevant(ctx, b, changes); err != nil {
 		return err
 	}
-	return p.decide(ctx, prospect{b, p.repo, changes}, merged, o)
+	return p.decide(ctx, plannedChange{b, p.repo, changes}, merged, o)
 }
 
-func (p *place) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {
+func (p *workspace) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {
 	var paths []string
 	for _, t := range targets {
-		paths = append(paths, p.shown(t.path))
+		paths = append(paths, p.displayPath(t.path))
 	}
 	before, err := b.List(ctx, p.base.Commit, paths, false)
 	entries := map[string]change.Entry{}
@@ -128,8 +128,8 @@ func (p *place) entriesFor(ctx context.Context, b *git.Browser, targets []target
 	return entries, err
 }
 
-// reaching leaves out ignored files, and those that stay as they were when the branch left the base.
-func (p *place) reaching(ctx context.Context, b *git.Browser, changes []change.File) ([]change.File, error) {
+// withoutIrrelevant leaves out ignored files, and those that stay as they were when the branch left the base.
+func (p *workspace) withoutIrrelevant(ctx context.Context, b *git.Browser, changes []change.File) ([]change.File, error) {
 	var paths, added []string
 	for _, f := range changes {
 		if paths = append(paths, f.Path); f.Added() {
@@ -161,7 +161,7 @@ func (p *place) reaching(ctx context.Context, b *git.Browser, changes []change.F
 
 var decisions = map[checks.Status]decision{checks.Failed: deny, checks.Escalated: ask}
 
-func (p *place) decide(ctx context.Context, what prospect, merged string, o *objection) error {
+func (p *workspace) decide(ctx context.Context, what plannedChange, merged string, o *assessment) error {
 	if len(what.changes) == 0 {
 		return nil
 	}

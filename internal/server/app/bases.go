@@ -28,13 +28,13 @@ func judgedBases(repository store.Repository, pulls []store.Pull) map[string]map
 }
 
 // needsSurvey reports whether the default branch, or the base of an open pull request, has a tip that no survey has seen.
-func (at *site) needsSurvey(ctx context.Context, pulls []store.Pull) (bool, error) {
-	for branch, byTip := range judgedBases(at.Repository, pulls) {
-		switch tip, err := at.api.BranchTip(ctx, branch); {
+func (rc *repoClient) needsSurvey(ctx context.Context, pulls []store.Pull) (bool, error) {
+	for branch, byTip := range judgedBases(rc.Repository, pulls) {
+		switch tip, err := rc.api.BranchTip(ctx, branch); {
 		case errors.Is(err, github.ErrNotFound):
 		case err != nil:
 			return false, err
-		case branch == at.DefaultBranch && tip != at.Surveyed, len(byTip) > 1, len(byTip) == 1 && byTip[tip] == nil:
+		case branch == rc.DefaultBranch && tip != rc.Surveyed, len(byTip) > 1, len(byTip) == 1 && byTip[tip] == nil:
 			return true, nil
 		}
 	}
@@ -43,11 +43,11 @@ func (at *site) needsSurvey(ctx context.Context, pulls []store.Pull) (bool, erro
 
 // followBases wakes the pull requests whose base no longer holds the tip that they were judged on.
 // The tips are those that are fetched already.
-func (at *site) followBases(ctx context.Context, surveyed store.Repository, pulls []store.Pull, tips map[string]string) error {
+func (rc *repoClient) followBases(ctx context.Context, surveyed store.Repository, pulls []store.Pull, tips map[string]string) error {
 	for branch, byTip := range judgedBases(surveyed, pulls) {
 		tip := tips[branch]
 		if tip == "" {
-			fetched, err := at.fetch(ctx, []string{branch}, nil)
+			fetched, err := rc.fetch(ctx, []string{branch}, nil)
 			if errors.Is(err, git.ErrNoBranch) {
 				continue // GitHub closes or retargets its pull requests
 			} else if err != nil {
@@ -56,7 +56,7 @@ func (at *site) followBases(ctx context.Context, surveyed store.Repository, pull
 			tip = fetched[branch]
 		}
 		for former, judged := range byTip {
-			if err := at.followBase(ctx, branch, former, tip, judged); err != nil {
+			if err := rc.followBase(ctx, branch, former, tip, judged); err != nil {
 				return err
 			}
 		}
@@ -64,23 +64,23 @@ func (at *site) followBases(ctx context.Context, surveyed store.Repository, pull
 	return nil
 }
 
-func (at *site) followBase(ctx context.Context, branch, former, tip string, judged []store.Pull) error {
+func (rc *repoClient) followBase(ctx context.Context, branch, former, tip string, judged []store.Pull) error {
 	if former == tip {
 		return nil
 	}
-	held, err := at.fetchCommits(ctx, former)
+	held, err := rc.fetchCommits(ctx, former)
 	if held {
-		held, err = at.git.IsAncestor(ctx, former, tip)
+		held, err = rc.git.IsAncestor(ctx, former, tip)
 	}
 	if err != nil && !errors.Is(err, git.ErrNoCommit) {
 		return err
 	}
 	if held {
-		return at.Store.AdvanceBase(ctx, at.ID, branch, former, tip)
+		return rc.Store.AdvanceBase(ctx, rc.ID, branch, former, tip)
 	}
 	var heads []store.Subject
 	for _, p := range judged {
-		heads = append(heads, at.Subject(store.Commit, p.Head))
+		heads = append(heads, rc.Subject(store.Commit, p.Head))
 	}
-	return at.Store.Wake(ctx, store.Cause{Urgent: true}, heads...)
+	return rc.Store.Wake(ctx, store.Cause{Urgent: true}, heads...)
 }

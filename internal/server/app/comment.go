@@ -14,9 +14,9 @@ import (
 )
 
 // Comment makes a pull request's one comment show its latest verdict, and asks those
-// who must decide for a review, once. It returns when to look again.
+// who must decide for a review, once. It returns when to run again.
 func (s *Service) Comment(ctx context.Context, repository store.Repository, number int) (time.Time, error) {
-	api := s.locate(repository).api
+	api := s.clientFor(repository).api
 	p, err := s.Store.Pull(ctx, repository.ID, number)
 	if err != nil {
 		return time.Time{}, err
@@ -49,7 +49,7 @@ func (s *Service) comment(ctx context.Context, api *github.Repo, p store.Pull) (
 	}
 	notice, digest := p.Judged.Notice, shortDigest(p.Judged.Notice.Body)
 	// A write in doubt could still land, as a second comment or over a newer text.
-	if settled := p.Comment.TriedAt.Add(landing); time.Now().Before(settled) {
+	if settled := p.Comment.TriedAt.Add(maxWriteDelay); time.Now().Before(settled) {
 		return settled, nil
 	}
 

@@ -13,7 +13,7 @@ import (
 	"exitcheck/internal/server/store"
 )
 
-// A proposal is a pull request, or its entry in a merge queue, whose head is the commit in hand.
+// A proposal is a pull request, or its entry in a merge queue, whose head is the commit being judged.
 type proposal struct {
 	pull  github.Pull
 	group *store.MergeGroup
@@ -23,56 +23,56 @@ type proposal struct {
 }
 
 // Judge judges every proposal of a commit and publishes the worst verdict, since
-// a check run belongs to a commit and not to a pull request. It returns when to look again.
+// a check run belongs to a commit and not to a pull request. It returns when to run again.
 func (s *Service) Judge(ctx context.Context, repository store.Repository, turn store.Lease) (time.Time, error) {
-	at, err := s.open(ctx, repository)
+	rc, err := s.open(ctx, repository)
 	if err != nil {
 		return time.Time{}, err
 	}
-	defer at.close()
+	defer rc.close()
 	sha, watches := turn.Name, s.Store.Watches(turn.Subject)
 
-	proposals, err := at.proposalsOf(ctx, sha)
+	proposals, err := rc.proposalsOf(ctx, sha)
 	if err != nil {
 		return time.Time{}, err
 	}
-	known, err := at.readChecks(ctx, sha)
+	known, err := rc.readChecks(ctx, sha)
 	if err != nil {
 		return time.Time{}, err
 	}
-	postings, err := at.judgeAll(ctx, turn, proposals, watches)
+	results, err := rc.judgeAll(ctx, turn, proposals, watches)
 	if err != nil {
 		return time.Time{}, err
 	}
-	next, err := at.publish(ctx, known, postings)
+	next, err := rc.publish(ctx, known, results)
 	if err != nil {
 		return time.Time{}, err
 	}
-	for _, posting := range postings {
-		next = soonest(next, posting.next)
-		if turn.Urgent && posting.lacksReports() {
+	for _, result := range results {
+		next = soonest(next, result.next)
+		if turn.Urgent && result.lacksReports() {
 			next = soonest(next, time.Now().Add(pull.FirstPoll))
 		}
 	}
 	return next, s.Store.Atomically(ctx, func(db *store.Store) error {
 		err := watches.In(db).Commit(ctx)
-		for _, posting := range postings {
-			err = errors.Join(err, at.remember(ctx, db, turn.Cause, posting))
+		for _, result := range results {
+			err = errors.Join(err, rc.saveResult(ctx, db, turn.Cause, result))
 		}
 		return err
 	})
 }
 
 // lacksReports reports whether a workflow run gave no reports. GitHub may list its artifacts late, and tells nobody.
-func (p posting) lacksReports() bool {
+func (p checkResult) lacksReports() bool {
 	return p.run != nil && slices.ContainsFunc(p.run.Projection.Evidence, func(r checks.Receipt) bool { return r.Head.Run != 0 && len(r.Head.Files) == 0 })
 }
 
-func (at *site) judgeAll(ctx context.Context, turn store.Lease, proposals []proposal, watches *store.Watches) ([]posting, error) {
+func (rc *repoClient) judgeAll(ctx context.Context, turn store.Lease, proposals []proposal, watches *store.Watches) ([]checkResult, error) {
 	if len(proposals) == 0 {
 		return nil, nil
 	}
-	branches, commits := []string{at.DefaultBranch}, []string{turn.Name}
+	branches, commits := []string{rc.DefaultBranch}, []string{turn.Name}
 	for _, p := range proposals {
 		if p.group == nil {
 			branches = append(branches, p.pull.BaseRef)
@@ -84,52 +84,52 @@ func (at *site) judgeAll(ctx context.Context, turn store.Lease, proposals []prop
 		}
 	}
 	branches = slices.Compact(slices.Sorted(slices.Values(branches)))
-	tips, err := at.fetch(ctx, branches, commits)
+	tips, err := rc.fetch(ctx, branches, commits)
 	if err != nil {
 		return nil, err
 	}
-	found, err := at.contractAt(ctx, tips[at.DefaultBranch])
+	found, err := rc.contractAt(ctx, tips[rc.DefaultBranch])
 	if err != nil {
 		return nil, err
 	}
 
 	if found.Absent() {
-		at.git.StayLight()
+		rc.git.StayLight()
 	}
 
-	var postings []posting
+	var results []checkResult
 	for _, p := range proposals {
 		p.head, p.branch, p.base = turn.Name, p.pull.BaseRef, tips[p.pull.BaseRef]
 		if p.group != nil {
 			p.branch, p.base = p.group.Branch, p.group.Base
 		}
 		p.branchTip = tips[p.branch]
-		posting, err := at.judge(ctx, turn, p, found, watches)
+		result, err := rc.judge(ctx, turn, p, found, watches)
 		if err != nil {
 			return nil, err
 		}
-		postings = append(postings, posting)
+		results = append(results, result)
 	}
-	return postings, nil
+	return results, nil
 }
 
 // errBehind ends a turn in which GitHub's API was older than its own delivery.
 var errBehind = errors.New("GitHub does not show the pull request's latest state yet")
 
 // proposalsOf asks GitHub about the pull requests that may have the head now.
-func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error) {
-	known, err := at.Store.PullsWithHead(ctx, at.ID, sha)
+func (rc *repoClient) proposalsOf(ctx context.Context, sha string) ([]proposal, error) {
+	known, err := rc.Store.PullsWithHead(ctx, rc.ID, sha)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	groups, err := rc.Store.MergeGroups(ctx, rc.ID)
 	if err != nil {
 		return nil, err
 	}
 
 	var proposals []proposal
 	for _, was := range known {
-		live, err := at.readPull(ctx, sha, was)
+		live, err := rc.readPull(ctx, sha, was)
 		if err != nil {
 			return nil, err
 		}
@@ -143,9 +143,9 @@ func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error)
 		}
 		p := proposal{group: &group}
 		if group.Number != 0 {
-			was, err := at.Store.Pull(ctx, at.ID, group.Number)
+			was, err := rc.Store.Pull(ctx, rc.ID, group.Number)
 			if was.Number = group.Number; err == nil {
-				p.pull, err = at.readPull(ctx, sha, was)
+				p.pull, err = rc.readPull(ctx, sha, was)
 			}
 			if err != nil {
 				return nil, err
@@ -158,16 +158,16 @@ func (at *site) proposalsOf(ctx context.Context, sha string) ([]proposal, error)
 	return proposals, nil
 }
 
-// readPull reads a pull request and stores its state. What no delivery told of wakes its heads, but for the one in hand.
-func (at *site) readPull(ctx context.Context, inHand string, was store.Pull) (github.Pull, error) {
-	live, err := at.api.Pull(ctx, was.Number)
+// readPull reads a pull request and stores its state. If a delivery was missed, it wakes the heads other than the one being judged.
+func (rc *repoClient) readPull(ctx context.Context, judging string, was store.Pull) (github.Pull, error) {
+	live, err := rc.api.Pull(ctx, was.Number)
 	if errors.Is(err, github.ErrNotFound) {
 		// Either the pull request is gone for good, or the App has lost sight of the repository.
 		var repository github.Repository
-		if repository, err = at.api.Get(ctx); err == nil {
-			if err = at.confirm(ctx, repository); err == nil && was.Open {
+		if repository, err = rc.api.Get(ctx); err == nil {
+			if err = rc.checkIdentity(ctx, repository); err == nil && was.Open {
 				was.Open = false
-				err = at.Store.SavePull(ctx, was, "")
+				err = rc.Store.SavePull(ctx, was, "")
 			}
 			return github.Pull{}, err
 		}
@@ -175,7 +175,7 @@ func (at *site) readPull(ctx context.Context, inHand string, was store.Pull) (gi
 	if err != nil {
 		return live, err
 	}
-	if err := at.confirm(ctx, live.Repository); err != nil {
+	if err := rc.checkIdentity(ctx, live.Repository); err != nil {
 		return live, err
 	}
 	differs := live.HeadSHA != was.Head || live.BaseRef != was.BaseRef || live.Open != was.Open
@@ -185,40 +185,40 @@ func (at *site) readPull(ctx context.Context, inHand string, was store.Pull) (gi
 	if !differs && live.UpdatedAt.Equal(was.UpdatedAt) {
 		return live, nil
 	}
-	return live, at.Store.Atomically(ctx, func(db *store.Store) error {
+	return live, rc.Store.Atomically(ctx, func(db *store.Store) error {
 		var woken []store.Subject
 		for _, head := range []string{live.HeadSHA, was.Head} {
-			if differs && head != "" && head != inHand {
-				woken = append(woken, at.Subject(store.Commit, head))
+			if differs && head != "" && head != judging {
+				woken = append(woken, rc.Subject(store.Commit, head))
 			}
 		}
 		if live.Merged && was.Open {
-			woken = append(woken, at.Subject(store.Ledger, live.BaseRef))
+			woken = append(woken, rc.Subject(store.Ledger, live.BaseRef))
 		}
-		return errors.Join(db.SavePull(ctx, storedPull(at.ID, live), ""), db.Wake(ctx, store.Cause{Urgent: true}, woken...))
+		return errors.Join(db.SavePull(ctx, storedPull(rc.ID, live), ""), db.Wake(ctx, store.Cause{Urgent: true}, woken...))
 	})
 }
 
-// remember stores what came of a judgement, and wakes what depends on it.
-func (at *site) remember(ctx context.Context, db *store.Store, cause store.Cause, p posting) error {
+// saveResult stores what came of a judgement, and wakes what depends on it.
+func (rc *repoClient) saveResult(ctx context.Context, db *store.Store, cause store.Cause, p checkResult) error {
 	if p.run != nil {
 		for _, receipt := range p.run.Projection.Evidence {
-			if err := errors.Join(db.RestOn(ctx, at.ID, p.pull.Number, receipt.Head.Run), db.RestOn(ctx, at.ID, p.pull.Number, receipt.Baseline.Run)); err != nil {
+			if err := errors.Join(db.RestOn(ctx, rc.ID, p.pull.Number, receipt.Head.Run), db.RestOn(ctx, rc.ID, p.pull.Number, receipt.Baseline.Run)); err != nil {
 				return err
 			}
 		}
 	}
 	if p.group != nil {
-		return db.Tell(ctx, cause, at.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
+		return db.Tell(ctx, cause, rc.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
-	judged := storedPull(at.ID, p.pull)
+	judged := storedPull(rc.ID, p.pull)
 	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.base, HeadRepository: p.pull.HeadRepositoryID}
 	if err := db.SaveJudged(ctx, judged); err != nil {
 		return err
 	}
-	is, err := db.Pull(ctx, at.ID, p.pull.Number)
+	is, err := db.Pull(ctx, rc.ID, p.pull.Number)
 	if err != nil || !commentIsDue(is) {
 		return err
 	}
-	return db.Wake(ctx, cause, at.Subject(store.Comment, strconv.Itoa(p.pull.Number)))
+	return db.Wake(ctx, cause, rc.Subject(store.Comment, strconv.Itoa(p.pull.Number)))
 }

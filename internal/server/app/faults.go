@@ -14,7 +14,7 @@ import (
 // ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
 // verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
 func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Lease, fault error) error {
-	p := posting{name: requiredCheck, status: pending, summary: report.Summary{
+	p := checkResult{name: requiredCheck, status: pending, summary: report.Summary{
 		Title: "Exitcheck cannot judge this commit yet",
 		Lead: []report.Text{
 			report.Text("The cause: " + text.Code(fault.Error())),
@@ -26,12 +26,12 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 	}
 	// A fault's text often holds a port or a time, which is no reason to write it again.
 	p.id = fmt.Sprintf("fault/%s/%s", p.status, shortDigest(digits.ReplaceAllString(fault.Error(), "")))
-	return s.locate(repository).show(ctx, turn.Name, p)
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, p)
 }
 
 // ShowCrashes fails the check of a commit that was set aside.
 func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Lease) error {
-	return s.locate(repository).show(ctx, turn.Name, posting{name: requiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{name: requiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
 		Title: "Exitcheck crashed while judging this commit",
 		Lead: []report.Text{
 			report.Text(fmt.Sprintf("The server died %d times while it worked on this commit, the last time with nothing else in hand. "+
@@ -42,25 +42,25 @@ func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, 
 	}})
 }
 
-// show writes the required check of a proposed commit. It needs no mirror, where the fault may lie.
-func (at *site) show(ctx context.Context, sha string, p posting) error {
-	if proposed, err := at.isProposed(ctx, sha); err != nil || !proposed {
+// showWithoutVerdict writes the required check of a proposed commit. It needs no mirror, where the fault may lie.
+func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p checkResult) error {
+	if proposed, err := rc.isProposed(ctx, sha); err != nil || !proposed {
 		return err
 	}
-	known, err := at.readChecks(ctx, sha)
+	known, err := rc.readChecks(ctx, sha)
 	if err != nil {
 		return err
 	}
-	return at.write(ctx, known[requiredCheck], p)
+	return rc.write(ctx, known[requiredCheck], p)
 }
 
 // isProposed reports whether a commit was, when last seen, the head of an open pull request or of a live merge group.
-func (at *site) isProposed(ctx context.Context, sha string) (bool, error) {
-	pulls, err := at.Store.PullsWithHead(ctx, at.ID, sha)
+func (rc *repoClient) isProposed(ctx context.Context, sha string) (bool, error) {
+	pulls, err := rc.Store.PullsWithHead(ctx, rc.ID, sha)
 	if err != nil {
 		return false, err
 	}
-	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	groups, err := rc.Store.MergeGroups(ctx, rc.ID)
 	return slices.ContainsFunc(pulls, func(p store.Pull) bool { return p.Open && p.Head == sha }) ||
 		slices.ContainsFunc(groups, func(g store.MergeGroup) bool { return g.SHA == sha }), err
 }

@@ -28,7 +28,7 @@ const (
 
 // A gatherer fills in one proposal's history from the database, GitHub and git. Package pull says what it means.
 type gatherer struct {
-	*site
+	*repoClient
 	proposal
 	contract *gate.Contract
 	layers   pull.Layers

@@ -20,9 +20,9 @@ import (
 )
 
 // judge gives the result for one proposal: it gathers, lets package pull apply its rules, concludes and records.
-func (at *site) judge(ctx context.Context, turn store.Lease, p proposal, found *gate.Contract, watches *store.Watches) (posting, error) {
-	layers := pull.Layers{Valid: found.Layers(), Broken: found.Broken(), Absent: found.Absent(), DefaultBranch: at.DefaultBranch}
-	result := posting{proposal: p, name: previewCheck}
+func (rc *repoClient) judge(ctx context.Context, turn store.Lease, p proposal, found *gate.Contract, watches *store.Watches) (checkResult, error) {
+	layers := pull.Layers{Valid: found.Layers(), Broken: found.Broken(), Absent: found.Absent(), DefaultBranch: rc.DefaultBranch}
+	result := checkResult{proposal: p, name: previewCheck}
 	if layers.Guards(p.branch) {
 		result.name = requiredCheck
 	}
@@ -30,7 +30,7 @@ func (at *site) judge(ctx context.Context, turn store.Lease, p proposal, found *
 		return result.unjudged("the ref " + p.group.Ref + " does not name a pull request"), nil
 	}
 
-	g := &gatherer{site: at, proposal: p, contract: found, layers: layers, watches: watches}
+	g := &gatherer{repoClient: rc, proposal: p, contract: found, layers: layers, watches: watches}
 	var projected *gate.Projected
 	err := g.readHistory(ctx)
 	if err == nil {
@@ -38,11 +38,11 @@ func (at *site) judge(ctx context.Context, turn store.Lease, p proposal, found *
 		projected, err = g.project(ctx)
 	}
 	if err == nil {
-		err = errors.Join(g.readSituation(ctx, projected), at.wakeGroups(ctx, turn.Cause, p))
+		err = errors.Join(g.readSituation(ctx, projected), rc.wakeGroups(ctx, turn.Cause, p))
 	}
 	result.stamp, result.memos = stampOf(found, result.tasks, p.pull.HeadRef), memosOf(g.history, projected)
 	if err != nil {
-		return at.withoutVerdict(result, found, err)
+		return rc.withoutVerdict(result, found, err)
 	}
 
 	schedule := g.history.Schedule(projected.Draft)
@@ -58,25 +58,25 @@ func (at *site) judge(ctx context.Context, turn store.Lease, p proposal, found *
 		watches.Keep(store.CheckTopic(p.head, ""), true)
 	}
 	if schedule.Clocks != g.history.Clocks {
-		if err := at.Store.SaveClocks(ctx, at.ID, p.pull.Number, p.head, schedule.Clocks); err != nil {
+		if err := rc.Store.SaveClocks(ctx, rc.ID, p.pull.Number, p.head, schedule.Clocks); err != nil {
 			return result, err
 		}
 	}
-	record, run, err := at.record(ctx, turn, run)
+	record, run, err := rc.record(ctx, turn, run)
 	if err != nil {
 		return result, err
 	}
 	result.next = schedule.Next
-	return result.of(record, run, at.PublicURL), nil
+	return result.withRun(record, run, rc.PublicURL), nil
 }
 
 // withoutVerdict turns an error that no retry would cure into a result. It returns any other error.
-func (at *site) withoutVerdict(result posting, found *gate.Contract, err error) (posting, error) {
+func (rc *repoClient) withoutVerdict(result checkResult, found *gate.Contract, err error) (checkResult, error) {
 	faults, broken := errors.AsType[contract.Faults](err)
 	_, tooLarge := errors.AsType[*github.TooLarge](err)
 	switch tooLarge = tooLarge || errors.Is(err, git.ErrTooLarge); {
 	case broken:
-		return result.broken(at.disclosed(faults)), nil
+		return result.broken(rc.hideOrganisationFaults(faults)), nil
 	case tooLarge && found.Absent():
 		return result.unobserved(), nil
 	case tooLarge, errors.Is(err, git.ErrUnrelated):
@@ -97,7 +97,7 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 			Branch: g.branch, Base: g.base, Head: g.head, Task: h.Task.Chosen(),
 		},
 		Evidence: &sources.Collector{
-			Shelf: g.shelf(), Git: g.git, Watches: g.watches,
+			Reader: g.reportReader(), Git: g.git, Watches: g.watches,
 			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: g.base, Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
 			Overdue: !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
 			SkipsCI: g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
@@ -127,14 +127,14 @@ func conclude(projected *gate.Projected, h pull.History, schedule pull.Schedule,
 }
 
 // wakeGroups has a pull request's merge groups judged whenever it is, because its description and approvals count for them too.
-func (at *site) wakeGroups(ctx context.Context, cause store.Cause, p proposal) error {
+func (rc *repoClient) wakeGroups(ctx context.Context, cause store.Cause, p proposal) error {
 	if p.group != nil {
 		return nil
 	}
-	groups, err := at.Store.MergeGroups(ctx, at.ID)
+	groups, err := rc.Store.MergeGroups(ctx, rc.ID)
 	for _, group := range groups {
 		if group.Number == p.pull.Number {
-			err = errors.Join(err, at.Store.Wake(ctx, cause, at.Subject(store.Commit, group.SHA)))
+			err = errors.Join(err, rc.Store.Wake(ctx, cause, rc.Subject(store.Commit, group.SHA)))
 		}
 	}
 	return err

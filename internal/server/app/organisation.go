@@ -20,10 +20,10 @@ const organisationRepository = ".github"
 // organisationSetting names the setting that holds the blob of an owner's layer, as last seen.
 func organisationSetting(owner string) string { return "organisation " + strings.ToLower(owner) }
 
-// absenceLasts is how long a 404 for the owner's repository is believed. Unlike a 304, each one costs rate limit.
-const absenceLasts = time.Minute
+// absenceCachedFor is how long a 404 for the owner's repository is believed. Unlike a 304, each one costs rate limit.
+const absenceCachedFor = time.Minute
 
-type knownFile struct {
+type cachedLayer struct {
 	blob        string
 	file        *gate.File
 	absentUntil time.Time
@@ -39,30 +39,30 @@ func (e unreachable) Error() string {
 
 // organisation reads the owner's layer. One that is absent is nil, one that is
 // invalid comes back for its faults to be shown, and one that is unreachable is an error.
-func (at *site) organisation(ctx context.Context) (*gate.File, error) {
-	found, err := at.readOrganisation(ctx)
+func (rc *repoClient) organisation(ctx context.Context) (*gate.File, error) {
+	found, err := rc.readOrganisation(ctx)
 	if err != nil {
 		return nil, unreachable{err}
 	}
-	at.organisations.Store(at.Installation, found)
-	return found.file, at.noticeOrganisation(ctx, found.blob)
+	rc.organisations.Store(rc.Installation, found)
+	return found.file, rc.surveyIfLayerChanged(ctx, found.blob)
 }
 
-func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
-	repo, name := at.installation.Repo(at.Owner, organisationRepository), at.Owner+"/"+organisationRepository
-	last, _ := at.organisations.Load(at.Installation)
-	known, _ := last.(knownFile)
+func (rc *repoClient) readOrganisation(ctx context.Context) (cachedLayer, error) {
+	repo, name := rc.installation.Repo(rc.Owner, organisationRepository), rc.Owner+"/"+organisationRepository
+	last, _ := rc.organisations.Load(rc.Installation)
+	known, _ := last.(cachedLayer)
 	if time.Now().Before(known.absentUntil) {
 		// Any delivery from that repository, to any replica, ends the belief.
-		if _, err := at.Store.RepositoryNamed(ctx, name); errors.Is(err, store.ErrNotFound) {
+		if _, err := rc.Store.RepositoryNamed(ctx, name); errors.Is(err, store.ErrNotFound) {
 			return known, nil
 		}
 	}
 	entries, err := repo.Folder(ctx, "")
 	if errors.Is(err, github.ErrNotFound) {
 		// GitHub answers alike for a repository that is not there and for one that the App may not see.
-		if last, err := at.Store.Setting(ctx, organisationSetting(at.Owner)); err != nil || last == "" {
-			return knownFile{absentUntil: time.Now().Add(absenceLasts)}, err
+		if last, err := rc.Store.Setting(ctx, organisationSetting(rc.Owner)); err != nil || last == "" {
+			return cachedLayer{absentUntil: time.Now().Add(absenceCachedFor)}, err
 		}
 		if _, err = repo.Get(ctx); errors.Is(err, github.ErrNotFound) {
 			err = fmt.Errorf("%s had a layer, and the App can no longer see that repository; give it access again, and delete the file to end the layer: %w", name, github.ErrForbidden)
@@ -70,13 +70,13 @@ func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
 	}
 	entries = slices.DeleteFunc(entries, func(e github.Entry) bool { return !slices.Contains(gate.OrganisationFiles, e.Name) })
 	if err != nil || len(entries) == 0 {
-		return knownFile{}, err
+		return cachedLayer{}, err
 	}
 
 	entry := entries[0]
-	broken := func(message string) (knownFile, error) {
+	broken := func(message string) (cachedLayer, error) {
 		path := name + "/" + entry.Name
-		return knownFile{blob: entry.BlobID + message, file: &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
+		return cachedLayer{blob: entry.BlobID + message, file: &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
 	}
 	if len(entries) > 1 {
 		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
@@ -88,30 +88,30 @@ func (at *site) readOrganisation(ctx context.Context) (knownFile, error) {
 	if tooLarge := (*github.TooLarge)(nil); errors.As(err, &tooLarge) || errors.Is(err, github.ErrInvalid) {
 		return broken("this is not a file of at most 1 MiB")
 	}
-	return knownFile{blob: file.BlobID, file: &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
+	return cachedLayer{blob: file.BlobID, file: &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
 }
 
-// disclosed leaves only the place of each fault in the organisation's layer. A message may quote
+// hideOrganisationFaults leaves only the place of each fault in the organisation's layer. A message may quote
 // the file, and those who read this repository's checks may have no access to it.
-func (at *site) disclosed(faults contract.Faults) contract.Faults {
-	home := at.Owner + "/" + organisationRepository
+func (rc *repoClient) hideOrganisationFaults(faults contract.Faults) contract.Faults {
+	home := rc.Owner + "/" + organisationRepository
 	faults = slices.Clone(faults)
 	for i, fault := range faults {
-		if strings.HasPrefix(fault.Path, home+"/") && !strings.EqualFold(at.Name, organisationRepository) {
+		if strings.HasPrefix(fault.Path, home+"/") && !strings.EqualFold(rc.Name, organisationRepository) {
 			faults[i].Message = "this line is not valid; exitcheck doctor tells an admin why"
 		}
 	}
 	return slices.Compact(faults)
 }
 
-// noticeOrganisation has the owner's repositories surveyed when the layer is not the one last seen.
-func (at *site) noticeOrganisation(ctx context.Context, blob string) error {
-	setting := organisationSetting(at.Owner)
-	if last, err := at.Store.Setting(ctx, setting); err != nil || last == blob {
+// surveyIfLayerChanged has the owner's repositories surveyed when the layer is not the one last seen.
+func (rc *repoClient) surveyIfLayerChanged(ctx context.Context, blob string) error {
+	setting := organisationSetting(rc.Owner)
+	if last, err := rc.Store.Setting(ctx, setting); err != nil || last == blob {
 		return err
 	}
-	if err := at.surveyAll(ctx); err != nil {
+	if err := rc.surveyAll(ctx); err != nil {
 		return err
 	}
-	return at.Store.SaveSetting(ctx, setting, blob)
+	return rc.Store.SaveSetting(ctx, setting, blob)
 }

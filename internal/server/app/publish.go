@@ -13,8 +13,8 @@ import (
 	"exitcheck/internal/server/store"
 )
 
-// landing is how long after it was sent a write may still be applied. GitHub ends a request after ten seconds.
-const landing = 15 * time.Second
+// maxWriteDelay is how long after it was sent a write may still be applied. GitHub ends a request after ten seconds.
+const maxWriteDelay = 15 * time.Second
 
 // A check is one of the App's checks on a commit.
 type check struct {
@@ -27,25 +27,25 @@ type check struct {
 
 // readChecks returns a commit's checks, by name. It comes before a judgement,
 // because an approval counts only for a run that is known to have been shown.
-func (at *site) readChecks(ctx context.Context, sha string) (map[string]check, error) {
-	written, err := at.Store.CheckRuns(ctx, at.ID, sha)
+func (rc *repoClient) readChecks(ctx context.Context, sha string) (map[string]check, error) {
+	written, err := rc.Store.CheckRuns(ctx, rc.ID, sha)
 	if err != nil {
 		return nil, err
 	}
 	known := map[string]check{}
 	for _, name := range []string{requiredCheck, previewCheck} {
-		known[name] = check{CheckRun: store.CheckRun{Repository: at.ID, SHA: sha, Name: name}}
+		known[name] = check{CheckRun: store.CheckRun{Repository: rc.ID, SHA: sha, Name: name}}
 	}
 	for _, state := range written {
-		if known[state.Name], err = at.resolve(ctx, state); err != nil {
+		if known[state.Name], err = rc.confirmCheck(ctx, state); err != nil {
 			return nil, err
 		}
 	}
 	return known, nil
 }
 
-// resolve asks GitHub about a check that is in doubt. The doubt stays while a write could still land.
-func (at *site) resolve(ctx context.Context, written store.CheckRun) (check, error) {
+// confirmCheck asks GitHub about a check that is in doubt. The doubt stays while a write could still land.
+func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) (check, error) {
 	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero(), lastSent: written.ExternalID}
 	if !c.asked {
 		return c, nil
@@ -53,7 +53,7 @@ func (at *site) resolve(ctx context.Context, written store.CheckRun) (check, err
 	if time.Now().After(c.UnsureUntil) {
 		c.UnsureUntil = time.Time{}
 	}
-	runs, err := at.api.CheckRuns(ctx, c.SHA, c.Name, at.App.ID())
+	runs, err := rc.api.CheckRuns(ctx, c.SHA, c.Name, rc.App.ID())
 	if c.ID, c.ExternalID, c.Completed = 0, "", false; len(runs) == 0 {
 		return c, err
 	}
@@ -64,7 +64,7 @@ func (at *site) resolve(ctx context.Context, written store.CheckRun) (check, err
 	if c.ExternalID != written.ExternalID {
 		return c, nil
 	}
-	return c, at.Store.MarkShown(ctx, runIn(c.ExternalID), c.SentAt)
+	return c, rc.Store.MarkShown(ctx, runIn(c.ExternalID), c.SentAt)
 }
 
 // runIn returns the id of the run that a check run's external id names, if it names one.
@@ -73,26 +73,26 @@ func runIn(externalID string) string {
 	return id
 }
 
-// publish makes a commit's check runs show the worst of the postings of each name,
+// publish makes a commit's check runs show the worst of the results of each name,
 // and ends a pending one that has none. It returns when to make sure of a write.
-func (at *site) publish(ctx context.Context, known map[string]check, postings []posting) (next time.Time, err error) {
+func (rc *repoClient) publish(ctx context.Context, known map[string]check, results []checkResult) (next time.Time, err error) {
 	for _, name := range []string{requiredCheck, previewCheck} {
 		c := known[name]
-		p, proposed := worst(postings, name)
+		p, proposed := worst(results, name)
 		if !proposed && name == requiredCheck {
-			if p, proposed, err = at.withdrawal(ctx, c, postings); err != nil {
+			if p, proposed, err = rc.withdrawal(ctx, c, results); err != nil {
 				return next, err
 			}
 		}
 		switch {
 		case proposed:
-			err = at.write(ctx, c, p)
+			err = rc.write(ctx, c, p)
 		case c.ID != 0 && !c.Completed:
 			p = superseded
 			p.name = name
-			err = at.write(ctx, c, p)
+			err = rc.write(ctx, c, p)
 		case c.asked:
-			err = at.Store.SaveCheckRun(ctx, c.CheckRun)
+			err = rc.Store.SaveCheckRun(ctx, c.CheckRun)
 		}
 		if err != nil {
 			return next, err
@@ -104,36 +104,38 @@ func (at *site) publish(ctx context.Context, known map[string]check, postings []
 
 // withdrawal returns what takes the place of a required check whose pull request is now only previewed.
 // The check of another pull request with this head, such as one that was merged, stands.
-func (at *site) withdrawal(ctx context.Context, c check, previews []posting) (posting, bool, error) {
+func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkResult) (checkResult, bool, error) {
 	if c.ID == 0 || len(previews) == 0 {
-		return posting{}, false, nil
+		return checkResult{}, false, nil
 	}
-	run, err := at.Store.Run(ctx, runIn(c.ExternalID))
+	run, err := rc.Store.Run(ctx, runIn(c.ExternalID))
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return posting{}, false, err
+		return checkResult{}, false, err
 	}
-	own := err != nil || slices.ContainsFunc(previews, func(p posting) bool { return p.pull.Number == run.Number })
-	return posting{name: requiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
+	own := err != nil || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
+	return checkResult{name: requiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
 		Title: "The target branch is not guarded",
 		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
 			"The check `" + previewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
 	}}, own, nil
 }
 
-var superseded = posting{id: "superseded", status: cancelled, summary: report.Summary{
+var superseded = checkResult{id: "superseded", status: cancelled, summary: report.Summary{
 	Title: "No longer proposed",
 	Lead:  []report.Text{"The pull request has another head or another base, or was closed, before this commit had a verdict."},
 }}
 
-func worst(postings []posting, name string) (posting, bool) {
-	postings = slices.DeleteFunc(slices.Clone(postings), func(p posting) bool { return p.name != name })
-	if len(postings) == 0 {
-		return posting{}, false
+func worst(results []checkResult, name string) (checkResult, bool) {
+	results = slices.DeleteFunc(slices.Clone(results), func(p checkResult) bool { return p.name != name })
+	if len(results) == 0 {
+		return checkResult{}, false
 	}
-	p := slices.MinFunc(postings, func(a, b posting) int { return slices.Index(worstFirst, a.status) - slices.Index(worstFirst, b.status) })
-	if len(postings) > 1 {
+	p := slices.MinFunc(results, func(a, b checkResult) int {
+		return slices.Index(worstFirst, a.status) - slices.Index(worstFirst, b.status)
+	})
+	if len(results) > 1 {
 		p.id, p.memos = p.id+"/shared", nil
-		for _, each := range postings {
+		for _, each := range results {
 			p.memos = append(p.memos, each.memos...)
 		}
 		p.summary.Lead = append(slices.Clone(p.summary.Lead), report.Text(fmt.Sprintf(
@@ -144,44 +146,44 @@ func worst(postings []posting, name string) (posting, bool) {
 
 // write brings one check up to date, and writes nothing if it is. Before each write it
 // stores that the check is in doubt, so that after a crash or a lost reply GitHub is asked first.
-func (at *site) write(ctx context.Context, c check, p posting) error {
-	content, state, doubt := p.check(c.SHA, at.PublicURL), c.CheckRun, c.UnsureUntil
+func (rc *repoClient) write(ctx context.Context, c check, p checkResult) error {
+	content, state, doubt := p.check(c.SHA, rc.PublicURL), c.CheckRun, c.UnsureUntil
 	switch {
 	case c.ExternalID == p.id && !c.asked:
 		return nil
 	case c.ExternalID == p.id && c.conclusion == content.Conclusion:
-		return at.Store.SaveCheckRun(ctx, state)
+		return rc.Store.SaveCheckRun(ctx, state)
 	}
 
 	// An earlier try could land, and be approved, just before this one.
-	if c.lastSent != p.id || doubt.IsZero() || time.Since(c.SentAt) > landing {
+	if c.lastSent != p.id || doubt.IsZero() || time.Since(c.SentAt) > maxWriteDelay {
 		state.SentAt = time.Now()
 	}
-	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(landing)
-	err := at.Store.SaveCheckRun(ctx, state)
+	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(maxWriteDelay)
+	err := rc.Store.SaveCheckRun(ctx, state)
 	if err != nil {
 		return err
 	}
-	// GitHub never reopens a completed check run, so a new one takes its place. So it does of one that a late write could still alter.
+	// GitHub never reopens a completed check run, so a new one takes its place. It also replaces one that a late write could still alter.
 	update := state.ID != 0 && !state.Completed && doubt.IsZero()
 	if update {
-		err = at.api.UpdateCheck(ctx, state.ID, content)
+		err = rc.api.UpdateCheck(ctx, state.ID, content)
 	}
 	if !update || errors.Is(err, github.ErrNotFound) {
-		state.ID, err = at.api.CreateCheck(ctx, content)
+		state.ID, err = rc.api.CreateCheck(ctx, content)
 	}
 
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case github.Uncertain(err):
 		// The doubt lasts from now, since the write may have taken long to fail.
-		state.UnsureUntil = time.Now().Add(landing)
-		return errors.Join(err, at.Store.SaveCheckRun(ctx, state))
+		state.UnsureUntil = time.Now().Add(maxWriteDelay)
+		return errors.Join(err, rc.Store.SaveCheckRun(ctx, state))
 	case err != nil:
-		return errors.Join(err, at.Store.SaveCheckRun(ctx, c.unchanged()))
+		return errors.Join(err, rc.Store.SaveCheckRun(ctx, c.unchanged()))
 	}
 	state.Completed, state.UnsureUntil = p.status != pending, doubt
-	return at.Store.Atomically(ctx, func(db *store.Store) error {
+	return rc.Store.Atomically(ctx, func(db *store.Store) error {
 		return errors.Join(db.MarkShown(ctx, runIn(p.id), state.SentAt), db.SaveCheckRun(ctx, state))
 	})
 }

@@ -18,13 +18,13 @@ import (
 )
 
 // record signs and stores a run, unless the last one on this head says the same. It returns the run that stands.
-func (at *site) record(ctx context.Context, turn store.Lease, run *artifacts.Run) (store.Run, *artifacts.Run, error) {
+func (rc *repoClient) record(ctx context.Context, turn store.Lease, run *artifacts.Run) (store.Run, *artifacts.Run, error) {
 	in := run.Input
 	fingerprint, err := fingerprintOf(*run)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
-	earlier, err := at.Store.RunsOfHead(ctx, at.ID, in.Head)
+	earlier, err := rc.Store.RunsOfHead(ctx, rc.ID, in.Head)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
@@ -32,17 +32,17 @@ func (at *site) record(ctx context.Context, turn store.Lease, run *artifacts.Run
 	if i >= 0 && earlier[i].Fingerprint == fingerprint {
 		// A verdict holds for the tip that it records. That a poll finds a newer tip is no reason for another.
 		if last := earlier[i]; last.Base == in.Base || !turn.Urgent || run.Outcome == checks.Wait {
-			run, err = at.openRun(ctx, last.Digest)
+			run, err = rc.openRun(ctx, last.Digest)
 			return last, run, err
 		}
 	}
 
-	signed, err := run.Sign(at.Key)
+	signed, err := run.Sign(rc.Key)
 	if err != nil {
 		return store.Run{}, nil, err
 	}
 	record := store.Run{
-		ID: strings.ToLower(rand.Text()), Repository: at.ID, Number: in.PullRequest, Head: in.Head, Base: in.Base, Branch: in.Branch,
+		ID: strings.ToLower(rand.Text()), Repository: rc.ID, Number: in.PullRequest, Head: in.Head, Base: in.Base, Branch: in.Branch,
 		MergeGroup: in.MergeGroup, Preview: in.Preview, Task: in.Task, Verdict: run.Outcome,
 		ProjectionDigest: run.ProjectionDigest, Fingerprint: fingerprint, Digest: artifacts.Digest(signed), Gist: gistOf(run), CreatedAt: time.Now(),
 	}
@@ -51,19 +51,19 @@ func (at *site) record(ctx context.Context, turn store.Lease, run *artifacts.Run
 	for _, receipt := range run.Projection.Evidence {
 		reports = slices.AppendSeq(slices.AppendSeq(reports, maps.Values(receipt.Head.Files)), maps.Values(receipt.Baseline.Files))
 	}
-	if err := at.Store.SaveRun(ctx, record, signed, reports); err != nil {
+	if err := rc.Store.SaveRun(ctx, record, signed, reports); err != nil {
 		return record, nil, err
 	}
-	at.Log.InfoContext(ctx, "judged", "repository", at.FullName(), "pull_request", in.PullRequest, "head", in.Head,
+	rc.Log.InfoContext(ctx, "judged", "repository", rc.FullName(), "pull_request", in.PullRequest, "head", in.Head,
 		"verdict", run.Outcome, "run", record.ID, "delivery", turn.Delivery)
-	if at.Recorded != nil {
-		at.Recorded(record)
+	if rc.Recorded != nil {
+		rc.Recorded(record)
 	}
 	return record, run, nil
 }
 
-func (at *site) openRun(ctx context.Context, digest string) (*artifacts.Run, error) {
-	data, err := at.Store.File(ctx, digest)
+func (rc *repoClient) openRun(ctx context.Context, digest string) (*artifacts.Run, error) {
+	data, err := rc.Store.File(ctx, digest)
 	if err != nil {
 		return nil, err
 	}

@@ -43,23 +43,23 @@ func (s *Service) CatchUp(ctx context.Context, repository store.Repository) erro
 	if state.done {
 		return nil
 	}
-	err := s.locate(repository).catchUp(ctx)
+	err := s.clientFor(repository).catchUp(ctx)
 	state.done = err == nil
 	return err
 }
 
-func (at *site) catchUp(ctx context.Context) error {
-	since, err := at.Store.LastJudged(ctx, at.ID)
+func (rc *repoClient) catchUp(ctx context.Context) error {
+	since, err := rc.Store.LastJudged(ctx, rc.ID)
 	if err != nil {
 		return err
 	} else if !since.IsZero() {
 		since = since.Add(-catchUpSlack)
 	}
-	open, err := at.api.OpenPulls(ctx)
+	open, err := rc.api.OpenPulls(ctx)
 	if err != nil {
 		return err
 	}
-	closed, err := at.api.RecentlyClosed(ctx, since, mostClosedCaughtUp)
+	closed, err := rc.api.RecentlyClosed(ctx, since, mostClosedCaughtUp)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (at *site) catchUp(ctx context.Context) error {
 			if !thorough && !p.Open {
 				break
 			}
-			checked, lost, err := at.recoverPull(ctx, p, since, thorough)
+			checked, lost, err := rc.recoverPull(ctx, p, since, thorough)
 			if err != nil {
 				return err
 			}
@@ -86,43 +86,43 @@ func (at *site) catchUp(ctx context.Context) error {
 		}
 	}
 	for branch, p := range firstMerges {
-		err = errors.Join(err, at.Store.SaveFirstLostMerge(ctx, at.ID, branch, p.Number))
+		err = errors.Join(err, rc.Store.SaveFirstLostMerge(ctx, rc.ID, branch, p.Number))
 	}
 	return err
 }
 
 // recoverPull finds the last head of a pull request that has a memo, and stores what that tells.
-func (at *site) recoverPull(ctx context.Context, p github.Pull, since time.Time, thorough bool) (checked, lost bool, err error) {
-	was, err := at.Store.Pull(ctx, at.ID, p.Number)
+func (rc *repoClient) recoverPull(ctx context.Context, p github.Pull, since time.Time, thorough bool) (checked, lost bool, err error) {
+	was, err := rc.Store.Pull(ctx, rc.ID, p.Number)
 	if err != nil {
 		return false, false, err
 	}
-	written, err := at.Store.CheckRuns(ctx, at.ID, p.HeadSHA)
+	written, err := rc.Store.CheckRuns(ctx, rc.ID, p.HeadSHA)
 	settled := !slices.ContainsFunc(written, func(c store.CheckRun) bool { return !c.Completed })
 	if err != nil || settled && p.UpdatedAt.Before(since) && was.Judged.Digest == digestOf(p) {
 		return true, false, err
 	}
 
-	if checked, lost, err = at.recoverHead(ctx, p, p.HeadSHA); err != nil || checked || !thorough {
+	if checked, lost, err = rc.recoverHead(ctx, p, p.HeadSHA); err != nil || checked || !thorough {
 		return checked, lost, err
 	}
-	heads, err := at.formerHeads(ctx, p, was)
+	heads, err := rc.formerHeads(ctx, p, was)
 	for i := 0; err == nil && !checked && i < len(heads); i++ {
-		checked, _, err = at.recoverHead(ctx, p, heads[i])
+		checked, _, err = rc.recoverHead(ctx, p, heads[i])
 	}
 	return checked, false, err
 }
 
 // formerHeads returns the commits that a pull request may have had as its head, the likeliest first.
-func (at *site) formerHeads(ctx context.Context, p github.Pull, was store.Pull) (heads []string, err error) {
+func (rc *repoClient) formerHeads(ctx context.Context, p github.Pull, was store.Pull) (heads []string, err error) {
 	add := func(head string) {
 		if head != "" && head != p.HeadSHA && !slices.Contains(heads, head) && len(heads) < mostFormerHeads {
 			heads = append(heads, head)
 		}
 	}
 	var activities []github.Activity
-	if p.HeadRepositoryID == at.ID {
-		if activities, err = at.api.Activities(ctx, p.HeadRef, p.CreatedAt.Add(-activitySlack)); err != nil {
+	if p.HeadRepositoryID == rc.ID {
+		if activities, err = rc.api.Activities(ctx, p.HeadRef, p.CreatedAt.Add(-activitySlack)); err != nil {
 			return nil, err
 		}
 	}
@@ -130,8 +130,8 @@ func (at *site) formerHeads(ctx context.Context, p github.Pull, was store.Pull) 
 		add(activity.Before)
 	}
 	// The App cannot read a fork's activity log.
-	if p.HeadRepositoryID != at.ID && p.Open {
-		commits, err := at.commitsOf(ctx, p)
+	if p.HeadRepositoryID != rc.ID && p.Open {
+		commits, err := rc.commitsOf(ctx, p)
 		if err != nil {
 			return nil, err
 		}
@@ -146,24 +146,24 @@ func (at *site) formerHeads(ctx context.Context, p github.Pull, was store.Pull) 
 // activitySlack allows for GitHub's times, which are whole seconds.
 const activitySlack = time.Second
 
-func (at *site) commitsOf(ctx context.Context, p github.Pull) ([]git.Commit, error) {
-	at, err := at.open(ctx, at.Repository)
+func (rc *repoClient) commitsOf(ctx context.Context, p github.Pull) ([]git.Commit, error) {
+	rc, err := rc.open(ctx, rc.Repository)
 	if err != nil {
 		return nil, err
 	}
-	defer at.close()
-	tips, err := at.fetch(ctx, []string{p.BaseRef}, []string{p.HeadSHA})
+	defer rc.close()
+	tips, err := rc.fetch(ctx, []string{p.BaseRef}, []string{p.HeadSHA})
 	if errors.Is(err, git.ErrNoBranch) || errors.Is(err, git.ErrNoCommit) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return at.git.FirstParents(ctx, p.HeadSHA, tips[p.BaseRef], mostFormerHeads+1)
+	return rc.git.FirstParents(ctx, p.HeadSHA, tips[p.BaseRef], mostFormerHeads+1)
 }
 
 // recoverHead stores the memos on a commit whose runs the database lacks.
-func (at *site) recoverHead(ctx context.Context, p github.Pull, head string) (checked, lost bool, err error) {
-	shown, err := at.api.CheckRuns(ctx, head, "", at.App.ID())
+func (rc *repoClient) recoverHead(ctx context.Context, p github.Pull, head string) (checked, lost bool, err error) {
+	shown, err := rc.api.CheckRuns(ctx, head, "", rc.App.ID())
 	if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrInvalid) {
 		return false, false, nil // GitHub no longer has the commit
 	}
@@ -173,14 +173,14 @@ func (at *site) recoverHead(ctx context.Context, p github.Pull, head string) (ch
 				continue
 			}
 			if checked = true; memo.Run != nil {
-				if _, err := at.Store.Run(ctx, memo.Run.ID); err == nil {
+				if _, err := rc.Store.Run(ctx, memo.Run.ID); err == nil {
 					continue
 				} else if !errors.Is(err, store.ErrNotFound) {
 					return checked, lost, err
 				}
 				lost = true
 			}
-			if err := at.recoverMemo(ctx, p, head, check.Name == requiredCheck, memo); err != nil {
+			if err := rc.recoverMemo(ctx, p, head, check.Name == requiredCheck, memo); err != nil {
 				return checked, lost, err
 			}
 		}
@@ -188,7 +188,7 @@ func (at *site) recoverHead(ctx context.Context, p github.Pull, head string) (ch
 	return checked, lost, err
 }
 
-func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, guarded bool, memo ledger.Memo) error {
+func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head string, guarded bool, memo ledger.Memo) error {
 	var seen []pull.Sighting
 	for _, s := range memo.Seen {
 		seen = append(seen, pull.Sighting(s))
@@ -199,29 +199,29 @@ func (at *site) recoverMemo(ctx context.Context, p github.Pull, head string, gua
 			Number: p.Number, Head: head, Task: run.Task, Verdict: run.Verdict, Author: p.Author.Login, Overdue: run.Overdue, At: run.At,
 		})
 	}
-	return at.Store.Atomically(ctx, func(db *store.Store) error {
-		was, err := db.Pull(ctx, at.ID, p.Number)
-		err = errors.Join(err, db.SavePull(ctx, storedPull(at.ID, p), ""), db.See(ctx, at.ID, p.Number, seen...))
+	return rc.Store.Atomically(ctx, func(db *store.Store) error {
+		was, err := db.Pull(ctx, rc.ID, p.Number)
+		err = errors.Join(err, db.SavePull(ctx, storedPull(rc.ID, p), ""), db.See(ctx, rc.ID, p.Number, seen...))
 		for _, a := range memo.Attempts {
 			err = errors.Join(err, db.SaveLostAttempt(ctx, store.Run{
-				Repository: at.ID, Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, CreatedAt: a.At,
+				Repository: rc.ID, Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, CreatedAt: a.At,
 				Gist: store.Gist{Author: a.Author, Overdue: a.Overdue},
 			}))
 		}
 		var woken []store.Subject
 		if was.Open { // its check may be pending
-			woken = append(woken, at.Subject(store.Commit, was.Head))
+			woken = append(woken, rc.Subject(store.Commit, was.Head))
 		}
 		if p.Open {
-			woken = append(woken, at.Subject(store.Commit, p.HeadSHA))
+			woken = append(woken, rc.Subject(store.Commit, p.HeadSHA))
 		} else if p.Merged {
-			woken = append(woken, at.Subject(store.Ledger, p.BaseRef))
+			woken = append(woken, rc.Subject(store.Ledger, p.BaseRef))
 		}
 		if was.Comment.Digest != "" { // the comment may show a later verdict than the database knows
 			was.Comment.Digest = ""
 			err = errors.Join(err, db.SaveComment(ctx, was))
 		}
-		return errors.Join(err, db.DoubtCheckRuns(ctx, at.ID, p.HeadSHA), db.Wake(ctx, store.Cause{}, woken...))
+		return errors.Join(err, db.DoubtCheckRuns(ctx, rc.ID, p.HeadSHA), db.Wake(ctx, store.Cause{}, woken...))
 	})
 }
 

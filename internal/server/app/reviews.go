@@ -112,7 +112,7 @@ func (g *gatherer) pushedByApprover(ctx context.Context, approval pull.Approval)
 }
 
 // readAccess adds whether each reviewer can write today, and which of the teams they are in.
-func (at *site) readAccess(ctx context.Context, reviews []checks.Review, teams []contract.Person) (err error) {
+func (rc *repoClient) readAccess(ctx context.Context, reviews []checks.Review, teams []contract.Person) (err error) {
 	known := map[string]checks.Review{}
 	for i := range reviews {
 		r := &reviews[i]
@@ -123,8 +123,8 @@ func (at *site) readAccess(ctx context.Context, reviews []checks.Review, teams [
 			r.CanWrite, r.By.Teams = first.CanWrite, first.By.Teams
 			continue
 		}
-		if r.CanWrite, err = at.api.CanWrite(ctx, r.By.Login); err == nil && r.CanWrite {
-			r.By.Teams, err = at.teamsOf(ctx, r.By.Login, teams)
+		if r.CanWrite, err = rc.api.CanWrite(ctx, r.By.Login); err == nil && r.CanWrite {
+			r.By.Teams, err = rc.teamsOf(ctx, r.By.Login, teams)
 		}
 		if err != nil {
 			return err
@@ -135,14 +135,14 @@ func (at *site) readAccess(ctx context.Context, reviews []checks.Review, teams [
 }
 
 // teamsOf returns the teams, in a list of people and teams, that an account is in.
-func (at *site) teamsOf(ctx context.Context, login string, people []contract.Person) ([]contract.Person, error) {
+func (rc *repoClient) teamsOf(ctx context.Context, login string, people []contract.Person) ([]contract.Person, error) {
 	var teams []contract.Person
 	for _, person := range people {
 		organisation, team, isTeam := person.Team()
 		if !isTeam {
 			continue
 		}
-		if member, err := at.installation.IsTeamMember(ctx, organisation, team, login); err != nil {
+		if member, err := rc.installation.IsTeamMember(ctx, organisation, team, login); err != nil {
 			return nil, err
 		} else if member {
 			teams = append(teams, person)

@@ -1,9 +1,13 @@
-// Package app follows pull requests: whose they are, which task they name, who
-// approved what, and what their check runs and comments say.
+// Package app connects the judge to GitHub and to the database.
 //
-// A delivery only says "look at this commit again" ([Service.Note]). Each look
-// ([Service.Judge]) reads the current state, so order and duplicates do not matter.
-// What GitHub later rewrites is stored with the delivery.
+// A webhook delivery only asks for a commit to be judged again ([Service.Receive]). What GitHub may rewrite
+// later is stored with it. [Service.Judge] then reads the current state, so the order of deliveries, and
+// duplicates, do not matter. For each pull request it takes these steps:
+//
+//	gather     history.go, situation.go and reviews.go fill in a [pull.History]
+//	conclude   judge.go applies the rules of package pull, and package gate gives the verdict
+//	record     record.go signs and stores the run
+//	publish    publish.go writes the check run, and comment.go the comment
 package app
 
 import (
@@ -25,7 +29,7 @@ type Service struct {
 	App     *github.App
 	Store   *store.Store
 	Mirrors *git.Mirrors
-	Library *sources.Library
+	Reports *sources.Cache
 	Log     *slog.Logger
 
 	Key       ed25519.PrivateKey
@@ -42,8 +46,8 @@ type Service struct {
 	caughtUp      sync.Map // a *catchUp, by repository
 }
 
-// A site is one repository, on GitHub and in its mirror.
-type site struct {
+// A repoClient is one repository, on GitHub and in its mirror.
+type repoClient struct {
 	*Service
 	store.Repository
 	installation *github.Installation
@@ -51,39 +55,39 @@ type site struct {
 	git          *git.Mirror
 }
 
-// locate returns a site without its mirror.
-func (s *Service) locate(repository store.Repository) *site {
+// clientFor returns a client without its mirror.
+func (s *Service) clientFor(repository store.Repository) *repoClient {
 	installation := s.App.Installation(repository.Installation)
-	return &site{Service: s, Repository: repository, installation: installation, api: installation.Repo(repository.Owner, repository.Name)}
+	return &repoClient{Service: s, Repository: repository, installation: installation, api: installation.Repo(repository.Owner, repository.Name)}
 }
 
-func (s *Service) open(ctx context.Context, repository store.Repository) (at *site, err error) {
-	at = s.locate(repository)
-	at.git, err = s.Mirrors.Open(ctx, repository.ID, git.Remote{URL: at.api.CloneURL(), Token: at.installation.Token})
-	return at, err
+func (s *Service) open(ctx context.Context, repository store.Repository) (rc *repoClient, err error) {
+	rc = s.clientFor(repository)
+	rc.git, err = s.Mirrors.Open(ctx, repository.ID, git.Remote{URL: rc.api.CloneURL(), Token: rc.installation.Token})
+	return rc, err
 }
 
-func (at *site) close() { at.git.Close() }
+func (rc *repoClient) close() { rc.git.Close() }
 
 // errMoved ends a turn whose repository has another name or default branch than was stored. The next turn has the new ones.
 var errMoved = errors.New("the repository was renamed, or has a new default branch")
 
-// confirm holds the stored repository against what GitHub has just said of it.
-func (at *site) confirm(ctx context.Context, live github.Repository) error {
+// checkIdentity holds the stored repository against what GitHub has just said of it.
+func (rc *repoClient) checkIdentity(ctx context.Context, live github.Repository) error {
 	switch {
-	case live.ID != at.ID:
+	case live.ID != rc.ID:
 		// Another repository has taken the name. The installation's list tells what became of this one.
-		return errors.Join(errMoved, at.Store.Wake(ctx, store.Cause{Urgent: true}, InstallationSubject(at.Installation)))
-	case live.Owner == at.Owner && live.Name == at.Name && live.DefaultBranch == at.DefaultBranch:
+		return errors.Join(errMoved, rc.Store.Wake(ctx, store.Cause{Urgent: true}, InstallationSubject(rc.Installation)))
+	case live.Owner == rc.Owner && live.Name == rc.Name && live.DefaultBranch == rc.DefaultBranch:
 		return nil
 	}
 	// Once this is saved, the installation's list shows no change, and so wakes no survey.
-	return errors.Join(errMoved, at.Store.Atomically(ctx, func(db *store.Store) error {
-		return errors.Join(db.SaveRepository(ctx, stored(at.Installation, live)), db.Wake(ctx, store.Cause{Urgent: true}, at.Subject(store.Survey, "")))
+	return errors.Join(errMoved, rc.Store.Atomically(ctx, func(db *store.Store) error {
+		return errors.Join(db.SaveRepository(ctx, storedRepository(rc.Installation, live)), db.Wake(ctx, store.Cause{Urgent: true}, rc.Subject(store.Survey, "")))
 	}))
 }
 
-func stored(installation int64, r github.Repository) store.Repository {
+func storedRepository(installation int64, r github.Repository) store.Repository {
 	return store.Repository{ID: r.ID, Installation: installation, Owner: r.Owner, Name: r.Name, DefaultBranch: r.DefaultBranch, Installed: true}
 }
 
@@ -93,26 +97,26 @@ func InstallationSubject(id int64) store.Subject {
 }
 
 // fetch brings branches and commits into the mirror.
-func (at *site) fetch(ctx context.Context, branches, commits []string) (map[string]string, error) {
-	tips, err := at.git.Fetch(ctx, branches, commits)
+func (rc *repoClient) fetch(ctx context.Context, branches, commits []string) (map[string]string, error) {
+	tips, err := rc.git.Fetch(ctx, branches, commits)
 	if errors.Is(err, git.ErrAuth) {
 		// Either the token has ended before its time, or the repository has moved.
-		at.installation.ForgetToken()
-		live, err := at.api.Get(ctx)
+		rc.installation.ForgetToken()
+		live, err := rc.api.Get(ctx)
 		if err == nil {
-			err = at.confirm(ctx, live)
+			err = rc.checkIdentity(ctx, live)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return at.git.Fetch(ctx, branches, commits)
+		return rc.git.Fetch(ctx, branches, commits)
 	}
 	return tips, err
 }
 
 // fetchCommits brings commits into the mirror, and reports whether GitHub still has them all.
-func (at *site) fetchCommits(ctx context.Context, commits ...string) (bool, error) {
-	_, err := at.fetch(ctx, nil, commits)
+func (rc *repoClient) fetchCommits(ctx context.Context, commits ...string) (bool, error) {
+	_, err := rc.fetch(ctx, nil, commits)
 	if errors.Is(err, git.ErrNoCommit) {
 		return false, nil
 	}

@@ -20,22 +20,22 @@ const (
 	mostHeadsSwept                 = 20 // for their check runs, which have no list of the whole repository
 )
 
-// Sweep finds what no delivery told of a repository. While nothing has changed its calls cost no rate limit.
+// Sweep finds the changes in a repository whose deliveries were missed. While nothing has changed its calls cost no rate limit.
 func (s *Service) Sweep(ctx context.Context, repository store.Repository) error {
-	at := s.locate(repository)
-	known, err := s.Store.OpenPulls(ctx, at.ID)
+	rc := s.clientFor(repository)
+	known, err := s.Store.OpenPulls(ctx, rc.ID)
 	if err != nil {
 		return err
 	}
-	open, err := at.api.OpenPulls(ctx)
+	open, err := rc.api.OpenPulls(ctx)
 	if err != nil {
 		return err
 	}
 	var stale []store.Subject
-	if due, err := at.needsSurvey(ctx, known); err != nil && len(open) > 0 {
+	if due, err := rc.needsSurvey(ctx, known); err != nil && len(open) > 0 {
 		return err
 	} else if due {
-		stale = append(stale, at.Subject(store.Survey, ""))
+		stale = append(stale, rc.Subject(store.Survey, ""))
 	}
 
 	unlisted := map[int]store.Pull{}
@@ -45,34 +45,34 @@ func (s *Service) Sweep(ctx context.Context, repository store.Repository) error 
 	var changed []store.Pull
 	for _, live := range open {
 		if was := unlisted[live.Number]; was.Judged.Digest != digestOf(live) {
-			changed, stale = append(changed, storedPull(at.ID, live)), append(stale, at.Subject(store.Commit, live.HeadSHA))
+			changed, stale = append(changed, storedPull(rc.ID, live)), append(stale, rc.Subject(store.Commit, live.HeadSHA))
 			if was.Head != "" {
-				stale = append(stale, at.Subject(store.Commit, was.Head))
+				stale = append(stale, rc.Subject(store.Commit, was.Head))
 			}
 		}
 		delete(unlisted, live.Number)
 	}
 	for _, closed := range unlisted {
-		stale = append(stale, at.Subject(store.Commit, closed.Head), at.Subject(store.Ledger, closed.BaseRef))
+		stale = append(stale, rc.Subject(store.Commit, closed.Head), rc.Subject(store.Ledger, closed.BaseRef))
 	}
 	// A fault in reading CI must not keep a new pull request from getting the check that names that fault.
-	ci, errCI := at.sweepCI(ctx, known)
+	ci, errCI := rc.sweepCI(ctx, known)
 	err = s.Store.Atomically(ctx, func(db *store.Store) (err error) {
 		woken := slices.Clone(stale)
 		for _, p := range changed {
 			err = errors.Join(err, db.SavePull(ctx, p, ""))
 		}
 		for _, p := range ci {
-			err, woken = errors.Join(err, db.SaveSwept(ctx, at.ID, p.Number, p.Swept)), append(woken, at.Subject(store.Commit, p.Head))
+			err, woken = errors.Join(err, db.SaveSwept(ctx, rc.ID, p.Number, p.Swept)), append(woken, rc.Subject(store.Commit, p.Head))
 		}
 		return errors.Join(err, db.Wake(ctx, store.Cause{}, woken...))
 	})
-	return errors.Join(err, errCI, at.sweepGroups(ctx))
+	return errors.Join(err, errCI, rc.sweepGroups(ctx))
 }
 
 // sweepCI returns the pull requests whose CI is not as the last sweep saw it. A re-run changes nothing else that GitHub lists.
-func (at *site) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, error) {
-	watched, err := at.Store.WatchedCI(ctx, at.ID)
+func (rc *repoClient) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, error) {
+	watched, err := rc.Store.WatchedCI(ctx, rc.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (at *site) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, 
 	}
 	states := map[string][]byte{} // by commit
 	for _, file := range slices.Sorted(maps.Keys(workflows)) {
-		runs, err := at.api.WorkflowRuns(ctx, file, github.RunFilter{Limit: min(max(runsSweptPerPull*len(pulls), fewestRunsSwept), mostRunsSwept)})
+		runs, err := rc.api.WorkflowRuns(ctx, file, github.RunFilter{Limit: min(max(runsSweptPerPull*len(pulls), fewestRunsSwept), mostRunsSwept)})
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (at *site) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, 
 	for _, p := range pulls {
 		if names := watched[p.Head].Checks; len(names) > 0 && asked < mostHeadsSwept {
 			asked++
-			runs, err := at.api.CheckRuns(ctx, p.Head, "", 0)
+			runs, err := rc.api.CheckRuns(ctx, p.Head, "", 0)
 			if err != nil {
 				return nil, err
 			}
@@ -117,21 +117,21 @@ func (at *site) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.Pull, 
 }
 
 // sweepGroups ends the merge groups whose branches are gone.
-func (at *site) sweepGroups(ctx context.Context) error {
-	groups, err := at.Store.MergeGroups(ctx, at.ID)
+func (rc *repoClient) sweepGroups(ctx context.Context) error {
+	groups, err := rc.Store.MergeGroups(ctx, rc.ID)
 	if err != nil {
 		return err
 	}
 	for _, group := range groups {
-		tip, err := at.api.BranchTip(ctx, strings.TrimPrefix(group.Ref, "refs/heads/"))
+		tip, err := rc.api.BranchTip(ctx, strings.TrimPrefix(group.Ref, "refs/heads/"))
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return err
 		}
 		if group.Alive = tip == group.SHA; group.Alive {
 			continue
 		}
-		err = at.Store.Atomically(ctx, func(db *store.Store) error {
-			return errors.Join(db.SaveMergeGroup(ctx, group), db.Wake(ctx, store.Cause{}, at.Subject(store.Commit, group.SHA)))
+		err = rc.Store.Atomically(ctx, func(db *store.Store) error {
+			return errors.Join(db.SaveMergeGroup(ctx, group), db.Wake(ctx, store.Cause{}, rc.Subject(store.Commit, group.SHA)))
 		})
 		if err != nil {
 			return err
@@ -168,7 +168,7 @@ func (s *Service) List(ctx context.Context, installation int64) error {
 		}
 		var subjects []store.Subject
 		for _, r := range live {
-			was, is := gone[r.ID], stored(installation, r)
+			was, is := gone[r.ID], storedRepository(installation, r)
 			if delete(gone, r.ID); was.FullName() != is.FullName() || was.DefaultBranch != is.DefaultBranch {
 				err = errors.Join(err, db.SaveRepository(ctx, is))
 				subjects = append(subjects, is.Subject(store.Survey, ""))
@@ -179,7 +179,7 @@ func (s *Service) List(ctx context.Context, installation int64) error {
 			err = errors.Join(err, db.Uninstall(ctx, repository))
 			if repository.Name == organisationRepository {
 				for _, r := range live {
-					subjects = append(subjects, stored(installation, r).Subject(store.Survey, ""))
+					subjects = append(subjects, storedRepository(installation, r).Subject(store.Survey, ""))
 				}
 			}
 		}

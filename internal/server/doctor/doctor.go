@@ -46,7 +46,7 @@ type doctor struct {
 	slug    string
 	wanted  github.Grant
 	mirrors *git.Mirrors
-	library *sources.Library
+	cache   *sources.Cache
 }
 
 var targetSyntax = regexp.MustCompile(`^([\w-]+)(?:/([\w.-]+))?$`)
@@ -103,7 +103,7 @@ func (d *doctor) prepare(tempDir string) (err error) {
 	if d.mirrors, err = git.NewMirrors(filepath.Join(tempDir, "mirrors"), budget); err != nil {
 		return err
 	}
-	d.library, err = sources.NewLibrary(nil, filepath.Join(tempDir, "artifacts"))
+	d.cache, err = sources.NewCache(nil, filepath.Join(tempDir, "artifacts"))
 	return err
 }
 

@@ -30,7 +30,7 @@ type evidenceKey struct{ need, branch string }
 // An evidenceCheck looks for one need's reports on one branch.
 type evidenceCheck struct {
 	*repository
-	reader sources.Shelf
+	reader sources.Reader
 	say    reporter
 	need   checks.Need
 	branch string
@@ -73,7 +73,7 @@ func (r *repository) checkEvidence(ctx context.Context) {
 
 // reportsFor says whether a need's reports are produced, and returns them if so.
 func (r *repository) reportsFor(ctx context.Context, need checks.Need, branch string) *checks.Evidence {
-	e := evidenceCheck{r, sources.Shelf{Library: r.library, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
+	e := evidenceCheck{r, sources.Reader{Cache: r.cache, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
 	reports, err := r.reports.get(evidenceKey{fmt.Sprint(need), branch}, func() (*checks.Evidence, error) {
 		if need.CodeScanning != "" {
 			return e.fromScanning(ctx)

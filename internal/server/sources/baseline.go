@@ -26,22 +26,22 @@ const (
 	maxRunsRead     = 5
 )
 
-// A search looks for one need's baseline.
-type search struct {
+// A baselineSearch looks for one need's baseline.
+type baselineSearch struct {
 	*Collector
 	need   checks.Need
 	before time.Time // when the head's run merged the base, if it did
 	kept   []store.Evidence
 	asked  int
 
-	tested string    // the commit of the base that the head's run tested
-	found  []reading // from there back
+	tested string       // the commit of the base that the head's run tested
+	found  []runReports // from there back
 }
 
 // baseline finds the reports for the base commit that the head's run tested, or for the nearest earlier one that has them whole.
 func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun github.WorkflowRun) (_ checks.Evidence, err error) {
 	// A pull request's run tests the merge with the tip of its day; a push's run tests the head as it is.
-	s, from := search{Collector: c, need: need}, c.Tip
+	s, from := baselineSearch{Collector: c, need: need}, c.Tip
 	switch headRun.Event {
 	case "pull_request":
 		s.before = headRun.CreatedAt
@@ -52,7 +52,7 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 	}
 	history, err := c.history(ctx, from)
 	if err == nil {
-		s.kept, err = c.keptBaselines(ctx, need)
+		s.kept, err = c.storedBaselines(ctx, need)
 	}
 	if err != nil {
 		return checks.Evidence{}, err
@@ -81,19 +81,19 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 	return best, nil
 }
 
-// keptBaselines lists what was read from a branch while it was guarded, whatever has become of the branch or the run.
-func (s Shelf) keptBaselines(ctx context.Context, need checks.Need) ([]store.Evidence, error) {
+// storedBaselines lists what was read from a branch while it was guarded, whatever has become of the branch or the run.
+func (s Reader) storedBaselines(ctx context.Context, need checks.Need) ([]store.Evidence, error) {
 	kept, err := s.store.Baselines(ctx, s.Repository, keyOf(need), maxCommitsBack)
 	if err != nil || need.Format != checks.TestReports {
 		return kept, err
 	}
 	// Tests in the first form lack only what tells namesakes apart, and their artifacts may have expired.
-	older, err := s.store.Baselines(ctx, s.Repository, keyInForm(need, 1), maxCommitsBack)
+	older, err := s.store.Baselines(ctx, s.Repository, keyInVersion(need, 1), maxCommitsBack)
 	return append(kept, older...), err
 }
 
 // visit reads the reports of one commit, or reports that they are still to come.
-func (s *search) visit(ctx context.Context, commit git.Commit) (running bool, err error) {
+func (s *baselineSearch) visit(ctx context.Context, commit git.Commit) (running bool, err error) {
 	kept := slices.DeleteFunc(slices.Clone(s.kept), func(e store.Evidence) bool { return e.SHA != commit.ID })
 	later := func(at time.Time) bool { return s.tested == "" && !s.before.IsZero() && at.After(s.before) }
 	keptBefore := slices.ContainsFunc(kept, func(e store.Evidence) bool { return !later(e.RunAt) })
@@ -111,17 +111,17 @@ func (s *search) visit(ctx context.Context, commit git.Commit) (running bool, er
 	s.tested = cmp.Or(s.tested, commit.ID)
 
 	// The newest attempt comes first. What was kept outlives its artifacts and its run.
-	var reads []func() (reading, error)
+	var reads []func() (runReports, error)
 	for _, run := range runs {
-		if running = running || run.Status != "completed" && !awaitsApproval(run); ranThrough(run) {
-			reads = append(reads, func() (reading, error) { return s.read(ctx, s.need, run, s.Branch) })
+		if running = running || run.Status != "completed" && !awaitsApproval(run); ranToEnd(run) {
+			reads = append(reads, func() (runReports, error) { return s.read(ctx, s.need, run, s.Branch) })
 			kept = slices.DeleteFunc(kept, func(e store.Evidence) bool {
 				return e.Run == run.ID && e.Attempt == run.Attempt && e.Need == keyOf(s.need)
 			})
 		}
 	}
 	for _, entry := range kept {
-		reads = append(reads, func() (reading, error) {
+		reads = append(reads, func() (runReports, error) {
 			return s.cached(ctx, entry, func() (parsed, bool, error) { return missing("is no longer kept"), false, nil })
 		})
 	}
@@ -131,14 +131,14 @@ func (s *search) visit(ctx context.Context, commit git.Commit) (running bool, er
 			return false, err
 		}
 	}
-	if running = running && !slices.ContainsFunc(s.found, reading.built); running {
+	if running = running && !slices.ContainsFunc(s.found, runReports.built); running {
 		s.Watches.Keep(topic, true)
 	}
 	return running, nil
 }
 
 // runsOf lists a commit's runs that can give a baseline: those of merge groups, and of pushes to any guarded branch.
-func (s *search) runsOf(ctx context.Context, sha string, topic store.Topic) ([]github.WorkflowRun, error) {
+func (s *baselineSearch) runsOf(ctx context.Context, sha string, topic store.Topic) ([]github.WorkflowRun, error) {
 	workflow := s.need.Workflow
 	key, list := "base "+workflow, func() ([]github.WorkflowRun, error) { return s.branchRuns(ctx, workflow, s.Branch, "") }
 	if s.asked++; s.asked <= maxCommitsAsked {
@@ -157,12 +157,12 @@ func (s *search) runsOf(ctx context.Context, sha string, topic store.Topic) ([]g
 }
 
 // done reports whether looking further back is of no use. Only an earlier run can show that a failed one lost a shard.
-func (s *search) done() bool {
-	return len(s.found) >= maxRunsRead || slices.ContainsFunc(s.found, func(r reading) bool { return r.built() && !r.mayLackShard() })
+func (s *baselineSearch) done() bool {
+	return len(s.found) >= maxRunsRead || slices.ContainsFunc(s.found, func(r runReports) bool { return r.built() && !r.mayLackShard() })
 }
 
 // best returns the nearest baseline that is whole, or else the nearest that can be read, or else the nearest.
-func (s *search) best() checks.Evidence {
+func (s *baselineSearch) best() checks.Evidence {
 	for i := range s.found {
 		r := &s.found[i]
 		for _, earlier := range s.found[i+1:] {
@@ -172,7 +172,7 @@ func (s *search) best() checks.Evidence {
 			return r.Evidence
 		}
 	}
-	return s.found[max(0, slices.IndexFunc(s.found, func(r reading) bool { return r.Missing == "" }))].Evidence
+	return s.found[max(0, slices.IndexFunc(s.found, func(r runReports) bool { return r.Missing == "" }))].Evidence
 }
 
 // predatesTests reports whether a commit has neither the workflow nor any code, as in a repository that was just made.
@@ -196,7 +196,7 @@ func stillRunning(sha string) checks.Evidence {
 }
 
 // built reports whether a baseline was read, and every package of it got as far as running tests.
-func (r reading) built() bool {
+func (r runReports) built() bool {
 	return r.Missing == "" && !slices.ContainsFunc(r.Tests, func(tests []testreport.Test) bool {
 		return slices.ContainsFunc(tests, func(t testreport.Test) bool { return t.Broken })
 	})
@@ -207,9 +207,9 @@ func (c *Collector) history(ctx context.Context, from string) ([]git.Commit, err
 }
 
 // branchRuns lists a workflow's runs for the target branch: those of pushes and, unless one of them is for the wanted commit, of merge groups.
-func (s Shelf) branchRuns(ctx context.Context, workflow, branch, wanted string) ([]github.WorkflowRun, error) {
+func (s Reader) branchRuns(ctx context.Context, workflow, branch, wanted string) ([]github.WorkflowRun, error) {
 	runs, err := s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Branch: branch, Event: "push", Limit: maxRunsListed})
-	if err == nil && !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == wanted && ranThrough(run) }) {
+	if err == nil && !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == wanted && ranToEnd(run) }) {
 		var queued []github.WorkflowRun
 		queued, err = s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Event: "merge_group", Limit: maxRunsListed})
 		runs = append(runs, queued...)
@@ -220,17 +220,17 @@ func (s Shelf) branchRuns(ctx context.Context, workflow, branch, wanted string) 
 	}), err
 }
 
-// Keep reads a branch's newest reports before their artifacts can expire.
-func (s Shelf) Keep(ctx context.Context, needs []checks.Need, branch, tip string) error {
-	var listed memo[string, []github.WorkflowRun]
+// CacheBaselines reads a branch's newest reports before their artifacts can expire.
+func (s Reader) CacheBaselines(ctx context.Context, needs []checks.Need, branch, tip string) error {
+	var listed listCache[string, []github.WorkflowRun]
 	var failed error
 	for _, need := range needs {
 		runs, err := listed.get(need.Workflow, func() ([]github.WorkflowRun, error) {
 			return s.branchRuns(ctx, need.Workflow, branch, tip)
 		})
-		at := slices.IndexFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == tip && ranThrough(run) })
+		at := slices.IndexFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == tip && ranToEnd(run) })
 		if at < 0 {
-			at = slices.IndexFunc(runs, ranThrough)
+			at = slices.IndexFunc(runs, ranToEnd)
 		}
 		if at >= 0 && err == nil {
 			_, err = s.read(ctx, need, runs[at], branch)

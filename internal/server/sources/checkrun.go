@@ -27,16 +27,16 @@ func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.Chec
 		return checks.CheckRun{}, err
 	}
 
-	var found choice[github.CheckRun]
+	var found runChooser[github.CheckRun]
 	replaced := map[string]bool{} // by a later attempt
 	for i, run := range runs {
 		if run.Name != name || !PostedBy(run, app) || replaced[workflowRunOf(run)] {
 			continue
 		}
 		replaced[workflowRunOf(run)] = true
-		var base tested
+		var base testedBase
 		if run.Status == "completed" {
-			if base, err = c.tested(ctx, firstStarted(run, runs), c.withSameHead); err != nil {
+			if base, err = c.inferBase(ctx, firstStarted(run, runs), c.withSameHead); err != nil {
 				return checks.CheckRun{}, err
 			}
 		}

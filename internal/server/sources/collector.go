@@ -20,7 +20,7 @@ import (
 
 // A Collector finds the evidence for one head on GitHub, during one judgement.
 type Collector struct {
-	Shelf
+	Reader
 	Git     *git.Mirror
 	Watches *store.Watches
 
@@ -36,23 +36,23 @@ type Collector struct {
 	SkipsCI    bool      // its message asks CI not to run
 
 	// Each list is asked for once.
-	runs      memo[string, []github.WorkflowRun]
-	histories memo[string, []git.Commit]
-	checkRuns memo[string, []github.CheckRun]
-	retargets memo[int, []time.Time]
-	workflows memo[string, []definedJob]
-	rivals    memo[string, []github.Pull]
+	runs       listCache[string, []github.WorkflowRun]
+	histories  listCache[string, []git.Commit]
+	checkRuns  listCache[string, []github.CheckRun]
+	retargets  listCache[int, []time.Time]
+	workflows  listCache[string, []definedJob]
+	otherPulls listCache[string, []github.Pull]
 }
 
-type memo[K comparable, V any] map[K]V
+type listCache[K comparable, V any] map[K]V
 
-func (m *memo[K, V]) get(key K, load func() (V, error)) (V, error) {
+func (m *listCache[K, V]) get(key K, load func() (V, error)) (V, error) {
 	if value, ok := (*m)[key]; ok {
 		return value, nil
 	}
 	value, err := load()
 	if *m == nil {
-		*m = memo[K, V]{}
+		*m = listCache[K, V]{}
 	}
 	if err == nil {
 		(*m)[key] = value
@@ -71,7 +71,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	}
 	run, refusal, err := c.headRun(ctx, need.Workflow)
 	workflow := text.Code(need.Workflow)
-	var found reading
+	var found runReports
 	switch {
 	case err != nil:
 	case run == nil:
@@ -92,7 +92,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	case run.Conclusion == "skipped" && c.Pull.Draft:
 		c.Watches.Keep(topic, true)
 		head.Pending = "is awaited from " + workflow + ", which skips drafts: mark the pull request as ready"
-	case !ranThrough(*run):
+	case !ranToEnd(*run):
 		head.Missing = "is missing: the run of " + workflow + " ended as " + text.Code(run.Conclusion) + ", so run it again"
 	default:
 		if found, err = c.read(ctx, need, *run, ""); err == nil {
@@ -114,7 +114,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 }
 
 // lostShards tells of a job that failed before it uploaded its report. In a matrix, the others' tests would stand in for its own.
-func (r reading) lostShards(baseline checks.Evidence) string {
+func (r runReports) lostShards(baseline checks.Evidence) string {
 	has, had := artifactsIn(r.Evidence), artifactsIn(baseline)
 	if !r.mayLackShard() || len(has) >= len(had) {
 		return ""
@@ -146,8 +146,8 @@ func awaitsApproval(run github.WorkflowRun) bool {
 	return run.Conclusion == "action_required" || run.Status == "action_required" || run.Status == "waiting"
 }
 
-// ranThrough reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
-func ranThrough(run github.WorkflowRun) bool {
+// ranToEnd reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
+func ranToEnd(run github.WorkflowRun) bool {
 	return run.Conclusion == "success" || run.Conclusion == "failure"
 }
 

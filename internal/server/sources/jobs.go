@@ -25,7 +25,7 @@ type failure struct {
 	Uploaded map[string]time.Time `json:"uploaded,omitempty"` // the evidence's artifacts
 }
 
-func (s Shelf) failureOf(ctx context.Context, need checks.Need, run github.WorkflowRun, artifacts map[string]github.Artifact) (*failure, error) {
+func (s Reader) failureOf(ctx context.Context, need checks.Need, run github.WorkflowRun, artifacts map[string]github.Artifact) (*failure, error) {
 	if need.Format != checks.TestReports {
 		return &failure{}, nil
 	}
@@ -48,7 +48,7 @@ func (f *failure) failedJobs() []github.Job {
 }
 
 // redArtifacts returns those whose reports show a failure.
-func (r reading) redArtifacts() map[string]bool {
+func (r runReports) redArtifacts() map[string]bool {
 	red := map[string]bool{}
 	for i, name := range r.Reports {
 		if slices.ContainsFunc(r.Tests[i], func(t testreport.Test) bool { return t.Outcome == testreport.Failed }) {
@@ -59,13 +59,13 @@ func (r reading) redArtifacts() map[string]bool {
 }
 
 // mayLackShard reports whether more jobs failed than the reports account for.
-func (r reading) mayLackShard() bool {
+func (r runReports) mayLackShard() bool {
 	return r.failure != nil && (len(r.failure.Jobs) == 0 || len(r.failure.failedJobs()) > len(r.redArtifacts()))
 }
 
 // failedUploaders names the jobs that upload the test reports and failed, with no failure to show for it.
 // Several runners exit 1 and write only passes. Where it is in doubt which job uploads, a job counts.
-func (c *Collector) failedUploaders(ctx context.Context, need checks.Need, r reading) ([]string, error) {
+func (c *Collector) failedUploaders(ctx context.Context, need checks.Need, r runReports) ([]string, error) {
 	if r.failure == nil || need.Format != checks.TestReports {
 		return nil, nil
 	}

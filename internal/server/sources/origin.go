@@ -29,18 +29,18 @@ func (c *Collector) headRun(ctx context.Context, workflow string) (_ *github.Wor
 	}
 	var stopped *github.WorkflowRun
 	for _, event := range events {
-		var found choice[github.WorkflowRun]
+		var found runChooser[github.WorkflowRun]
 		for i, run := range runs {
 			if run.Event != event || run.HeadSHA != c.Head || !isOf(run, workflow) || c.Group == nil && !c.fromHeadBranch(run) {
 				continue
 			}
-			var base tested
+			var base testedBase
 			if event == "pull_request" {
-				if base, err = c.tested(ctx, run.CreatedAt, c.fromSameBranch); err != nil {
+				if base, err = c.inferBase(ctx, run.CreatedAt, c.fromSameBranch); err != nil {
 					return nil, "", err
 				}
 			}
-			if base.refusal == "" && givesWay(run) {
+			if base.refusal == "" && canBeIgnored(run) {
 				stopped = cmp.Or(stopped, &runs[i])
 			} else if found.offer(&runs[i], base, run.Conclusion) {
 				break
@@ -81,22 +81,22 @@ func (c *Collector) runsOfHead(ctx context.Context, workflow string) ([]github.W
 	return runs, err
 }
 
-// givesWay reports whether a run says nothing, so that another may speak. A
+// canBeIgnored reports whether a run says nothing, so that another may speak. A
 // later attempt never does: stopping it would wipe out the failure of the first.
-func givesWay(run github.WorkflowRun) bool {
+func canBeIgnored(run github.WorkflowRun) bool {
 	return run.Attempt <= 1 && (run.Conclusion == "cancelled" || run.Conclusion == "skipped")
 }
 
-// A choice picks the run that counts: the newest that can only have tested the
+// A runChooser picks the run that counts: the newest that can only have tested the
 // present base, or else the worst of those that may have tested another guarded one.
-type choice[Run any] struct {
+type runChooser[Run any] struct {
 	run     *Run
 	green   bool
 	refusal string // of the newest that does not count
 }
 
 // offer takes runs from the newest back, and reports whether the choice is final.
-func (c *choice[Run]) offer(run *Run, base tested, conclusion string) bool {
+func (c *runChooser[Run]) offer(run *Run, base testedBase, conclusion string) bool {
 	if base.refusal != "" {
 		c.refusal = cmp.Or(c.refusal, base.refusal)
 		return false
@@ -116,22 +116,22 @@ func (c *Collector) fromHeadBranch(run github.WorkflowRun) bool {
 	return sameRepository && run.HeadBranch == c.Pull.HeadRef
 }
 
-// tested is what can be told of the base that CI merged the head into. GitHub
+// testedBase is what can be told of the base that CI merged the head into. GitHub
 // does not say which it was, and the base supplies both code and workflows.
-type tested struct {
+type testedBase struct {
 	refusal string // why it may have been one that is not to be trusted, continuing "whose run"
 	shared  bool   // it may have been another guarded branch
 }
 
-// tested infers the base of CI that started at the given time, from the pull requests that could have started it.
-func (c *Collector) tested(ctx context.Context, started time.Time, rivals func(context.Context) ([]github.Pull, error)) (base tested, err error) {
+// inferBase infers the base of CI that started at the given time, from the pull requests that could have started it.
+func (c *Collector) inferBase(ctx context.Context, started time.Time, otherPulls func(context.Context) ([]github.Pull, error)) (base testedBase, err error) {
 	if c.Group != nil || started.IsZero() {
 		return base, nil
 	}
 	if base.refusal, err = c.predatesBase(ctx, started); err != nil || base.refusal != "" {
 		return base, err
 	}
-	others, err := rivals(ctx)
+	others, err := otherPulls(ctx)
 	for _, other := range others {
 		closedBefore := !other.Open && other.ClosedAt.Before(started) && !started.Before(c.Pull.CreatedAt)
 		if other.Number == c.Pull.Number || other.CreatedAt.After(started) || closedBefore {
@@ -143,7 +143,7 @@ func (c *Collector) tested(ctx context.Context, started time.Time, rivals func(c
 			return base, err
 		case !moved && other.BaseRef == c.Pull.BaseRef:
 		case moved || !c.Guards(other.BaseRef) || started.Before(c.Pull.CreatedAt):
-			return tested{refusal: "was made while this head was also proposed to another branch, " + text.Code(other.BaseRef)}, nil
+			return testedBase{refusal: "was made while this head was also proposed to another branch, " + text.Code(other.BaseRef)}, nil
 		default:
 			base.shared = true
 		}
@@ -159,23 +159,23 @@ func (c *Collector) predatesBase(ctx context.Context, made time.Time) (refusal s
 	return "", nil
 }
 
-// fromSameBranch lists the rivals for a workflow run, which names its branch.
+// fromSameBranch lists the pull requests that could have started a workflow run, which names its branch.
 func (c *Collector) fromSameBranch(ctx context.Context) ([]github.Pull, error) {
 	if c.Pull.HeadOwner == "" {
 		return nil, nil
 	}
-	return c.rivals.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
+	return c.otherPulls.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
 		return c.Repo.PullsFromBranch(ctx, c.Pull.HeadOwner, c.Pull.HeadRef)
 	})
 }
 
-// withSameHead lists the rivals for a check run, which names only its commit.
+// withSameHead lists the pull requests that could have started a check run, which names only its commit.
 func (c *Collector) withSameHead(ctx context.Context) ([]github.Pull, error) {
 	pulls, err := c.fromSameBranch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return c.rivals.get("head "+c.Head, func() ([]github.Pull, error) {
+	return c.otherPulls.get("head "+c.Head, func() ([]github.Pull, error) {
 		known, err := c.store.PullsWithHead(ctx, c.Repository, c.Head)
 		for _, was := range known {
 			if was.Number == c.Pull.Number || slices.ContainsFunc(pulls, func(p github.Pull) bool { return p.Number == was.Number }) {

@@ -83,7 +83,7 @@ func (c *Collector) headScan(ctx context.Context, tool string, ofBranch []github
 		refs = append(refs, "refs/heads/"+c.Pull.HeadRef)
 	}
 	found.analyses = map[string]github.Analysis{}
-	var bases memo[string, string]
+	var bases listCache[string, string]
 	for _, ref := range refs {
 		analyses, err := c.Repo.Analyses(ctx, ref, tool)
 		if err != nil {

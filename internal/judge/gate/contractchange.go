@@ -19,14 +19,14 @@ var OrganisationFiles = []string{"exitcheck.yml", "exitcheck.yaml"}
 // maxFaults is how many faults are enough to show that a change would break the contract.
 const maxFaults = 50
 
-// An amendment is what a change does to the contract.
-type amendment struct {
+// A contractChange is what a change does to the contract.
+type contractChange struct {
 	after  *Contract       // nil if it leaves the contract alone
 	only   bool            // it changes nothing else
 	faults contract.Faults // that it brings in, or leaves in a file that it changes
 }
 
-func (c *Contract) amend(ctx context.Context, repository string, merge git.Merge, changes []change.File) (amendment, error) {
+func (c *Contract) afterMerge(ctx context.Context, repository string, merge git.Merge, changes []change.File) (contractChange, error) {
 	isOrganisation := func(name string) bool {
 		return strings.HasSuffix(repository, "/.github") && slices.Contains(OrganisationFiles, name)
 	}
@@ -40,16 +40,16 @@ func (c *Contract) amend(ctx context.Context, repository string, merge git.Merge
 		}
 	}
 	if len(touched) == 0 || len(merge.Conflicts) > 0 {
-		return amendment{}, nil
+		return contractChange{}, nil
 	}
 
 	organisation, err := c.organisation, error(nil)
 	if ofOrganisation {
 		if organisation, err = organisationIn(ctx, c.git, merge.Tree); err != nil {
-			return amendment{}, err
+			return contractChange{}, err
 		}
 	}
-	a := amendment{only: len(touched) == len(changes)}
+	a := contractChange{only: len(touched) == len(changes)}
 	if a.after, err = Load(ctx, c.git, merge.Tree, organisation); err != nil {
 		return a, err
 	}
@@ -92,8 +92,8 @@ func (c *Contract) faultsOf(ctx context.Context, task string) (contract.Faults, 
 	return faults, nil
 }
 
-// mends reports whether the change does nothing but turn a broken contract into a sound one.
-func (a amendment) mends(ctx context.Context, task string) bool {
+// repairs reports whether the change does nothing but turn a broken contract into a sound one.
+func (a contractChange) repairs(ctx context.Context, task string) bool {
 	if a.after == nil || !a.only {
 		return false
 	}

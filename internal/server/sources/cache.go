@@ -23,54 +23,54 @@ import (
 )
 
 const (
-	// parsedForm rises when a reader changes what it makes of a report, so that none is taken from the cache.
-	parsedForm = 3
+	// cacheVersion rises when a reader changes what it makes of a report, so that none is taken from the cache.
+	cacheVersion = 3
 
-	// maxKept bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
-	maxKept = 64 << 20
+	// maxStored bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
+	maxStored = 64 << 20
 
-	// settling is how long GitHub may take to list the artifacts of a run that has ended.
-	settling = time.Minute
+	// listingDelay is how long GitHub may take to list the artifacts of a run that has ended.
+	listingDelay = time.Minute
 )
 
-// A Library downloads and parses each report once, for all judgements of a process.
-type Library struct {
+// A Cache downloads and parses each report once, for all judgements of a process.
+type Cache struct {
 	store   *store.Store
 	scratch string
 	flights singleflight.Group
-	room    *semaphore.Weighted // bytes of reports being parsed
+	parsing *semaphore.Weighted // bytes of reports being parsed
 }
 
-// NewLibrary returns a library that downloads into the scratch folder, which it empties.
-// Without a database it keeps nothing, and serves only [Shelf.TryRun] and [Shelf.TryAnalysis].
-func NewLibrary(db *store.Store, scratch string) (*Library, error) {
+// NewCache returns a cache that downloads into the scratch folder, which it empties.
+// Without a database it keeps nothing, and serves only [Reader.TryRun] and [Reader.TryAnalysis].
+func NewCache(db *store.Store, scratch string) (*Cache, error) {
 	err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700))
-	return &Library{store: db, scratch: scratch, room: semaphore.NewWeighted(2 * evidence.MaxBytes)}, err
+	return &Cache{store: db, scratch: scratch, parsing: semaphore.NewWeighted(2 * evidence.MaxBytes)}, err
 }
 
-// A Shelf is the part of a library for one repository.
-type Shelf struct {
-	*Library
+// A Reader reads one repository's reports through the cache.
+type Reader struct {
+	*Cache
 	Repo       *github.Repo
 	Repository int64
 }
 
 // keyOf identifies what a need reads, whatever it is called.
-func keyOf(need checks.Need) string { return keyInForm(need, parsedForm) }
+func keyOf(need checks.Need) string { return keyInVersion(need, cacheVersion) }
 
-func keyInForm(need checks.Need, form int) string {
+func keyInVersion(need checks.Need, form int) string {
 	return artifacts.Digest(fmt.Appendf(nil, "%d %q %q %q %q %d %q", form, need.Format, need.Workflow, need.Artifact, need.Files, need.Expect, need.CodeScanning))
 }
 
 // read returns the reports of a completed run. Branch is that of which they are a baseline, if any.
-func (s Shelf) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (reading, error) {
+func (s Reader) read(ctx context.Context, need checks.Need, run github.WorkflowRun, branch string) (runReports, error) {
 	entry := store.Evidence{
 		Repository: s.Repository, Need: keyOf(need), Run: run.ID, Attempt: run.Attempt,
 		SHA: run.HeadSHA, Branch: branch, URL: run.URL, RunAt: run.CreatedAt,
 	}
 	return s.cached(ctx, entry, func() (parsed, bool, error) {
 		reports, err := s.download(ctx, need, run)
-		return reports, reports.Missing == "" || time.Since(run.UpdatedAt) > settling, err
+		return reports, reports.Missing == "" || time.Since(run.UpdatedAt) > listingDelay, err
 	})
 }
 
@@ -83,14 +83,14 @@ type parsed struct {
 // missing is evidence that cannot be had. The reason continues its name.
 func missing(reason string) parsed { return parsed{Reports: evidence.Reports{Missing: reason}} }
 
-// A reading is evidence, with how its run failed, if it did.
-type reading struct {
+// A runReports is evidence, with how its run failed, if it did.
+type runReports struct {
 	checks.Evidence
 	failure *failure
 }
 
 // cached returns the entry's reports, loading them if they were not kept. Load also says whether its answer will last.
-func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (reports parsed, lasting bool, err error)) (reading, error) {
+func (s Reader) cached(ctx context.Context, entry store.Evidence, load func() (reports parsed, lasting bool, err error)) (runReports, error) {
 	found, err, _ := s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), func() (any, error) {
 		var reports parsed
 		data, err := s.store.Parsed(ctx, entry)
@@ -109,10 +109,10 @@ func (s Shelf) cached(ctx context.Context, entry store.Evidence, load func() (re
 		return reports, err
 	})
 	reports := found.(parsed)
-	return reading{reports.Evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), reports.Failure}, err
+	return runReports{reports.Evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), reports.Failure}, err
 }
 
-func (s Shelf) download(ctx context.Context, need checks.Need, run github.WorkflowRun) (parsed, error) {
+func (s Reader) download(ctx context.Context, need checks.Need, run github.WorkflowRun) (parsed, error) {
 	listed, err := s.Repo.Artifacts(ctx, run.ID)
 	if errors.Is(err, github.ErrNotFound) {
 		return missing("is missing: the run of " + text.Code(need.Workflow) + " was deleted, so push a commit to start another"), nil
@@ -155,7 +155,7 @@ type remote struct {
 	save func(w io.Writer, limit int64) error
 }
 
-func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (parsed, error) {
+func (s Reader) fetch(ctx context.Context, need checks.Need, wanted []remote) (parsed, error) {
 	var all evidence.Artifacts
 	defer all.Close()
 	room := int64(evidence.MaxBytes)
@@ -185,20 +185,20 @@ func (s Shelf) fetch(ctx context.Context, need checks.Need, wanted []remote) (pa
 	}
 
 	// Large reports take turns, and small ones do not queue behind them.
-	if unzipped := all.Size(); unzipped > maxKept {
-		if err := s.room.Acquire(ctx, unzipped); err != nil {
+	if unzipped := all.Size(); unzipped > maxStored {
+		if err := s.parsing.Acquire(ctx, unzipped); err != nil {
 			return parsed{}, err
 		}
-		defer s.room.Release(unzipped)
+		defer s.parsing.Release(unzipped)
 	}
 	var failed error
 	reports := all.Read(need, func(digest string, open func() (io.ReadCloser, error)) {
-		failed = errors.Join(failed, s.keep(ctx, digest, open))
+		failed = errors.Join(failed, s.saveReport(ctx, digest, open))
 	})
 	return parsed{Reports: reports}, failed
 }
 
-func (s Shelf) keep(ctx context.Context, digest string, open func() (io.ReadCloser, error)) error {
+func (s Reader) saveReport(ctx context.Context, digest string, open func() (io.ReadCloser, error)) error {
 	if s.store == nil {
 		return nil
 	}
@@ -207,5 +207,5 @@ func (s Shelf) keep(ctx context.Context, digest string, open func() (io.ReadClos
 		return err
 	}
 	defer content.Close()
-	return s.store.SaveFile(ctx, digest, content, maxKept)
+	return s.store.SaveFile(ctx, digest, content, maxStored)
 }

@@ -40,8 +40,8 @@ const (
 
 var worstFirst = []status{failure, pending, escalated, observed, success}
 
-// A posting is what one judgement has to say.
-type posting struct {
+// A checkResult is what the check run and the comment should show for one proposal.
+type checkResult struct {
 	proposal
 	name    string
 	id      string // the same for the same content
@@ -49,14 +49,14 @@ type posting struct {
 	summary report.Summary
 	link    report.Link
 	run     *artifacts.Run // nil where there is no verdict
-	memos   []ledger.Memo  // its own, and those of the postings that share its check
+	memos   []ledger.Memo  // its own, and those of the results that share its check
 
 	stamp string
 	tasks []string
 	next  time.Time
 }
 
-func (p posting) of(record store.Run, run *artifacts.Run, publicURL string) posting {
+func (p checkResult) withRun(record store.Run, run *artifacts.Run, publicURL string) checkResult {
 	p.id, p.run, p.summary = record.ID, run, report.Summarise(run)
 	p.memos[0].Run = ledger.RunMemoOf(record, run)
 	p.link = report.Link{Digest: record.Digest, URL: publicURL + "/runs/" + record.ID}
@@ -67,20 +67,20 @@ func (p posting) of(record store.Run, run *artifacts.Run, publicURL string) post
 	return p
 }
 
-func (p posting) broken(faults contract.Faults) posting {
+func (p checkResult) broken(faults contract.Faults) checkResult {
 	p.id, p.status, p.summary = "broken/"+shortDigest(faults.Error()), failure, report.Broken(faults)
 	return p
 }
 
-// unjudged is the posting for a change that no retry would make readable.
-func (p posting) unjudged(cause string) posting {
+// unjudged is the result for a change that no retry would make readable.
+func (p checkResult) unjudged(cause string) checkResult {
 	p.id, p.status = "unjudged/"+shortDigest(cause), failure
 	p.summary = report.Summary{Title: "This change cannot be judged", Lead: []report.Text{report.Text("The cause: " + text.Code(cause))}}
 	return p
 }
 
-// unobserved is the posting for a change that is too large to look at where no contract asks for it.
-func (p posting) unobserved() posting {
+// unobserved is the result for a change that is too large to look at where no contract asks for it.
+func (p checkResult) unobserved() checkResult {
 	p.id, p.status = "unobserved", observed
 	p.summary = report.Summary{Title: "Not read: a large change, and no contract", Lead: []report.Text{
 		"This repository has no contract, so Exitcheck only observes, and leaves large changes unread. To have them judged, add `.github/exitcheck.yml`.",
@@ -88,8 +88,8 @@ func (p posting) unobserved() posting {
 	return p
 }
 
-// open returns the results that people have yet to decide.
-func (p posting) open() []checks.Result {
+// undecided returns the results that people have yet to decide.
+func (p checkResult) undecided() []checks.Result {
 	var results []checks.Result
 	if p.run != nil && p.group == nil {
 		for _, result := range p.run.Conditions {
@@ -101,8 +101,8 @@ func (p posting) open() []checks.Result {
 	return results
 }
 
-// check returns the posting as a check run on a commit.
-func (p posting) check(sha, publicURL string) github.Check {
+// check returns the result as a check run on a commit.
+func (p checkResult) check(sha, publicURL string) github.Check {
 	check := github.Check{
 		Name: p.name, HeadSHA: sha, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
 		Title: p.summary.Title, Summary: p.summary.Markdown(p.link),
@@ -122,7 +122,7 @@ func (p posting) check(sha, publicURL string) github.Check {
 	if total > len(annotations) {
 		check.Text = fmt.Sprintf("%d of the %d findings that have a place are annotated.\n\n", len(annotations), total) + check.Text
 	}
-	if slices.ContainsFunc(p.open(), func(r checks.Result) bool { return r.Decision.SelfApproval }) {
+	if slices.ContainsFunc(p.undecided(), func(r checks.Result) bool { return r.Decision.SelfApproval }) {
 		check.Actions = []github.Action{{Label: "Approve", Description: "Approve this change and these findings", Identifier: approveButton}}
 	}
 	return check
@@ -131,13 +131,13 @@ func (p posting) check(sha, publicURL string) github.Check {
 // commentMarker finds the App's comment again if its id was lost.
 const commentMarker = "<!-- exitcheck -->"
 
-// notice returns the posting for the pull request's conversation. A new comment notifies
+// notice returns the result for the pull request's conversation. A new comment notifies
 // people, so none is made for a wait, or for a change that there is nothing to say about.
-func (p posting) notice() store.Notice {
+func (p checkResult) notice() store.Notice {
 	notice := store.Notice{Body: fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, p.summary.Title, p.summary.Markdown(p.link))}
 	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run)) || p.status == observed && p.run == nil
 	notice.Worthy = p.status != pending && !silent
-	for _, result := range p.open() {
+	for _, result := range p.undecided() {
 		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != requiredCheck {
 			continue
 		}

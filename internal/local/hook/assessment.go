@@ -12,11 +12,11 @@ import (
 // maxReasons is how many reasons an agent is given at once.
 const maxReasons = 20
 
-const wayOut = "If the task cannot be done within the contract, do not work around it: " +
+const escalationAdvice = "If the task cannot be done within the contract, do not work around it: " +
 	"end with a line `Escalate: <reason>`, and put that line in a commit message or the pull request's description too. A person then decides."
 
-// An objection gathers what speaks against a call or a stop. With no decision, its reasons are only recorded.
-type objection struct {
+// An assessment holds the reasons against a call or a stop. With no decision, its reasons are only recorded.
+type assessment struct {
 	decision decision
 	reasons  []string
 	advice   []string // for the agent alone
@@ -26,24 +26,24 @@ type objection struct {
 var strictness = []decision{"", ask, deny}
 
 // add keeps only the reasons for the strictest decision.
-func (o *objection) add(d decision, reason string) {
+func (o *assessment) add(d decision, reason string) {
 	switch stricter := slices.Index(strictness, d) - slices.Index(strictness, o.decision); {
 	case stricter > 0:
-		*o = objection{decision: d, reasons: []string{reason}}
+		*o = assessment{decision: d, reasons: []string{reason}}
 	case stricter == 0 && (len(o.reasons) > maxReasons || !slices.Contains(o.reasons, reason)):
 		o.reasons = append(o.reasons, reason)
 	}
 }
 
-func (o *objection) advise(line string) {
+func (o *assessment) advise(line string) {
 	if !slices.Contains(o.advice, line) {
 		o.advice = append(o.advice, line)
 	}
 }
 
 // cannotJudge objects to whatever a fault keeps from being judged.
-func cannotJudge(d decision, fault error) objection {
-	o := objection{decision: d, unjudged: true, reasons: []string{"the contract cannot be applied, so nothing can be judged."}}
+func cannotJudge(d decision, fault error) assessment {
+	o := assessment{decision: d, unjudged: true, reasons: []string{"the contract cannot be applied, so nothing can be judged."}}
 	for line := range strings.Lines(fault.Error()) {
 		o.reasons = append(o.reasons, report.Visible(strings.TrimSpace(line)))
 	}
@@ -51,29 +51,29 @@ func cannotJudge(d decision, fault error) objection {
 	return o
 }
 
-func (o objection) text(closing ...string) string {
+func (o assessment) text(closing ...string) string {
 	lines := slices.Clone(o.reasons[:min(len(o.reasons), maxReasons)])
 	if more := len(o.reasons) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more", more))
 	}
-	return voice + strings.Join(slices.Concat(lines, o.advice, closing), "\n")
+	return messagePrefix + strings.Join(slices.Concat(lines, o.advice, closing), "\n")
 }
 
-// answer words an objection to a call.
-func (o objection) answer(canAsk bool) answer {
+// answer turns the assessment of a call into a reply.
+func (o assessment) answer(canAsk bool) answer {
 	switch {
 	case o.decision == "":
 		return answer{}
 	case o.decision == deny:
-		return answer{deny, o.text(wayOut)}
+		return answer{deny, o.text(escalationAdvice)}
 	case canAsk:
 		return answer{ask, o.text()}
 	}
-	return answer{deny, o.text("That needs a person, and nobody can be asked here.", wayOut)}
+	return answer{deny, o.text("That needs a person, and nobody can be asked here.", escalationAdvice)}
 }
 
-// summary is the objection for the trace.
-func (o objection) summary() string {
+// summary returns the reasons that the trace keeps.
+func (o assessment) summary() string {
 	return strings.Join(o.reasons[:min(len(o.reasons), 2)], " ")
 }
 

@@ -20,8 +20,8 @@ import (
 	"exitcheck/internal/local/hook/shell"
 )
 
-// A place is a working tree that has a contract, with the task that is being done in it.
-type place struct {
+// A workspace is a working tree that has a contract, with the task that is being done in it.
+type workspace struct {
 	options    Options
 	top        string // resolved
 	repo       *git.Local
@@ -46,18 +46,18 @@ type commandRule struct {
 	enforced bool
 }
 
-// placeOf returns the place that an event concerns, if any. An agent may start
+// workspaceOf returns the workspace that an event concerns, if any. An agent may start
 // above a repository, or its shell may wander off, so its folder is only the first guess.
-func placeOf(ctx context.Context, o Options, e event) *place {
+func workspaceOf(ctx context.Context, o Options, e event) *workspace {
 	tried := map[string]bool{}
-	firstOf := func(paths ...string) *place {
+	firstOf := func(paths ...string) *workspace {
 		for _, path := range paths {
 			if path == "" {
 				continue
 			}
 			if top := git.WorkingTreeOf(resolve(path, true)); top != "" && !tried[top] {
 				tried[top] = true
-				if p := findPlace(ctx, o, top); p != nil {
+				if p := openWorkspace(ctx, o, top); p != nil {
 					return p
 				}
 			}
@@ -75,9 +75,9 @@ func placeOf(ctx context.Context, o Options, e event) *place {
 	return firstOf(written...)
 }
 
-// findPlace takes the resolved root of a working tree, and returns nil if that has no contract.
-func findPlace(ctx context.Context, o Options, top string) *place {
-	p := &place{options: o, top: top}
+// openWorkspace takes the resolved root of a working tree, and returns nil if that has no contract.
+func openWorkspace(ctx context.Context, o Options, top string) *workspace {
+	p := &workspace{options: o, top: top}
 	if p.repo, p.fault = git.Open(ctx, top); p.fault == nil {
 		p.fault = p.load(ctx)
 	}
@@ -97,13 +97,13 @@ func findPlace(ctx context.Context, o Options, top string) *place {
 	return p
 }
 
-func (p *place) close() {
+func (p *workspace) close() {
 	if p.repo != nil {
 		p.repo.Close()
 	}
 }
 
-func (p *place) load(ctx context.Context) (err error) {
+func (p *workspace) load(ctx context.Context) (err error) {
 	// Starting git is most of the hook's time, so these run side by side.
 	var asking sync.WaitGroup
 	var headErr error
@@ -125,7 +125,7 @@ func (p *place) load(ctx context.Context) (err error) {
 	return p.readRules()
 }
 
-func (p *place) chooseTask(ctx context.Context) (err error) {
+func (p *workspace) chooseTask(ctx context.Context) (err error) {
 	h := &p.history
 	h.Now, h.Claims = time.Now(), pull.Claims{Branch: p.head.Branch, Given: p.options.Task}
 	if p.head.Commit != p.base.Commit {
@@ -140,7 +140,7 @@ func (p *place) chooseTask(ctx context.Context) (err error) {
 	return nil
 }
 
-func (p *place) readRules() error {
+func (p *workspace) readRules() error {
 	for _, layer := range p.layers {
 		for i, text := range slices.Concat(layer.Commands.Deny, layer.Commands.Ask) {
 			rule, err := shell.ParseRule(string(text))
@@ -158,6 +158,6 @@ func (p *place) readRules() error {
 }
 
 // enforces reports whether a layer's own settings can stop an agent here. A task has none.
-func (p *place) enforces(layer contract.Layer) bool {
+func (p *workspace) enforces(layer contract.Layer) bool {
 	return layer.Level != contract.Task && checks.Enforces(layer.Settings, p.repository)
 }
