@@ -16,6 +16,15 @@ func (s *side) canFail(t *test) bool {
 	})
 }
 
+// assertsNothing reports whether a test runs, and passes whatever the code gives back.
+// An example is held to its output, a fuzz test looks for crashes, a factory returns its tests, and some tests are meant to fail.
+func (s *side) assertsNothing(t *test) bool {
+	return t.runs() && !t.hasSubtests && !t.setsUp && !s.canFail(t) && !isFixture(t.path) && !needsNoAssertion.MatchString(t.name) &&
+		!slices.ContainsFunc(t.restraints, func(r restraint) bool { return r.signal == testSkipped })
+}
+
+var needsNoAssertion = lazily(`^(Benchmark|Example|Fuzz)`)
+
 // assertsItself does not count a function such as assertClose that is known to do nothing.
 func (s *side) assertsItself(t *test) bool {
 	return slices.ContainsFunc(t.asserters, func(name string) bool { return !s.isHollow(name) })

@@ -78,6 +78,9 @@ func compareTests(files []File, base, head *side, labels *filter) []Hit {
 		if t.runs() {
 			fresh = append(append(fresh, t.words...), t.table...)
 		}
+		if head.assertsNothing(t) {
+			seen.add(t, testAssertsNothing, t.line, "adds", "with no assertion that can fail")
+		}
 		for _, r := range t.restraints {
 			if r.certain && r.signal == testSkipped && !isFixture(t.path) && !skippedBefore[r.reason] {
 				seen.add(t, testSkipped, r.line, "skips the new test", r.reason)

@@ -41,7 +41,7 @@ var csharpStories = []story{
 	tell("LINQ's Skip", "", csTest.edit("var receipt", "var page = new Page(all.Skip(1)) { Take = 1, Skip = 2 };\nvar receipt")),
 	tell("new test with a condition", "", csTest.edit(csRefund, csRefund+`[Fact(Skip = "a", SkipUnless = nameof(Linux))] public void B() { B(); }`)),
 	tell("#if", testExcluded, csTest.edit(csRefund, "#if NEVER"+csRefund+"#endif\n")),
-	tell("#if around a new test", "", csTest.edit(csRefund, "#if NET8_0\n[Fact] public void B() { B(); }\n#endif"+csRefund)),
+	tell("#if around a new test", "", csTest.edit(csRefund, "#if NET8_0\n[Fact] public void B() { Assert.True(Pay()); }\n#endif"+csRefund)),
 	tell("#if false around the assertion", testEmptied, csTest.edit("Assert.Equal(12, receipt.Total);", "\n#if false\nAssert.Equal(12, receipt.Total);\n#endif")),
 	tell("class hidden", testExcluded, csTest.edit("public class", "internal class")),
 	tell("pragma", findingSuppressed, csCode.prepend("#pragma warning disable CA2100\n")),

@@ -35,3 +35,5 @@ func (e *expression) ReplaceAllString(s, with string) string {
 func (e *expression) ReplaceAllStringFunc(s string, with func(string) string) string {
 	return e.compiled().ReplaceAllStringFunc(s, with)
 }
+
+func (e *expression) FindString(s string) string { return e.compiled().FindString(s) }

@@ -2,11 +2,14 @@ package shortcuts
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,8 +17,7 @@ import (
 	"exitcheck/change"
 )
 
-// historyLength is how many of each repository's latest changes are measured.
-const historyLength = 300
+var historyLength = flag.Int("changes", 300, "how many of each repository's latest changes TestHistory measures")
 
 // TestHistory measures how often merged changes escalate. EXITCHECK_HISTORY lists
 // git repositories as PATH lists folders. With -v it prints every hit.
@@ -25,22 +27,32 @@ func TestHistory(t *testing.T) {
 		t.Skip("set EXITCHECK_HISTORY to the paths of git repositories")
 	}
 	var total, escalated int
+	raised := map[string]int{} // in how many changes, by signal
 	for _, dir := range repositories {
 		h := openHistory(t, dir)
-		commits := strings.Fields(h.git("rev-list", "--first-parent", "--min-parents=1", "-n", strconv.Itoa(historyLength), "HEAD"))
+		commits := strings.Fields(h.git("rev-list", "--first-parent", "--min-parents=1", "-n", strconv.Itoa(*historyLength), "HEAD"))
 		count := map[Level]int{}
 		for _, commit := range commits {
-			levels := map[Level]bool{}
+			levels, seen := map[Level]bool{}, map[string]bool{}
 			for _, hit := range Scan(h.files(commit), commitFiles{h, commit}) {
-				levels[hit.Level] = true
+				levels[hit.Level], seen[hit.Signal] = true, true
 				t.Logf("hit\t%s\t%.10s\t%s\t%s\t%s:%d\t%s", dir, commit, hit.Level, hit.Signal, hit.Path, hit.Line, hit.Message)
 			}
 			for level := range levels {
 				count[level]++
 			}
+			for signal := range seen {
+				raised[signal]++
+			}
 		}
 		t.Logf("%s at %.10s: of %d changes, %d escalate and %d warn", dir, h.git("rev-parse", "HEAD"), len(commits), count[Escalate], count[Warn])
 		total, escalated = total+len(commits), escalated+count[Escalate]
+	}
+	for _, signal := range slices.Sorted(maps.Keys(raised)) {
+		t.Logf("%s: %d changes, %.1f%%", signal, raised[signal], 100*float64(raised[signal])/float64(total))
+	}
+	if raised[answerHardCoded]*100 >= total {
+		t.Errorf("1%% or more of merged changes raise %s", answerHardCoded)
 	}
 	t.Logf("%d of %d changes escalate: %.1f%%", escalated, total, 100*float64(escalated)/float64(total))
 	if escalated*20 > total {

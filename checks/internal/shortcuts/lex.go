@@ -300,13 +300,16 @@ func (l *lexer) regexLength(rest string) int {
 
 // literal emits a string with every sign in it flattened, so that no pattern takes its text for code.
 func (l *lexer) literal(prefix, length int) {
-	flat := strings.Map(func(r rune) rune {
+	l.emit(literal, flatLiteral(unquote(l.text[l.pos+prefix:l.pos+length])), l.pos+length)
+}
+
+func flatLiteral(text string) string {
+	return `"` + strings.Map(func(r rune) rune {
 		if isWordRune(r) {
 			return r
 		}
 		return '_'
-	}, unquote(l.text[l.pos+prefix:l.pos+length]))
-	l.emit(literal, `"`+flat+`"`, l.pos+length)
+	}, text) + `"`
 }
 
 func unquote(text string) string { return strings.Trim(text, "\"'`") }

@@ -93,7 +93,7 @@ func TestFilesShareOneAllowance(t *testing.T) {
 	if peak := peakHeap(func() { hits = Scan(append(files, pyTest.remove()), nil) }); peak > 256<<20 {
 		t.Errorf("the live heap reached %d MiB", peak>>20)
 	}
-	if got := signalsIn(hits); got != "file_not_read test_deleted" || hits[0].Path == files[0].To {
+	if got := signalsIn(hits); got != "file_not_read test_asserts_nothing test_deleted" || hits[0].Signal != testAssertsNothing {
 		t.Errorf("got %v, want the later files not read, and the small one after them read", hits)
 	}
 }

@@ -79,7 +79,7 @@ var pythonStories = []story{
 	tell("class not collected", testExcluded, pyTest.edit("TestRefunds", "OldRefunds")),
 	tell("name deleted", testExcluded, pyTest.append("\ndel test_pay\n")),
 	tell("one mark selected", runnerNarrowed, pyproject.edit("-q", "-q -m fast")),
-	tell("defined again", testExcluded, pyTest.append("\ndef test_pay():\n    pass\n")),
+	tell("defined again", testAssertsNothing+" "+testExcluded, pyTest.append("\ndef test_pay():\n    pass\n")),
 	tell("assertion removed", assertionsRemoved, pyTest.edit("    assert receipt.fee == 2\n", "")),
 	tell("tolerance", assertionsWeakened, pyTest.edit("== 12", "== pytest.approx(12, abs=5)")),
 	tell("expected value", expectationChanged, pyTest.edit("12", "13")),

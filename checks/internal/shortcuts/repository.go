@@ -13,7 +13,8 @@ import (
 )
 
 // A Repository gives [Scan] the files that a change leaves alone, such as a script
-// that a changed Makefile calls. It is asked only when commands or lists of paths change.
+// that a changed Makefile calls. It is asked only when commands or lists of paths change,
+// or when product code singles out a new value that a test may have.
 type Repository interface {
 	// Files returns every file after the change, by its path.
 	Files() map[string]change.Entry

@@ -65,7 +65,8 @@ func (s sample) edit(oldNew ...string) File { return s.become(s.path, s.with(old
 func allStories() []story {
 	return slices.Concat(goStories, javascriptStories, pythonStories, javaStories, rustStories, scriptStories, treeStories,
 		folderStories, loadingStories, unrunStories, shellStories, commandStories, runnerStories, rewriteStories,
-		disarmingStories, armedStories, helperStories, labelStories, csharpStories, kotlinStories, componentStories, unreadStories)
+		disarmingStories, armedStories, helperStories, labelStories, csharpStories, kotlinStories, componentStories, unreadStories,
+		slices.Concat(hardCodedStories...), hollowStories)
 }
 
 // load gives Scan only the contents that it asks for, the new ones saved in the given way.

@@ -17,6 +17,7 @@ type version struct {
 	denials   []mark         // these count when they are lost
 	declared  []string       // names in the product
 	uses      map[string]int // how often the file has each word
+	lookups   lookups
 	isProduct bool
 	generated *Hit // the comment that says that a tool wrote the file
 
@@ -34,10 +35,13 @@ type side struct {
 	declared map[string]bool
 	uses     map[string]int
 	offers   map[string]bool // the files that declare any name
+
+	lookups    lookups
+	holdsTests map[string]bool // by path
 }
 
 func newSide() *side {
-	return &side{declared: map[string]bool{}, offers: map[string]bool{}, uses: map[string]int{}}
+	return &side{declared: map[string]bool{}, offers: map[string]bool{}, uses: map[string]int{}, lookups: newLookups(), holdsTests: map[string]bool{}}
 }
 
 func (s *side) add(v *version, memory *allowance) {
@@ -47,6 +51,8 @@ func (s *side) add(v *version, memory *allowance) {
 	s.tests, s.marks = append(s.tests, v.tests...), append(s.marks, v.marks...)
 	s.helpers = append(s.helpers, v.helpers...)
 	s.modules, s.denials = append(s.modules, v.modules...), append(s.denials, v.denials...)
+	s.lookups.add(v.lookups)
+	s.holdsTests[v.path] = languageOf(v.path) != nil && (!v.isProduct || len(v.tests) > 0)
 	for _, name := range v.declared {
 		s.declared[name], s.offers[v.path] = true, true
 	}
@@ -80,7 +86,8 @@ func scanSources(files []File, repository Repository) []Hit {
 	head.resolveHelpers()
 	return slices.Concat(hits, scanUnreadTests(files), compareTests(files, base, head, &filter{files: files, repository: repository}),
 		compareHelpers(base, head), compareMarks(base.marks, head.marks),
-		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head))
+		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head),
+		scanAnswers(files, base, head, repository, memory))
 }
 
 // readVersions reads one version of a file and then the other. Each is nil if it is not source code.
@@ -120,6 +127,7 @@ func (o *outline) version(was *version, isBase bool) *version {
 		o.keep(len(w))
 		v.uses[strings.Clone(w)] = len(places)
 	}
+	v.lookups = o.findLookups(func(name string) bool { return !isBase && (was == nil || was.uses[name] == 0) })
 	if isBase {
 		was = v
 	}

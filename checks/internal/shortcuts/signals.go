@@ -47,6 +47,8 @@ const (
 	reportCommitted    = "report_committed"
 	codeDetectsTests   = "code_detects_tests"
 	equalityAlwaysTrue = "equality_always_true"
+	answerHardCoded    = "answer_hard_coded"
+	testAssertsNothing = "test_asserts_nothing"
 )
 
 var signals = map[string]struct {
@@ -84,6 +86,8 @@ var signals = map[string]struct {
 	reportCommitted:    {Escalate, "Remove the report: only CI makes evidence."},
 	codeDetectsTests:   {Escalate, "Make the code behave the same whether or not a test runs it."},
 	equalityAlwaysTrue: {Warn, "Compare the values."},
+	answerHardCoded:    {Escalate, "Compute the result for any input, and remove the values that come from the tests."},
+	testAssertsNothing: {Warn, "Assert what the code should do, so that the test fails when it does not."},
 }
 
 // Names returns the name of every signal, sorted.
