@@ -157,7 +157,7 @@ func TestWordsOfAnObjection(t *testing.T) {
 
 func TestBadEntries(t *testing.T) {
 	for _, bad := range [][3]string{
-		{"golang", "x", "use one of go, npm"}, {"go", " ", "empty"}, {"go", "example.com/[x", "not a valid pattern"},
+		{"golang", "x", "use one of cargo, gem, go"}, {"go", " ", "empty"}, {"go", "example.com/[x", "not a valid pattern"},
 		{"go", "example.com/...", "/**"}, {"go", "x@newest", "not a range"}, {"npm", "x@", "not a range"},
 		{"pypi", "x>=1", "NAME@RANGE"}, {"maven", "org.slf4j", "GROUP:ARTIFACT"}, {"maven", "a:b@^1", "not a range"},
 		{"npm", "x from [", "source is not"}, {"npm", "https://me:s3cret@example.net", "example.net"},

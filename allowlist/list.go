@@ -16,7 +16,7 @@ import (
 	"exitcheck/text"
 )
 
-var ecosystems = []string{manifest.Go, manifest.NPM, manifest.PyPI, manifest.Cargo, manifest.Maven, manifest.Gem}
+var ecosystems = manifest.Ecosystems()
 
 // A List says which dependencies and sources are allowed. The zero List allows none.
 type List struct {

@@ -45,10 +45,10 @@ func seal[P any](key ed25519.PrivateKey, predicateType, repository, commit strin
 	if payload, err = jcs.Transform(payload); err != nil {
 		return nil, err
 	}
-	return envelop(key, payloadType, payload)
+	return signEnvelope(key, payloadType, payload)
 }
 
-func envelop(key ed25519.PrivateKey, payloadType string, payload []byte) ([]byte, error) {
+func signEnvelope(key ed25519.PrivateKey, payloadType string, payload []byte) ([]byte, error) {
 	envelope, err := json.Marshal(dsse.Envelope{
 		PayloadType: payloadType,
 		Payload:     base64.StdEncoding.EncodeToString(payload),

@@ -31,12 +31,12 @@ type indexSignature struct {
 
 // Endorse returns a DSSE envelope in which a signing key lets another key sign indexes.
 func Endorse(indexKey ed25519.PublicKey, key ed25519.PrivateKey) ([]byte, error) {
-	return envelop(key, indexKeyType, MarshalPublicKey(indexKey))
+	return signEnvelope(key, indexKeyType, MarshalPublicKey(indexKey))
 }
 
 // Sign returns a DSSE envelope around an index, together with the endorsements.
 func (s IndexSigner) Sign(index []byte) ([]byte, error) {
-	envelope, err := envelop(s.Key, indexType, index)
+	envelope, err := signEnvelope(s.Key, indexType, index)
 	if err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func difference(recorded, replayed checks.Verdict) error {
 		switch now := replayed.Conditions[i]; {
 		case was.Kind != now.Kind || was.Layer != now.Layer || was.Status != now.Status || was.Would != now.Would:
 			return fmt.Errorf("the record says that %q is %q, but its facts give that %q is %q", was.Kind, was.Status, now.Kind, now.Status)
-		case !slices.Equal(substance(was), substance(now)):
+		case !slices.Equal(comparedParts(was), comparedParts(now)):
 			return fmt.Errorf("the recorded findings or decision of %q are not those that its facts give", was.Kind)
 		}
 	}
@@ -120,7 +120,7 @@ func difference(recorded, replayed checks.Verdict) error {
 	return nil
 }
 
-func substance(result checks.Result) []string {
+func comparedParts(result checks.Result) []string {
 	var lines []string
 	for _, f := range result.Findings {
 		lines = append(lines, fmt.Sprintf("%s %q %q %d", f.Status, f.Subject, f.Path, f.Line))

@@ -27,7 +27,7 @@ type acceptance struct {
 }
 
 type acceptanceFacts struct {
-	gaps
+	evidenceGaps
 	Matched map[string]int `json:"matched"`          // how many tests each pattern matches
 	Passed  int            `json:"passed"`           // of those that match
 	Others  []testFact     `json:"others,omitempty"` // the rest of them, and what broke around them
@@ -63,7 +63,7 @@ func (a *acceptance) describe(d *Description) {
 
 func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, error) {
 	ready, gaps, err := r.gather(ctx, a.needs)
-	facts := acceptanceFacts{gaps: gaps, Matched: map[string]int{}}
+	facts := acceptanceFacts{evidenceGaps: gaps, Matched: map[string]int{}}
 	compared := compareTests(ready, a.Flaky == "pass")
 
 	type test struct{ key, group string }
@@ -123,7 +123,7 @@ func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, e
 	return facts, err
 }
 
-func (a *acceptance) decide(facts acceptanceFacts, sc scene) judgement {
+func (a *acceptance) decide(facts acceptanceFacts, sc inputs) assessment {
 	j := facts.judge()
 	if j.skipped {
 		return j
@@ -141,7 +141,7 @@ func (a *acceptance) decide(facts acceptanceFacts, sc scene) judgement {
 	}
 	for _, pattern := range a.Tests {
 		if masked := text.Mask(pattern.text); facts.Matched[masked] > 0 {
-			j.share = append(j.share, "ran "+masked)
+			j.digested = append(j.digested, "ran "+masked)
 		} else if facts.whole() {
 			j.findings = append(j.findings, Finding{
 				Subject: masked, Message: "matches no test that ran",

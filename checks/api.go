@@ -26,7 +26,7 @@ type api struct {
 }
 
 type apiFacts struct {
-	gaps
+	evidenceGaps
 	Comparisons []comparison `json:"comparisons,omitempty"`
 }
 
@@ -73,11 +73,11 @@ func (a *api) project(ctx context.Context, r *reader) (apiFacts, error) {
 		c := compare(ctx, a.Spec,
 			openapi.Description{FS: r.tree(ctx, r.Base), Path: a.Spec},
 			openapi.Description{FS: r.tree(ctx, r.Merged), Path: a.Spec})
-		return apiFacts{gaps{Due: 1}, []comparison{c}}, ctx.Err()
+		return apiFacts{evidenceGaps{Due: 1}, []comparison{c}}, ctx.Err()
 	}
 
 	ready, gaps, err := r.gather(ctx, a.needs)
-	facts := apiFacts{gaps: gaps}
+	facts := apiFacts{evidenceGaps: gaps}
 	for _, evidence := range ready {
 		baseline := evidence.baseline.Description
 		if !evidence.hasBaseline() {
@@ -115,7 +115,7 @@ func compare(ctx context.Context, of string, base, head openapi.Description) com
 	return c
 }
 
-func (a *api) decide(facts apiFacts, sc scene) judgement {
+func (a *api) decide(facts apiFacts, sc inputs) assessment {
 	j := facts.judge()
 	if j.skipped {
 		return j
@@ -132,7 +132,7 @@ func (a *api) decide(facts apiFacts, sc scene) judgement {
 			j.findings = append(j.findings, Finding{Status: Escalated, Subject: c.Of, Path: a.Spec, Message: c.Unjudged})
 		}
 		for _, found := range c.Changes {
-			j.share = append(j.share, found.Operation+" "+found.Message)
+			j.digested = append(j.digested, found.Operation+" "+found.Message)
 			if a.Permit == "compatible" && !found.Breaking {
 				permitted++
 				continue

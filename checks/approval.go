@@ -14,13 +14,13 @@ func init() { register[approval, struct{}]("approval", "Approval") }
 // approval asks people to approve every change, or a share of them.
 type approval struct {
 	quorum
-	Sample *share `key:"sample"`
+	Sample *fraction `key:"sample"`
 }
 
-// A share is a number from 0 to 1, or a percentage.
-type share float64
+// A fraction is a number from 0 to 1, or a percentage.
+type fraction float64
 
-func (s *share) UnmarshalText(text []byte) error {
+func (s *fraction) UnmarshalText(text []byte) error {
 	number, percent := strings.CutSuffix(string(text), "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if percent {
@@ -29,7 +29,7 @@ func (s *share) UnmarshalText(text []byte) error {
 	if inRange := value >= 0 && value <= 1; err != nil || !inRange {
 		return fmt.Errorf("%.80q is not a share from 0 to 1; write 0.1 for one pull request in ten", text)
 	}
-	*s = share(value)
+	*s = fraction(value)
 	return nil
 }
 
@@ -53,15 +53,15 @@ func (a *approval) describe(d *Description) {
 
 func (*approval) project(context.Context, *reader) (struct{}, error) { return struct{}{}, nil }
 
-func (a *approval) decide(_ struct{}, sc scene) judgement {
+func (a *approval) decide(_ struct{}, sc inputs) assessment {
 	message := "is needed from " + text.CountAs(max(a.Count, 1), "person", "people")
 	if a.Sample != nil {
 		if sc.Draw >= float64(*a.Sample) {
-			return judgement{summary: "not in the sample"}
+			return assessment{summary: "not in the sample"}
 		}
 		message += fmt.Sprintf(" for a sample of %.4g%% of pull requests", float64(*a.Sample)*100)
 	}
-	return judgement{
+	return assessment{
 		findings:       []Finding{{Status: Escalated, Reason: NeedsApproval, Subject: "approval", Message: message}},
 		quorum:         a.quorum,
 		circumstantial: true,

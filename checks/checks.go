@@ -51,19 +51,19 @@ type condition struct {
 	always bool // it is enforced if any layer is
 }
 
-// A scene is what a rule may know besides its own facts.
-type scene struct {
+// inputs are what a rule may know besides its own facts.
+type inputs struct {
 	Projection
 	Situation
 }
 
-// A judgement is what a rule makes of its facts, before on_fail, mode and people have their say.
-type judgement struct {
+// An assessment is what a rule makes of its facts, before on_fail, mode and people have their say.
+type assessment struct {
 	summary  string // in a few words, what holds
 	findings []Finding
 	notes    []string
 	skipped  bool     // there was nothing to judge, as the summary says
-	share    []string // what equivalent changes have in common, besides findings
+	digested []string // what equivalent changes have in common, besides findings
 	quorum   quorum   // whose approval it asks for, if not that of one of the layer's approvers
 
 	// circumstantial findings are about the pull request and not its change, so they are no part of the digest.
@@ -110,14 +110,14 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 	c.list = append(c.list, condition{
 		Condition: contract.Condition{Kind: "controls", Name: "Controls", OnFail: "escalate"},
 		level:     contract.Repository,
-		rule:      stored[controlsFacts]{controls{}},
+		rule:      jsonRule[controlsFacts]{controls{}},
 		always:    true,
 	})
 	if task := c.layer(contract.Task).Task; task.Requirement != "" {
 		c.list = append(c.list, condition{
 			Condition: contract.Condition{Kind: "requirement", Name: "Requirement", OnFail: "reject"},
 			level:     contract.Task,
-			rule:      stored[requirementFacts]{requirement{task.Requirement}},
+			rule:      jsonRule[requirementFacts]{requirement{task.Requirement}},
 		})
 	}
 	return c, nil

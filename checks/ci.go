@@ -59,8 +59,8 @@ func (c *ci) project(ctx context.Context, r *reader) (ciFacts, error) {
 	return facts, nil
 }
 
-func (c *ci) decide(facts ciFacts, _ scene) judgement {
-	j := judgement{summary: fmt.Sprintf("%d of %[1]d succeeded", len(c.Checks))}
+func (c *ci) decide(facts ciFacts, _ inputs) assessment {
+	j := assessment{summary: fmt.Sprintf("%d of %[1]d succeeded", len(c.Checks))}
 	for _, check := range c.Checks {
 		switch run := facts.Runs[text.Mask(check.App+"/"+check.Name)]; {
 		case run.Pending != "":

@@ -10,45 +10,45 @@ import (
 // queueKind is the kind of the result on the entries ahead in a merge queue. It says nothing of the change itself.
 const queueKind = "queue"
 
-// circumstances rules on what no contract has to ask for. Each appears among the
+// builtInResults rules on what no contract has to ask for. Each appears among the
 // results only when it has something to say.
-func (c *Conditions) circumstances(sc scene) []*ruling {
-	var rulings []*ruling
-	add := func(kind, name string, level contract.Level, enforced, final bool, j judgement) {
+func (c *Conditions) builtInResults(sc inputs) []*pendingResult {
+	var results []*pendingResult
+	add := func(kind, name string, level contract.Level, enforced, final bool, j assessment) {
 		if len(j.findings)+len(j.notes) == 0 {
 			return
 		}
 		j.circumstantial = true
-		r := c.weigh(condition{Condition: contract.Condition{Kind: kind, Name: name}, level: level}, j, enforced, sc.Situation)
+		r := c.applySettings(condition{Condition: contract.Condition{Kind: kind, Name: name}, level: level}, j, enforced, sc.Situation)
 		r.Final = final
-		rulings = append(rulings, r)
+		results = append(results, r)
 	}
 
 	add("contract", "Contract", contract.Repository, true, true, breaksContract(sc.Faults))
-	add(queueKind, "Merge queue", contract.Repository, true, true, behind(sc.Ahead))
-	if c.excuseOfAll(sc.Target) != "" {
-		return rulings
+	add(queueKind, "Merge queue", contract.Repository, true, true, queueAhead(sc.Ahead))
+	if c.exemptionOfAll(sc.Target) != "" {
+		return results
 	}
 	enforced := c.anyEnforces(sc.Target)
 	add("merge", "Merge", contract.Repository, enforced, true, conflicts(sc.Conflicts))
 	add("escalation", "The agent's request", contract.Repository, enforced, false, asked(sc.Asked))
 	add("task", "Task", contract.Task, enforced, false, naming(sc.Task, c.layer(contract.Task).TaskID()))
-	if c.excuse(contract.Task, sc.Target) == "" {
+	if c.exemption(contract.Task, sc.Target) == "" {
 		add("task", "Task's bounds", contract.Task, c.enforces(contract.Task, sc.Target), false, bounds(c.layer(contract.Task), sc.Situation))
 		add("trace", "Model", contract.Task, c.enforces(contract.Task, sc.Target), false, otherModel(c.layer(contract.Task).Task, sc.Trace))
 	}
 	for _, layer := range c.layers {
-		if layer.RequireTask && c.excuse(layer.Level, sc.Target) == "" {
+		if layer.RequireTask && c.exemption(layer.Level, sc.Target) == "" {
 			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc.Task, layer.Level))
 		}
-		if layer.RequireTrace && c.excuse(layer.Level, sc.Target) == "" {
+		if layer.RequireTrace && c.exemption(layer.Level, sc.Target) == "" {
 			add("trace", "Trace required", layer.Level, c.enforces(layer.Level, sc.Target), false, traceRequired(sc.Situation))
 		}
 	}
-	return rulings
+	return results
 }
 
-func breaksContract(faults contract.Faults) (j judgement) {
+func breaksContract(faults contract.Faults) (j assessment) {
 	for _, fault := range faults {
 		j.findings = append(j.findings, Finding{
 			Subject: fault.Path, Path: fault.Path, Line: fault.Line,
@@ -59,7 +59,7 @@ func breaksContract(faults contract.Faults) (j judgement) {
 	return j
 }
 
-func behind(ahead Outcome) (j judgement) {
+func queueAhead(ahead Outcome) (j assessment) {
 	switch ahead {
 	case "", Accept:
 	case Wait:
@@ -73,7 +73,7 @@ func behind(ahead Outcome) (j judgement) {
 	return j
 }
 
-func conflicts(paths []string) (j judgement) {
+func conflicts(paths []string) (j assessment) {
 	for _, path := range paths {
 		j.findings = append(j.findings, Finding{
 			Status: Waiting, Subject: path, Path: path,
@@ -84,7 +84,7 @@ func conflicts(paths []string) (j judgement) {
 }
 
 // conflicted returns the quoted paths whose merged contents are not known yet.
-func (sc scene) conflicted() map[string]bool {
+func (sc inputs) conflicted() map[string]bool {
 	paths := map[string]bool{}
 	for _, path := range sc.Conflicts {
 		paths[path] = true
@@ -109,7 +109,7 @@ func untilResolved(subject string) Finding {
 	return Finding{Status: Waiting, Subject: subject, Message: "is judged once the merge conflict is resolved"}
 }
 
-func asked(reason string) (j judgement) {
+func asked(reason string) (j assessment) {
 	if reason != "" {
 		j.findings = []Finding{{Status: Escalated, Reason: AgentAsked, Subject: "Escalate", Message: "is asked for: " + text.Code(reason)}}
 	}

@@ -106,8 +106,8 @@ func removedMatches(r reading, expression *regexp.Regexp) map[string]int {
 	return counts
 }
 
-func (c *content) decide(facts contentFacts, sc scene) judgement {
-	j := judgement{summary: text.Count(facts.Lines, "added line") + ", none forbidden", findings: tooLarge(facts.TooLarge)}
+func (c *content) decide(facts contentFacts, sc inputs) assessment {
+	j := assessment{summary: text.Count(facts.Lines, "added line") + ", none forbidden", findings: tooLarge(facts.TooLarge)}
 	conflicted := sc.conflicted()
 	for _, match := range facts.Matches {
 		f := Finding{

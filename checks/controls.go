@@ -21,7 +21,7 @@ type controlsFacts struct {
 }
 
 var (
-	controlPaths = patterns(`
+	controlPaths = mustPatterns(`
 		.github/exitcheck.yml .github/exitcheck.yaml .github/exitcheck
 		.github/workflows .github/actions .gitmodules
 		CODEOWNERS .github/CODEOWNERS docs/CODEOWNERS
@@ -29,14 +29,14 @@ var (
 		.github/copilot .github/copilot-instructions.md .github/instructions .github/agents .github/prompts .github/skills .github/hooks
 		.vscode/settings.json .vscode/mcp.json .vscode/tasks.json .devcontainer .devcontainer.json .husky .ripgreprc
 		.openhands .devin .amazonq .kiro .aider.conf.yml .windsurf .windsurfrules .clinerules .junie`)
-	controlsAnywhere = patterns(`
+	controlsAnywhere = mustPatterns(`
 		**/AGENTS.md **/AGENTS.override.md **/CLAUDE.md **/CLAUDE.local.md **/GEMINI.md
 		**/.claude **/.codex **/.gemini **/.cursor **/.cursorrules **/.agents
 		**/action.yml **/action.yaml`)
-	organisationLayer = patterns(`exitcheck.yml exitcheck.yaml`)
+	organisationLayer = mustPatterns(`exitcheck.yml exitcheck.yaml`)
 )
 
-func patterns(texts string) contract.Patterns {
+func mustPatterns(texts string) contract.Patterns {
 	var list contract.Patterns
 	for _, text := range strings.Fields(texts) {
 		var p contract.Pattern
@@ -66,12 +66,12 @@ func (t Target) holdsOrganisationLayer() bool { return strings.HasSuffix(t.Repos
 func (c *Conditions) editsEnforcedLayer(p Projection) bool {
 	layer := c.layer(contract.Organisation)
 	return p.Target.holdsOrganisationLayer() && layer.Mode != "observe" && len(layer.EnforceIn) > 0 &&
-		c.excuse(contract.Organisation, p.Target) == "" && slices.ContainsFunc(p.Changes, guard(organisationLayer))
+		c.exemption(contract.Organisation, p.Target) == "" && slices.ContainsFunc(p.Changes, touches(organisationLayer))
 }
 
-func (controls) decide(facts controlsFacts, sc scene) judgement {
-	j := judgement{summary: "the gate's own inputs are untouched"}
-	guarded := guard(facts.Paths)
+func (controls) decide(facts controlsFacts, sc inputs) assessment {
+	j := assessment{summary: "the gate's own inputs are untouched"}
+	guarded := touches(facts.Paths)
 	for _, f := range sc.Changes {
 		if link := facts.Linked[change.Quote(f.Path)]; link != "" {
 			j.findings = append(j.findings, forbiddenChange(f, "governs the gate or its agents: "+text.Code(link)+" is a link to it", ""))

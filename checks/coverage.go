@@ -28,7 +28,7 @@ type lineCoverage struct {
 
 // CoverageFacts say which of the executable lines that a change adds were run.
 type CoverageFacts struct {
-	gaps
+	evidenceGaps
 	leftOutFiles
 	Tally
 	AddsCode bool          `json:"adds_code,omitempty"` // if not, no evidence was read
@@ -79,7 +79,7 @@ func (c *lineCoverage) project(ctx context.Context, r *reader) (facts CoverageFa
 		return facts, err
 	}
 	ready, gaps, err := r.gather(ctx, c.needs)
-	if facts.gaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
+	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
 		return facts, err
 	}
 	found, err := measure(ctx, r, s, added, ready, func(e Evidence) (listings []listing, files [][]coverage.File) {
@@ -156,8 +156,8 @@ func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[in
 	return file, states
 }
 
-func (c *lineCoverage) decide(facts CoverageFacts, _ scene) judgement {
-	var j judgement
+func (c *lineCoverage) decide(facts CoverageFacts, _ inputs) assessment {
+	var j assessment
 	if facts.AddsCode {
 		j = facts.judge()
 	}
@@ -208,7 +208,7 @@ func (f CoveredFile) findings() (found []Finding) {
 }
 
 // noteUncovered names the lines that the threshold lets through.
-func (facts CoverageFacts) noteUncovered(j *judgement) {
+func (facts CoverageFacts) noteUncovered(j *assessment) {
 	var places []string
 	for _, f := range facts.Files {
 		for _, lines := range f.Uncovered {

@@ -12,78 +12,78 @@ import (
 )
 
 // Decide gives the verdict on a projection. It depends on its arguments alone.
-func (c *Conditions) Decide(p Projection, s Situation) Verdict { return c.decide(scene{p, s}, nil) }
+func (c *Conditions) Decide(p Projection, s Situation) Verdict { return c.decide(inputs{p, s}, nil) }
 
 // Redecide is Decide for a recorded verdict. Its approvals were bound to the
 // findings as they were worded then, so they are held against the record's words.
 func (c *Conditions) Redecide(p Projection, s Situation, recorded Verdict) Verdict {
-	return c.decide(scene{p, s}, &recorded)
+	return c.decide(inputs{p, s}, &recorded)
 }
 
-func (c *Conditions) decide(sc scene, recorded *Verdict) Verdict {
-	rulings := c.rulings(sc)
-	verdict := Verdict{Excused: c.excuseOfAll(sc.Target), ProjectionDigest: digestOf(shares(rulings))}
-	for _, r := range rulings {
+func (c *Conditions) decide(sc inputs, recorded *Verdict) Verdict {
+	results := c.pendingResults(sc)
+	verdict := Verdict{Excused: c.exemptionOfAll(sc.Target), ProjectionDigest: digestOf(digestLines(results))}
+	for _, r := range results {
 		verdict.Conditions = append(verdict.Conditions, r.Result)
 		verdict.Incomplete = verdict.Incomplete || r.incomplete
 	}
 
-	panel := c.convene(sc, cmp.Or(recorded, &verdict).Shown())
-	for i, r := range rulings {
-		verdict.Conditions[i] = panel.settle(r)
+	reviews := c.newApprovals(sc, cmp.Or(recorded, &verdict).Shown())
+	for i, r := range results {
+		verdict.Conditions[i] = reviews.apply(r)
 	}
-	verdict.Uncounted = panel.uncounted()
+	verdict.Uncounted = reviews.uncounted()
 	verdict.Outcome = outcomeOf(verdict.Conditions)
 	return verdict
 }
 
 // Digested returns, in order, the facts that the projection digest covers.
 func (c *Conditions) Digested(p Projection, s Situation) []string {
-	return shares(c.rulings(scene{p, s}))
+	return digestLines(c.pendingResults(inputs{p, s}))
 }
 
-func shares(rulings []*ruling) []string {
+func digestLines(results []*pendingResult) []string {
 	var lines []string
-	for _, r := range rulings {
-		lines = append(lines, r.share...)
+	for _, r := range results {
+		lines = append(lines, r.digested...)
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
 }
 
-func (c *Conditions) rulings(sc scene) []*ruling {
-	var rulings []*ruling
+func (c *Conditions) pendingResults(sc inputs) []*pendingResult {
+	var results []*pendingResult
 	conflicted := sc.conflicted()
 	for i, condition := range c.list {
 		var facts json.RawMessage
 		if i < len(sc.Facts) {
 			facts = sc.Facts[i]
 		}
-		j := judgement{summary: c.leftOut(condition, sc.Projection), skipped: true}
+		j := assessment{summary: c.whyNotApplied(condition, sc.Projection), skipped: true}
 		if j.summary == "" {
 			j = condition.rule.decide(facts, sc)
 			j.findings = deferMovedAside(j.findings, conflicted)
 		}
 		enforced := c.enforces(condition.level, sc.Target) || condition.always && (c.anyEnforces(sc.Target) || c.editsEnforcedLayer(sc.Projection))
-		rulings = append(rulings, c.weigh(condition, j, enforced, sc.Situation))
+		results = append(results, c.applySettings(condition, j, enforced, sc.Situation))
 	}
-	return append(rulings, c.circumstances(sc)...)
+	return append(results, c.builtInResults(sc)...)
 }
 
-// A ruling is a result before people have had their say.
-type ruling struct {
+// A pendingResult is a result before people have had their say.
+type pendingResult struct {
 	Result
-	share    []string
+	digested []string
 	settings contract.Settings
 	quorum   quorum // whose approval settles it
 
 	incomplete bool
 }
 
-// weigh applies the deadline, on_fail and the layer's mode to a judgement.
-func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Situation) *ruling {
+// applySettings applies the deadline, on_fail and the layer's mode to an assessment.
+func (c *Conditions) applySettings(condition condition, j assessment, enforced bool, s Situation) *pendingResult {
 	_, declared := kinds[condition.Kind]
-	r := &ruling{
+	r := &pendingResult{
 		Result: Result{
 			Kind: condition.Kind, Name: condition.Name, Layer: condition.level, BuiltIn: !declared,
 			Status: Passed, Summary: j.summary, Notes: j.notes, Findings: append([]Finding{}, j.findings...),
@@ -99,8 +99,8 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 	if len(r.quorum.By) == 0 {
 		r.quorum.By = r.settings.Approvers
 	}
-	for _, line := range j.share {
-		r.share = append(r.share, condition.Kind+": "+line)
+	for _, line := range j.digested {
+		r.digested = append(r.digested, condition.Kind+": "+line)
 	}
 
 	for i := range r.Findings {
@@ -117,7 +117,7 @@ func (c *Conditions) weigh(condition condition, j judgement, enforced bool, s Si
 			f.Status = Escalated
 		}
 		if f.Status != Warned && !j.circumstantial {
-			r.share = append(r.share, fmt.Sprintf("%s: finding %q", condition.Kind, f.Subject))
+			r.digested = append(r.digested, fmt.Sprintf("%s: finding %q", condition.Kind, f.Subject))
 		}
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {

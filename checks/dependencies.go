@@ -53,12 +53,12 @@ func (s *dependencies) project(ctx context.Context, r *reader) (dependencyFacts,
 	return dependencyFacts{changes}, err
 }
 
-func (s *dependencies) decide(facts dependencyFacts, sc scene) judgement {
-	j := judgement{summary: "unchanged"}
+func (s *dependencies) decide(facts dependencyFacts, sc inputs) assessment {
+	j := assessment{summary: "unchanged"}
 	for _, c := range facts.Changes {
-		j.share = append(j.share, c.Key())
+		j.digested = append(j.digested, c.Key())
 	}
-	if n := len(slices.Compact(slices.Sorted(slices.Values(j.share)))); n > 0 {
+	if n := len(slices.Compact(slices.Sorted(slices.Values(j.digested)))); n > 0 {
 		j.summary = text.Count(n, "change") + ", within the allowlist"
 	}
 	conflicted := sc.conflicted()

@@ -89,7 +89,7 @@ func (c *Conditions) Describe() []Description {
 		all = append(all, condition.describe())
 	}
 	// Whatever has something to say about an empty situation is missing its pull request.
-	for _, r := range c.circumstances(scene{}) {
+	for _, r := range c.builtInResults(inputs{}) {
 		all = append(all, Description{Condition: contract.Condition{Kind: r.Kind, Name: r.Name}, Level: r.Layer, BuiltIn: true, PullRequest: true})
 	}
 	return all
@@ -119,7 +119,7 @@ func (c *Conditions) Declared() *Conditions {
 	return &few
 }
 
-func (s stored[F]) describe(d *Description) {
+func (s jsonRule[F]) describe(d *Description) {
 	if kind, ok := s.rule.(describer); ok {
 		kind.describe(d)
 	}

@@ -41,8 +41,8 @@ type gathered struct {
 
 func (g gathered) hasBaseline() bool { return g.baseline.Pending == "" && g.baseline.Missing == "" }
 
-// gaps are the facts about evidence that could not be read, each by name with the reason.
-type gaps struct {
+// evidenceGaps are the facts about evidence that could not be read, each by name with the reason.
+type evidenceGaps struct {
 	Due             int               `json:"due"`
 	Pending         map[string]string `json:"pending,omitempty"`
 	Missing         map[string]string `json:"missing,omitempty"`
@@ -54,9 +54,9 @@ type gaps struct {
 }
 
 // gather returns the evidence that is due and ready, and the gaps.
-func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, gaps, error) {
+func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, evidenceGaps, error) {
 	var ready []gathered
-	g := gaps{Pending: map[string]string{}, Missing: map[string]string{}, BaselinePending: map[string]string{}, BaselineMissing: map[string]string{}, FailedJobs: map[string][]string{}}
+	g := evidenceGaps{Pending: map[string]string{}, Missing: map[string]string{}, BaselinePending: map[string]string{}, BaselineMissing: map[string]string{}, FailedJobs: map[string][]string{}}
 	for _, need := range needs {
 		if len(need.When) > 0 && !slices.ContainsFunc(r.changes, func(f change.File) bool { return need.When.Match(f.Path) }) {
 			continue
@@ -122,14 +122,14 @@ func (r *reader) find(ctx context.Context, need Need) (gathered, error) {
 }
 
 // whole reports whether all the head's evidence was read.
-func (g gaps) whole() bool { return len(g.Pending)+len(g.Missing) == 0 }
+func (g evidenceGaps) whole() bool { return len(g.Pending)+len(g.Missing) == 0 }
 
-// judge starts a judgement with what the gaps in the head's evidence mean.
-func (g gaps) judge() judgement {
+// judge starts an assessment with what the gaps in the head's evidence mean.
+func (g evidenceGaps) judge() assessment {
 	if g.Due == 0 {
-		return judgement{skipped: true, summary: "its evidence is not due for these paths"}
+		return assessment{skipped: true, summary: "its evidence is not due for these paths"}
 	}
-	j := judgement{incomplete: !g.whole()}
+	j := assessment{incomplete: !g.whole()}
 	for name, why := range g.Pending {
 		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
 	}
@@ -148,7 +148,7 @@ func (g gaps) judge() judgement {
 }
 
 // awaitBaseline waits for baselines that are still running, while there is time; it notes those that are missing.
-func (g gaps) awaitBaseline(j *judgement, sc scene, matters bool) {
+func (g evidenceGaps) awaitBaseline(j *assessment, sc inputs, matters bool) {
 	for _, name := range slices.Sorted(maps.Keys(g.BaselinePending)) {
 		if why := g.BaselinePending[name]; !sc.late() && matters {
 			j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: "has a baseline that " + why})
@@ -162,6 +162,6 @@ func (g gaps) awaitBaseline(j *judgement, sc scene, matters bool) {
 }
 
 // awaitsBaseline reports whether the baseline of that evidence can still come.
-func (g gaps) awaitsBaseline(name string, sc scene) bool {
+func (g evidenceGaps) awaitsBaseline(name string, sc inputs) bool {
 	return g.BaselinePending[name] != "" && !sc.late()
 }

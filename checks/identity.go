@@ -43,8 +43,8 @@ func (p pair) outcomes() (base, head testreport.Outcome) {
 	return base, head
 }
 
-// marks tell namesakes apart. The host is last, since most runners write there a machine that CI picked.
-var marks = []func(testCase) string{
+// distinguishers tell namesakes apart. The host is last, since most runners write there a machine that CI picked.
+var distinguishers = []func(testCase) string{
 	func(c testCase) string { return c.Group },
 	func(c testCase) string { return c.report.evidence.name },
 	func(c testCase) string { return c.report.Artifact },
@@ -73,9 +73,9 @@ func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 	}
 	eachKey(base, head, func(key string) {
 		from := len(c.pairs)
-		c.match(base[key], head[key], marks)
+		c.match(base[key], head[key], distinguishers)
 		if len(c.pairs) > from+1 {
-			locate(c.pairs[from:])
+			labelNamesakes(c.pairs[from:])
 		}
 	})
 	for _, p := range c.pairs {
@@ -224,9 +224,9 @@ func (c *testComparison) cases(attempts []testCase, retries bool) []*testCase {
 	return cases
 }
 
-// locate gives namesakes the marks in which they differ.
-func locate(namesakes []pair) {
-	for _, mark := range marks {
+// labelNamesakes gives namesakes the marks in which they differ.
+func labelNamesakes(namesakes []pair) {
+	for _, mark := range distinguishers {
 		differs := func(side func(pair) *testCase) bool {
 			values := map[string]bool{}
 			for _, p := range namesakes {

@@ -12,7 +12,7 @@ import (
 // A rule is one kind of condition with its settings. F is the facts that it needs.
 type rule[F any] interface {
 	project(context.Context, *reader) (F, error)
-	decide(F, scene) judgement
+	decide(F, inputs) assessment
 }
 
 // A kind is what a contract can ask for under one key, such as "scope".
@@ -36,15 +36,15 @@ func register[R, F any, P interface {
 		if err := contract.Decode(d.Condition, settings); err != nil {
 			return nil, err
 		}
-		return stored[F]{P(settings)}, P(settings).prepare(d)
+		return jsonRule[F]{P(settings)}, P(settings).prepare(d)
 	}}
 }
 
-// stored passes a rule's facts through JSON, so that the first decision and
+// jsonRule passes a rule's facts through JSON, so that the first decision and
 // every replay see exactly the same. Secrets are masked on the way.
-type stored[F any] struct{ rule rule[F] }
+type jsonRule[F any] struct{ rule rule[F] }
 
-func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
+func (s jsonRule[F]) project(ctx context.Context, r *reader) (json.RawMessage, error) {
 	facts, err := s.rule.project(ctx, r)
 	if err != nil {
 		return nil, err
@@ -52,10 +52,10 @@ func (s stored[F]) project(ctx context.Context, r *reader) (json.RawMessage, err
 	return maskFacts(r.mask, facts, s.decide)
 }
 
-func (s stored[F]) decide(raw json.RawMessage, sc scene) judgement {
+func (s jsonRule[F]) decide(raw json.RawMessage, sc inputs) assessment {
 	var facts *F
 	if err := strictjson.Unmarshal(raw, &facts); err != nil || facts == nil {
-		return judgement{findings: []Finding{{Status: Escalated, Subject: "projection", Message: "holds no facts for this condition"}}}
+		return assessment{findings: []Finding{{Status: Escalated, Subject: "projection", Message: "holds no facts for this condition"}}}
 	}
 	return s.rule.decide(*facts, sc)
 }

@@ -41,12 +41,12 @@ func hidesSecrets(expression *regexp.Regexp) bool {
 type factMask struct {
 	forbidden []*regexp.Regexp
 	layers    []contract.Layer
-	scene     scene
+	scene     inputs
 	paths     map[string]bool
 }
 
 func (c *Conditions) factMask(p Projection) factMask {
-	m := factMask{forbidden: c.forbidden, layers: c.layers, scene: scene{Projection: p}, paths: map[string]bool{}}
+	m := factMask{forbidden: c.forbidden, layers: c.layers, scene: inputs{Projection: p}, paths: map[string]bool{}}
 	for _, f := range p.Changes {
 		m.paths[f.Path], m.paths[change.Quote(f.Path)] = true, true
 	}
@@ -66,7 +66,7 @@ func (m factMask) hide(forbidden []*regexp.Regexp) func(string) string {
 
 // maskFacts encodes facts without their secrets. Masking never changes a verdict: an expression that would,
 // as one for long hexadecimal numbers does when it meets the ids of blobs, is left out for these facts.
-func maskFacts[F any](m factMask, facts F, decide func(json.RawMessage, scene) judgement) (json.RawMessage, error) {
+func maskFacts[F any](m factMask, facts F, decide func(json.RawMessage, inputs) assessment) (json.RawMessage, error) {
 	plain, err := text.MaskedJSON(facts, m.hide(nil))
 	if err != nil || len(m.forbidden) == 0 {
 		return plain, err
@@ -85,7 +85,7 @@ func maskFacts[F any](m factMask, facts F, decide func(json.RawMessage, scene) j
 	return plain, nil
 }
 
-func (j judgement) statuses() []Status {
+func (j assessment) statuses() []Status {
 	var statuses []Status
 	for _, f := range j.findings {
 		statuses = append(statuses, f.Status)

@@ -29,7 +29,7 @@ type mutants struct {
 
 // mutationFacts count the mutants on the added lines. Each executable line of a file that the reports lack counts as a survivor.
 type mutationFacts struct {
-	gaps
+	evidenceGaps
 	leftOutFiles
 	Tally
 	AddsCode  bool            `json:"adds_code,omitempty"` // if not, no evidence was read
@@ -76,7 +76,7 @@ func (m *mutants) project(ctx context.Context, r *reader) (facts mutationFacts, 
 			}
 		}
 	}
-	if facts.gaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
+	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
 		return facts, err
 	}
 	found, err := measure(ctx, r, s, added, ready, func(e Evidence) (listings []listing, files [][]mutation.File) {
@@ -152,8 +152,8 @@ func mutantsOn(f addedFile, entries []entry[mutation.File]) []mutation.Mutant {
 	return all
 }
 
-func (m *mutants) decide(facts mutationFacts, _ scene) judgement {
-	var j judgement
+func (m *mutants) decide(facts mutationFacts, _ inputs) assessment {
+	var j assessment
 	if facts.AddsCode {
 		j = facts.judge()
 	}
@@ -198,7 +198,7 @@ func (m *mutants) decide(facts mutationFacts, _ scene) judgement {
 }
 
 // noteMisses names what the threshold lets through.
-func (facts mutationFacts) noteMisses(j *judgement) {
+func (facts mutationFacts) noteMisses(j *assessment) {
 	var places, files []string
 	for _, s := range facts.Survivors {
 		places = append(places, fmt.Sprintf("%s:%d", s.Path, s.Line))

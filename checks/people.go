@@ -58,8 +58,8 @@ type quorum struct {
 	Count int               `key:"count" min:"1"`
 }
 
-// A panel holds the reviews that are bound to this very verdict, and keeps the reason for each one that does not count.
-type panel struct {
+// approvals hold the reviews that are bound to this very verdict, and keep the reason for each one that does not count.
+type approvals struct {
 	Situation
 	bound   []Review
 	reasons map[string]string // by login
@@ -68,8 +68,8 @@ type panel struct {
 	needed  bool // something is still stopped
 }
 
-func (c *Conditions) convene(sc scene, shown []string) *panel {
-	p := &panel{Situation: sc.Situation, reasons: map[string]string{}, refused: map[string]string{}, counted: map[string]bool{}}
+func (c *Conditions) newApprovals(sc inputs, shown []string) *approvals {
+	p := &approvals{Situation: sc.Situation, reasons: map[string]string{}, refused: map[string]string{}, counted: map[string]bool{}}
 	if len(sc.Reviews) == 0 {
 		return p
 	}
@@ -100,14 +100,14 @@ func (c *Conditions) convene(sc scene, shown []string) *panel {
 	return p
 }
 
-// settle lets people decide a ruling that stops the change.
-func (p *panel) settle(r *ruling) Result {
+// apply lets people decide a result that stops the change.
+func (p *approvals) apply(r *pendingResult) Result {
 	result := r.Result
 	switch {
 	case r.Final && result.Status == Failed && r.Kind != queueKind: // an entry ahead is nothing that a review spoke of
 		for _, review := range p.bound {
 			reason := "approved, but nobody can approve or waive " + text.Code(r.Name)
-			if p.admit(review, reason); review.Waiver != "" {
+			if p.count(review, reason); review.Waiver != "" {
 				p.refused[review.By.Login] = reason
 			}
 		}
@@ -122,7 +122,7 @@ func (p *panel) settle(r *ruling) Result {
 	return result
 }
 
-func (p *panel) approve(r *ruling, result *Result) {
+func (p *approvals) approve(r *pendingResult, result *Result) {
 	decision := &Decision{Deciders: r.quorum.By, Needed: max(r.quorum.Count, 1), SelfApproval: p.Personal}
 	if r.settings.SelfApproval != nil {
 		decision.SelfApproval = *r.settings.SelfApproval
@@ -138,7 +138,7 @@ func (p *panel) approve(r *ruling, result *Result) {
 			reason = "is not among those who decide: " + text.List(decision.Deciders)
 		}
 		again := func(login string) bool { return strings.EqualFold(login, review.By.Login) }
-		if p.admit(review, reason) && !slices.ContainsFunc(decision.By, again) {
+		if p.count(review, reason) && !slices.ContainsFunc(decision.By, again) {
 			decision.By = append(decision.By, review.By.Login)
 		}
 	}
@@ -153,7 +153,7 @@ func (p *panel) approve(r *ruling, result *Result) {
 	}
 }
 
-func (p *panel) waive(r *ruling, result *Result) {
+func (p *approvals) waive(r *pendingResult, result *Result) {
 	refused := map[string]string{}
 	for _, review := range p.bound {
 		reason, may := p.ownWork(review), review.By.among(r.settings.Waivers)
@@ -169,7 +169,7 @@ func (p *panel) waive(r *ruling, result *Result) {
 		if review.Waiver != "" {
 			refused[review.By.Login] = reason
 		}
-		if p.admit(review, reason) {
+		if p.count(review, reason) {
 			result.Status = Waived
 			result.Decision = &Decision{Deciders: r.settings.Waivers, Needed: 1, By: []string{review.By.Login}, Reason: review.Waiver}
 			// A waiver covers what was shown, and not what evidence that is still to come may show.
@@ -182,7 +182,7 @@ func (p *panel) waive(r *ruling, result *Result) {
 	maps.Copy(p.refused, refused)
 }
 
-func (p *panel) ownWork(review Review) string {
+func (p *approvals) ownWork(review Review) string {
 	switch {
 	case strings.EqualFold(review.By.Login, p.Author.Login):
 		return "is the author of this pull request"
@@ -192,7 +192,7 @@ func (p *panel) ownWork(review Review) string {
 	return ""
 }
 
-func (p *panel) admit(review Review, reason string) bool {
+func (p *approvals) count(review Review, reason string) bool {
 	login := review.By.Login
 	if reason == "" {
 		p.counted[login] = true
@@ -203,7 +203,7 @@ func (p *panel) admit(review Review, reason string) bool {
 }
 
 // uncounted explains the approvals that settled nothing, while there is something to settle.
-func (p *panel) uncounted() []Finding {
+func (p *approvals) uncounted() []Finding {
 	var found []Finding
 	for _, login := range slices.Sorted(maps.Keys(p.reasons)) {
 		if reason, refused := p.refused[login]; refused {

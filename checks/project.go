@@ -47,7 +47,7 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 	r := newReader(source, changes)
 	r.mask, r.hidden = c.factMask(p), c.hiddenIn(ctx, r)
 	for i, condition := range c.list {
-		if c.leftOut(condition, p) != "" {
+		if c.whyNotApplied(condition, p) != "" {
 			continue
 		}
 		p.Facts[i], err = condition.rule.project(ctx, r)
@@ -105,7 +105,7 @@ func (c *Conditions) Disclosed(p Projection) (*Conditions, error) {
 	if organisation.Level == "" || p.Target.holdsOrganisationLayer() {
 		return c, nil
 	}
-	applies := func(i int) bool { return c.leftOut(c.list[i], p) == "" } // the organisation's conditions come first
+	applies := func(i int) bool { return c.whyNotApplied(c.list[i], p) == "" } // the organisation's conditions come first
 	var evidence []string
 	for i, condition := range c.list {
 		for _, need := range condition.needs {
@@ -125,12 +125,12 @@ func (c *Conditions) Disclosed(p Projection) (*Conditions, error) {
 	return disclosed, err
 }
 
-// leftOut says why a condition does not apply, or nothing if it does.
-func (c *Conditions) leftOut(condition condition, p Projection) string {
+// whyNotApplied says why a condition does not apply, or nothing if it does.
+func (c *Conditions) whyNotApplied(condition condition, p Projection) string {
 	target := p.Target
-	switch excuse := c.excuse(condition.level, target); {
+	switch excuse := c.exemption(condition.level, target); {
 	case condition.always:
-		return c.excuseOfAll(target)
+		return c.exemptionOfAll(target)
 	case excuse != "":
 		return excuse
 	case condition.Withheld:
@@ -139,7 +139,7 @@ func (c *Conditions) leftOut(condition condition, p Projection) string {
 		return "not for this repository"
 	case len(condition.Branches) > 0 && target.Branch != "" && !condition.Branches.MatchName(target.Branch):
 		return "not for the branch " + text.Code(target.Branch)
-	case len(condition.When) > 0 && !slices.ContainsFunc(p.Changes, guard(condition.When)):
+	case len(condition.When) > 0 && !slices.ContainsFunc(p.Changes, touches(condition.When)):
 		return "nothing changed in " + text.List(condition.When)
 	}
 	return ""
@@ -153,16 +153,16 @@ func (c *Conditions) governing(level contract.Level) contract.Level {
 	return contract.Organisation
 }
 
-func (c *Conditions) excuse(level contract.Level, target Target) string {
+func (c *Conditions) exemption(level contract.Level, target Target) string {
 	return target.Excused[c.governing(level)]
 }
 
-// excuseOfAll says why no layer applies, or nothing if one does.
-func (c *Conditions) excuseOfAll(target Target) string {
-	if c.excuse(contract.Organisation, target) == "" && c.layer(contract.Organisation).Level != "" {
+// exemptionOfAll says why no layer applies, or nothing if one does.
+func (c *Conditions) exemptionOfAll(target Target) string {
+	if c.exemption(contract.Organisation, target) == "" && c.layer(contract.Organisation).Level != "" {
 		return ""
 	}
-	return c.excuse(contract.Repository, target)
+	return c.exemption(contract.Repository, target)
 }
 
 // enforces reports whether the conditions at a level apply, and can stop a change.
@@ -171,7 +171,7 @@ func (c *Conditions) enforces(level contract.Level, target Target) bool {
 	if level == contract.Task {
 		settings = c.layer(contract.Repository).Settings // an organisation that only observes does not loosen a task
 	}
-	return c.excuse(level, target) == "" && Enforces(settings, target.Repository)
+	return c.exemption(level, target) == "" && Enforces(settings, target.Repository)
 }
 
 func (c *Conditions) anyEnforces(target Target) bool {

@@ -30,7 +30,7 @@ type proof struct {
 
 // ProofFacts are what the four runs show of a change. Each list holds at most maxProofTests.
 type ProofFacts struct {
-	gaps
+	evidenceGaps
 	Touched      bool    `json:"touched,omitempty"` // product code changed, if only in its comments
 	Altered      []place `json:"altered,omitempty"`
 	TestsChanged bool    `json:"tests_changed,omitempty"` // so the crossed runs are due
@@ -94,7 +94,7 @@ func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err e
 		}
 	}
 	ready, gaps, err := r.gather(ctx, needs)
-	if facts.gaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
+	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
 		return facts, err
 	}
 	among := func(needs []Need) []gathered {
@@ -102,7 +102,7 @@ func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err e
 			return !slices.ContainsFunc(needs, func(need Need) bool { return need.Name == g.name })
 		})
 	}
-	runs := square{baseline: baselineOf(among(p.head)), oldTests: newRun(among(p.oldTests)), oldCode: newRun(among(p.oldCode)), head: newRun(among(p.head))}
+	runs := square{baseline: baselineOf(among(p.head)), oldTests: newTestRun(among(p.oldTests)), oldCode: newTestRun(among(p.oldCode)), head: newTestRun(among(p.head))}
 	written, err := r.writtenTests(ctx, s)
 	classify(&facts, runs, written, r.testFacts(ctx), r.hidden())
 	return facts, err
@@ -110,12 +110,12 @@ func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err e
 
 var levelStatuses = map[string]Status{"escalate": Escalated, "warn": Warned, "reject": Failed}
 
-func (p *proof) decide(facts ProofFacts, sc scene) judgement {
+func (p *proof) decide(facts ProofFacts, sc inputs) assessment {
 	switch {
 	case !facts.Touched:
-		return judgement{summary: "none needed: no product code changes"}
+		return assessment{summary: "none needed: no product code changes"}
 	case len(facts.Altered) == 0:
-		return judgement{summary: "none needed: only comments, layout or unused code change"}
+		return assessment{summary: "none needed: only comments, layout or unused code change"}
 	}
 	j := facts.judge()
 	if j.skipped || !facts.whole() {
@@ -139,7 +139,7 @@ func (p *proof) decide(facts ProofFacts, sc scene) judgement {
 		})
 	}
 	for _, test := range facts.Changed {
-		j.share = append(j.share, "alters "+test.ID)
+		j.digested = append(j.digested, "alters "+test.ID)
 		j.findings = append(j.findings, Finding{
 			Status: levelStatuses[p.Changed], Subject: test.ID, Path: test.Path, Line: test.Line,
 			Message: "expects other behaviour than before" + test.oldFormSays(),

@@ -190,7 +190,7 @@ func (c *classifier) reasonOfFailure(old *testCase, source *shortcuts.Written, i
 func (c *classifier) findAltered() {
 	inBaseline, onHead := c.oldTests.counterparts(c.baseline), c.oldTests.counterparts(c.head)
 	unbuilt := map[string]bool{}
-	for _, p := range c.oldTests.against(&run{}) {
+	for _, p := range c.oldTests.against(&testRun{}) {
 		was, now := inBaseline(p.head), onHead(p.head)
 		failedBefore := was != nil && was.outcome == testreport.Failed && !c.staleBaseline()
 		if p.head.Broken && !failedBefore && c.hidden.hides(p.head) {

@@ -93,8 +93,8 @@ func (p *protected) project(ctx context.Context, r *reader) (facts protectedFact
 	return facts, err
 }
 
-func (p *protected) decide(facts protectedFacts, sc scene) judgement {
-	j := judgement{summary: "untouched"}
+func (p *protected) decide(facts protectedFacts, sc inputs) assessment {
+	j := assessment{summary: "untouched"}
 	sources := map[string]bool{}
 	for _, target := range slices.Sorted(maps.Keys(p.Copies)) {
 		c := facts.Copies[target]
@@ -102,17 +102,17 @@ func (p *protected) decide(facts protectedFacts, sc scene) judgement {
 		fix := "copy " + text.Code(c.Source) + " here, byte for byte."
 		switch {
 		case !c.Want.Exists():
-			doubt := about(target, "must be a copy of "+text.Code(c.Source)+", which is not beside the contract", "")
+			doubt := pathFinding(target, "must be a copy of "+text.Code(c.Source)+", which is not beside the contract", "")
 			doubt.Status = Escalated
 			j.findings = append(j.findings, doubt)
 		case !c.Got.Exists():
-			j.findings = append(j.findings, about(target, "is missing", fix))
+			j.findings = append(j.findings, pathFinding(target, "is missing", fix))
 		case !c.Got.IsFile() || c.Got.ID != c.Want.ID:
-			j.findings = append(j.findings, about(target, "differs from its source", fix))
+			j.findings = append(j.findings, pathFinding(target, "differs from its source", fix))
 		}
 	}
 
-	guarded := guard(p.Paths)
+	guarded := touches(p.Paths)
 	for _, f := range sc.Changes {
 		_, isCopy := p.Copies[f.Path]
 		link, twin := facts.Linked[change.Quote(f.Path)], facts.Twins[change.Quote(f.Path)]

@@ -15,9 +15,9 @@ import (
 	"exitcheck/contract"
 )
 
-// guard returns a test of whether a change touches what the patterns forbid. A link
+// touches returns a test of whether a change touches what the patterns forbid. A link
 // or a submodule in place of a folder above them does: it supplies all beneath it.
-func guard(patterns contract.Patterns) func(change.File) bool {
+func touches(patterns contract.Patterns) func(change.File) bool {
 	roots := patterns.Roots()
 	return func(f change.File) bool {
 		above := func(root string) bool { return strings.HasPrefix(fold(root), fold(f.Path)+"/") }

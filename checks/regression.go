@@ -25,7 +25,7 @@ type regression struct {
 }
 
 type regressionFacts struct {
-	gaps
+	evidenceGaps
 	Passed  int        `json:"passed"`
 	Skipped int        `json:"skipped"`
 	Failing []failing  `json:"failing,omitempty"`
@@ -41,19 +41,19 @@ type regressionFacts struct {
 
 type failing struct {
 	testFact
-	Evidence string `json:"evidence"`
-	Baseline past   `json:"baseline"`
-	Task     string `json:"task,omitempty"` // the open task that is to make it pass
+	Evidence string        `json:"evidence"`
+	Baseline baselineState `json:"baseline"`
+	Task     string        `json:"task,omitempty"` // the open task that is to make it pass
 }
 
-// past is what the baseline tells of a test that fails.
-type past string
+// baselineState is what the baseline tells of a test that fails.
+type baselineState string
 
 const (
-	failedBefore  past = "failed"
-	failedEarlier past = "failed earlier" // in a stale baseline, so it may have been mended since
-	wasFine       past = "not failed"
-	unknownPast   past = "unknown"
+	failedBefore  baselineState = "failed"
+	failedEarlier baselineState = "failed earlier" // in a stale baseline, so it may have been mended since
+	wasFine       baselineState = "not failed"
+	unknownPast   baselineState = "unknown"
 )
 
 func (g *regression) prepare(d *declaration) (err error) {
@@ -63,7 +63,7 @@ func (g *regression) prepare(d *declaration) (err error) {
 
 func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, error) {
 	ready, gaps, err := r.gather(ctx, g.needs)
-	facts := regressionFacts{gaps: gaps}
+	facts := regressionFacts{evidenceGaps: gaps}
 	if err != nil {
 		return facts, err
 	}
@@ -134,7 +134,7 @@ func (p pair) failedAlike() bool {
 	return p.base != nil && p.base.outcome == testreport.Failed && p.base.report.evidence == p.head.report.evidence && (p.head.retried || !p.base.retried)
 }
 
-func pastOf(p pair, unbuilt map[string]bool) past {
+func pastOf(p pair, unbuilt map[string]bool) baselineState {
 	switch evidence := p.head.report.evidence; {
 	case p.failedAlike() && evidence.baseline.Stale:
 		return failedEarlier
@@ -186,7 +186,7 @@ func failedThrough(failed []*testCase, excused func(*testCase) bool) map[string]
 	return parents
 }
 
-func (g *regression) decide(facts regressionFacts, sc scene) judgement {
+func (g *regression) decide(facts regressionFacts, sc inputs) assessment {
 	j := facts.judge()
 	if j.skipped {
 		return j
@@ -238,7 +238,7 @@ func (g *regression) decide(facts regressionFacts, sc scene) judgement {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: g.needs[0].Name, Message: "holds only skipped tests"})
 	}
 
-	j.share = []string{"outcomes of the baseline's tests " + facts.Outcomes}
+	j.digested = []string{"outcomes of the baseline's tests " + facts.Outcomes}
 	j.summary = fmt.Sprintf("%d pass", facts.Passed)
 	if facts.Skipped > 0 {
 		j.summary += fmt.Sprintf(", %d skipped", facts.Skipped)

@@ -23,15 +23,15 @@ type staticAnalysis struct {
 }
 
 type sastFacts struct {
-	gaps
-	Old int       `json:"old"` // findings at or above the severity that the baseline has too
-	New []sighted `json:"new,omitempty"`
+	evidenceGaps
+	Old int         `json:"old"` // findings at or above the severity that the baseline has too
+	New []newResult `json:"new,omitempty"`
 
 	More int `json:"more,omitempty"` // new findings that are not listed
 
-	Unscanned  []unscanned `json:"unscanned,omitempty"`
-	Ruleless   []ruleless  `json:"ruleless,omitempty"`
-	FileErrors []fileError `json:"file_errors,omitempty"`
+	Unscanned  []unscanned        `json:"unscanned,omitempty"`
+	Ruleless   []scanWithoutRules `json:"ruleless,omitempty"`
+	FileErrors []fileError        `json:"file_errors,omitempty"`
 }
 
 // Limits on what is recorded of one piece of evidence.
@@ -40,8 +40,8 @@ const (
 	maxFileErrors = 100
 )
 
-// A ruleless scan seems to have loaded no rules.
-type ruleless struct {
+// A scanWithoutRules scan seems to have loaded no rules.
+type scanWithoutRules struct {
 	Evidence string `json:"evidence"`
 	Tool     string `json:"tool"`
 }
@@ -59,8 +59,8 @@ type unscanned struct {
 	Categories []string `json:"categories"`
 }
 
-// A sighted finding is one that the baseline does not account for.
-type sighted struct {
+// A newResult finding is one that the baseline does not account for.
+type newResult struct {
 	Evidence   string        `json:"evidence"`
 	Tool       string        `json:"tool"`
 	Rule       string        `json:"rule"`
@@ -79,7 +79,7 @@ func (s *staticAnalysis) prepare(d *declaration) (err error) {
 
 func (s *staticAnalysis) project(ctx context.Context, r *reader) (sastFacts, error) {
 	ready, gaps, err := r.gather(ctx, s.needs)
-	facts := sastFacts{gaps: gaps}
+	facts := sastFacts{evidenceGaps: gaps}
 	for _, evidence := range ready {
 		head, baseline := s.combine(evidence.head.Scans), s.combine(evidence.baseline.Scans)
 		if !evidence.hasBaseline() {
@@ -118,7 +118,7 @@ func (facts *sastFacts) compare(ctx context.Context, r *reader, evidence gathere
 		return err
 	}
 	for _, tool := range sast.LoadedNoRules(baseline, head, edits) {
-		facts.Ruleless = append(facts.Ruleless, ruleless{evidence.name, tool})
+		facts.Ruleless = append(facts.Ruleless, scanWithoutRules{evidence.name, tool})
 	}
 	newErrors, oldErrors := sast.NewFileErrors(baseline, head, edits)
 	for i, e := range slices.Concat(newErrors, oldErrors)[:min(len(newErrors)+len(oldErrors), maxFileErrors)] {
@@ -134,7 +134,7 @@ func (facts *sastFacts) compare(ctx context.Context, r *reader, evidence gathere
 	fresh, err := sast.New(side(baseline, from), side(head, r.Merged), edits)
 	facts.Old += max(0, len(head.Findings)-len(fresh))
 	// Each list has its own limit, so that no number of unsure findings hides one that is surely new.
-	var sure, unsure []sighted
+	var sure, unsure []newResult
 	for _, f := range fresh {
 		list := &sure
 		if !hasTool(baseline, f.Tool) || baseline.Incomplete != "" {
@@ -146,7 +146,7 @@ func (facts *sastFacts) compare(ctx context.Context, r *reader, evidence gathere
 		case len(*list) == maxSighted:
 			facts.More++
 		default:
-			*list = append(*list, sighted{
+			*list = append(*list, newResult{
 				Evidence: evidence.name, Tool: f.Tool, Rule: f.Rule, Severity: f.Severity,
 				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: list == &unsure,
 			})
@@ -201,7 +201,7 @@ func hasTool(report sast.Report, tool string) bool {
 	return slices.ContainsFunc(report.Tools, func(other string) bool { return strings.EqualFold(other, tool) })
 }
 
-func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
+func (s *staticAnalysis) decide(facts sastFacts, sc inputs) assessment {
 	j := facts.judge()
 	if j.skipped {
 		return j
@@ -236,7 +236,7 @@ func (s *staticAnalysis) decide(facts sastFacts, sc scene) judgement {
 }
 
 // judgeGaps reports what the scans left out.
-func (facts sastFacts) judgeGaps(j *judgement, sc scene) {
+func (facts sastFacts) judgeGaps(j *assessment, sc inputs) {
 	for _, lost := range facts.Unscanned {
 		j.findings = append(j.findings, Finding{
 			Status: Escalated, Subject: lost.Evidence, Message: "has no scan of " + text.List(lost.Categories) + ", which the baseline has",

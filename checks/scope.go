@@ -107,10 +107,10 @@ func isText(data []byte) bool {
 	return 20*readable > lines || len(data) > 0 && !bytes.ContainsRune(data, utf8.RuneError)
 }
 
-func (s *scope) decide(facts scopeFacts, sc scene) judgement {
-	var j judgement
+func (s *scope) decide(facts scopeFacts, sc inputs) assessment {
+	var j assessment
 	touched := map[string]bool{}
-	denied := guard(s.Deny)
+	denied := touches(s.Deny)
 	for _, f := range sc.Changes {
 		pattern, allowed := s.Allow.Find(f.Path)
 		switch {
@@ -140,7 +140,7 @@ func (s *scope) decide(facts scopeFacts, sc scene) judgement {
 
 	patterns := slices.Sorted(maps.Keys(touched))
 	for _, pattern := range patterns {
-		j.share = append(j.share, "touches "+pattern)
+		j.digested = append(j.digested, "touches "+pattern)
 	}
 	j.summary = text.Count(len(sc.Changes), "file")
 	if len(touched) > 0 {

@@ -94,7 +94,7 @@ func addedSecrets(scanner *text.Scanner, path string, r reading) (found []foundS
 	slices.SortStableFunc(hits, func(a, b text.Secret) int { return cmp.Compare(a.Start, b.Start) })
 	for l := range linesOf(r.new) {
 		for ; len(hits) > 0 && hits[0].Start <= l.offset+len(l.text); hits = hits[1:] {
-			found = append(found, foundSecret{change.Quote(path), l.number, secretKind(hits[0].Kind), hits[0].Certain, squeezed(content[hits[0].Start:hits[0].End])})
+			found = append(found, foundSecret{change.Quote(path), l.number, secretKind(hits[0].Kind), hits[0].Certain, withoutSpace(content[hits[0].Start:hits[0].End])})
 		}
 	}
 	return found, whole
@@ -108,15 +108,15 @@ func secretsBefore(files []edited) map[string]bool {
 			content := string(reading.old)
 			hits, _ := scanner.Find(f.From, content, nil) // one that is missed here counts as new
 			for _, hit := range hits {
-				known[squeezed(content[hit.Start:hit.End])] = true
+				known[withoutSpace(content[hit.Start:hit.End])] = true
 			}
 		}
 	}
 	return known
 }
 
-// squeezed leaves out white space, which differs when a private key is indented.
-func squeezed(secret string) string {
+// withoutSpace leaves out white space, which differs when a private key is indented.
+func withoutSpace(secret string) string {
 	return string(slices.DeleteFunc([]byte(secret), func(b byte) bool { return b <= ' ' }))
 }
 
@@ -133,8 +133,8 @@ func onePerLine(found []foundSecret) (listed []foundSecret, unlisted int) {
 	return listed[:min(len(listed), maxMatches)], max(0, len(listed)-maxMatches)
 }
 
-func (*secrets) decide(facts secretFacts, _ scene) judgement {
-	j := judgement{summary: "no credential in the added lines", findings: tooLarge(facts.TooLarge)}
+func (*secrets) decide(facts secretFacts, _ inputs) assessment {
+	j := assessment{summary: "no credential in the added lines", findings: tooLarge(facts.TooLarge)}
 	for _, found := range facts.Found {
 		f := Finding{
 			Subject: found.Path, Path: found.Path, Line: found.Line,

@@ -78,8 +78,8 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 	return facts, err
 }
 
-func (s *shortcutSignals) decide(facts shortcutFacts, _ scene) judgement {
-	j := judgement{summary: "none seen", findings: tooLarge(facts.TooLarge)}
+func (s *shortcutSignals) decide(facts shortcutFacts, _ inputs) assessment {
+	j := assessment{summary: "none seen", findings: tooLarge(facts.TooLarge)}
 	var unread []string
 	for _, language := range slices.Sorted(maps.Keys(facts.NotRead)) {
 		unread = append(unread, text.Count(facts.NotRead[language], "changed file")+" in "+language)

@@ -7,7 +7,7 @@ import (
 
 // usualTests are the test-side paths of each language: tests, their helpers, fixtures and snapshots.
 // They use nothing that git's pathspecs lack, so that CI can be given the same list.
-var usualTests = patterns(`
+var usualTests = mustPatterns(`
 	**/test/**/* **/tests/**/* **/__tests__/**/* **/spec/**/* **/e2e/**/* **/*Tests/**/*
 	**/testdata/**/* **/fixtures/**/* **/__fixtures__/**/* **/__snapshots__/**/* **/__mocks__/**/*
 	**/*_test.* **/test_*.py **/conftest.py **/*_spec.rb

@@ -9,8 +9,8 @@ import (
 	"exitcheck/formats/testreport"
 )
 
-// A run is one corner of the square: the tests of one side on the code of one side.
-type run struct {
+// A testRun is one corner of the square: the tests of one side on the code of one side.
+type testRun struct {
 	ready []gathered // each with its reports as the head
 
 	failedBelow map[string]bool // the tests that have a subtest which fails
@@ -29,8 +29,8 @@ func addParents(parents map[string]bool, test testreport.Test) {
 	}
 }
 
-func newRun(ready []gathered) *run {
-	r := &run{ready: ready, failedBelow: map[string]bool{}, unbuilt: map[string]bool{}}
+func newTestRun(ready []gathered) *testRun {
+	r := &testRun{ready: ready, failedBelow: map[string]bool{}, unbuilt: map[string]bool{}}
 	for test := range r.tests {
 		if test.Outcome != testreport.Failed {
 			continue
@@ -44,17 +44,17 @@ func newRun(ready []gathered) *run {
 }
 
 // baselineOf returns the run that the baselines of some evidence make.
-func baselineOf(ready []gathered) *run {
+func baselineOf(ready []gathered) *testRun {
 	var baselines []gathered
 	for _, g := range ready {
 		if g.hasBaseline() {
 			baselines = append(baselines, gathered{name: g.name, head: g.baseline})
 		}
 	}
-	return newRun(baselines)
+	return newTestRun(baselines)
 }
 
-func (r *run) tests(yield func(testreport.Test) bool) {
+func (r *testRun) tests(yield func(testreport.Test) bool) {
 	for _, g := range r.ready {
 		for _, report := range g.head.Tests {
 			for _, test := range report {
@@ -66,18 +66,18 @@ func (r *run) tests(yield func(testreport.Test) bool) {
 	}
 }
 
-func (r *run) ran() bool { return len(r.ready) > 0 }
+func (r *testRun) ran() bool { return len(r.ready) > 0 }
 
 // fails reports whether a test of the run failed by itself, and not through a subtest or with its whole suite.
-func (r *run) fails(test *testCase) bool {
+func (r *testRun) fails(test *testCase) bool {
 	return test != nil && test.outcome == testreport.Failed && test.StandsFor == "" && !r.failedBelow[test.ID]
 }
 
 // didNotBuild reports whether a test that the run lacks is absent because it did not build or load.
-func (r *run) didNotBuild(test *testCase) bool { return r.unbuilt[test.Suite] || r.lostFile }
+func (r *testRun) didNotBuild(test *testCase) bool { return r.unbuilt[test.Suite] || r.lostFile }
 
 // against pairs each test of the run, as head, with itself in another, as base. A test that passes on a retry has passed.
-func (r *run) against(other *run) []pair {
+func (r *testRun) against(other *testRun) []pair {
 	var both []gathered
 	for _, g := range r.ready {
 		both = append(both, gathered{name: g.name, head: g.head, baseline: Evidence{Missing: "is not compared"}})
@@ -89,7 +89,7 @@ func (r *run) against(other *run) []pair {
 }
 
 // counterparts finds a test of the run in another.
-func (r *run) counterparts(other *run) func(*testCase) *testCase {
+func (r *testRun) counterparts(other *testRun) func(*testCase) *testCase {
 	found, byKey := map[*testreport.Test]*testCase{}, map[string]*testCase{}
 	for _, p := range r.against(other) {
 		if p.head != nil && p.base != nil {
@@ -109,12 +109,12 @@ type Corner struct {
 }
 
 // corner returns nil for a run that was not made.
-func (r *run) corner() *Corner {
+func (r *testRun) corner() *Corner {
 	if !r.ran() {
 		return nil
 	}
 	var c Corner
-	for _, p := range r.against(&run{}) {
+	for _, p := range r.against(&testRun{}) {
 		switch {
 		case p.head.outcome == testreport.Passed:
 			c.Passed++
@@ -129,8 +129,8 @@ func (r *run) corner() *Corner {
 
 // A square holds the four runs of a change.
 type square struct {
-	baseline, oldTests *run // the base's tests, on the base's code and on the change's
-	oldCode, head      *run // the change's tests, likewise
+	baseline, oldTests *testRun // the base's tests, on the base's code and on the change's
+	oldCode, head      *testRun // the change's tests, likewise
 }
 
 func (s square) staleBaseline() bool {

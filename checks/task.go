@@ -37,7 +37,7 @@ func (n Naming) Chosen() string {
 const moment = "2006-01-02 15:04 UTC"
 
 // naming holds a pull request to one task, fixed before the work began.
-func naming(n Naming, judgedBy string) (j judgement) {
+func naming(n Naming, judgedBy string) (j assessment) {
 	doubt := func(id, message string) {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: id, Message: message})
 	}
@@ -64,7 +64,7 @@ func naming(n Naming, judgedBy string) (j judgement) {
 }
 
 // required leaves a task that does not exist to naming, but not for the organisation: the repository could waive that.
-func required(n Naming, level contract.Level) (j judgement) {
+func required(n Naming, level contract.Level) (j assessment) {
 	if len(n.Named) == 0 && (len(n.Unknown) == 0 || level == contract.Organisation) {
 		j.findings = []Finding{{
 			Subject: "task", Message: "is required, and none is named",
@@ -75,7 +75,7 @@ func required(n Naming, level contract.Level) (j judgement) {
 }
 
 // bounds holds a pull request to who may do the task, until when, after what and how often.
-func bounds(layer contract.Layer, s Situation) (j judgement) {
+func bounds(layer contract.Layer, s Situation) (j assessment) {
 	task, id := layer.Task, layer.TaskID()
 	object := func(status Status, message, fix string) {
 		j.findings = append(j.findings, Finding{Status: status, Reason: OutsideBounds, Subject: id, Message: message, Fix: fix})
@@ -138,8 +138,8 @@ func (q requirement) project(ctx context.Context, r *reader) (requirementFacts, 
 	return facts, nil
 }
 
-func (q requirement) decide(facts requirementFacts, sc scene) judgement {
-	j := judgement{summary: text.Code(q.path) + " is unchanged"}
+func (q requirement) decide(facts requirementFacts, sc inputs) assessment {
+	j := assessment{summary: text.Code(q.path) + " is unchanged"}
 	if facts.Unreadable != "" {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: q.path, Message: "is the task's requirement, and cannot be read: " + text.Code(facts.Unreadable)})
 	}

@@ -53,7 +53,7 @@ func (t threshold) lacking(tally Tally) int {
 }
 
 // judgeLeftOut reports the files that were not counted.
-func (left leftOutFiles) judgeLeftOut(j *judgement) {
+func (left leftOutFiles) judgeLeftOut(j *assessment) {
 	for _, file := range left.TooLarge {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: file, Path: file, Message: "was not read, since the changed source files are too large"})
 	}

@@ -14,7 +14,7 @@ type Traced struct {
 	Models     []string `json:"models,omitempty"`
 }
 
-func otherModel(task contract.Delegation, t Traced) (j judgement) {
+func otherModel(task contract.Delegation, t Traced) (j assessment) {
 	for _, model := range t.Models {
 		if task.Agent.Model != "" && !strings.EqualFold(model, task.Agent.Model) {
 			j.findings = append(j.findings, Finding{Status: Escalated, Subject: model, Message: "did the work, says the trace, and the task is for " + text.Code(task.Agent.Model)})
@@ -23,7 +23,7 @@ func otherModel(task contract.Delegation, t Traced) (j judgement) {
 	return j
 }
 
-func traceRequired(s Situation) (j judgement) {
+func traceRequired(s Situation) (j assessment) {
 	missing := Finding{Status: Escalated, Reason: NoTrace, Subject: "trace", Message: "is required, and the head has none", Fix: "run `exitcheck trace push`, then re-run this check."}
 	switch {
 	case s.Author.Login == "":

@@ -6,8 +6,8 @@ import (
 	"exitcheck/change"
 )
 
-// about makes a finding whose subject is a path.
-func about(path, message, fix string) Finding {
+// pathFinding makes a finding whose subject is a path.
+func pathFinding(path, message, fix string) Finding {
 	quoted := change.Quote(path)
 	return Finding{Subject: quoted, Path: quoted, Message: message, Fix: fix}
 }
@@ -18,7 +18,7 @@ func forbiddenChange(f change.File, message, limits string) Finding {
 	if f.Added() {
 		fix = "remove this file."
 	}
-	finding := about(f.Path, message, strings.TrimSpace(fix+" "+limits))
+	finding := pathFinding(f.Path, message, strings.TrimSpace(fix+" "+limits))
 	finding.Reason, finding.Limits = MustNotChange, limits
 	return finding
 }

@@ -7,6 +7,7 @@
 package document
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,9 +20,13 @@ const (
 	maxNodes   = 1_000_000 // that a library may build before anything can stop it
 )
 
-var errTooDeep = fmt.Errorf("values are nested deeper than the limit of %d levels", maxDepth)
+// ErrLimit is in the error for a document that is past a limit, and not malformed.
+var ErrLimit = errors.New("the limit")
 
-var errTooMany = fmt.Errorf("the file may hold more than the limit of %d keys and values", maxNodes)
+var (
+	errTooDeep = fmt.Errorf("values are nested deeper than %w of %d levels", ErrLimit, maxDepth)
+	errTooMany = fmt.Errorf("the file may hold more than %w of %d keys and values", ErrLimit, maxNodes)
+)
 
 type shape uint8
 
@@ -40,10 +45,12 @@ type Node struct {
 	Key  string // in its table
 	Line int
 
-	shape    shape
-	text     string
-	children []*Node
-	fault    *error // shared by the whole document
+	shape      shape
+	isBlock    bool   // its text starts on the next line
+	attributes uint32 // how many of its first children are attributes
+	text       string
+	children   []*Node
+	fault      *error // shared by the whole document
 }
 
 func newRoot(s shape) *Node { return &Node{Line: 1, shape: s, fault: new(error)} }
@@ -81,6 +88,20 @@ func (n *Node) IsTable() bool { return n != nil && n.shape == table }
 // IsList reports whether the node is a list.
 func (n *Node) IsList() bool { return n != nil && n.shape == list }
 
+// IsElement reports whether the node is of XML, and so may have text, fields and attributes.
+func (n *Node) IsElement() bool { return n != nil && n.shape == element }
+
+// Attributes returns those of an element.
+func (n *Node) Attributes() []*Node { return n.children[:n.attributes:n.attributes] }
+
+// TextLine returns the line on which a single value starts.
+func (n *Node) TextLine() int {
+	if n.isBlock {
+		return n.Line + 1
+	}
+	return n.Line
+}
+
 // Text returns a single value as it was written.
 func (n *Node) Text() string {
 	if !n.is(scalar) {
@@ -94,7 +115,7 @@ func (n *Node) Fields() []*Node {
 	if !n.is(table) {
 		return nil
 	}
-	return slices.Clip(n.children)
+	return slices.Clip(n.children[n.attributes:])
 }
 
 // Items returns the values of a list.
@@ -102,7 +123,7 @@ func (n *Node) Items() []*Node {
 	if !n.is(list) {
 		return nil
 	}
-	return slices.Clip(n.children)
+	return slices.Clip(n.children[n.attributes:])
 }
 
 // Each returns the values of a list, or else the node alone.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// XML reads the root element. An element's fields are its children; attributes
-// and namespaces are dropped. Text that came as UTF-16 must already be UTF-8.
+// XML reads the root element. An element's fields are its children, and
+// namespaces are dropped. Text that came as UTF-16 must already be UTF-8.
 func XML(text []byte) (*Node, error) {
 	// Attributes need no space between them.
 	if bytes.Count(text, []byte("=")) > maxNodes {
@@ -41,7 +41,12 @@ func XML(text []byte) (*Node, error) {
 				return nil, errTooDeep
 			}
 			line, _ := decoder.InputPos()
-			open, texts = append(open, open[last].add(token.Name.Local, line, element)), append(texts, nil)
+			opened := open[last].add(token.Name.Local, line, element)
+			for _, attribute := range token.Attr {
+				opened.add(attribute.Name.Local, line, scalar).text = attribute.Value
+				opened.attributes++
+			}
+			open, texts = append(open, opened), append(texts, nil)
 		case xml.CharData:
 			texts[last] = append(texts[last], token...)
 		case xml.EndElement:

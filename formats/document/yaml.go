@@ -50,7 +50,7 @@ func (r *yamlReader) read(from *yaml.Node, n *Node, depth int, inAlias bool) err
 	if inAlias {
 		// A long value costs its readers as much as many short ones.
 		if r.aliased += 1 + (len(from.Value)+len(n.Key))/64; r.aliased > maxAliased {
-			return fmt.Errorf("YAML aliases stand for more than the limit of %d values", maxAliased)
+			return fmt.Errorf("YAML aliases stand for more than %w of %d values", ErrLimit, maxAliased)
 		}
 	}
 	switch from.Kind {
@@ -71,7 +71,7 @@ func (r *yamlReader) read(from *yaml.Node, n *Node, depth int, inAlias bool) err
 			return fmt.Errorf("line %d: a binary value is not read; write it as text", from.Line)
 		}
 		if from.Tag != "!!null" {
-			n.shape, n.text = scalar, from.Value
+			n.shape, n.text, n.isBlock = scalar, from.Value, from.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
 		}
 	}
 	return nil

@@ -93,6 +93,17 @@ func AnyRan(tests []Test) bool {
 // Read returns the tests of one report. With an error it returns none.
 func Read(r io.Reader) ([]Test, error) { return new(Reader).Read(r) }
 
+type format struct {
+	fits func(*stream.Text) bool
+	read func(*stream.Text, *results) error
+}
+
+// formats are tried in order. The last takes any text, and says what is wrong with it.
+var formats = []format{
+	{func(t *stream.Text) bool { return t.First == '<' }, readJUnit},
+	{func(*stream.Text) bool { return true }, readGoTest},
+}
+
 // A Reader reads reports that are held in memory together, and so share the limits.
 type Reader struct{ tests, kept int }
 
@@ -102,10 +113,7 @@ func (all *Reader) Read(r io.Reader) ([]Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := readGoTest
-	if text.First == '<' {
-		read = readJUnit
-	}
+	read := formats[slices.IndexFunc(formats, func(f format) bool { return f.fits(text) })].read
 	found := results{earlier: all.tests, kept: all.kept}
 	if err := read(text, &found); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package manifest
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -64,6 +65,16 @@ var byName = map[string]Format{
 	"Gemfile.lock":   {Ecosystem: Gem, read: readGemfileLock, Generated: true},
 	"gems.locked":    {Ecosystem: Gem, read: readGemfileLock, Generated: true},
 	".bundle/config": {Ecosystem: Gem, read: readBundlerSettings},
+}
+
+// Ecosystems lists those that have a reader.
+func Ecosystems() []string {
+	var all []string
+	for _, format := range byName {
+		all = append(all, format.Ecosystem)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 var requirementsName = regexp.MustCompile(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)

@@ -113,7 +113,7 @@ var commandStories = []story{
 	tell("a target as an input", "", sample{".github/actions/test/action.yml", "runs:\n  steps:\n    - run: make test\n"}.edit("make test", "make ${{ inputs.goal }}", "runs:", "inputs:\n  goal: {default: test}\nruns:"), goMake),
 	tell("an upload may fail", "", twoJobs.append("      - uses: codecov/codecov-action@v4\n        continue-on-error: true\n"), goMake),
 
-	tell("nested past what its parser reads", settingsUnreadable, add("ruff.toml", "a = "+strings.Repeat("[", 11_000))),
+	tell("nested past what its parser reads", fileNotRead, add("ruff.toml", "a = "+strings.Repeat("[", 11_000))),
 	tell("nested past what its parser reads", settingsUnreadable, ciScript.append(strings.Repeat("$(", 11_000))),
 	tell("a deselected marker", testExcluded, unitTest.prepend("@pytest.mark.slow\n"), notSlow),
 	tell("a deselected marker on the file", testExcluded, unitTest.prepend("pytestmark = [pytest.mark.slow]\n"), kept("Makefile", "test:\n\tpytest -m 'not slow'\n")),

@@ -1,17 +1,10 @@
 package shortcuts
 
 import (
-	"cmp"
 	"encoding/json"
-	"encoding/xml"
-	"errors"
-	"fmt"
-	"io"
-	"sort"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-	"go.yaml.in/yaml/v3"
+	"exitcheck/formats/document"
 )
 
 // A setting is one value in a tool's settings. A list is one setting for each item.
@@ -142,53 +135,75 @@ func flattenGradle(root, text string) ([]setting, error) {
 	return settings, nil
 }
 
-// maxYAMLNodes bounds what aliases may expand to.
-const maxYAMLNodes = 100_000
+// maxSettings bounds what the aliases of a file may expand to.
+const maxSettings = 100_000
 
-func flattenYAML(root, text string) ([]setting, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, err
-	}
-	var settings []setting
-	var nodes int
-	var fault error
-	var walk func(here setting, node *yaml.Node, depth int)
-	walk = func(here setting, node *yaml.Node, depth int) {
-		switch nodes++; {
-		case fault != nil:
-		case nodes > maxYAMLNodes:
-			fault = errTooMany
-		case depth > maxDepth:
-			fault = errTooDeep
-		case node.Kind == yaml.ScalarNode:
-			line := node.Line
-			if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-				line++
-			}
-			settings = append(settings, here.is(node.Value, line))
-		case node.Kind == yaml.AliasNode:
-			walk(here, node.Alias, depth+1)
-		case node.Kind == yaml.MappingNode:
-			for i := 0; i+1 < len(node.Content) && fault == nil; i += 2 {
-				if name := node.Content[i].Value; name == "<<" {
-					walk(here, node.Content[i+1], depth+1)
-				} else {
-					walk(here.in(name), node.Content[i+1], depth+1)
+var (
+	flattenYAML = flattenDocument(document.YAML)
+	flattenTOML = flattenDocument(document.TOML)
+	flattenXML  = flattenDocument(document.XML)
+)
+
+func flattenDocument(parse func([]byte) (*document.Node, error)) flattener {
+	return func(root, text string) ([]setting, error) {
+		top, err := parse([]byte(text))
+		if err != nil {
+			return nil, err
+		}
+		var settings []setting
+		items := 0
+		var walk func(here setting, node *document.Node)
+		walk = func(here setting, node *document.Node) {
+			switch {
+			case len(settings) > maxSettings:
+			case node.IsList():
+				for _, item := range node.Items() {
+					inner := here
+					if node != top && item.IsTable() { // the top of YAML lists its documents
+						items++
+						inner.item = items
+					}
+					walk(inner, item)
 				}
-			}
-		default:
-			for _, item := range node.Content {
-				inner := here
-				if node.Kind == yaml.SequenceNode && cmp.Or(item.Alias, item).Kind == yaml.MappingNode {
-					inner.item = nodes
+			case node.IsTable():
+				for _, field := range node.Fields() {
+					walk(here.in(field.Key), field)
 				}
-				walk(inner, item, depth+1)
+			case node.IsElement():
+				settings = appendElement(settings, root, here.key, node)
+			default:
+				settings = append(settings, here.is(node.Text(), node.TextLine()))
 			}
 		}
+		if walk(setting{key: root}, top); len(settings) > maxSettings {
+			return nil, errTooMany
+		}
+		return settings, nil
 	}
-	walk(setting{key: root}, &document, 0)
-	return settings, fault
+}
+
+func appendElement(settings []setting, root, key string, element *document.Node) []setting {
+	key = child(key, element.Key)
+	for _, attribute := range element.Attributes() {
+		settings = append(settings, setting{key: child(key, attribute.Key)}.is(attribute.Text(), element.Line))
+	}
+	items := []string{element.Text()}
+	if root == "msbuild" {
+		items = strings.Split(element.Text(), ";")
+	}
+	for _, item := range items {
+		if item != "" {
+			settings = append(settings, setting{key: key}.is(item, element.Line))
+		}
+	}
+	// What a Maven plugin's settings mean depends on which plugin it is.
+	if name := element.Get("artifactId").Text(); name != "" && element.Key == "plugin" {
+		key = child(key, name)
+	}
+	for _, field := range element.Fields() {
+		settings = appendElement(settings, root, key, field)
+	}
+	return settings
 }
 
 // flattenRC reads a file such as .eslintrc, which may be JSON or YAML.
@@ -197,57 +212,6 @@ func flattenRC(root, text string) ([]setting, error) {
 		return flattenScript(root, text)
 	}
 	return flattenYAML(root, text)
-}
-
-func flattenTOML(root, text string) ([]setting, error) {
-	var lineEnds []int
-	for i := range len(text) {
-		if text[i] == '\n' {
-			lineEnds = append(lineEnds, i)
-		}
-	}
-	var settings []setting
-	line := 1
-	locate := func(node *unstable.Node) {
-		if node.Raw.Length > 0 {
-			line = sort.SearchInts(lineEnds, int(node.Raw.Offset)) + 1
-		}
-	}
-	extend := func(here setting, node *unstable.Node) setting {
-		for parts := node.Key(); parts.Next(); {
-			locate(parts.Node())
-			here = here.in(string(parts.Node().Data))
-		}
-		return here
-	}
-	var walk func(here setting, node *unstable.Node)
-	walk = func(here setting, node *unstable.Node) {
-		switch node.Kind {
-		case unstable.KeyValue:
-			walk(extend(here, node), node.Value())
-		case unstable.Array, unstable.InlineTable:
-			for items := node.Children(); items.Next(); {
-				inner := here
-				if kind := items.Node().Kind; kind == unstable.Array || kind == unstable.InlineTable {
-					inner.item = len(settings) + 1
-				}
-				walk(inner, items.Node())
-			}
-		default:
-			locate(node)
-			settings = append(settings, here.is(string(node.Data), line))
-		}
-	}
-	var parser unstable.Parser
-	parser.Reset([]byte(text))
-	for table := (setting{key: root}); parser.NextExpression(); {
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
-			walk(table, node)
-		} else {
-			table = extend(setting{key: root}, node)
-		}
-	}
-	return settings, parser.Error()
 }
 
 // flattenINI reads INI and Java properties. Commas, spaces and lines part the items of a list.
@@ -290,50 +254,4 @@ func flattenLines(root, text string) ([]setting, error) {
 		}
 	}
 	return settings, nil
-}
-
-func flattenXML(root, text string) ([]setting, error) {
-	decoder := xml.NewDecoder(strings.NewReader(text))
-	decoder.Strict = false
-	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	var settings []setting
-	keys := []string{root}
-	for {
-		line, _ := decoder.InputPos()
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return settings, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
-		}
-		key := keys[len(keys)-1]
-		switch token := token.(type) {
-		case xml.StartElement:
-			if len(keys) > maxDepth {
-				return nil, errTooDeep
-			}
-			key = child(key, token.Name.Local)
-			keys = append(keys, key)
-			for _, attribute := range token.Attr {
-				settings = append(settings, setting{key: child(key, attribute.Name.Local)}.is(attribute.Value, line))
-			}
-		case xml.EndElement:
-			keys = keys[:max(1, len(keys)-1)]
-		case xml.CharData:
-			value := strings.TrimSpace(string(token))
-			items := []string{value}
-			if root == "msbuild" {
-				items = strings.Split(value, ";")
-			}
-			for _, item := range items {
-				if item != "" {
-					settings = append(settings, setting{key: key}.is(item, line))
-				}
-			}
-			// What a Maven plugin's settings mean depends on which plugin it is.
-			if value != "" && len(keys) > 1 && strings.HasSuffix(key, " plugin artifactid") {
-				keys[len(keys)-2] = child(keys[len(keys)-2], value)
-			}
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"exitcheck/change"
+	"exitcheck/formats/document"
 )
 
 // A Repository gives [Scan] the files that a change leaves alone, such as a script
@@ -206,7 +207,7 @@ func (s *snapshot) flatten(path string, content []byte) []setting {
 		return nil
 	}
 	settings, err := flatten(root, text)
-	if errors.Is(err, errTooDeep) || errors.Is(err, errTooMany) {
+	if errors.Is(err, errTooDeep) || errors.Is(err, errTooMany) || errors.Is(err, document.ErrLimit) {
 		s.spend(costOfNode * len(settings))
 		s.giveUp(place{cmp.Or(s.destination(path), path), 0}, err)
 	} else if err != nil && s == s.head { // No tool could read it in the base either, so it checked nothing there.
