@@ -162,7 +162,7 @@ func (c verifyCommand) verifyCheckpoint(ctx context.Context, out io.Writer, data
 		return true, notVerified(differs)
 	}
 	fmt.Fprintln(out, report.Visible(fmt.Sprintf("Verified: record %d of %s %s says of %s: %s.",
-		record.Sequence, record.Repository, record.Branch, record.Commit, ledger.Entry{Checkpoint: *record}.Standing())))
+		record.Sequence, record.Repository, record.Branch, record.Commit, ledger.Entry{Checkpoint: *record}.Description())))
 	if len(keys) > 0 {
 		fmt.Fprintf(out, "  The signature holds, by a key in %s.\n", c.Key)
 	} else {

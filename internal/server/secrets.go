@@ -19,8 +19,8 @@ import (
 // SigningKeyFile is the name, in the data folder, of the key that the server makes itself.
 const SigningKeyFile = "signing-key.pem"
 
-// keptKey reads the signing key in the data folder, or makes it on the first start.
-func keptKey(name string) (ed25519.PrivateKey, error) {
+// loadOrCreateKey reads the signing key in the data folder, or makes it on the first start.
+func loadOrCreateKey(name string) (ed25519.PrivateKey, error) {
 	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		_, key, err := ed25519.GenerateKey(nil)
@@ -38,7 +38,7 @@ func keptKey(name string) (ed25519.PrivateKey, error) {
 	return key, nil
 }
 
-// writePrivate writes a file that only its owner can read, whole or not at all.
+// writePrivate writes a file that only its owner can read, whole or not at all. The standard library has no such call.
 func writePrivate(name string, data []byte) error {
 	file, err := os.CreateTemp(filepath.Dir(name), ".new")
 	if err != nil {

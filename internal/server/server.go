@@ -41,7 +41,7 @@ type Config struct {
 	SigningKey  ed25519.PrivateKey // default: one kept in DataDir
 	Credentials Credentials        // with no AppID: those that set-up stored in DataDir
 
-	// Invite is given the link to the set-up page, if there are no credentials. Whoever has it can register the App.
+	// Invite is called with the link to the set-up page, if there are no credentials. Whoever has it can register the App.
 	Invite func(link string)
 
 	EvidenceTimeout, EscalationTimeout time.Duration
@@ -61,10 +61,10 @@ type server struct {
 	mirrors     *git.Mirrors
 	metrics     *metrics
 
-	live     atomic.Pointer[running] // once there are credentials
-	setUp    http.Handler            // until then
-	changing sync.Mutex              // held while going live, which must not overtake stopping
-	stopping atomic.Bool
+	live       atomic.Pointer[running] // once there are credentials
+	setUp      http.Handler            // until then
+	activating sync.Mutex              // so that the queue cannot start after the server has begun to stop
+	stopping   atomic.Bool
 }
 
 // running is the part of the server that needs credentials.
@@ -83,22 +83,22 @@ func Run(ctx context.Context, config Config, listener net.Listener) error {
 		return err
 	}
 	defer s.db.Close()
-	if err := s.begin(ctx); err != nil {
+	if err := s.activateOrOfferSetUp(ctx); err != nil {
 		return err
 	}
 
-	front := &http.Server{
+	httpServer := &http.Server{
 		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- front.Serve(listener) }()
+	go func() { failed <- httpServer.Serve(listener) }()
 	s.Log.InfoContext(ctx, "serving", "address", listener.Addr().String(), "release", s.Release)
 
-	err := s.await(ctx, failed)
-	s.changing.Lock()
+	err := s.waitForStop(ctx, failed)
+	s.activating.Lock()
 	s.stopping.Store(true)
-	s.changing.Unlock()
+	s.activating.Unlock()
 	s.Log.InfoContext(ctx, "draining")
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gracePeriod)
 	defer cancel()
@@ -108,8 +108,8 @@ func Run(ctx context.Context, config Config, listener net.Listener) error {
 	}
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	if front.Shutdown(ctx) != nil {
-		err = errors.Join(err, front.Close())
+	if httpServer.Shutdown(ctx) != nil {
+		err = errors.Join(err, httpServer.Close())
 	}
 	return err
 }
@@ -119,7 +119,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		return fmt.Errorf("the data folder: %w", err)
 	}
 	if s.SigningKey == nil {
-		if s.SigningKey, err = keptKey(filepath.Join(s.DataDir, SigningKeyFile)); err != nil {
+		if s.SigningKey, err = loadOrCreateKey(filepath.Join(s.DataDir, SigningKeyFile)); err != nil {
 			return err
 		}
 	}

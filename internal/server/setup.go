@@ -19,12 +19,12 @@ import (
 const (
 	// setUpSecret names what makes the set-up link unguessable. Replicas share it, so any of them can take each step.
 	setUpSecret = "set-up link"
-	// credentialsPoll is how often a server that is not set up looks whether a replica has been.
+	// credentialsPoll is how often a server that is not set up looks for credentials that were copied from a replica.
 	credentialsPoll = time.Second
 )
 
-// begin goes live if there are credentials, and otherwise offers set-up.
-func (s *server) begin(ctx context.Context) (err error) {
+// activateOrOfferSetUp starts judging if there are credentials, and otherwise offers set-up.
+func (s *server) activateOrOfferSetUp(ctx context.Context) (err error) {
 	if err := s.db.LockDataFolder(); err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (s *server) begin(ctx context.Context) (err error) {
 	if s.Credentials.AppID != 0 {
 		return s.activate(ctx, s.Credentials)
 	}
-	if err := s.adoptStored(ctx); err != nil || s.live.Load() != nil {
+	if err := s.activateStored(ctx); err != nil || s.live.Load() != nil {
 		return err
 	}
 	githubURL, err := github.WebURL(s.Credentials.GitHubURL)
@@ -53,10 +53,10 @@ func (s *server) begin(ctx context.Context) (err error) {
 			if err := storeCredentials(s.DataDir, app); err != nil {
 				return err
 			}
-			return s.adoptStored(ctx)
+			return s.activateStored(ctx)
 		},
 	})
-	s.setUp = s.whileValid(secret, pages)
+	s.setUp = s.untilSetUp(secret, pages)
 	s.Log.WarnContext(ctx, "not set up: deliveries are refused until the App is registered through the set-up link")
 	if s.Invite != nil {
 		s.Invite(link)
@@ -64,8 +64,8 @@ func (s *server) begin(ctx context.Context) (err error) {
 	return nil
 }
 
-// whileValid ends set-up once any replica has gone live, or this one would register a second App.
-func (s *server) whileValid(secret []byte, pages http.Handler) http.Handler {
+// untilSetUp ends set-up once any replica has an App, or this one would register a second App.
+func (s *server) untilSetUp(secret []byte, pages http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch current, err := s.db.Setting(r.Context(), setUpSecret); {
 		case err != nil:
@@ -78,10 +78,10 @@ func (s *server) whileValid(secret []byte, pages http.Handler) http.Handler {
 	})
 }
 
-// adoptStored goes live with the stored credentials, if there are any and it is not live yet.
-func (s *server) adoptStored(ctx context.Context) error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
+// activateStored starts judging with the stored credentials, if there are any and it has not started yet.
+func (s *server) activateStored(ctx context.Context) error {
+	s.activating.Lock()
+	defer s.activating.Unlock()
 	if s.live.Load() != nil || s.stopping.Load() {
 		return nil
 	}
@@ -91,16 +91,16 @@ func (s *server) adoptStored(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	// Old logs hold the link. It must not come back to life if the credentials are ever lost.
+	// Old logs hold the link. It must not work again if the credentials are ever lost.
 	if err := s.db.SaveSetting(ctx, setUpSecret, rand.Text()+rand.Text()); err != nil {
 		return err
 	}
 	return s.activate(ctx, stored)
 }
 
-// await returns when it is time to stop. Meanwhile it adopts credentials that appear in the data folder.
-func (s *server) await(ctx context.Context, failed <-chan error) error {
-	ticks, complaint := time.Tick(credentialsPoll), ""
+// waitForStop returns when it is time to stop. Meanwhile it starts judging if credentials appear in the data folder.
+func (s *server) waitForStop(ctx context.Context, failed <-chan error) error {
+	ticks, lastError := time.Tick(credentialsPoll), ""
 	for {
 		if s.live.Load() != nil {
 			ticks = nil
@@ -112,8 +112,8 @@ func (s *server) await(ctx context.Context, failed <-chan error) error {
 			return nil
 		case <-ticks:
 			// They may be half copied, so a fault is no reason to stop.
-			if err := s.adoptStored(ctx); err != nil && err.Error() != complaint {
-				complaint = err.Error()
+			if err := s.activateStored(ctx); err != nil && err.Error() != lastError {
+				lastError = err.Error()
 				s.Log.ErrorContext(ctx, "cannot go live", "error", err)
 			}
 		}

@@ -141,7 +141,7 @@ func opens(t *testing.T, folder, databaseURL string) {
 	var standings []string
 	for _, entry := range chainHolds(t, w.Store) {
 		if entry.Run != "" {
-			standings = append(standings, entry.Standing())
+			standings = append(standings, entry.Description())
 		}
 	}
 	if len(standings) != 2 || !strings.Contains(standings[0], "approved") || !strings.Contains(standings[1], "waived") {

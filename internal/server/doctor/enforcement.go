@@ -15,11 +15,6 @@ import (
 	"exitcheck/internal/server/github"
 )
 
-const (
-	requiredCheck = "exitcheck"
-	previewCheck  = "exitcheck (preview)"
-)
-
 // A checkSource is a ruleset, or classic protection, that requires a check.
 type checkSource struct {
 	github.RequiredCheck
@@ -104,7 +99,7 @@ func (r rulesCheck) ruleset(id int64) github.Ruleset {
 
 func requiresCheck(ruleset github.Ruleset) bool {
 	return slices.ContainsFunc(ruleset.Rules, func(rule github.Rule) bool {
-		return slices.ContainsFunc(rule.Checks, func(check github.RequiredCheck) bool { return check.Name == requiredCheck })
+		return slices.ContainsFunc(rule.Checks, func(check github.RequiredCheck) bool { return check.Name == report.RequiredCheck })
 	})
 }
 
@@ -122,14 +117,14 @@ func (r *repository) unenforced(say reporter, branch string, message, fix report
 
 func (r rulesCheck) required(branch string, b branchRules) bool {
 	say := r.about("required").on(branch)
-	if previews := b.requiring(previewCheck); len(previews) > 0 {
-		say.problem(`%s requires "%s", which is never posted for a guarded branch`, describeSources(previews), previewCheck).fix(`Require "%s" in its place.`, requiredCheck)
+	if previews := b.requiring(report.PreviewCheck); len(previews) > 0 {
+		say.problem(`%s requires "%s", which is never posted for a guarded branch`, describeSources(previews), report.PreviewCheck).fix(`Require "%s" in its place.`, report.RequiredCheck)
 	}
-	if sources := b.requiring(requiredCheck); len(sources) > 0 {
+	if sources := b.requiring(report.RequiredCheck); len(sources) > 0 {
 		say.ok("the check is required by %s", describeSources(sources))
 		return true
 	}
-	fix := sentence(`Add a ruleset for this branch that requires the check "%s" from the App %s, on up-to-date branches: %s/%s/settings/rules`, requiredCheck, r.slug, r.App.WebURL(), r.subject)
+	fix := sentence(`Add a ruleset for this branch that requires the check "%s" from the App %s, on up-to-date branches: %s/%s/settings/rules`, report.RequiredCheck, r.slug, r.App.WebURL(), r.subject)
 	for _, ruleset := range r.rulesets {
 		if requiresCheck(ruleset) {
 			fix = sentence(`Make the ruleset "%s" active for this branch: its enforcement is "%s", and it targets %s.`, ruleset.Name, ruleset.Enforcement, ruleset.Include)
@@ -140,7 +135,7 @@ func (r rulesCheck) required(branch string, b branchRules) bool {
 }
 
 func (r rulesCheck) pinned(branch string, b branchRules) {
-	say, sources := r.about("pinned").on(branch), b.requiring(requiredCheck)
+	say, sources := r.about("pinned").on(branch), b.requiring(report.RequiredCheck)
 	fix := sentence("Choose the App %s (id %d) as the check's source.", r.slug, r.App.ID())
 	other := slices.IndexFunc(sources, func(d checkSource) bool { return d.AppID != 0 && d.AppID != r.App.ID() })
 	switch {
@@ -175,7 +170,7 @@ var actorTypes = map[string]string{"OrganizationAdmin": "the organisation's owne
 func (r rulesCheck) bypass(branch string, b branchRules) {
 	const fix = "Let only people bypass it, and nobody whose token an agent holds. exitcheck audit lists the merges that bypassed the check."
 	say := r.about("bypass").on(branch)
-	for _, d := range b.requiring(requiredCheck) {
+	for _, d := range b.requiring(report.RequiredCheck) {
 		ruleset := r.ruleset(d.ruleset)
 		var actors []string
 		for _, actor := range ruleset.Bypass {
@@ -218,7 +213,7 @@ func (r rulesCheck) unguarded(ctx context.Context) {
 			break
 		}
 		checked++
-		if from := describeSources(b.requiring(requiredCheck)); from != "" {
+		if from := describeSources(b.requiring(report.RequiredCheck)); from != "" {
 			blocked[from] = append(blocked[from], branch)
 		}
 	}
@@ -252,7 +247,7 @@ func (r rulesCheck) futureBranches(ctx context.Context) {
 	}
 	for _, name := range names[:min(len(names), maxGuarded)] {
 		b, err := r.rulesOf(ctx, name)
-		switch sources := b.requiring(requiredCheck); {
+		switch sources := b.requiring(report.RequiredCheck); {
 		case err != nil:
 			r.about("required").unreadable(err, "the rules for a new branch such as %s", name)
 		case len(sources) > 0 && !r.guards(name):

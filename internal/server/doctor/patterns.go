@@ -47,7 +47,7 @@ func (p *patternCheck) condition(ctx context.Context, c condition) {
 		if slices.ContainsFunc(c.branches, alone.MatchName) {
 			p.matched++
 		} else {
-			p.say.warning(`%s: branches "%s" matches no branch that its layer guards`, c.place(text), text).fix(`Correct the condition's "branches", or add that branch to the layer'p.`)
+			p.say.warning(`%s: branches "%s" matches no branch that its layer guards`, c.place(text), text).fix(`Correct the condition's "branches", or add that branch to the layer's.`)
 		}
 	})
 	if len(c.branches) == 0 {

@@ -25,7 +25,7 @@ type Acknowledgement struct {
 	By, Reason   string
 }
 
-// Acknowledge adds a record to a sound chain, and returns it. The side doors stay, but no longer fail an audit.
+// Acknowledge adds a record to an undamaged chain, and returns it. The side doors stay, but no longer fail an audit.
 // Only the holder of one of the server's signing keys is entitled to that.
 func Acknowledge(ctx context.Context, db *store.Store, key ed25519.PrivateKey, a Acknowledgement) (Entry, error) {
 	keys, err := serverKeys(ctx, db)
@@ -45,7 +45,7 @@ func Acknowledge(ctx context.Context, db *store.Store, key ed25519.PrivateKey, a
 	if at < 0 || a.Repository == "" {
 		return Entry{}, fmt.Errorf("there is no chain for %q; exitcheck audit lists those that there are", a.Repository)
 	}
-	e := &extension{Service: &Service{Store: db, Key: key, Log: slog.New(slog.DiscardHandler)}, Repository: repositories[at], branch: a.Branch}
+	e := &extender{Service: &Service{Store: db, Key: key, Log: slog.New(slog.DiscardHandler)}, Repository: repositories[at], branch: a.Branch}
 	if e.branch == "" {
 		e.branch = e.DefaultBranch
 	}
@@ -61,17 +61,17 @@ func Acknowledge(ctx context.Context, db *store.Store, key ed25519.PrivateKey, a
 		return Entry{}, fmt.Errorf("the chain is damaged, and that cannot be acknowledged: %s", chain.Damage[0])
 	}
 	record := artifacts.Checkpoint{Kind: artifacts.Acknowledgement, AcknowledgedBy: strings.TrimSpace(a.By), Reason: strings.TrimSpace(a.Reason)}
-	if record.Acknowledges, err = chain.openDoors(a.Records); err != nil {
+	if record.Acknowledges, err = chain.unacknowledged(a.Records); err != nil {
 		return Entry{}, err
 	}
-	if err := e.event(ctx, record, nil); err != nil {
+	if err := e.appendEvent(ctx, record, nil); err != nil {
 		return Entry{}, err
 	}
 	return openEntry(e.last.Sequence, e.last.Record, keys), nil
 }
 
-// openDoors returns the side doors in the spans that nobody has acknowledged. Each span must have one.
-func (c *Chain) openDoors(spans []Span) (doors []int, err error) {
+// unacknowledged returns the side doors in the spans that nobody has acknowledged. Each span must have one.
+func (c *Chain) unacknowledged(spans []Span) (doors []int, err error) {
 	for _, span := range spans {
 		if span.To > len(c.Entries) {
 			return nil, fmt.Errorf("there is no record %d: the chain of %s ends at %d", span.To, c.Branch, len(c.Entries))
@@ -93,7 +93,7 @@ func (c *Chain) openDoors(spans []Span) (doors []int, err error) {
 	return slices.Compact(slices.Sorted(slices.Values(doors))), nil
 }
 
-// acknowledge marks the side doors among the entries that a record acknowledges. It returns those that it names in vain.
+// acknowledge marks the side doors among the entries that a record acknowledges. It returns the numbers that name no side door.
 func acknowledge(entries []Entry, record Entry) (others []int) {
 	if record.Kind != artifacts.Acknowledgement {
 		return nil

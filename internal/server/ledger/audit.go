@@ -35,7 +35,7 @@ type Chain struct {
 	Branch     string   `json:"branch"`
 	Entries    []Entry  `json:"records"`                      // oldest first
 	Damage     []string `json:"damage,omitempty"`             // what is wrong with the records
-	Lacks      []string `json:"lacks,omitempty"`              // the branch's commits that have no record, oldest first
+	Unrecorded []string `json:"lacks,omitempty"`              // the branch's commits that have no record, oldest first
 	Unchecked  []string `json:"unchecked,omitempty"`          // what could not be looked at
 	Compared   bool     `json:"compared"`                     // with the branch's tip; otherwise a lost end would not show
 	Earlier    bool     `json:"earlier_repository,omitempty"` // another repository has since taken the name
@@ -164,8 +164,8 @@ func (s Scope) repositories(ctx context.Context, db *store.Store) ([]store.Repos
 
 func (c *Chain) auditStored(ctx context.Context, db *store.Store, repository store.Repository, keys keyring, clone *git.Local) error {
 	branch := c.Branch
-	// Asked before the records are read, so that what the server was busy with is either in them or excused.
-	busy, err := db.Busy(ctx, repository.Subject(store.Ledger, branch), time.Now().Add(patience))
+	// Asked before the records are read, so that what the server was busy with is either in them or is not called damage.
+	busy, err := db.Busy(ctx, repository.Subject(store.Ledger, branch), time.Now().Add(mergeWait))
 	if err != nil {
 		return err
 	}
@@ -188,26 +188,26 @@ func (c *Chain) auditStored(ctx context.Context, db *store.Store, repository sto
 	if clone != nil {
 		err = c.compare(ctx, clone)
 	}
-	// The last survey is the server's own sight of the default branch's tip.
-	if tip := repository.Surveyed; branch == repository.DefaultBranch && tip != "" && repository.Guards(branch) && len(c.Lacks) == 0 {
+	// The last survey saw the default branch's tip, so the chain must have that commit.
+	if tip := repository.Surveyed; branch == repository.DefaultBranch && tip != "" && repository.Guards(branch) && len(c.Unrecorded) == 0 {
 		if c.Compared = c.Compared || clone == nil; !c.commits()[tip] {
-			c.Lacks, lacking = []string{tip}, "the chain was cut short, since the server has seen that commit"
+			c.Unrecorded, lacking = []string{tip}, "the chain was cut short, since the server has seen that commit"
 		}
 	}
 	switch {
-	case len(c.Lacks) > 0 && busy:
-		c.Unchecked = append(c.Unchecked, c.lacking()+": the server is still working on it, so audit again in a few minutes")
-	case len(c.Lacks) > 0:
-		c.Damage = append(c.Damage, c.lacking()+": "+lacking)
+	case len(c.Unrecorded) > 0 && busy:
+		c.Unchecked = append(c.Unchecked, c.describeUnrecorded()+": the server is still working on it, so audit again in a few minutes")
+	case len(c.Unrecorded) > 0:
+		c.Damage = append(c.Damage, c.describeUnrecorded()+": "+lacking)
 	}
 	return err
 }
 
-// checkColumns holds the columns that the server acts on, which are not signed, to the records.
+// checkColumns compares the unsigned columns, which the server acts on, with the signed records.
 func (c *Chain) checkColumns(rows []store.Checkpoint) {
 	for i, row := range rows {
 		e := c.Entries[i]
-		if row.Sequence != e.Sequence || row.SHA != e.Commit || row.Number != e.PullRequest || row.Task != finishes(e.Checkpoint) ||
+		if row.Sequence != e.Sequence || row.SHA != e.Commit || row.Number != e.PullRequest || row.Task != finishedTask(e.Checkpoint) ||
 			row.SideDoor != (e.Kind == artifacts.SideDoor) || row.Removed != e.Gone {
 			c.damaged(e.Sequence, "its row in the database was edited, and no longer agrees with it")
 		}

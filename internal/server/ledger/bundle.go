@@ -85,13 +85,13 @@ func Export(ctx context.Context, db *store.Store, r *Report, w io.Writer) (err e
 		add(runFile(digest), data)
 	}
 	for _, digest := range slices.Sorted(maps.Keys(evidence)) {
-		switch data, differs, err := fetch(storedFiles(ctx, db), digest); {
-		case errors.Is(differs, errMissing):
+		switch data, damage, err := readVerified(storedFiles(ctx, db), digest); {
+		case errors.Is(damage, errMissing):
 			listed.NotKept = append(listed.NotKept, digest)
 		case err != nil:
 			return fmt.Errorf("evidence %s: %w", digest, err)
-		case differs != nil:
-			r.Damage = append(r.Damage, fmt.Sprintf("evidence %s: %v", digest, differs))
+		case damage != nil:
+			r.Damage = append(r.Damage, fmt.Sprintf("evidence %s: %v", digest, damage))
 		default:
 			add(evidenceFile(digest), data)
 		}
@@ -121,7 +121,7 @@ func (c *Chain) lastDigest() string {
 	return artifacts.Digest(c.records[len(c.records)-1])
 }
 
-func storedFiles(ctx context.Context, db *store.Store) shelf {
+func storedFiles(ctx context.Context, db *store.Store) fileSource {
 	return func(digest string) ([]byte, error) { return db.File(ctx, digest) }
 }
 

@@ -15,11 +15,11 @@ func (c *Chain) damaged(sequence int, format string, args ...any) {
 	c.Damage = append(c.Damage, fmt.Sprintf("record %d: ", sequence)+fmt.Sprintf(format, args...))
 }
 
-// A shelf gives a file by its digest, or store.ErrNotFound.
-type shelf func(digest string) ([]byte, error)
+// A fileSource gives a file by its digest, or store.ErrNotFound.
+type fileSource func(digest string) ([]byte, error)
 
 // check opens the records, and checks every signature, link and run.
-func (c *Chain) check(keys keyring, files shelf) error {
+func (c *Chain) check(keys keyring, files fileSource) error {
 	c.Entries, c.runs, c.evidence = []Entry{}, map[string]bool{}, map[string]bool{}
 	present := map[int]bool{}
 	for i, record := range c.records {
@@ -42,7 +42,7 @@ func (c *Chain) check(keys keyring, files shelf) error {
 	var before Entry
 	renames := 0
 	var run *artifacts.Run
-	standing := map[string][]int{} // the entries of each commit that is on the branch
+	onBranch := map[string][]int{} // the entries of each commit that is on the branch
 	for i, e := range c.Entries {
 		if c.deleted = isDeleted(c.deleted, e.Kind); e.Kind == artifacts.Renamed {
 			renames++
@@ -65,12 +65,12 @@ func (c *Chain) check(keys keyring, files shelf) error {
 			c.damaged(e.Sequence, "it acknowledges record %d, which is no earlier side door", others[0])
 		}
 		for _, commit := range e.Removed {
-			for _, at := range standing[commit] {
+			for _, at := range onBranch[commit] {
 				c.Entries[at].Gone = true
 			}
-			delete(standing, commit)
+			delete(onBranch, commit)
 		}
-		standing[e.Commit] = append(standing[e.Commit], i)
+		onBranch[e.Commit] = append(onBranch[e.Commit], i)
 
 		if e.Run != before.Run { // the commits of one merge share a run
 			var err error
@@ -78,36 +78,36 @@ func (c *Chain) check(keys keyring, files shelf) error {
 				return err
 			}
 		}
-		if differs := agrees(e.Checkpoint, run, names[:renames+1]); e.Damage == "" && differs != nil {
-			c.damaged(e.Sequence, "%v", differs)
+		if damage := checkAgainstRun(e.Checkpoint, run, names[:renames+1]); e.Damage == "" && damage != nil {
+			c.damaged(e.Sequence, "%v", damage)
 		}
 		before = e
 	}
 	return nil
 }
 
-// openRun returns an entry's run, if it has one that is whole and replays.
-func (c *Chain) openRun(e Entry, keys keyring, files shelf) (run *artifacts.Run, err error) {
+// openRun returns an entry's run, if it has one that is undamaged and replays.
+func (c *Chain) openRun(e Entry, keys keyring, files fileSource) (run *artifacts.Run, err error) {
 	if e.Run == "" {
 		return nil, nil
 	}
-	data, differs, err := fetch(files, e.Run)
+	data, damage, err := readVerified(files, e.Run)
 	if err != nil {
 		return nil, err
 	}
-	if differs == nil {
-		run, differs = artifacts.Open(data, keys...)
+	if damage == nil {
+		run, damage = artifacts.Open(data, keys...)
 	}
-	if differs == nil {
-		c.runs[e.Run], differs = true, run.Replay()
+	if damage == nil {
+		c.runs[e.Run], damage = true, run.Replay()
 		for _, receipt := range run.Projection.Evidence {
 			for _, origin := range []checks.Origin{receipt.Head, receipt.Baseline} {
 				maps.Copy(c.evidence, setOf(slices.Collect(maps.Values(origin.Files))))
 			}
 		}
 	}
-	if differs != nil {
-		c.damaged(e.Sequence, "its run artifact %s: %v", e.Run, differs)
+	if damage != nil {
+		c.damaged(e.Sequence, "its run artifact %s: %v", e.Run, damage)
 		run = nil
 	}
 	return run, nil
@@ -118,8 +118,8 @@ var (
 	errAltered = errors.New("it was altered, and no longer has that digest")
 )
 
-// fetch tells a file that is missing or altered from one that cannot be looked at.
-func fetch(files shelf, digest string) (data []byte, differs, err error) {
+// readVerified reads a file and checks its digest. It returns damage if the file is missing or altered, and err if it could not look.
+func readVerified(files fileSource, digest string) (data []byte, damage, err error) {
 	data, err = files(digest)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -130,8 +130,8 @@ func fetch(files shelf, digest string) (data []byte, differs, err error) {
 	return data, nil, err
 }
 
-// agrees holds a record to its run, which is nil if it has none or that did not open.
-func agrees(c artifacts.Checkpoint, run *artifacts.Run, branches []string) error {
+// checkAgainstRun returns how a record disagrees with its run. The run is nil if there is none, or if it did not open.
+func checkAgainstRun(c artifacts.Checkpoint, run *artifacts.Run, branches []string) error {
 	covered := c.Kind != artifacts.SideDoor && c.Kind != artifacts.Start && !c.Kind.IsEvent()
 	switch {
 	case (c.Kind == artifacts.Start) != (c.Sequence == 1):
@@ -153,8 +153,8 @@ func agrees(c artifacts.Checkpoint, run *artifacts.Run, branches []string) error
 	if run.Outcome != checks.Accept {
 		return fmt.Errorf("it says %q, but its run's verdict is %q", c.Kind, run.Outcome)
 	}
-	if says := readRun(run); says.Kind != c.Kind || !slices.Equal(says.ApprovedBy, c.ApprovedBy) || !slices.Equal(says.WaivedBy, c.WaivedBy) {
-		return fmt.Errorf("it says %q, but its run says %q", Entry{Checkpoint: c}.Standing(), Entry{Checkpoint: says}.Standing())
+	if says := checkpointOf(run); says.Kind != c.Kind || !slices.Equal(says.ApprovedBy, c.ApprovedBy) || !slices.Equal(says.WaivedBy, c.WaivedBy) {
+		return fmt.Errorf("it says %q, but its run says %q", Entry{Checkpoint: c}.Description(), Entry{Checkpoint: says}.Description())
 	}
 	return nil
 }

@@ -30,37 +30,37 @@ func (c *Chain) compare(ctx context.Context, clone *git.Local) error {
 		return err
 	}
 
-	// A chain speaks of no commit from before its start, or before the one that a force push went back to.
-	var floor string
+	// A chain has no record of commits from before its start, or before the one that a force push went back to.
+	var since string
 	for _, e := range c.Entries {
 		if e.Kind == artifacts.Start || len(e.Removed) > 0 {
-			floor = e.Commit
+			since = e.Commit
 		}
 	}
-	if _, err := clone.Resolve(ctx, floor); floor == "" || errors.Is(err, git.ErrNoCommit) {
-		floor = ""
+	if _, err := clone.Resolve(ctx, since); since == "" || errors.Is(err, git.ErrNoCommit) {
+		since = ""
 	} else if err != nil {
 		return err
 	}
-	line, err := clone.FirstParents(ctx, tip.Commit, floor, 0)
+	line, err := clone.FirstParents(ctx, tip.Commit, since, 0)
 	if err != nil {
 		return err
 	}
 	recorded, last := c.commits(), c.Entries[len(c.Entries)-1]
-	var lacks []string
+	var unrecorded []string
 	for _, commit := range slices.Backward(line) {
 		if !recorded[commit.ID] {
-			lacks = append(lacks, commit.ID)
+			unrecorded = append(unrecorded, commit.ID)
 		}
 	}
 	switch {
-	case floor == "" && len(lacks) == len(line):
+	case since == "" && len(unrecorded) == len(line):
 		c.Unchecked = append(c.Unchecked, "the clone's branch has no commit of the chain: fetch its whole history, or it is of another repository")
-	case len(lacks) == 0 && tip.Commit != last.Commit && last.Damage == "" && !c.deleted:
+	case len(unrecorded) == 0 && tip.Commit != last.Commit && last.Damage == "" && !c.deleted:
 		c.Unchecked = append(c.Unchecked, fmt.Sprintf(
 			"the chain ends at %.12s, and the clone's branch at the earlier %.12s: fetch, and if that stays so, a force push went unrecorded", last.Commit, tip.Commit))
 	default:
-		c.Lacks, c.Compared = lacks, true
+		c.Unrecorded, c.Compared = unrecorded, true
 	}
 	return nil
 }
@@ -74,9 +74,9 @@ func (c *Chain) commits() map[string]bool {
 	return commits
 }
 
-func (c *Chain) lacking() string {
-	if len(c.Lacks) == 1 {
-		return fmt.Sprintf("commit %.12s has no record", c.Lacks[0])
+func (c *Chain) describeUnrecorded() string {
+	if len(c.Unrecorded) == 1 {
+		return fmt.Sprintf("commit %.12s has no record", c.Unrecorded[0])
 	}
-	return fmt.Sprintf("%d commits have no record, from %.12s to %.12s", len(c.Lacks), c.Lacks[0], c.Lacks[len(c.Lacks)-1])
+	return fmt.Sprintf("%d commits have no record, from %.12s to %.12s", len(c.Unrecorded), c.Unrecorded[0], c.Unrecorded[len(c.Unrecorded)-1])
 }

@@ -72,8 +72,8 @@ func serverKeys(ctx context.Context, db *store.Store) (keyring, error) {
 	return keys, nil
 }
 
-// Standing says in a few words how the commit came in, such as "approved by dana".
-func (e Entry) Standing() string {
+// Description says in a few words how the commit came in, such as "approved by dana".
+func (e Entry) Description() string {
 	switch {
 	case e.Damage != "":
 		return "damaged record"
@@ -99,8 +99,8 @@ func (e Entry) Standing() string {
 	return string(e.Kind)
 }
 
-// finishes returns the task that a record finishes, if any.
-func finishes(c artifacts.Checkpoint) string {
+// finishedTask returns the task that a record finishes, if any.
+func finishedTask(c artifacts.Checkpoint) string {
 	if c.PartOf == "" && slices.Contains([]artifacts.Kind{artifacts.Accepted, artifacts.Approved, artifacts.Waived}, c.Kind) {
 		return c.Task
 	}

@@ -3,7 +3,7 @@ package ledger
 // For the tests, which are outside the package because the server imports it.
 var (
 	WaitSetting = waitSetting
-	Cell        = cell
+	Cell        = csvCell
 )
 
-const Patience = patience
+const Patience = mergeWait

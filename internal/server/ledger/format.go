@@ -24,9 +24,9 @@ func (r *Report) Text() string {
 		var rows strings.Builder
 		table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
 		for _, e := range c.Entries {
-			fmt.Fprintf(table, "  %d\t%.12s\t%s\t%s\t%s\n", e.Sequence, report.Visible(e.Commit), stamp(e.RecordedAt), report.Visible(e.Standing()), report.Visible(e.detail()))
+			fmt.Fprintf(table, "  %d\t%.12s\t%s\t%s\t%s\n", e.Sequence, report.Visible(e.Commit), formatTime(e.RecordedAt), report.Visible(e.Description()), report.Visible(e.detail()))
 		}
-		for _, commit := range c.Lacks {
+		for _, commit := range c.Unrecorded {
 			fmt.Fprintf(table, "  -\t%.12s\t\tno record\t\n", report.Visible(commit))
 		}
 		_ = table.Flush() // into memory
@@ -128,7 +128,7 @@ func (e Entry) detail() string {
 	add(e.PartOf != "", fmt.Sprintf("part of %.12s", e.PartOf))
 	add(e.Run != "" && e.PartOf == "" && !e.TreeJudged, "not the tree judged")
 	add(e.CheckRun != 0, fmt.Sprintf("from check run %d", e.CheckRun))
-	add(len(e.Acknowledges) > 0, text.Plural(len(e.Acknowledges), "record ", "records ")+spans(e.Acknowledges))
+	add(len(e.Acknowledges) > 0, text.Plural(len(e.Acknowledges), "record ", "records ")+formatRanges(e.Acknowledges))
 	add(e.Reason != "", e.Reason)
 	add(e.PushedBy != "", "pushed by "+e.PushedBy)
 	add(len(e.Removed) > 0, text.Count(len(e.Removed), "commit")+" removed")
@@ -137,8 +137,8 @@ func (e Entry) detail() string {
 	return strings.Join(parts, "; ")
 }
 
-// spans writes sorted numbers as "2, 4-7".
-func spans(numbers []int) string {
+// formatRanges writes sorted numbers as "2, 4-7".
+func formatRanges(numbers []int) string {
 	var parts []string
 	for from, i := 0, 0; i < len(numbers); i++ {
 		if i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
@@ -153,7 +153,7 @@ func spans(numbers []int) string {
 	return strings.Join(parts, ", ")
 }
 
-func stamp(t time.Time) string {
+func formatTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
@@ -180,10 +180,10 @@ func (r *Report) CSV() []byte {
 				e.Kind = "damaged"
 			}
 			rows = append(rows, []string{
-				cell(e.Repository), cell(e.Branch), strconv.Itoa(e.Sequence), cell(e.Commit), cell(string(e.Kind)), cell(string(e.Door)), cell(e.Reason),
-				number(int64(e.PullRequest)), cell(e.Task), cell(strings.Join(e.ApprovedBy, " ")), cell(strings.Join(e.WaivedBy, " ")), cell(e.MergedBy), stamp(e.MergedAt),
-				judged, cell(e.PartOf), yesNo(e.Gone), stamp(e.RecordedAt), cell(e.Run), e.Digest,
-				number(e.CheckRun), number(int64(e.AcknowledgedIn)), cell(e.AcknowledgedBy),
+				csvCell(e.Repository), csvCell(e.Branch), strconv.Itoa(e.Sequence), csvCell(e.Commit), csvCell(string(e.Kind)), csvCell(string(e.Door)), csvCell(e.Reason),
+				number(int64(e.PullRequest)), csvCell(e.Task), csvCell(strings.Join(e.ApprovedBy, " ")), csvCell(strings.Join(e.WaivedBy, " ")), csvCell(e.MergedBy), formatTime(e.MergedAt),
+				judged, csvCell(e.PartOf), yesNo(e.Gone), formatTime(e.RecordedAt), csvCell(e.Run), e.Digest,
+				number(e.CheckRun), number(int64(e.AcknowledgedIn)), csvCell(e.AcknowledgedBy),
 			})
 		}
 	}
@@ -221,8 +221,8 @@ var (
 
 const months = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`
 
-// cell keeps text as text in a spreadsheet, with an apostrophe before whatever would be read as something else.
-func cell(text string) string {
+// csvCell keeps text as text in a spreadsheet, with an apostrophe before whatever would be read as something else.
+func csvCell(text string) string {
 	text = innerFormula.ReplaceAllString(controls.ReplaceAllString(text, " "), ";'$1")
 	if notText.MatchString(text) {
 		return "'" + text

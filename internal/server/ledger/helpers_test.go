@@ -97,7 +97,7 @@ func (s *story) chainOf(branch string, want ...string) []ledger.Entry {
 	entries := s.entries(branch)
 	var got []string
 	for _, e := range entries {
-		got = append(got, e.Standing())
+		got = append(got, e.Description())
 	}
 	audit := s.audit(ledger.Scope{Branch: branch, Clone: s.clone()})
 	if n := audit.Counts(); !slices.Equal(got, want) || n.Damage+n.Unchecked > 0 {

@@ -7,9 +7,9 @@
 //
 // The rules:
 //
-//   - A record is never changed. So a commit that may be a merge which GitHub does not
-//     show yet is waited for, for [patience], before it is called a direct push.
-//   - The run that counts is the one that stood on the required check when the merge happened.
+//   - A record is never changed. So if a commit may be a merge that GitHub does not
+//     show yet, it is called a direct push only after [mergeWait].
+//   - The run that counts is the one that the required check showed when the merge happened.
 //   - Only an accepted, approved or waived merge finishes its task, and a force push
 //     that removes the commit undoes that.
 //   - Force pushes and deletions that GitHub reports are followed in turn, so the chain is
@@ -35,10 +35,10 @@ import (
 )
 
 const (
-	// poll bounds the delay after a lost delivery on a branch that sweeps do not look at.
-	poll = time.Hour
+	// pollInterval bounds the delay after a lost delivery on a branch that sweeps do not look at.
+	pollInterval = time.Hour
 
-	// recordsAtOnce keeps a push of many commits from holding the database for long.
+	// recordsAtOnce keeps a push of many commits from locking the database for long.
 	recordsAtOnce = 500
 )
 
@@ -51,8 +51,8 @@ type Service struct {
 	Log     *slog.Logger
 }
 
-// An extension is one look at one branch.
-type extension struct {
+// An extender brings one branch's chain up to date, once.
+type extender struct {
 	*Service
 	store.Repository
 	branch string
@@ -65,11 +65,11 @@ type extension struct {
 	live    github.Repository // once asked for
 }
 
-// A draft is a record that has yet to get its place.
+// A draft is a record that is not yet numbered or signed.
 type draft struct {
 	artifacts.Checkpoint
 	runID   string
-	rewrite *store.Rewrite // that it accounts for
+	rewrite *store.Rewrite // the force push or deletion that it records
 }
 
 func draftOf(commit git.Commit, kind artifacts.Kind, door artifacts.Door, reason string) draft {
@@ -79,7 +79,7 @@ func draftOf(commit git.Commit, kind artifacts.Kind, door artifacts.Door, reason
 // Extend records a branch's new commits. It returns when to look again.
 func (s *Service) Extend(ctx context.Context, repository store.Repository, branch string) (next time.Time, err error) {
 	installation := s.App.Installation(repository.Installation)
-	e := &extension{Service: s, Repository: repository, branch: branch, api: installation.Repo(repository.Owner, repository.Name)}
+	e := &extender{Service: s, Repository: repository, branch: branch, api: installation.Repo(repository.Owner, repository.Name)}
 	// A chain goes on whatever the contract now says, or a push that lifts the guard would go unrecorded.
 	if err := e.load(ctx); err != nil || e.last.Sequence == 0 && !repository.Guards(branch) {
 		return next, err
@@ -90,7 +90,7 @@ func (s *Service) Extend(ctx context.Context, repository store.Repository, branc
 	defer e.git.Close()
 
 	// Read before the tip, so that the tip is never older than a report.
-	reports, err := e.unrecorded(ctx)
+	reports, err := e.unrecordedRewrites(ctx)
 	if err != nil {
 		return next, err
 	}
@@ -101,15 +101,15 @@ func (s *Service) Extend(ctx context.Context, repository store.Repository, branc
 	if err != nil {
 		return next, err
 	}
-	next, err = e.follow(ctx, tip, reports)
+	next, err = e.followRewrites(ctx, tip, reports)
 	if next.IsZero() && tip != "" && (branch != repository.DefaultBranch || !repository.Guards(branch)) {
-		next = time.Now().Add(poll)
+		next = time.Now().Add(pollInterval)
 	}
 	return next, err
 }
 
-// load reads where the chain stands.
-func (e *extension) load(ctx context.Context) (err error) {
+// load reads the chain's last record, and the branch's former names.
+func (e *extender) load(ctx context.Context) (err error) {
 	if e.last, err = e.Store.LastCheckpoint(ctx, e.ID, e.branch); err != nil {
 		return err
 	}
@@ -117,13 +117,13 @@ func (e *extension) load(ctx context.Context) (err error) {
 	e.names, e.deleted = []string{e.branch}, false
 	for _, row := range events {
 		if event, err := artifacts.OpenCheckpoint(row.Record); err == nil { // an audit shows one that is damaged
-			e.absorb(*event)
+			e.noteEvent(*event)
 		}
 	}
 	return err
 }
 
-func (e *extension) absorb(record artifacts.Checkpoint) {
+func (e *extender) noteEvent(record artifacts.Checkpoint) {
 	e.deleted = isDeleted(e.deleted, record.Kind)
 	if record.Kind == artifacts.Renamed {
 		e.names = append(e.names, record.FormerBranch)
@@ -136,7 +136,7 @@ func isDeleted(was bool, kind artifacts.Kind) bool {
 }
 
 // tipOf returns nothing for a branch that does not exist.
-func (e *extension) tipOf(ctx context.Context, branch string) (string, error) {
+func (e *extender) tipOf(ctx context.Context, branch string) (string, error) {
 	tips, err := e.git.Fetch(ctx, []string{branch}, nil)
 	if errors.Is(err, git.ErrNoBranch) {
 		return "", nil
@@ -144,8 +144,9 @@ func (e *extension) tipOf(ctx context.Context, branch string) (string, error) {
 	return tips[branch], err
 }
 
-// confirm makes sure that the name still leads to this repository. One that has taken the name looks like a side door.
-func (e *extension) confirm(ctx context.Context) (err error) {
+// confirmRepository makes sure that the name still leads to this repository.
+// The commits of another that has taken the name would look like side doors.
+func (e *extender) confirmRepository(ctx context.Context) (err error) {
 	if e.live.ID == 0 {
 		e.live, err = e.api.Get(ctx)
 	}
@@ -156,19 +157,19 @@ func (e *extension) confirm(ctx context.Context) (err error) {
 }
 
 // extend brings the chain to a tip. The report, if any, is of the force push that put the branch there.
-func (e *extension) extend(ctx context.Context, tip string, report *store.Rewrite) (next time.Time, err error) {
+func (e *extender) extend(ctx context.Context, tip string, report *store.Rewrite) (next time.Time, err error) {
 	recreated := e.deleted
 	if recreated {
-		if err := e.event(ctx, artifacts.Checkpoint{Kind: artifacts.Recreated}, nil); err != nil {
+		if err := e.appendEvent(ctx, artifacts.Checkpoint{Kind: artifacts.Recreated}, nil); err != nil {
 			return next, err
 		}
 	}
 	if e.last.SHA == tip {
 		return next, nil
 	}
-	grew, err := e.holds(ctx, tip, e.last.SHA)
+	grew, err := e.inHistory(ctx, tip, e.last.SHA)
 	if err == nil && !grew {
-		err = e.rewind(ctx, tip, report, recreated)
+		err = e.recordForcePush(ctx, tip, report, recreated)
 	}
 	if err != nil {
 		return next, err
@@ -178,9 +179,9 @@ func (e *extension) extend(ctx context.Context, tip string, report *store.Rewrit
 		return next, err
 	}
 	slices.Reverse(line)
-	drafts, next, err := e.place(ctx, line)
+	drafts, next, err := e.draftRecords(ctx, line)
 	if err == nil && slices.ContainsFunc(drafts, func(d draft) bool { return d.Kind == artifacts.SideDoor }) {
-		err = e.confirm(ctx)
+		err = e.confirmRepository(ctx)
 	}
 	if err != nil {
 		return next, err
@@ -198,8 +199,8 @@ func (e *extension) extend(ctx context.Context, tip string, report *store.Rewrit
 	return next, err
 }
 
-// start begins the chain at the earliest tip that is known, so that the merge which woke it is not taken on trust.
-func (e *extension) start(ctx context.Context, tip string) error {
+// start begins the chain at the earliest tip that is known, so that the first merge gets a record of its own.
+func (e *extender) start(ctx context.Context, tip string) error {
 	first, err := e.Store.FirstBase(ctx, e.ID, e.branch)
 	if err != nil {
 		return err
@@ -216,9 +217,9 @@ func (e *extension) start(ctx context.Context, tip string) error {
 		known = append(known, e.Surveyed)
 	}
 	for _, seen := range known {
-		if held, err := e.holds(ctx, tip, seen); err != nil {
+		if found, err := e.inHistory(ctx, tip, seen); err != nil {
 			return err
-		} else if held {
+		} else if found {
 			tip = seen
 		}
 	}
@@ -229,19 +230,19 @@ func (e *extension) start(ctx context.Context, tip string) error {
 	return e.append(ctx, draftOf(commit, artifacts.Start, "", "the branch's tip when Exitcheck first saw it; nothing is said of earlier commits"))
 }
 
-// holds reports whether a commit, which may be gone for good, is in the history of a tip.
-func (e *extension) holds(ctx context.Context, tip, commit string) (bool, error) {
+// inHistory reports whether a commit, which may be gone for good, is in the history of a tip.
+func (e *extender) inHistory(ctx context.Context, tip, commit string) (bool, error) {
 	if commit == "" || commit == tip {
 		return commit == tip, nil
 	}
-	if present, err := e.has(ctx, commit); !present {
+	if present, err := e.fetchCommit(ctx, commit); !present {
 		return false, err
 	}
 	return e.git.IsAncestor(ctx, commit, tip)
 }
 
-// has brings a commit into the mirror, unless GitHub no longer has it.
-func (e *extension) has(ctx context.Context, commit string) (bool, error) {
+// fetchCommit brings a commit into the mirror, and reports whether GitHub still has it.
+func (e *extender) fetchCommit(ctx context.Context, commit string) (bool, error) {
 	_, err := e.git.Fetch(ctx, nil, []string{commit})
 	if errors.Is(err, git.ErrNoCommit) {
 		return false, nil
@@ -249,7 +250,7 @@ func (e *extension) has(ctx context.Context, commit string) (bool, error) {
 	return err == nil, err
 }
 
-func (e *extension) commit(ctx context.Context, id string) (git.Commit, error) {
+func (e *extender) commit(ctx context.Context, id string) (git.Commit, error) {
 	commits, err := e.git.FirstParents(ctx, id, "", 1)
 	if err != nil {
 		return git.Commit{}, err
@@ -257,8 +258,8 @@ func (e *extension) commit(ctx context.Context, id string) (git.Commit, error) {
 	return commits[0], nil
 }
 
-// event records something that brings no commit.
-func (e *extension) event(ctx context.Context, record artifacts.Checkpoint, rewrite *store.Rewrite) error {
+// appendEvent records something that brings no commit.
+func (e *extender) appendEvent(ctx context.Context, record artifacts.Checkpoint, rewrite *store.Rewrite) error {
 	last, err := artifacts.OpenCheckpoint(e.last.Record)
 	if err != nil {
 		return fmt.Errorf("record %d of %s: %w", e.last.Sequence, e.branch, err)
@@ -270,7 +271,7 @@ func (e *extension) event(ctx context.Context, record artifacts.Checkpoint, rewr
 var errChainMoved = errors.New("the chain has changed since it was read; try again")
 
 // append signs and stores records, all or none, and wakes the pull requests whose tasks depend on them.
-func (e *extension) append(ctx context.Context, drafts ...draft) error {
+func (e *extender) append(ctx context.Context, drafts ...draft) error {
 	last, now := e.last, time.Now().UTC().Truncate(time.Second)
 	rows := make([]store.Checkpoint, len(drafts))
 	for i, d := range drafts {
@@ -284,7 +285,7 @@ func (e *extension) append(ctx context.Context, drafts ...draft) error {
 		}
 		last = store.Checkpoint{
 			Repository: e.ID, Branch: e.branch, Sequence: d.Sequence, SHA: d.Commit, Number: d.PullRequest,
-			SideDoor: d.Kind == artifacts.SideDoor, Task: finishes(d.Checkpoint), Run: d.runID, Record: record, CreatedAt: now,
+			SideDoor: d.Kind == artifacts.SideDoor, Task: finishedTask(d.Checkpoint), Run: d.runID, Record: record, CreatedAt: now,
 		}
 		rows[i] = last
 	}
@@ -303,10 +304,10 @@ func (e *extension) append(ctx context.Context, drafts ...draft) error {
 			}
 		}
 		for i, row := range rows {
-			if err := e.account(ctx, db, drafts[i].rewrite); err != nil {
+			if err := e.markRecorded(ctx, db, drafts[i].rewrite); err != nil {
 				return err
 			}
-			if err := e.undo(ctx, db, drafts[i].Removed); err != nil {
+			if err := e.markRemoved(ctx, db, drafts[i].Removed); err != nil {
 				return err
 			}
 			if err := db.SaveCheckpoint(ctx, row); err != nil {
@@ -323,7 +324,7 @@ func (e *extension) append(ctx context.Context, drafts ...draft) error {
 	}
 	e.last = last
 	for _, d := range drafts {
-		e.absorb(d.Checkpoint)
+		e.noteEvent(d.Checkpoint)
 		level := slog.LevelInfo
 		if d.Kind == artifacts.SideDoor {
 			level = slog.LevelWarn

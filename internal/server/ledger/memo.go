@@ -75,7 +75,7 @@ func RunMemoOf(stored store.Run, run *artifacts.Run) *RunMemo {
 		Branch: run.Input.Branch, MergeGroup: run.Input.MergeGroup, Ahead: run.Situation.Ahead, Base: run.Input.Base, Merged: run.Input.Merged, Task: run.Input.Task,
 	}
 	if run.Outcome == checks.Accept {
-		says := readRun(run)
+		says := checkpointOf(run)
 		r.Kind, r.Reason, r.ApprovedBy, r.WaivedBy = says.Kind, says.Reason, says.ApprovedBy, says.WaivedBy
 	}
 	return r
@@ -128,7 +128,7 @@ func ReadMemos(check github.CheckRun, p github.Pull) []Memo {
 	return memos
 }
 
-// The wording of check runs from before there were memos.
+// The wording of the first release's check runs, which have no memo. Their text is all that there is to read, and it no longer changes.
 var (
 	summaryFooter = regexp.MustCompile("(?:^|\n)(?:Task `([^`]+)` · )?head `\\w+` on `([^`]+)` at `\\w+` · contract at `\\w*` · \\[run artifact\\]\\(.*\\) `(sha256:[0-9a-f]{64})`\\s*$")
 	summaryPeople = regexp.MustCompile("(?m)^\\| \\S+ \\| [^|]* \\| (Approved|Waived) by ((?:`[^`]+`(?:, )?)+?)(?::|, because `([^`]*)`:)")
@@ -137,12 +137,11 @@ var (
 // memosInSummary reads what it can from a check run that has no memo. That does not name its pull request, so its time must fit.
 func memosInSummary(check github.CheckRun, p github.Pull) []Memo {
 	footer := summaryFooter.FindStringSubmatch(check.Summary)
-	verdict := map[string]checks.Outcome{"success": checks.Accept, "neutral": checks.Accept, "failure": checks.Reject, "action_required": checks.Escalate}[check.Conclusion]
-	if footer == nil || verdict == "" || check.StartedAt.Before(p.CreatedAt) {
+	verdict := verdictOf(check)
+	if footer == nil || verdict == checks.Wait || check.StartedAt.Before(p.CreatedAt) {
 		return nil
 	}
-	id, _, _ := strings.Cut(check.ExternalID, "/")
-	run := &RunMemo{ID: id, Digest: footer[3], At: check.CompletedAt, Verdict: verdict, Branch: footer[2], Task: footer[1], Kind: artifacts.Accepted}
+	run := &RunMemo{ID: ParseExternalID(check.ExternalID).Run, Digest: footer[3], At: check.CompletedAt, Verdict: verdict, Branch: footer[2], Task: footer[1], Kind: artifacts.Accepted}
 	for _, row := range summaryPeople.FindAllStringSubmatch(check.Summary, -1) {
 		people := strings.Split(strings.ReplaceAll(row[2], "`", ""), ", ")
 		if row[1] == "Waived" {
@@ -156,7 +155,7 @@ func memosInSummary(check github.CheckRun, p github.Pull) []Memo {
 		run.Kind = artifacts.Waived
 	case len(run.ApprovedBy) > 0:
 		run.Kind = artifacts.Approved
-	case check.Conclusion == "neutral" || check.Title == "Accepted: the contract does not apply" || strings.HasPrefix(check.Summary, "This repository has no contract"):
+	case check.Conclusion == neutral || check.Title == "Accepted: the contract does not apply" || strings.HasPrefix(check.Summary, "This repository has no contract"):
 		run.Kind, run.Reason = artifacts.Outside, check.Title
 	}
 	memo := Memo{Number: p.Number, Run: run}

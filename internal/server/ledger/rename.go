@@ -24,8 +24,8 @@ func (s *Service) rememberDefault(ctx context.Context, repository store.Reposito
 	return s.Store.SaveSetting(ctx, defaultSetting(repository.ID), branch)
 }
 
-// begin gives a branch its chain: the one that it had under another name, or else a new one.
-func (e *extension) begin(ctx context.Context, tip string) error {
+// inheritOrStart gives a branch its chain: the one that it had under another name, or else a new one.
+func (e *extender) inheritOrStart(ctx context.Context, tip string) error {
 	err := e.inherit(ctx)
 	if err == nil && e.last.Sequence == 0 {
 		err = e.start(ctx, tip)
@@ -36,7 +36,7 @@ func (e *extension) begin(ctx context.Context, tip string) error {
 	return e.rememberDefault(ctx, e.Repository, e.branch)
 }
 
-func (e *extension) inherit(ctx context.Context) error {
+func (e *extender) inherit(ctx context.Context) error {
 	chains, err := e.Store.Chains(ctx, e.ID)
 	if err != nil || len(chains) == 0 {
 		return err
@@ -66,8 +66,8 @@ func (e *extension) inherit(ctx context.Context) error {
 	return nil
 }
 
-// handOver gives the chain of a branch that is gone to its new name, if it has one.
-func (e *extension) handOver(ctx context.Context) (moved bool, err error) {
+// moveToNewName gives the chain of a branch that is gone to its new name, if it has one.
+func (e *extender) moveToNewName(ctx context.Context) (moved bool, err error) {
 	name, err := e.newName(ctx)
 	if err != nil || name == "" {
 		return false, err
@@ -86,13 +86,13 @@ func (e *extension) handOver(ctx context.Context) (moved bool, err error) {
 
 // newName returns the name under which a branch that is gone lives on, or nothing. GitHub redirects one that was
 // renamed there. A default branch is also renamed by hand: pushed under the new name, made the default, and deleted.
-func (e *extension) newName(ctx context.Context) (string, error) {
+func (e *extender) newName(ctx context.Context) (string, error) {
 	formerDefault, err := e.Store.Setting(ctx, defaultSetting(e.ID))
 	wasDefault := formerDefault == e.branch
 	if err != nil || e.last.Sequence == 0 || e.deleted && !wasDefault {
 		return "", err
 	}
-	if err := e.confirm(ctx); err != nil {
+	if err := e.confirmRepository(ctx); err != nil {
 		return "", err
 	}
 	name, err := e.api.BranchName(ctx, e.branch)
@@ -107,16 +107,16 @@ func (e *extension) newName(ctx context.Context) (string, error) {
 	if tip == "" {
 		return "", err
 	}
-	if held, err := e.holds(ctx, tip, e.last.SHA); !held {
+	if held, err := e.inHistory(ctx, tip, e.last.SHA); !held {
 		return "", err
 	}
 	return e.live.DefaultBranch, nil
 }
 
-func (e *extension) rename(ctx context.Context, name string) error {
+func (e *extender) rename(ctx context.Context, name string) error {
 	former := e.branch
 	e.branch = name
-	if err := e.event(ctx, artifacts.Checkpoint{Kind: artifacts.Renamed, FormerBranch: former}, nil); err != nil {
+	if err := e.appendEvent(ctx, artifacts.Checkpoint{Kind: artifacts.Renamed, FormerBranch: former}, nil); err != nil {
 		return err
 	}
 	return e.rememberDefault(ctx, e.Repository, name)

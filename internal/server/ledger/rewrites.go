@@ -17,21 +17,21 @@ import (
 // activityLag is how late GitHub may list a change in its activity log.
 const activityLag = 2 * time.Minute
 
-// follow takes the chain through the force pushes and deletions that were reported, and on to the tip, if there is one.
-func (e *extension) follow(ctx context.Context, tip string, reports []store.Rewrite) (next time.Time, err error) {
+// followRewrites takes the chain through the force pushes and deletions that were reported, and on to the tip, if there is one.
+func (e *extender) followRewrites(ctx context.Context, tip string, reports []store.Rewrite) (next time.Time, err error) {
 	switch {
 	case e.last.Sequence == 0 && tip == "":
 		return next, nil
 	case e.last.Sequence == 0:
-		if err := e.begin(ctx, tip); err != nil {
+		if err := e.inheritOrStart(ctx, tip); err != nil {
 			return next, err
 		}
 	case tip == "" && !e.deleted:
-		if moved, err := e.handOver(ctx); moved || err != nil {
+		if moved, err := e.moveToNewName(ctx); moved || err != nil {
 			return next, err
 		}
 	}
-	if reports, err = e.explain(ctx, tip, reports); err != nil {
+	if reports, err = e.readActivityLog(ctx, tip, reports); err != nil {
 		return next, err
 	}
 	for len(reports) > 0 {
@@ -42,7 +42,7 @@ func (e *extension) follow(ctx context.Context, tip string, reports []store.Rewr
 		if at < 0 {
 			at, err = 0, e.recordLate(ctx, reports[0])
 		} else {
-			next, err = e.replay(ctx, reports[at])
+			next, err = e.recordRewrite(ctx, reports[at])
 		}
 		if err != nil || !next.IsZero() {
 			return next, err
@@ -52,49 +52,49 @@ func (e *extension) follow(ctx context.Context, tip string, reports []store.Rewr
 	if tip != "" {
 		return e.extend(ctx, tip, nil)
 	} else if !e.deleted {
-		err = e.event(ctx, artifacts.Checkpoint{Kind: artifacts.Deleted}, &store.Rewrite{OldTip: e.last.SHA})
+		err = e.appendEvent(ctx, artifacts.Checkpoint{Kind: artifacts.Deleted}, &store.Rewrite{OldTip: e.last.SHA})
 	}
 	return next, err
 }
 
-// explain asks the activity log about a branch that has lost commits or is gone, unless a delivery has told why.
-func (e *extension) explain(ctx context.Context, tip string, reports []store.Rewrite) ([]store.Rewrite, error) {
+// readActivityLog asks the activity log about a branch that has lost commits or is gone, unless a delivery has told why.
+func (e *extender) readActivityLog(ctx context.Context, tip string, reports []store.Rewrite) ([]store.Rewrite, error) {
 	if len(reports) > 0 || tip == "" && e.deleted {
 		return reports, nil
 	}
 	if tip != "" {
-		if grew, err := e.holds(ctx, tip, e.last.SHA); grew || err != nil {
+		if grew, err := e.inHistory(ctx, tip, e.last.SHA); grew || err != nil {
 			return nil, err
 		}
 	}
-	if err := e.confirm(ctx); err != nil {
+	if err := e.confirmRepository(ctx); err != nil {
 		return nil, err
 	}
 	activities, err := e.api.Activities(ctx, e.branch, e.last.CreatedAt.Add(-activityLag))
 	if err != nil {
 		return nil, err
 	}
-	// What came after the tip was read is for the next look.
+	// What came after the tip was read is left for the next time.
 	if at := slices.IndexFunc(activities, func(a github.Activity) bool { return a.After == tip }); at >= 0 {
 		for _, activity := range activities[at:] {
 			if _, err := saveActivity(ctx, e.Store, e.ID, activity); err != nil {
 				return nil, err
 			}
 		}
-		return e.unrecorded(ctx)
+		return e.unrecordedRewrites(ctx)
 	}
 	return nil, nil
 }
 
-// nextRewrite finds the first report that the chain can be taken to and through, or returns -1.
-func (e *extension) nextRewrite(ctx context.Context, reports []store.Rewrite) (int, error) {
+// nextRewrite finds the first report whose commits still exist and whose old tip follows from the chain's end, or returns -1.
+func (e *extender) nextRewrite(ctx context.Context, reports []store.Rewrite) (int, error) {
 	for i, report := range reports {
-		follows, err := e.has(ctx, report.OldTip)
+		follows, err := e.fetchCommit(ctx, report.OldTip)
 		if follows && report.NewTip != "" {
-			follows, err = e.has(ctx, report.NewTip)
+			follows, err = e.fetchCommit(ctx, report.NewTip)
 		}
 		if follows {
-			follows, err = e.holds(ctx, report.OldTip, e.last.SHA)
+			follows, err = e.inHistory(ctx, report.OldTip, e.last.SHA)
 		}
 		if follows || err != nil {
 			return i, err
@@ -103,40 +103,40 @@ func (e *extension) nextRewrite(ctx context.Context, reports []store.Rewrite) (i
 	return -1, nil
 }
 
-func (e *extension) replay(ctx context.Context, report store.Rewrite) (next time.Time, err error) {
+func (e *extender) recordRewrite(ctx context.Context, report store.Rewrite) (next time.Time, err error) {
 	if next, err = e.extend(ctx, report.OldTip, nil); err != nil || !next.IsZero() {
 		return next, err
 	}
 	if report.NewTip == "" {
-		return next, e.event(ctx, artifacts.Checkpoint{Kind: artifacts.Deleted, PushedBy: report.Pusher}, &report)
+		return next, e.appendEvent(ctx, artifacts.Checkpoint{Kind: artifacts.Deleted, PushedBy: report.Pusher}, &report)
 	}
-	if grew, err := e.holds(ctx, report.NewTip, report.OldTip); err != nil {
+	if grew, err := e.inHistory(ctx, report.NewTip, report.OldTip); err != nil {
 		return next, err
 	} else if grew { // it was forced, but took nothing away
-		return next, e.account(ctx, e.Store, &report)
+		return next, e.markRecorded(ctx, e.Store, &report)
 	}
 	return e.extend(ctx, report.NewTip, &report)
 }
 
 // recordLate records a rewrite that the chain has already gone past, or whose commits GitHub no longer has.
-func (e *extension) recordLate(ctx context.Context, report store.Rewrite) error {
+func (e *extender) recordLate(ctx context.Context, report store.Rewrite) error {
 	record := artifacts.Checkpoint{
 		Kind: artifacts.SideDoor, Door: artifacts.ForcePush, PushedFrom: report.OldTip, PushedTo: report.NewTip, PushedBy: report.Pusher,
 		Reason: fmt.Sprintf("GitHub reports an earlier force push, from %.12s to %.12s", report.OldTip, report.NewTip),
 	}
 	if report.NewTip == "" {
-		if kept, err := e.holds(ctx, e.last.SHA, report.OldTip); err != nil {
+		if kept, err := e.inHistory(ctx, e.last.SHA, report.OldTip); err != nil {
 			return err
 		} else if kept {
-			return e.account(ctx, e.Store, &report)
+			return e.markRecorded(ctx, e.Store, &report)
 		}
 		record.Reason = fmt.Sprintf("GitHub reports that the branch was once deleted at %.12s, a commit that it no longer has", report.OldTip)
 	}
-	return e.event(ctx, record, &report)
+	return e.appendEvent(ctx, record, &report)
 }
 
-// account notes that the chain has dealt with a rewrite, if there is one.
-func (e *extension) account(ctx context.Context, db *store.Store, report *store.Rewrite) error {
+// markRecorded notes that the chain has dealt with a rewrite, if there is one.
+func (e *extender) markRecorded(ctx context.Context, db *store.Store, report *store.Rewrite) error {
 	if report == nil {
 		return nil
 	}
@@ -146,9 +146,9 @@ func (e *extension) account(ctx context.Context, db *store.Store, report *store.
 	return err
 }
 
-// unrecorded returns the rewrites since the chain's start that it has not dealt with, the oldest first. The sources share
+// unrecordedRewrites returns the rewrites since the chain's start that it has not dealt with, the oldest first. The sources share
 // no id, and one rewrite can happen twice, so each source's nth from a commit is taken for the same one.
-func (e *extension) unrecorded(ctx context.Context) ([]store.Rewrite, error) {
+func (e *extender) unrecordedRewrites(ctx context.Context) ([]store.Rewrite, error) {
 	all, err := e.Store.Rewrites(ctx, e.ID, e.branch)
 	if err != nil || len(all) == 0 {
 		return nil, err

@@ -167,7 +167,7 @@ func TestADeletedBranchEndsItsChainUntilItIsMadeAgain(t *testing.T) {
 			s.repo.DeleteBranch("release/1")
 		})
 		audit := s.audit(ledger.Scope{Clone: s.clone()})
-		if n := audit.Counts(); n != (ledger.Counts{Records: 4}) || !slices.ContainsFunc(s.entries("release/1"), func(e ledger.Entry) bool { return e.Standing() == deleted }) {
+		if n := audit.Counts(); n != (ledger.Counts{Records: 4}) || !slices.ContainsFunc(s.entries("release/1"), func(e ledger.Entry) bool { return e.Description() == deleted }) {
 			s.t.Fatal(audit.Text())
 		}
 		away(func() { s.repo.ForcePush("release/1", merged, s.edit("docs")) })

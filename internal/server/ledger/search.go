@@ -18,38 +18,38 @@ import (
 )
 
 const (
-	// patience is how long GitHub may take to show that a commit is a pull request's merge.
-	patience = 2 * time.Minute
+	// mergeWait is how long GitHub may take to show that a commit is a pull request's merge.
+	mergeWait = 2 * time.Minute
 
-	// closedReach is how long before a chain's last record a pull request may have closed and still be unrecorded.
-	closedReach = 24 * time.Hour
+	// closedLookback is how long before a chain's last record a pull request may have closed and still be unrecorded.
+	closedLookback = 24 * time.Hour
 
 	// maxLookups bounds the calls for a push of many commits. Only a pull request that was
-	// never judged needs one, so past it a bypass is called a direct push, and no worse.
+	// never judged needs one, so past the limit the worst result is that a bypass is called a direct push.
 	maxLookups = 20
 )
 
-// A search finds the pull requests that merged a line of commits.
-type search struct {
-	*extension
+// A mergeSearch finds the pull requests that merged a line of commits.
+type mergeSearch struct {
+	*extender
 	line   []git.Commit // oldest first
 	merges []*merge     // of each commit, once found
 
-	known   []store.Pull
-	asked   map[int]bool
-	settled map[int]bool // GitHub shows them closed
+	known  []store.Pull
+	asked  map[int]bool
+	closed map[int]bool // GitHub shows them closed
 }
 
-// place drafts the records of a line of commits, as far as that is safe yet. It returns when to look at the rest.
-func (e *extension) place(ctx context.Context, line []git.Commit) (drafts []draft, next time.Time, err error) {
-	s := &search{extension: e, line: line, merges: make([]*merge, len(line)), asked: map[int]bool{}, settled: map[int]bool{}}
+// draftRecords drafts the records of a line of commits, as far as that is safe yet. It returns when to look at the rest.
+func (e *extender) draftRecords(ctx context.Context, line []git.Commit) (drafts []draft, next time.Time, err error) {
+	s := &mergeSearch{extender: e, line: line, merges: make([]*merge, len(line)), asked: map[int]bool{}, closed: map[int]bool{}}
 	if s.known, err = e.unrecordedPulls(ctx); err != nil {
 		return nil, next, err
 	}
 	if err := s.find(ctx); err != nil {
 		return nil, next, err
 	}
-	ready, next, err := s.ready(ctx)
+	ready, next, err := s.recordable(ctx)
 	if err != nil {
 		return nil, next, err
 	}
@@ -63,13 +63,13 @@ func (e *extension) place(ctx context.Context, line []git.Commit) (drafts []draf
 	return drafts, next, nil
 }
 
-func (e *extension) unrecordedPulls(ctx context.Context) (pulls []store.Pull, err error) {
+func (e *extender) unrecordedPulls(ctx context.Context) (pulls []store.Pull, err error) {
 	var since time.Time // a chain may start at a commit of any age
 	if e.last.Sequence > 1 {
 		if since, err = e.Store.LastRecorded(ctx, e.ID, e.branch); err != nil {
 			return nil, err
 		}
-		since = since.Add(-closedReach)
+		since = since.Add(-closedLookback)
 	}
 	for _, name := range e.names {
 		more, err := e.Store.UnrecordedPulls(ctx, e.ID, name, since)
@@ -83,14 +83,14 @@ func (e *extension) unrecordedPulls(ctx context.Context) (pulls []store.Pull, er
 
 // find asks about likely pull requests, the likeliest first, until every commit has its own. GitHub's list of a
 // commit's pull requests lags, and misses forks and merge queues, so it is only one source among several.
-func (s *search) find(ctx context.Context) error {
+func (s *mergeSearch) find(ctx context.Context) error {
 	closed := s.numbers(func(p store.Pull) bool { return !p.Open })
 	for _, source := range []func() error{
-		func() error { return s.byOwnRecords(ctx) },
-		func() error { return s.ask(ctx, closed[:min(len(closed), 1)]...) },
-		func() error { return s.byAssociation(ctx) },
-		func() error { return s.byAbsence(ctx) },
-		func() error { return s.ask(ctx, closed...) },
+		func() error { return s.tryRunsAndTitles(ctx) },
+		func() error { return s.readPulls(ctx, closed[:min(len(closed), 1)]...) },
+		func() error { return s.tryPullsOfCommits(ctx) },
+		func() error { return s.tryNoLongerOpen(ctx) },
+		func() error { return s.readPulls(ctx, closed...) },
 	} {
 		if s.done() {
 			break
@@ -99,12 +99,12 @@ func (s *search) find(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.vouch(ctx)
+	return s.coverQueueEntries(ctx)
 }
 
-func (s *search) done() bool { return !slices.Contains(s.merges, nil) }
+func (s *mergeSearch) done() bool { return !slices.Contains(s.merges, nil) }
 
-func (s *search) numbers(keep func(store.Pull) bool) []int {
+func (s *mergeSearch) numbers(keep func(store.Pull) bool) []int {
 	var numbers []int
 	for _, p := range s.known {
 		if keep(p) {
@@ -116,8 +116,8 @@ func (s *search) numbers(keep func(store.Pull) bool) []int {
 
 var titleNumber = regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)$`)
 
-// byOwnRecords follows merge groups, and the numbers in commits' titles. Anyone can write a title, so it is only a guess.
-func (s *search) byOwnRecords(ctx context.Context) error {
+// tryRunsAndTitles follows merge groups, and the numbers in commits' titles. Anyone can write a title, so it is only a guess.
+func (s *mergeSearch) tryRunsAndTitles(ctx context.Context) error {
 	for _, commit := range s.line {
 		runs, err := s.Store.RunsOfHead(ctx, s.ID, commit.ID)
 		if err != nil {
@@ -129,7 +129,7 @@ func (s *search) byOwnRecords(ctx context.Context) error {
 		} else if parts := titleNumber.FindStringSubmatch(title(commit)); parts != nil {
 			guess, _ = strconv.Atoi(parts[1] + parts[2])
 		}
-		if err := s.ask(ctx, s.numbers(func(p store.Pull) bool { return p.Number == guess })...); err != nil {
+		if err := s.readPulls(ctx, s.numbers(func(p store.Pull) bool { return p.Number == guess })...); err != nil {
 			return err
 		}
 	}
@@ -141,7 +141,7 @@ func title(commit git.Commit) string {
 	return strings.TrimSpace(first)
 }
 
-func (s *search) byAssociation(ctx context.Context) error {
+func (s *mergeSearch) tryPullsOfCommits(ctx context.Context) error {
 	for i, lookups := len(s.line)-1, 0; i >= 0 && lookups < maxLookups; i-- {
 		if s.merges[i] != nil {
 			continue
@@ -153,7 +153,7 @@ func (s *search) byAssociation(ctx context.Context) error {
 		}
 		for _, p := range pulls {
 			if p.Merged && slices.Contains(s.names, p.BaseRef) {
-				err = errors.Join(err, s.ask(ctx, p.Number))
+				err = errors.Join(err, s.readPulls(ctx, p.Number))
 			}
 		}
 		if err != nil {
@@ -163,8 +163,8 @@ func (s *search) byAssociation(ctx context.Context) error {
 	return nil
 }
 
-// byAbsence asks about the pull requests whose end no delivery has told of.
-func (s *search) byAbsence(ctx context.Context) error {
+// tryNoLongerOpen asks about the pull requests that are stored as open, but that GitHub no longer lists as open.
+func (s *mergeSearch) tryNoLongerOpen(ctx context.Context) error {
 	unaccounted := s.numbers(func(p store.Pull) bool { return p.Open && !s.asked[p.Number] })
 	if len(unaccounted) == 0 {
 		return nil
@@ -173,13 +173,13 @@ func (s *search) byAbsence(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.ask(ctx, slices.DeleteFunc(unaccounted, func(number int) bool {
+	return s.readPulls(ctx, slices.DeleteFunc(unaccounted, func(number int) bool {
 		return slices.ContainsFunc(open, func(p github.Pull) bool { return p.Number == number })
 	})...)
 }
 
-// ask reads pull requests, and gives each the commits that it merged.
-func (s *search) ask(ctx context.Context, numbers ...int) error {
+// readPulls reads pull requests, and notes which commits each one merged.
+func (s *mergeSearch) readPulls(ctx context.Context, numbers ...int) error {
 	for _, number := range numbers {
 		if s.asked[number] || s.done() {
 			continue
@@ -189,7 +189,7 @@ func (s *search) ask(ctx context.Context, numbers ...int) error {
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return err
 		}
-		s.settled[number] = !p.Open
+		s.closed[number] = !p.Open
 		at := slices.IndexFunc(s.line, func(c git.Commit) bool { return c.ID == p.MergeCommit })
 		if !p.Merged || !slices.Contains(s.names, p.BaseRef) || at < 0 || s.merges[at] != nil {
 			continue
@@ -202,7 +202,7 @@ func (s *search) ask(ctx context.Context, numbers ...int) error {
 		for from > 0 && s.merges[from-1] == nil {
 			from--
 		}
-		m, err := s.examine(ctx, p, s.line[from:at+1])
+		m, err := s.examineMerge(ctx, p, s.line[from:at+1])
 		if err != nil {
 			return fmt.Errorf("pull request %d: %w", number, err)
 		}
@@ -213,8 +213,8 @@ func (s *search) ask(ctx context.Context, numbers ...int) error {
 	return nil
 }
 
-// ready returns how many of the commits can be recorded now, and when to look at the rest.
-func (s *search) ready(ctx context.Context) (int, time.Time, error) {
+// recordable returns how many of the commits can be recorded now, and when to look at the rest.
+func (s *mergeSearch) recordable(ctx context.Context) (int, time.Time, error) {
 	if s.done() {
 		return len(s.line), time.Time{}, nil
 	}
@@ -228,7 +228,7 @@ func (s *search) ready(ctx context.Context) (int, time.Time, error) {
 	since, _ := time.Parse(time.RFC3339, at)
 	covered := slices.IndexFunc(s.line, func(c git.Commit) bool { return c.ID == tip }) + 1
 	ready := 0
-	if time.Since(since) >= patience {
+	if time.Since(since) >= mergeWait {
 		ready = covered
 	}
 	first := slices.Index(s.merges[ready:], nil)
@@ -237,26 +237,26 @@ func (s *search) ready(ctx context.Context) (int, time.Time, error) {
 	}
 	ready += first
 
-	if may, err := s.mayLag(ctx); err != nil || !may {
+	if may, err := s.mayHaveMerged(ctx); err != nil || !may {
 		return len(s.line), time.Time{}, err
 	}
 	if ready >= covered {
 		since = time.Now()
 		err = s.Store.SaveSetting(ctx, setting, s.line[len(s.line)-1].ID+" "+since.UTC().Format(time.RFC3339))
 	}
-	return ready, time.Now().Add(min(max(time.Since(since), time.Second), patience/4)), err
+	return ready, time.Now().Add(min(max(time.Since(since), time.Second), mergeWait/4)), err
 }
 
 func waitSetting(repository int64, branch string) string {
 	return fmt.Sprintf("ledger waits %d %q", repository, branch)
 }
 
-// mayLag reports whether a pull request that GitHub still shows as open could have been merged: the branch
+// mayHaveMerged reports whether a pull request that GitHub still shows as open could have been merged: the branch
 // has since changed a path that it changes. One that was never judged cannot have been merged honestly.
-func (s *search) mayLag(ctx context.Context) (bool, error) {
+func (s *mergeSearch) mayHaveMerged(ctx context.Context) (bool, error) {
 	changedSince := map[string][]change.File{}
 	for _, p := range s.known {
-		if s.settled[p.Number] {
+		if s.closed[p.Number] {
 			continue
 		}
 		runs, err := s.Store.Attempts(ctx, s.ID, p.Number, "")
@@ -271,7 +271,7 @@ func (s *search) mayLag(ctx context.Context) (bool, error) {
 		}
 		base := run.Input.Base
 		if _, compared := changedSince[base]; !compared {
-			if present, err := s.has(ctx, base); !present {
+			if present, err := s.fetchCommit(ctx, base); !present {
 				return true, err
 			}
 			changedSince[base], err = s.git.Changes(ctx, base, s.line[len(s.line)-1].ID)

@@ -35,7 +35,7 @@ type bundle struct {
 }
 
 // Verify checks a bundle as [Audit] checks a database, and its evidence and CSV too.
-// An error means that it could not look. The scope's keys and clone count.
+// An error means that it could not look. Of the scope, only the keys and the clone are used.
 func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Report, error) {
 	b, err := openBundle(file, size)
 	if err != nil {
@@ -62,7 +62,7 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Re
 	for i, entry := range listed.Chains {
 		c := &Chain{Repository: entry.Repository, Branch: entry.Branch, Earlier: entry.Earlier, repository: entry.RepositoryID}
 		r.Chains = append(r.Chains, c)
-		if err := b.checkChain(ctx, c, within(names, fmt.Sprintf("chains/%d/", i+1)), r.keys); err != nil {
+		if err := b.checkChain(ctx, c, inFolder(names, fmt.Sprintf("chains/%d/", i+1)), r.keys); err != nil {
 			return nil, err
 		}
 		if !r.unsigned && len(c.Damage) == 0 && c.lastDigest() != entry.Last {
@@ -74,12 +74,12 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64, scope Scope) (*Re
 		}
 		if err := c.compare(ctx, scope.Clone); err != nil {
 			return nil, err
-		} else if len(c.Lacks) > 0 {
-			c.Damage = append(c.Damage, c.lacking()+": the chain was cut short, or the branch has moved since the export")
+		} else if len(c.Unrecorded) > 0 {
+			c.Damage = append(c.Damage, c.describeUnrecorded()+": the chain was cut short, or the branch has moved since the export")
 		}
 	}
-	if differs := b.checkIndex(r, contents); differs != nil {
-		r.Damage = append(r.Damage, fmt.Sprintf("%s: %v", indexFile, differs))
+	if damage := b.checkIndex(r, contents); damage != nil {
+		r.Damage = append(r.Damage, fmt.Sprintf("%s: %v", indexFile, damage))
 	}
 	return r, b.checkRest(ctx, r, evidence)
 }
@@ -101,8 +101,8 @@ func (b *bundle) checkIndex(r *Report, contents []byte) error {
 	return artifacts.VerifyIndex(contents, signature, r.keys...)
 }
 
-// within returns those of the sorted names that are in a folder, in the order of their numbers.
-func within(names []string, folder string) []string {
+// inFolder returns those of the sorted names that are in a folder, in the order of their numbers.
+func inFolder(names []string, folder string) []string {
 	from, _ := slices.BinarySearch(names, folder)
 	to := from
 	for to < len(names) && strings.HasPrefix(names[to], folder) {

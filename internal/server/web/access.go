@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// recheck is how long GitHub's word on what a person can read is believed.
-	recheck = 3 * time.Minute
-	// maxRemembered bounds the tokens whose holders are remembered at once.
-	maxRemembered = 2000
-	// maxAsking bounds the time that GitHub has to list a person's repositories.
-	maxAsking = 2 * time.Minute
+	// readerLifetime is how long the list of what a person can read is cached.
+	readerLifetime = 3 * time.Minute
+	// maxCachedReaders bounds the cache.
+	maxCachedReaders = 2000
+	// loadTimeout bounds the time that GitHub has to list a person's repositories.
+	loadTimeout = 2 * time.Minute
 )
 
-// A reader is someone whom GitHub has vouched for.
+// A reader is a person whom GitHub has identified by their token.
 type reader struct {
 	login    string
 	readable []int64 // repositories, in order
@@ -33,38 +33,38 @@ func (r *reader) reads(repository int64) bool {
 	return found
 }
 
-// readers asks GitHub who holds a token, and remembers for a short while.
-type readers struct {
-	app    *github.App
-	known  *lru.Cache[string, vouched] // by the token's digest
-	asking singleflight.Group
+// readerCache asks GitHub who holds a token, and caches the answer briefly.
+type readerCache struct {
+	app     *github.App
+	entries *lru.Cache[string, cachedReader] // by the token's digest
+	loading singleflight.Group
 }
 
-type vouched struct {
+type cachedReader struct {
 	reader *reader // nil for a token that GitHub refuses
 	at     time.Time
 }
 
-func newReaders(app *github.App) *readers {
-	known, _ := lru.New[string, vouched](maxRemembered) // fails only for a size below 1
-	return &readers{app: app, known: known}
+func newReaderCache(app *github.App) *readerCache {
+	known, _ := lru.New[string, cachedReader](maxCachedReaders) // fails only for a size below 1
+	return &readerCache{app: app, entries: known}
 }
 
-func keyOf(token string) string { return artifacts.Digest([]byte(token)) }
+func tokenDigest(token string) string { return artifacts.Digest([]byte(token)) }
 
-// of returns a token's holder, or errSignedOut. While GitHub does not answer, what it said before is not used.
-func (rs *readers) of(ctx context.Context, token string, now time.Time) (*reader, error) {
-	key := keyOf(token)
-	known, ok := rs.known.Get(key)
-	if !ok || now.Sub(known.at) >= recheck {
+// get returns a token's holder, or errSignedOut. An expired answer is never used, even while GitHub is down.
+func (rs *readerCache) get(ctx context.Context, token string, now time.Time) (*reader, error) {
+	key := tokenDigest(token)
+	known, ok := rs.entries.Get(key)
+	if !ok || now.Sub(known.at) >= readerLifetime {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case answer := <-rs.asking.DoChan(key, func() (any, error) { return rs.ask(ctx, token, now) }):
+		case answer := <-rs.loading.DoChan(key, func() (any, error) { return rs.load(ctx, token, now) }):
 			if answer.Err != nil {
 				return nil, answer.Err
 			}
-			known = answer.Val.(vouched)
+			known = answer.Val.(cachedReader)
 		}
 	}
 	if known.reader == nil {
@@ -73,17 +73,17 @@ func (rs *readers) of(ctx context.Context, token string, now time.Time) (*reader
 	return known.reader, nil
 }
 
-// ask outlives the request that began it, since others may be waiting for the same answer.
-func (rs *readers) ask(ctx context.Context, token string, now time.Time) (vouched, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxAsking)
+// load outlives the request that began it, since others may be waiting for the same answer.
+func (rs *readerCache) load(ctx context.Context, token string, now time.Time) (cachedReader, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 	defer cancel()
-	answer := vouched{at: now}
+	answer := cachedReader{at: now}
 	person, err := rs.app.Person(ctx, token)
 	if err == nil {
 		answer.reader = &reader{person.Login, slices.Sorted(slices.Values(person.Readable))}
 	} else if !errors.Is(err, github.ErrBadToken) {
-		return answer, errors.Join(errUnvouched, err)
+		return answer, errors.Join(errGitHubDown, err)
 	}
-	rs.known.Add(keyOf(token), answer)
+	rs.entries.Add(tokenDigest(token), answer)
 	return answer, nil
 }

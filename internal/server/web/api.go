@@ -31,20 +31,20 @@ var (
 )
 
 func (s *site) api(router chi.Router) {
-	router.Get("/openapi.yaml", s.call(s.description))
-	router.Get("/runs", s.call(restricted(s.caller, s.listRuns)))
-	router.Get("/runs/{id}", s.call(restricted(s.caller, s.getRun)))
-	router.Get("/checkpoints", s.call(restricted(s.caller, s.listCheckpoints)))
-	router.NotFound(s.call(func(http.ResponseWriter, *http.Request) error {
+	router.Get("/openapi.yaml", s.apiHandler(s.serveOpenAPI))
+	router.Get("/runs", s.apiHandler(restricted(s.identify, s.listRuns)))
+	router.Get("/runs/{id}", s.apiHandler(restricted(s.identify, s.getRun)))
+	router.Get("/checkpoints", s.apiHandler(restricted(s.identify, s.listCheckpoints)))
+	router.NotFound(s.apiHandler(func(http.ResponseWriter, *http.Request) error {
 		return &refusal{http.StatusNotFound, "No such route", report.Text("They are described at " + text.Code(s.PublicURL+apiPath+"/openapi.yaml") + ".")}
 	}))
-	router.MethodNotAllowed(s.call(func(w http.ResponseWriter, _ *http.Request) error {
+	router.MethodNotAllowed(s.apiHandler(func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Allow", http.MethodGet)
 		return &refusal{http.StatusMethodNotAllowed, "The API only reads", "Use GET."}
 	}))
 }
 
-func (s *site) call(serve endpoint) http.HandlerFunc {
+func (s *site) apiHandler(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := serve(w, r)
 		if errors.Is(err, errSignedOut) {
@@ -52,20 +52,20 @@ func (s *site) call(serve endpoint) http.HandlerFunc {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		}
 		if err != nil {
-			why := s.explain(r, err)
-			answer(w, why.Status, map[string]string{"error": why.Error()})
+			why := s.refusalFor(r, err)
+			writeJSON(w, why.Status, map[string]string{"error": why.Error()})
 		}
 	}
 }
 
-func answer[Body any](w http.ResponseWriter, status int, body Body) {
+func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only for a caller who has gone
 }
 
-// caller goes by the token if one is sent, even a bad one, and otherwise by the session.
-func (s *site) caller(r *http.Request) (*reader, error) {
+// identify returns who is asking: by the token if one is sent, even a bad one, and otherwise by the session.
+func (s *site) identify(r *http.Request) (*reader, error) {
 	header := r.Header.Get("Authorization")
 	if header == "" {
 		return s.signedIn(r)
@@ -74,10 +74,10 @@ func (s *site) caller(r *http.Request) (*reader, error) {
 	if match == nil || len(match[1]) > maxToken {
 		return nil, errSignedOut
 	}
-	return s.readers.of(r.Context(), match[1], s.now())
+	return s.readers.get(r.Context(), match[1], s.now())
 }
 
-func (s *site) description(w http.ResponseWriter, _ *http.Request) error {
+func (s *site) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
 	text, err := files.ReadFile("openapi.yaml")
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (s *site) listRuns(w http.ResponseWriter, r *http.Request, who *reader) err
 	if err != nil {
 		return err
 	}
-	repositories, err := s.byID(r.Context(), who)
+	repositories, err := s.repositoriesByID(r.Context(), who)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (s *site) listRuns(w http.ResponseWriter, r *http.Request, who *reader) err
 	if err != nil {
 		return err
 	}
-	answer(w, http.StatusOK, apiRuns{mapped(runs, func(run store.Run) apiRun { return s.apiRun(run, repositories[run.Repository]) }), next})
+	writeJSON(w, http.StatusOK, apiRuns{mapped(runs, func(run store.Run) apiRun { return s.apiRun(run, repositories[run.Repository]) }), next})
 	return nil
 }
 
@@ -138,7 +138,7 @@ func (s *site) getRun(w http.ResponseWriter, r *http.Request, who *reader) error
 	if err != nil {
 		return err
 	}
-	answer(w, http.StatusOK, s.apiRun(run, repository))
+	writeJSON(w, http.StatusOK, s.apiRun(run, repository))
 	return nil
 }
 
@@ -155,7 +155,7 @@ func (s *site) listCheckpoints(w http.ResponseWriter, r *http.Request, who *read
 	if err != nil {
 		return err
 	}
-	answer(w, http.StatusOK, apiCheckpoints{
+	writeJSON(w, http.StatusOK, apiCheckpoints{
 		Repository: repository.FullName(), Branch: page.Branch, Branches: mapped(page.Chains, func(c store.Chain) string { return c.Branch }),
 		Checkpoints: mapped(page.Entries, apiCheckpointOf), NextCursor: page.Next,
 	})

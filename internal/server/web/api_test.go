@@ -47,7 +47,7 @@ func callerOf(v *visitor, token string) caller {
 	return caller{v, routes}
 }
 
-type answer struct {
+type writeJSON struct {
 	Error       string
 	ID          string
 	NextCursor  string `json:"next_cursor"`
@@ -57,7 +57,7 @@ type answer struct {
 	Checkpoints []struct{ Kind, Door, Run, Digest, Previous string }
 }
 
-func (c caller) call(path string, status int) (got answer) {
+func (c caller) call(path string, status int) (got writeJSON) {
 	c.t.Helper()
 	page := c.get("/api/v1" + path).is(status)
 	route, params, err := c.routes.FindRoute(page.request)

@@ -12,7 +12,7 @@ import (
 )
 
 // A cookie keeps a value in a browser, which can neither read nor alter it.
-// Any replica that has the secret can open it.
+// Any replica that has the secret can open it. The encryption is the standard library's AES-GCM.
 type cookie[Value any] struct {
 	name   string
 	life   time.Duration
@@ -51,7 +51,7 @@ func (c cookie[Value]) send(w http.ResponseWriter, text string, seconds int) {
 	http.SetCookie(w, &http.Cookie{Name: c.name, Value: text, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: c.secure, SameSite: http.SameSiteLaxMode})
 }
 
-// get reports whether the request has the cookie, whole and in time.
+// get reports whether the request has the cookie, unaltered and not expired.
 func (c cookie[Value]) get(r *http.Request, now time.Time) (value Value, ok bool) {
 	sent, err := r.Cookie(c.name)
 	if err != nil {

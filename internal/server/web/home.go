@@ -47,7 +47,7 @@ func (s *site) home(w http.ResponseWriter, r *http.Request, who *reader) error {
 }
 
 type escalationView struct {
-	shownRun
+	listedRun
 	Waited time.Duration
 	URL    string // of the pull request, where a person decides
 }
@@ -57,13 +57,13 @@ func (s *site) waiting(w http.ResponseWriter, r *http.Request, who *reader) erro
 	if err != nil {
 		return err
 	}
-	repositories, err := s.byID(r.Context(), who)
+	repositories, err := s.repositoriesByID(r.Context(), who)
 	if err != nil {
 		return err
 	}
 	view := mappedExcerpt(escalations, maxWaiting, func(e store.Escalation) escalationView {
 		in := repositories[e.Repository]
-		return escalationView{shownRun{e.Run, in}, s.now().Sub(e.Since), s.pullURL(in, e.Number)}
+		return escalationView{listedRun{e.Run, in}, s.now().Sub(e.Since), s.pullURL(in, e.Number)}
 	})
 	render(s.renderer, w, http.StatusOK, "waiting", s.frame(r, "Waiting for a person"), view)
 	return nil

@@ -51,7 +51,7 @@ func (s *site) followLink(r *http.Request) (linkedRun, error) {
 		return linkedRun{}, err
 	}
 	if exists {
-		if s.readsPromptly(r, record.Repository) {
+		if s.isKnownReader(r, record.Repository) {
 			return linkedRun{record, true}, nil
 		}
 		if open, err := s.opensByLink(r.Context(), record); open || err != nil {
@@ -59,7 +59,7 @@ func (s *site) followLink(r *http.Request) (linkedRun, error) {
 		}
 	}
 
-	switch who, err := s.caller(r); {
+	switch who, err := s.identify(r); {
 	case errors.Is(err, errSignedOut) && s.RunLinks == OpenLinks && !exists:
 		return linkedRun{}, errNotFound
 	case errors.Is(err, errSignedOut) && s.ClientID == "":
@@ -74,11 +74,12 @@ func (s *site) followLink(r *http.Request) (linkedRun, error) {
 	return linkedRun{record, true}, nil
 }
 
-// readsPromptly does not wait long for GitHub, since the link alone may be enough.
-func (s *site) readsPromptly(r *http.Request, repository int64) bool {
+// isKnownReader reports whether the request is from someone who can read a repository.
+// It does not wait long for GitHub, since the link alone may be enough.
+func (s *site) isKnownReader(r *http.Request, repository int64) bool {
 	ctx, cancel := context.WithTimeout(r.Context(), briefWait)
 	defer cancel()
-	who, err := s.caller(r.WithContext(ctx))
+	who, err := s.identify(r.WithContext(ctx))
 	return err == nil && who.reads(repository)
 }
 
@@ -119,25 +120,25 @@ func (s *site) holdsWholeOrganisationLayer(ctx context.Context, record store.Run
 	return slices.ContainsFunc(run.Contract, func(l artifacts.Layer) bool { return l.Level == contract.Organisation && l.Digest == "" }), nil
 }
 
-// visibility asks GitHub whether repositories are public. It remembers nothing,
+// visibility asks GitHub whether repositories are public. It caches nothing,
 // because the delivery that tells of a change may be late or lost.
 type visibility struct {
-	app    *github.App
-	asking singleflight.Group
-	pace   *rate.Limiter
+	app     *github.App
+	asking  singleflight.Group
+	limiter *rate.Limiter
 }
 
 func newVisibility(app *github.App) *visibility {
 	// Strangers cause these calls. They are conditional, and a third of GitHub's secondary limit at most.
 	const perSecond, burst = 5, 50
-	return &visibility{app: app, pace: rate.NewLimiter(perSecond, burst)}
+	return &visibility{app: app, limiter: rate.NewLimiter(perSecond, burst)}
 }
 
 func (v *visibility) isPublic(ctx context.Context, repository store.Repository) (bool, error) {
 	public, err, _ := v.asking.Do(strconv.FormatInt(repository.ID, 10), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), briefWait) // others may be waiting for the same answer
 		defer cancel()
-		if err := v.pace.Wait(ctx); err != nil {
+		if err := v.limiter.Wait(ctx); err != nil {
 			return false, err
 		}
 		live, err := v.app.Installation(repository.Installation).Repo(repository.Owner, repository.Name).Get(ctx)

@@ -135,7 +135,7 @@ func agents(pulls [][]store.Run) []agentMeasure {
 	list := mapped(grouped(pulls, agentOf), func(own [][]store.Run) agentMeasure {
 		m := agentMeasure{Agent: agentOf(own[0]), Pulls: len(own)}
 		for _, history := range own {
-			judged := map[string]bool{} // a head that was replaced while it waited never had its turn
+			judged := map[string]bool{} // a head that was replaced while it waited was never judged
 			for _, run := range history {
 				if run.Verdict != checks.Wait {
 					judged[run.Head] = true
@@ -190,10 +190,10 @@ func waits(attempts [][]store.Run) []waitMeasure {
 		}
 		ci, people, own = append(ci, forCI), append(people, forPeople), append(own, took)
 	}
-	return []waitMeasure{spread("CI", ci), spread("People", people), spread("Exitcheck", own)}
+	return []waitMeasure{waitStatistics("CI", ci), waitStatistics("People", people), waitStatistics("Exitcheck", own)}
 }
 
-func spread(party string, times []time.Duration) waitMeasure {
+func waitStatistics(party string, times []time.Duration) waitMeasure {
 	times = slices.DeleteFunc(times, func(d time.Duration) bool { return d <= 0 })
 	slices.Sort(times)
 	m := waitMeasure{For: party, Attempts: len(times)}

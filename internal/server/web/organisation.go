@@ -34,7 +34,7 @@ type organisationView struct {
 }
 
 func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader) error {
-	repositories, err := s.byID(r.Context(), who)
+	repositories, err := s.repositoriesByID(r.Context(), who)
 	if err != nil {
 		return err
 	}

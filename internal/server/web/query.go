@@ -39,14 +39,14 @@ func (s *site) repository(ctx context.Context, who *reader, fullName string) (st
 	return repository, err
 }
 
-// A shownRun is a run in a list.
-type shownRun struct {
+// A listedRun is a run in a list.
+type listedRun struct {
 	store.Run
 	In store.Repository
 }
 
-// byID returns the reader's repositories.
-func (s *site) byID(ctx context.Context, who *reader) (map[int64]store.Repository, error) {
+// repositoriesByID returns the reader's repositories.
+func (s *site) repositoriesByID(ctx context.Context, who *reader) (map[int64]store.Repository, error) {
 	activities, err := s.Store.Activities(ctx, who.readable)
 	repositories := map[int64]store.Repository{}
 	for _, activity := range activities {

@@ -23,26 +23,26 @@ type refusal struct {
 func (r *refusal) Error() string { return r.Title + ". " + r.Detail.Plain() }
 
 var (
-	errNotFound  = &refusal{http.StatusNotFound, "Not found", "There is nothing at this address, or nothing that you may see."}
-	errSignedOut = &refusal{http.StatusUnauthorized, "Sign in to Exitcheck", "You will see the runs and checkpoints of the repositories that you can read on GitHub."}
-	errUnvouched = &refusal{http.StatusBadGateway, "GitHub does not answer", "Nothing is shown until it says which repositories you can read. Try again."}
-	errInternal  = &refusal{http.StatusInternalServerError, "This cannot be shown now", "Try again. The server's log says why."}
+	errNotFound   = &refusal{http.StatusNotFound, "Not found", "There is nothing at this address, or nothing that you may see."}
+	errSignedOut  = &refusal{http.StatusUnauthorized, "Sign in to Exitcheck", "You will see the runs and checkpoints of the repositories that you can read on GitHub."}
+	errGitHubDown = &refusal{http.StatusBadGateway, "GitHub does not answer", "Nothing is shown until it says which repositories you can read. Try again."}
+	errInternal   = &refusal{http.StatusInternalServerError, "This cannot be shown now", "Try again. The server's log says why."}
 )
 
 func badRequest(detail string) *refusal {
 	return &refusal{http.StatusBadRequest, "That request cannot be used", report.Text(detail)}
 }
 
-// explain words an error for whoever asked, and logs one that is not their doing.
-func (v *renderer) explain(r *http.Request, err error) *refusal {
-	why, worded := errors.AsType[*refusal](err)
+// refusalFor returns what to tell whoever asked, and logs an error that is not their fault.
+func (v *renderer) refusalFor(r *http.Request, err error) *refusal {
+	why, isRefusal := errors.AsType[*refusal](err)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return errNotFound
-	case !worded:
+	case !isRefusal:
 		why = errInternal
 	}
-	if (why == errInternal || why == errUnvouched) && r.Context().Err() == nil {
+	if (why == errInternal || why == errGitHubDown) && r.Context().Err() == nil {
 		// The route and not the path, which may be a run's link.
 		v.log.ErrorContext(r.Context(), "cannot answer a request", "route", chi.RouteContext(r.Context()).RoutePattern(), "error", err)
 	}

@@ -23,8 +23,8 @@ import (
 //go:embed templates assets openapi.yaml
 var files embed.FS
 
-// policy allows no script at all, and nothing from another origin.
-const policy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+// contentSecurityPolicy allows no script at all, and nothing from another origin.
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 
 // A renderer makes the pages of one server.
 type renderer struct {
@@ -52,7 +52,7 @@ func newRenderer(publicURL string, log *slog.Logger) *renderer {
 
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"link": v.link, "version": func() string { return version },
-		"plain": plain, "short": short, "moment": moment, "span": span, "word": word, "webLink": webLink,
+		"plain": plain, "short": short, "formatTime": formatTime, "formatDuration": formatDuration, "statusLabel": statusLabel, "webLink": webLink,
 		"text":   func(s string) report.Text { return report.Text(s) },
 		"number": func(n int) string { return humanize.Comma(int64(n)) },
 		"count": func(n int, noun string) string {
@@ -79,7 +79,7 @@ func (v *renderer) router() *chi.Mux {
 	router := chi.NewRouter()
 	router.Use(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Security-Policy", policy)
+			w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			// A run's address is its secret, so no other site, cache or index may learn it.
 			w.Header().Set("Referrer-Policy", "no-referrer")
@@ -109,7 +109,7 @@ func render[Body any](v *renderer, w http.ResponseWriter, status int, name strin
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // a reader who has gone is their own affair
+	_, _ = page.WriteTo(w) // fails only for a reader who has gone
 }
 
 // param returns a part of the path as it was before it was escaped.

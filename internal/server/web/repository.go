@@ -11,7 +11,7 @@ import (
 	"exitcheck/internal/server/store"
 )
 
-func (s *site) named(r *http.Request, who *reader) (store.Repository, error) {
+func (s *site) repositoryInPath(r *http.Request, who *reader) (store.Repository, error) {
 	return s.repository(r.Context(), who, param(r, "owner")+"/"+param(r, "name"))
 }
 
@@ -26,7 +26,7 @@ type repositoryHeading struct {
 }
 
 func (s *site) runs(w http.ResponseWriter, r *http.Request, who *reader) error {
-	repository, err := s.named(r, who)
+	repository, err := s.repositoryInPath(r, who)
 	if err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (s *site) runs(w http.ResponseWriter, r *http.Request, who *reader) error {
 		Heading  repositoryHeading
 		Query    url.Values
 		Verdicts []checks.Outcome
-		Runs     []shownRun
+		Runs     []listedRun
 		Pager    pager
 	}{
 		repositoryHeading{repository, "runs"}, r.URL.Query(), verdicts,
-		mapped(runs, func(run store.Run) shownRun { return shownRun{run, repository} }), s.pagerOf(r.URL, next),
+		mapped(runs, func(run store.Run) listedRun { return listedRun{run, repository} }), s.pagerOf(r.URL, next),
 	})
 	return nil
 }
@@ -58,7 +58,7 @@ var kindIcons = map[artifacts.Kind]checks.Status{
 }
 
 func (s *site) checkpoints(w http.ResponseWriter, r *http.Request, who *reader) error {
-	repository, err := s.named(r, who)
+	repository, err := s.repositoryInPath(r, who)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := viewOf(link.Run, run)
 	if link.member {
-		if err := s.relate(r.Context(), view); err != nil {
+		if err := s.addRelatedRuns(r.Context(), view); err != nil {
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func (s *site) openRun(ctx context.Context, record store.Run) (*artifacts.Run, e
 	return run, nil
 }
 
-// relate links a run to its repository and to the runs around it.
-func (s *site) relate(ctx context.Context, view *runView) error {
+// addRelatedRuns links a run to its repository and to the runs around it.
+func (s *site) addRelatedRuns(ctx context.Context, view *runView) error {
 	record := view.Record
 	repository, err := s.Store.Repository(ctx, record.Repository)
 	if err != nil {

@@ -170,14 +170,15 @@ func pathOf(file change.File) pathView {
 }
 
 func receiptOf(receipt checks.Receipt) receiptView {
-	view := receiptView{Name: receipt.Name}
-	for _, origin := range []originView{{Origin: receipt.Head, Side: "head"}, {Origin: receipt.Baseline, Side: "baseline"}} {
-		if origin.Side == "head" || origin.Commit != "" {
-			origin.Reports = excerptOf(slices.Sorted(maps.Keys(origin.Files)), maxFindings)
-			view.Origins = append(view.Origins, origin)
-		}
+	view := receiptView{receipt.Name, []originView{sideOf("head", receipt.Head)}}
+	if receipt.Baseline.Commit != "" {
+		view.Origins = append(view.Origins, sideOf("baseline", receipt.Baseline))
 	}
 	return view
+}
+
+func sideOf(side string, origin checks.Origin) originView {
+	return originView{origin, side, excerptOf(slices.Sorted(maps.Keys(origin.Files)), maxFindings)}
 }
 
 func (v *runView) reviewOf(review checks.Review) reviewView {

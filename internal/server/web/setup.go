@@ -79,7 +79,7 @@ func SetUp(c SetUpConfig) (pages http.Handler, link string) {
 func (s *setUp) step(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := serve(w, r); err != nil {
-			s.refuse(w, frame{}, s.explain(r, err))
+			s.refuse(w, frame{}, s.refusalFor(r, err))
 		}
 	}
 }
@@ -140,7 +140,7 @@ func (s *setUp) confirm(w http.ResponseWriter, r *http.Request) error {
 	}
 	// The rule on forms covers redirects too, and GitHub may send the admin on to their company's sign-in.
 	scheme, _, _ := strings.Cut(form.GitHubURL, ":")
-	w.Header().Set("Content-Security-Policy", policy+" "+scheme+":")
+	w.Header().Set("Content-Security-Policy", contentSecurityPolicy+" "+scheme+":")
 	render(s.renderer, w, http.StatusOK, "register", frame{Title: "Register the App"}, struct {
 		choices
 		Action, Manifest, Back string

@@ -25,7 +25,7 @@ const (
 // A session is kept in the browser alone, so the database holds nobody's token.
 type session struct{ Login, Token string }
 
-// A signIn is under way. Where it leads afterwards stays out of GitHub's sight: it may be a run's link.
+// A signIn is a sign-in that is under way. GitHub is not told which page it leads to, since that may be a run's link.
 type signIn struct {
 	State, Verifier string
 	Next            []byte // as a string, JSON's escapes could make the cookie too large for a browser
@@ -86,9 +86,9 @@ func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if errors.Is(err, github.ErrInvalid) {
 		return failed(text.Code(err.Error()) + " Sign in again. If this lasts, the admin should check the App's client secret and callback URL.")
 	} else if err != nil {
-		return errors.Join(errUnvouched, err)
+		return errors.Join(errGitHubDown, err)
 	}
-	who, err := s.readers.of(r.Context(), token, s.now())
+	who, err := s.readers.get(r.Context(), token, s.now())
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) error {
 	// Another site's form comes without the cookie, and so signs nobody out.
 	if current, ok := s.sessions.get(r, s.now()); ok {
 		ctx := context.WithoutCancel(r.Context())
-		err := s.Store.WithPriority().EndSession(ctx, keyOf(current.Token), s.now().Add(sessionLife))
+		err := s.Store.WithPriority().EndSession(ctx, tokenDigest(current.Token), s.now().Add(sessionLife))
 		ctx, cancel := context.WithTimeout(ctx, briefWait)
 		defer cancel()
 		if err := s.oauth.Revoke(ctx, current.Token); err != nil {
@@ -125,10 +125,10 @@ func (s *site) signedIn(r *http.Request) (*reader, error) {
 	if !ok {
 		return nil, errSignedOut
 	}
-	if ended, err := s.Store.SessionEnded(r.Context(), keyOf(current.Token)); err != nil {
+	if ended, err := s.Store.SessionEnded(r.Context(), tokenDigest(current.Token)); err != nil {
 		return nil, err
 	} else if ended {
 		return nil, errSignedOut
 	}
-	return s.readers.of(r.Context(), current.Token, s.now())
+	return s.readers.get(r.Context(), current.Token, s.now())
 }

@@ -3,6 +3,8 @@ package web
 import (
 	"fmt"
 	"net/http"
+
+	"exitcheck/internal/judge/report"
 )
 
 const startPath = "/start"
@@ -41,7 +43,7 @@ const ruleset = `{
       "type": "required_status_checks",
       "parameters": {
         "strict_required_status_checks_policy": true,
-        "required_status_checks": [{"context": "exitcheck", "integration_id": %d}]
+        "required_status_checks": [{"context": %q, "integration_id": %d}]
       }
     }
   ]
@@ -51,6 +53,6 @@ const ruleset = `{
 func (s *site) serveRuleset(w http.ResponseWriter, _ *http.Request) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Disposition", `attachment; filename="exitcheck-ruleset.json"`)
-	fmt.Fprintf(w, ruleset, s.App.ID())
+	fmt.Fprintf(w, ruleset, report.RequiredCheck, s.App.ID())
 	return nil
 }

@@ -17,14 +17,14 @@ type taskView struct {
 	Finished bool
 	Attempts int
 	Groups   []*equivalents
-	Waiting  []shownRun
+	Waiting  []listedRun
 	CutAt    int // the limit, if the task has more runs
 }
 
 // equivalents are attempts with one projection.
 type equivalents struct {
 	Digest string
-	Runs   []shownRun
+	Runs   []listedRun
 }
 
 // An attempt is one head of one pull request.
@@ -41,7 +41,7 @@ type pull struct {
 func attemptOf(run store.Run) attempt { return attempt{pull{run.Repository, run.Number}, run.Head} }
 
 func (s *site) task(w http.ResponseWriter, r *http.Request, who *reader) error {
-	repository, err := s.named(r, who)
+	repository, err := s.repositoryInPath(r, who)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (v *taskView) group(newestFirst []store.Run) {
 		}
 		seen[attemptOf(run)] = true
 		if run.Verdict == checks.Wait || run.Gist.Incomplete {
-			v.Waiting = append(v.Waiting, shownRun{run, v.Repository})
+			v.Waiting = append(v.Waiting, listedRun{run, v.Repository})
 			continue
 		}
 		group := groups[run.ProjectionDigest]
@@ -80,7 +80,7 @@ func (v *taskView) group(newestFirst []store.Run) {
 			group = &equivalents{Digest: run.ProjectionDigest}
 			groups[group.Digest], v.Groups = group, append(v.Groups, group)
 		}
-		group.Runs = append(group.Runs, shownRun{run, v.Repository})
+		group.Runs = append(group.Runs, listedRun{run, v.Repository})
 	}
 	v.Attempts = len(seen)
 	slices.SortStableFunc(v.Groups, func(a, b *equivalents) int { return len(b.Runs) - len(a.Runs) })

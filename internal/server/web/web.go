@@ -48,7 +48,7 @@ type site struct {
 	oauth      github.SignIn
 	sessions   cookie[session]
 	signIns    cookie[signIn]
-	readers    *readers
+	readers    *readerCache
 	visibility *visibility
 	rendering  *semaphore.Weighted // runs' pages
 	installURL atomic.Pointer[string]
@@ -64,7 +64,7 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	}
 	secure := strings.HasPrefix(strings.ToLower(c.PublicURL), "https:")
 	s := &site{
-		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaders(c.App), visibility: newVisibility(c.App),
+		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaderCache(c.App), visibility: newVisibility(c.App),
 		rendering: semaphore.NewWeighted(maxRendering),
 		oauth:     github.SignIn{App: c.App, ClientID: c.ClientID, ClientSecret: c.ClientSecret, CallbackURL: c.PublicURL + callbackPath},
 		sessions:  newCookie[session](secret, "exitcheck-session", sessionLife, secure),
@@ -72,36 +72,36 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	}
 
 	router := s.router()
-	router.Get("/keys", s.page(s.keys))
-	router.Get("/runs/{id}", s.page(s.run))
-	router.Get("/runs/{id}/artifact", s.page(s.artifact))
-	router.Get(startPath, s.page(s.start))
-	router.Get(startPath+"/ruleset.json", s.page(s.serveRuleset))
-	router.Get("/sign-in", s.page(s.beginSignIn))
-	router.Get(callbackPath, s.page(s.finishSignIn))
-	router.Post("/sign-out", s.page(s.signOut))
+	router.Get("/keys", s.pageHandler(s.keys))
+	router.Get("/runs/{id}", s.pageHandler(s.run))
+	router.Get("/runs/{id}/artifact", s.pageHandler(s.artifact))
+	router.Get(startPath, s.pageHandler(s.start))
+	router.Get(startPath+"/ruleset.json", s.pageHandler(s.serveRuleset))
+	router.Get("/sign-in", s.pageHandler(s.beginSignIn))
+	router.Get(callbackPath, s.pageHandler(s.finishSignIn))
+	router.Post("/sign-out", s.pageHandler(s.signOut))
 
-	router.Get("/", s.page(restricted(s.signedIn, s.home)))
-	router.Get("/waiting", s.page(restricted(s.signedIn, s.waiting)))
-	router.Get("/orgs/{owner}", s.page(restricted(s.signedIn, s.organisation)))
-	router.Get("/repos/{owner}/{name}", s.page(restricted(s.signedIn, s.runs)))
-	router.Get("/repos/{owner}/{name}/checkpoints", s.page(restricted(s.signedIn, s.checkpoints)))
-	router.Get("/repos/{owner}/{name}/tasks/{task}", s.page(restricted(s.signedIn, s.task)))
+	router.Get("/", s.pageHandler(restricted(s.signedIn, s.home)))
+	router.Get("/waiting", s.pageHandler(restricted(s.signedIn, s.waiting)))
+	router.Get("/orgs/{owner}", s.pageHandler(restricted(s.signedIn, s.organisation)))
+	router.Get("/repos/{owner}/{name}", s.pageHandler(restricted(s.signedIn, s.runs)))
+	router.Get("/repos/{owner}/{name}/checkpoints", s.pageHandler(restricted(s.signedIn, s.checkpoints)))
+	router.Get("/repos/{owner}/{name}/tasks/{task}", s.pageHandler(restricted(s.signedIn, s.task)))
 	router.Route(apiPath, s.api)
-	router.NotFound(s.page(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
+	router.NotFound(s.pageHandler(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
 	return router, nil
 }
 
-func (s *site) page(serve endpoint) http.HandlerFunc {
+func (s *site) pageHandler(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch err := serve(w, r); {
 		case errors.Is(err, errSignedOut) && s.ClientID == "":
 			s.refuse(w, frame{}, errNoSignIn)
 		case errors.Is(err, errSignedOut), errors.Is(err, errRunSignedOut), errors.Is(err, errRunNoSignIn):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			s.refuse(w, frame{SignIn: s.signInLink(r)}, s.explain(r, err))
+			s.refuse(w, frame{SignIn: s.signInLink(r)}, s.refusalFor(r, err))
 		case err != nil:
-			s.refuse(w, s.frame(r, ""), s.explain(r, err))
+			s.refuse(w, s.frame(r, ""), s.refusalFor(r, err))
 		}
 	}
 }

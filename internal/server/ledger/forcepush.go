@@ -12,9 +12,9 @@ import (
 // maxRewritten is the most commits that a force push gets a record each for. Past it, it has replaced the history.
 const maxRewritten = 10_000
 
-// rewind records a force push, at the commit that it took the branch back to.
-func (e *extension) rewind(ctx context.Context, tip string, report *store.Rewrite, recreated bool) error {
-	if err := e.confirm(ctx); err != nil {
+// recordForcePush records a force push, at the commit that it took the branch back to.
+func (e *extender) recordForcePush(ctx context.Context, tip string, report *store.Rewrite, recreated bool) error {
+	if err := e.confirmRepository(ctx); err != nil {
 		return err
 	}
 	recorded, err := e.Store.RecordedCommits(ctx, e.ID, e.branch)
@@ -22,12 +22,12 @@ func (e *extension) rewind(ctx context.Context, tip string, report *store.Rewrit
 		return err
 	}
 	former := e.last.SHA
-	if present, err := e.has(ctx, former); err != nil {
+	if present, err := e.fetchCommit(ctx, former); err != nil {
 		return err
 	} else if !present {
 		former = "" // GitHub has collected it
 	}
-	fork, met, err := e.fork(ctx, tip, former, recorded)
+	fork, met, err := e.forkPoint(ctx, tip, former, recorded)
 	if err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func (e *extension) rewind(ctx context.Context, tip string, report *store.Rewrit
 	default:
 		d.rewrite = &store.Rewrite{OldTip: e.last.SHA, NewTip: tip} // its report may yet come
 	}
-	if d.Removed, err = e.lost(ctx, tip, fork.ID, former, recorded); err != nil {
+	if d.Removed, err = e.removedCommits(ctx, tip, fork.ID, former, recorded); err != nil {
 		return err
 	}
 	return e.append(ctx, d)
 }
 
-// lost returns the recorded commits that a tip no longer has.
-func (e *extension) lost(ctx context.Context, tip, fork, former string, recorded []string) ([]string, error) {
+// removedCommits returns the recorded commits that a tip no longer has.
+func (e *extender) removedCommits(ctx context.Context, tip, fork, former string, recorded []string) ([]string, error) {
 	if former == "" {
 		return recorded[slices.Index(recorded, fork)+1:], nil
 	}
@@ -63,11 +63,11 @@ func (e *extension) lost(ctx context.Context, tip, fork, former string, recorded
 	return slices.DeleteFunc(recorded, func(id string) bool { return !isDropped[id] }), err
 }
 
-// fork finds where a tip's first parents meet the branch as it was. If they do not, it returns the tip.
-func (e *extension) fork(ctx context.Context, tip, former string, recorded []string) (fork git.Commit, met bool, err error) {
+// forkPoint finds where a tip's first parents meet the branch as it was. If they do not, it returns the tip.
+func (e *extender) forkPoint(ctx context.Context, tip, former string, recorded []string) (forkPoint git.Commit, met bool, err error) {
 	line, err := e.git.FirstParents(ctx, tip, former, maxRewritten)
 	if err != nil {
-		return fork, false, err
+		return forkPoint, false, err
 	}
 	isRecorded := setOf(recorded)
 	if at := slices.IndexFunc(line, func(c git.Commit) bool { return isRecorded[c.ID] }); at >= 0 {
@@ -80,12 +80,12 @@ func (e *extension) fork(ctx context.Context, tip, former string, recorded []str
 		}
 		tip = parents[0]
 	}
-	fork, err = e.commit(ctx, tip)
-	return fork, true, err
+	forkPoint, err = e.commit(ctx, tip)
+	return forkPoint, true, err
 }
 
-// undo takes commits off the branch. If one had finished a task, whatever may have counted on that is judged again.
-func (e *extension) undo(ctx context.Context, db *store.Store, removed []string) error {
+// markRemoved takes commits off the branch. If one had finished a task, whatever may have counted on that is judged again.
+func (e *extender) markRemoved(ctx context.Context, db *store.Store, removed []string) error {
 	undone := false
 	for _, commit := range removed {
 		hadTask, err := db.MarkRemoved(ctx, e.ID, e.branch, commit)
@@ -97,7 +97,7 @@ func (e *extension) undo(ctx context.Context, db *store.Store, removed []string)
 	if !undone {
 		return nil
 	}
-	// A pull request stops watching for checkpoints once it has those that it needs, so telling the topic would miss it.
+	// A pull request stops watching for checkpoints once it has those that it needs, so waking the watchers would miss it.
 	pulls, err := db.OpenPulls(ctx, e.ID)
 	if err != nil {
 		return err

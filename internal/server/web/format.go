@@ -1,11 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
+	"exitcheck/checks"
 	"exitcheck/internal/judge/report"
 )
 
@@ -30,10 +32,10 @@ func short(id string) string {
 	return plain(fmt.Sprintf("%.7s", id))
 }
 
-func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+func formatTime(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
 
-// span gives a duration in its largest unit or two.
-func span(d time.Duration) string {
+// formatDuration gives a duration in its largest unit or two.
+func formatDuration(d time.Duration) string {
 	switch d = max(d, 0); {
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
@@ -47,13 +49,15 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%d d %d h", d/day, d%day/time.Hour)
 }
 
-// word says a verdict or a condition's status, so that no colour or icon has to.
-func word(state string) string {
-	return map[string]string{
-		"accept": "Accepted", "reject": "Rejected", "escalate": "Escalated", "wait": "Waiting",
-		"pass": "Holds", "fail": "Fails", "warn": "Warns", "approved": "Approved", "waived": "Waived", "skipped": "Skipped",
-	}[state]
+// statusLabel names a verdict or a condition's status, so that a page is clear without its colours and icons.
+func statusLabel(state string) string {
+	return cmp.Or(verdictLabels[checks.Outcome(state)], statusLabels[checks.Status(state)])
 }
+
+var (
+	verdictLabels = map[checks.Outcome]string{checks.Accept: "Accepted", checks.Reject: "Rejected", checks.Escalate: "Escalated", checks.Wait: "Waiting"}
+	statusLabels  = map[checks.Status]string{checks.Passed: "Holds", checks.Failed: "Fails", checks.Warned: "Warns", checks.Approved: "Approved", checks.Waived: "Waived", checks.Skipped: "Skipped"}
+)
 
 // webLink returns an outside address if it is fit to follow, or else nothing.
 func webLink(address string) string {
