@@ -160,7 +160,9 @@ func nearest(files []string, written string, places []string) string {
 		folder, ok := strings.CutSuffix(file, written)
 		for suffix := range reportpath.Suffixes(folder) {
 			// An artifact drops the folders that all its files share.
-			fits := func(place string) bool { return strings.HasPrefix(place, suffix) || strings.HasSuffix(place+"/", "/"+folder) }
+			fits := func(place string) bool {
+				return strings.HasPrefix(place, suffix) || strings.HasSuffix(place+"/", "/"+folder)
+			}
 			if ok && suffix != "" && slices.ContainsFunc(places, fits) {
 				return false
 			}

@@ -15,10 +15,12 @@ func (d *draft) readGo(content *stream.Text) error {
 	var f *File
 	var name string // of f, as written
 	return eachLine(content, func(line []byte) (err error) {
-		if bytes.HasPrefix(line, []byte("mode: ")) {
+		switch string(line) {
+		case "mode: set", "mode: count", "mode: atomic":
 			d.Format = Go
 			return nil
-		} else if d.Format == "" {
+		}
+		if d.Format == "" {
 			return errFormat
 		}
 		colon := bytes.LastIndexByte(line, ':')
