@@ -75,9 +75,10 @@ func TestFormats(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for report, want := range map[string]string{
-		" \n":                                      "the coverage report is empty",
-		"ok  shop 0.1s coverage: 80%":              "not a coverage report",
-		"mode: set\ra.go:1.1,2.2 1 1":              "not a coverage report",
+		" \n":                         "the coverage report is empty",
+		"ok  shop 0.1s coverage: 80%": "not a coverage report",
+		"mode: set\ra.go:1.1,2.2 1 1": "not a coverage report",
+		"<coverage><class filename='a'>\n<a/>\n<line number=\"x\"/>": `line 3: "x" is not the number`,
 		"make: nothing to do":                      "not a coverage report",
 		`{"total": {}}`:                            "tell the tool to write LCOV or Cobertura",
 		`<coverage><project/></coverage>`:          "Clover",

@@ -20,6 +20,10 @@ type XML struct {
 	tags    *tagMeter
 	depth   int
 	held    int // bytes in the tags of the open elements
+
+	inLeaf     bool       // the open element was read whole by leaf
+	leafLines  int        // that the decoder has not seen
+	attributes []xml.Attr // of the last leaf
 }
 
 // XML reads the text as XML. The name, such as "JUnit report", is for errors.
@@ -53,19 +57,35 @@ func (x *XML) Roots(onRoot func(xml.StartElement) error) error {
 		}
 	}
 	line, _ := x.decoder.InputPos()
-	return fmt.Errorf("line %d: %w", line, err)
+	return fmt.Errorf("line %d: %w", line+x.leafLines, err)
 }
 
 // Children reads to the end of the open element. It hands text to onText, which may
 // be nil, and each child to onChild, which must read the child to its end.
 func (x *XML) Children(onText func(string), onChild func(xml.StartElement) error) error {
+	if x.inLeaf {
+		x.inLeaf = false
+		return x.ended()
+	}
 	if x.depth > maxDepth {
 		return fmt.Errorf("elements nest deeper than the limit of %d", maxDepth)
 	}
 	x.depth++
 	defer func() { x.depth-- }()
+	// After a tag the decoder holds nothing back, unless the element has closed itself.
+	afterTag := x.depth > 1 && x.tags.prior != '/'
 	for {
 		x.meter.nextPiece()
+		if afterTag && onText == nil {
+			if child, ok := x.leaf(); ok {
+				x.inLeaf = true
+				if err := onChild(child); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		afterTag = false
 		x.tags.nextToken()
 		token, err := x.decoder.Token()
 		if err != nil {
@@ -83,18 +103,22 @@ func (x *XML) Children(onText func(string), onChild func(xml.StartElement) error
 			if err := onChild(token); err != nil {
 				return err
 			}
-			x.held -= size
+			x.held, afterTag = x.held-size, x.depth > 1
 		case xml.CharData:
 			if onText != nil {
 				onText(string(token))
 			}
 		case xml.EndElement:
-			if x.Check != nil {
-				return x.Check()
-			}
-			return nil
+			return x.ended()
 		}
 	}
+}
+
+func (x *XML) ended() error {
+	if x.Check != nil {
+		return x.Check()
+	}
+	return nil
 }
 
 // Skip reads to the end of the open element.

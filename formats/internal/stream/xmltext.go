@@ -61,9 +61,9 @@ func legalXML(text *bufio.Reader) io.Reader {
 // A tagMeter holds an element to maxAttributes. encoding/xml would first gather them all, at twenty times their size.
 type tagMeter struct {
 	*bufio.Reader
-	last, quote byte
-	inTag, raw  bool // raw: within a comment, CDATA or the like
-	attributes  int
+	last, prior, quote byte
+	inTag, raw         bool // raw: within a comment, CDATA or the like
+	attributes         int
 }
 
 // nextToken allows for the decoder, which reads a tag's "<" to find the end of the text before it.
@@ -86,7 +86,7 @@ func (m *tagMeter) ReadByte() (byte, error) {
 			return 0, fmt.Errorf("an element has more than the limit of %d attributes", maxAttributes)
 		}
 	}
-	m.last = b
+	m.prior, m.last = m.last, b
 	return b, err
 }
 
