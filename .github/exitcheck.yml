@@ -47,6 +47,7 @@ conditions:
           - github.com/schollz/progressbar/v3
           - github.com/secure-systems-lab/go-securesystemslib
           - github.com/yuin/goldmark
+          - github.com/zricethezav/gitleaks/v8
           - go.yaml.in/yaml/v3
           - golang.org/x/**
           - google.golang.org/protobuf

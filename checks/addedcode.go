@@ -27,7 +27,7 @@ type leftOutFiles struct {
 func (r *reader) addedCode(ctx context.Context, s sides) (added []addedFile, left leftOutFiles, err error) {
 	edits, err := r.editsFrom(ctx, r.Base)
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !s.isSource(e.From) && !s.isSource(e.To) })
-	own, removed := r.limited(shortcuts.MaxInput), removedCode{map[string]int{}, map[[2]string]bool{}}
+	own, removed := r.forSourceCode(), removedCode{map[string]int{}, map[[2]string]bool{}}
 	var whole [][]shortcuts.CodeLine // of each added file
 	for _, f := range own.contents(ctx, edits) {
 		var was, now []shortcuts.CodeLine

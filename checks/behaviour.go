@@ -23,7 +23,7 @@ type place struct {
 func (r *reader) alteredCode(ctx context.Context, s sides) (altered []place, touched bool, err error) {
 	edits, err := r.editsFrom(ctx, r.Base)
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !s.isProduct(e.From) && !s.isProduct(e.To) })
-	own := r.limited(shortcuts.MaxInput)
+	own := r.forSourceCode()
 	removed := map[string][]string{}
 	for _, f := range own.contents(ctx, edits) {
 		effect := shortcuts.Effect{Alters: true}
@@ -47,7 +47,7 @@ func (r *reader) alteredCode(ctx context.Context, s sides) (altered []place, tou
 func (r *reader) stillReferredTo(ctx context.Context, removed map[string][]string) (files []place) {
 	entries, err := r.Git.List(ctx, r.Merged, nil, true)
 	r.fail(err)
-	own := r.limited(shortcuts.MaxInput)
+	own := r.forSourceCode()
 	for _, file := range slices.Sorted(maps.Keys(removed)) {
 		names := removed[file]
 		var others []change.Entry
@@ -80,7 +80,7 @@ func (r *reader) writtenTests(ctx context.Context, s sides) ([]shortcuts.Written
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool {
 		return !s.isTest(cmp.Or(e.To, e.From)) || !shortcuts.Wants(cmp.Or(e.To, e.From))
 	})
-	own := r.limited(shortcuts.MaxInput)
+	own := r.forSourceCode()
 	var files []shortcuts.File
 	for _, f := range own.contents(ctx, edits) {
 		files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})

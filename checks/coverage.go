@@ -13,7 +13,9 @@ import (
 	"exitcheck/text"
 )
 
-func init() { register[lineCoverage, CoverageFacts]("coverage", "Coverage") }
+const coverageKind = "coverage"
+
+func init() { register[lineCoverage, CoverageFacts](coverageKind, "Coverage") }
 
 // lineCoverage requires that tests run the lines that a change adds.
 type lineCoverage struct {

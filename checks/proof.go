@@ -13,7 +13,9 @@ import (
 	"exitcheck/text"
 )
 
-func init() { register[proof, ProofFacts]("proof", "Proof") }
+const proofKind = "proof"
+
+func init() { register[proof, ProofFacts](proofKind, "Proof") }
 
 // proof requires that a change to product code has a test that passes with it and fails without it.
 type proof struct {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"exitcheck/change"
+	"exitcheck/checks/internal/shortcuts"
 )
 
 const (
@@ -159,10 +160,10 @@ func (r *reader) contents(ctx context.Context, edits []change.Edit) []edited {
 	return files
 }
 
-// limited returns another reader of the same source, which holds at most limit bytes. Its faults are its own.
-func (r *reader) limited(limit int64) *reader {
+// forSourceCode returns another reader of the same source, which holds no more than can be read as tokens. Its faults are its own.
+func (r *reader) forSourceCode() *reader {
 	own := newReader(r.Source, nil)
-	own.limit = limit
+	own.limit = shortcuts.MaxInput
 	return own
 }
 

@@ -52,7 +52,7 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 			files = append(files, shortcuts.File{Edit: edit})
 		}
 	}
-	changed, unchanged := r.limited(shortcuts.MaxInput), r.limited(shortcuts.MaxInput)
+	changed, unchanged := r.forSourceCode(), r.forSourceCode()
 	for _, f := range changed.contents(ctx, wanted) {
 		if f.tooLarge {
 			facts.TooLarge = append(facts.TooLarge, change.Quote(max(f.From, f.To)))

@@ -41,7 +41,7 @@ type checkCommand struct {
 }
 
 func (checkCommand) Help() string {
-	return `It judges what merging the head into the base would do, as the App does. The contract is read from a commit, never from the working tree.
+	return `It judges what merging the head into the base would do. It sees no approvals and no check runs, so the App can decide otherwise. The contract is read from a commit, never from the working tree.
 
 Exit status: 0 accept, 1 reject, 3 escalate (a person must decide), 4 wait (evidence was not given), 2 cannot judge.
 

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/judge/trace"
@@ -57,6 +58,10 @@ func (p *workspace) briefing() string {
 	}
 	if slices.ContainsFunc(p.layers, func(l contract.Layer) bool { return l.RequireTrace }) {
 		lines = append(lines, "A trace is required: run `exitcheck trace push` before each `git push`.")
+	}
+	if p.conditions != nil && slices.ContainsFunc(p.conditions.Describe(), func(d checks.Description) bool { return d.Crossed != nil }) {
+		lines = append(lines, "A change to product code needs a test that fails without it. Commit, then run `exitcheck prove -- TEST COMMAND`, "+
+			"such as `exitcheck prove -- go test -json ./...`. If the command writes a JUnit file, put `--report FILE` before the `--`.")
 	}
 	return strings.Join(append(lines, "Changes to the contract, workflows or agents' settings need a person. `exitcheck check` gives the verdict at any time.", escalationAdvice), "\n")
 }

@@ -14,7 +14,7 @@ import (
 // ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
 // verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
 func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Lease, fault error) error {
-	p := checkResult{name: requiredCheck, status: pending, summary: report.Summary{
+	p := checkResult{name: report.RequiredCheck, status: pending, summary: report.Summary{
 		Title: "Exitcheck cannot judge this commit yet",
 		Lead: []report.Text{
 			report.Text("The cause: " + text.Code(fault.Error())),
@@ -31,7 +31,7 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 
 // ShowCrashes fails the check of a commit that was set aside.
 func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Lease) error {
-	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{name: requiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{name: report.RequiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
 		Title: "Exitcheck crashed while judging this commit",
 		Lead: []report.Text{
 			report.Text(fmt.Sprintf("The server died %d times while it worked on this commit, the last time with nothing else in hand. "+
@@ -51,7 +51,7 @@ func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p chec
 	if err != nil {
 		return err
 	}
-	return rc.write(ctx, known[requiredCheck], p)
+	return rc.write(ctx, known[report.RequiredCheck], p)
 }
 
 // isProposed reports whether a commit was, when last seen, the head of an open pull request or of a live merge group.

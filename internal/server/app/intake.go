@@ -9,6 +9,7 @@ import (
 
 	"exitcheck/checks"
 	"exitcheck/internal/judge/pull"
+	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
 	"exitcheck/webhook"
 )
@@ -238,7 +239,7 @@ func (d delivery) rerun(ctx context.Context, sha string) error {
 }
 
 func (d delivery) button(ctx context.Context) error {
-	run, err := d.db.Run(ctx, runIn(d.CheckRun.ExternalID))
+	run, err := d.db.Run(ctx, ledger.ParseExternalID(d.CheckRun.ExternalID).Run)
 	if errors.Is(err, store.ErrNotFound) || err == nil && run.Repository != d.repository.ID {
 		return nil
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"exitcheck/artifacts"
+	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
@@ -22,9 +23,9 @@ import (
 // judge gives the result for one proposal: it gathers, lets package pull apply its rules, concludes and records.
 func (rc *repoClient) judge(ctx context.Context, turn store.Lease, p proposal, found *gate.Contract, watches *store.Watches) (checkResult, error) {
 	layers := pull.Layers{Valid: found.Layers(), Broken: found.Broken(), Absent: found.Absent(), DefaultBranch: rc.DefaultBranch}
-	result := checkResult{proposal: p, name: previewCheck}
+	result := checkResult{proposal: p, name: report.PreviewCheck}
 	if layers.Guards(p.branch) {
-		result.name = requiredCheck
+		result.name = report.RequiredCheck
 	}
 	if p.group != nil && p.group.Number == 0 {
 		return result.unjudged("the ref " + p.group.Ref + " does not name a pull request"), nil
@@ -40,7 +41,13 @@ func (rc *repoClient) judge(ctx context.Context, turn store.Lease, p proposal, f
 	if err == nil {
 		err = errors.Join(g.readSituation(ctx, projected), rc.wakeGroups(ctx, turn.Cause, p))
 	}
-	result.stamp, result.memos = stampOf(found, result.tasks, p.pull.HeadRef), memosOf(g.history, projected)
+	var conditions *checks.Conditions
+	if projected != nil {
+		conditions = projected.Conditions
+	} else {
+		_, conditions, _ = found.Compile(ctx, g.history.Task.Chosen()) // err already tells of a broken contract
+	}
+	result.stamp, result.memos = stampOf(found, result.tasks, p.pull.HeadRef), memosOf(g.history, conditions)
 	if err != nil {
 		return rc.withoutVerdict(result, found, err)
 	}

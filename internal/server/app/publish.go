@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
 )
 
@@ -33,7 +33,7 @@ func (rc *repoClient) readChecks(ctx context.Context, sha string) (map[string]ch
 		return nil, err
 	}
 	known := map[string]check{}
-	for _, name := range []string{requiredCheck, previewCheck} {
+	for _, name := range []string{report.RequiredCheck, report.PreviewCheck} {
 		known[name] = check{CheckRun: store.CheckRun{Repository: rc.ID, SHA: sha, Name: name}}
 	}
 	for _, state := range written {
@@ -64,22 +64,16 @@ func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) 
 	if c.ExternalID != written.ExternalID {
 		return c, nil
 	}
-	return c, rc.Store.MarkShown(ctx, runIn(c.ExternalID), c.SentAt)
-}
-
-// runIn returns the id of the run that a check run's external id names, if it names one.
-func runIn(externalID string) string {
-	id, _, _ := strings.Cut(externalID, "/")
-	return id
+	return c, rc.Store.MarkShown(ctx, ledger.ParseExternalID(c.ExternalID).Run, c.SentAt)
 }
 
 // publish makes a commit's check runs show the worst of the results of each name,
 // and ends a pending one that has none. It returns when to make sure of a write.
 func (rc *repoClient) publish(ctx context.Context, known map[string]check, results []checkResult) (next time.Time, err error) {
-	for _, name := range []string{requiredCheck, previewCheck} {
+	for _, name := range []string{report.RequiredCheck, report.PreviewCheck} {
 		c := known[name]
 		p, proposed := worst(results, name)
-		if !proposed && name == requiredCheck {
+		if !proposed && name == report.RequiredCheck {
 			if p, proposed, err = rc.withdrawal(ctx, c, results); err != nil {
 				return next, err
 			}
@@ -108,15 +102,15 @@ func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkR
 	if c.ID == 0 || len(previews) == 0 {
 		return checkResult{}, false, nil
 	}
-	run, err := rc.Store.Run(ctx, runIn(c.ExternalID))
+	run, err := rc.Store.Run(ctx, ledger.ParseExternalID(c.ExternalID).Run)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return checkResult{}, false, err
 	}
 	own := err != nil || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
-	return checkResult{name: requiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
+	return checkResult{name: report.RequiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
 		Title: "The target branch is not guarded",
 		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
-			"The check `" + previewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
+			"The check `" + report.PreviewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
 	}}, own, nil
 }
 
@@ -184,7 +178,7 @@ func (rc *repoClient) write(ctx context.Context, c check, p checkResult) error {
 	}
 	state.Completed, state.UnsureUntil = p.status != pending, doubt
 	return rc.Store.Atomically(ctx, func(db *store.Store) error {
-		return errors.Join(db.MarkShown(ctx, runIn(p.id), state.SentAt), db.SaveCheckRun(ctx, state))
+		return errors.Join(db.MarkShown(ctx, ledger.ParseExternalID(p.id).Run, state.SentAt), db.SaveCheckRun(ctx, state))
 	})
 }
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"exitcheck/checks"
-	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/judge/pull"
+	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
@@ -180,7 +180,7 @@ func (rc *repoClient) recoverHead(ctx context.Context, p github.Pull, head strin
 				}
 				lost = true
 			}
-			if err := rc.recoverMemo(ctx, p, head, check.Name == requiredCheck, memo); err != nil {
+			if err := rc.recoverMemo(ctx, p, head, check.Name == report.RequiredCheck, memo); err != nil {
 				return checked, lost, err
 			}
 		}
@@ -225,8 +225,9 @@ func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head strin
 	})
 }
 
-// memosOf returns what a check run must carry for a pull request's history to survive a restore. The projection may be nil.
-func memosOf(h pull.History, projected *gate.Projected) []ledger.Memo {
+// memosOf returns what a check run must carry for a pull request's history to survive a restore.
+// Without conditions, nothing says what the author's words must not repeat, so only the usual secrets are masked.
+func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 	memo := ledger.Memo{Number: h.Number}
 	// An author can make any number of claims and labels, in any words. A long list loses its end, so they come last.
 	var fromAuthor []ledger.SeenMemo
@@ -234,8 +235,8 @@ func memosOf(h pull.History, projected *gate.Projected) []ledger.Memo {
 		switch s.Kind {
 		case pull.SawRequest:
 		case pull.SawClaim, pull.SawLabel:
-			if projected != nil {
-				s.Value = projected.Conditions.Mask(s.Value)
+			if conditions != nil {
+				s.Value = conditions.Mask(s.Value)
 			}
 			fromAuthor = append(fromAuthor, ledger.SeenMemo(s))
 		default:

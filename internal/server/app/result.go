@@ -17,12 +17,6 @@ import (
 	"exitcheck/text"
 )
 
-// The names of the check runs. Only the first can be required, so a pass against a branch that is not guarded opens nothing.
-const (
-	requiredCheck = "exitcheck"
-	previewCheck  = "exitcheck (preview)"
-)
-
 // approveButton identifies the Approve button in the webhook that a press sends.
 const approveButton = "approve"
 
@@ -138,7 +132,7 @@ func (p checkResult) notice() store.Notice {
 	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run)) || p.status == observed && p.run == nil
 	notice.Worthy = p.status != pending && !silent
 	for _, result := range p.undecided() {
-		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != requiredCheck {
+		if due := p.status == escalated || p.status == failure && report.Stuck(result); !due || p.name != report.RequiredCheck {
 			continue
 		}
 		for _, person := range result.Decision.Deciders {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"strings"
 
 	"exitcheck/change"
@@ -34,10 +33,9 @@ type sourceRow struct {
 
 // Coverage returns a view for each coverage condition that counted any line.
 func (v *runView) Coverage() (views []coverageView) {
-	for i, result := range v.Conditions[:min(len(v.Conditions), len(v.Projection.Facts))] {
-		var facts checks.CoverageFacts
-		if result.Kind == "coverage" && len(views) < maxCoverage && json.Unmarshal(v.Projection.Facts[i], &facts) == nil && len(facts.Files) > 0 {
-			views = append(views, coverageView{facts.Tally, result.Name, mapped(facts.Files, coveredFileOf), facts.Unlisted})
+	for name, facts := range checks.CoverageOf(v.Verdict, v.Projection) {
+		if len(views) < maxCoverage && len(facts.Files) > 0 {
+			views = append(views, coverageView{facts.Tally, name, mapped(facts.Files, coveredFileOf), facts.Unlisted})
 		}
 	}
 	return views
