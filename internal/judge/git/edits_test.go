@@ -37,12 +37,12 @@ func TestEdits(t *testing.T) {
 		"nothing":          {files{"a": "1"}, nil, nil},
 		"lines":            {files{"a": "1\n2\n3\n4\n"}, files{"a": "0\n1\n3\nfour"}, []string{"a>a -1,0+1,1 -2,1+3,0 -4,1+4,1"}},
 		"new and gone":     {files{"a": "1\n"}, files{"a": removed, "b": "2\n3\n", "empty": ""}, []string{"a> -1,1+1,0", ">b -1,0+1,2", ">empty"}},
-		"moved and edited": {files{"a": text("a")}, files{"a": removed, "-\n\xff/\"b": text("a", 5)}, []string{"a>-\n\xff/\"b -5,1+5,1"}},
+		"moved and edited": {files{"a": fileOf("a")}, files{"a": removed, "-\n\xff/\"b": fileOf("a", 5)}, []string{"a>-\n\xff/\"b -5,1+5,1"}},
 		"moved, then a copy": {
 			files{"a/x": "same\n", "a/y": "same\n"}, files{"a": removed, "b/w": "same\n", "b/x": "same\n", "c/y": "same\n"},
 			[]string{">b/w -1,0+1,1", "a/x>b/x", "a/y>c/y"}},
 		"namesakes moved and edited": {
-			files{"a/x": text("a"), "b/x": text("b")}, files{"a": removed, "b": removed, "c/x": text("b", 1), "d/x": text("a", 2)},
+			files{"a/x": fileOf("a"), "b/x": fileOf("b")}, files{"a": removed, "b": removed, "c/x": fileOf("b", 1), "d/x": fileOf("a", 2)},
 			[]string{"b/x>c/x -1,1+1,1", "a/x>d/x -2,1+2,1"}},
 		"file to folder":     {files{"a": "1\n"}, files{"a": removed, "a/b": "2\n"}, []string{"a> -1,1+1,0", ">a/b -1,0+1,1"}},
 		"binary on one side": {files{"a": "1\n", "b": "\x00"}, files{"a": "\x00", "b": "1\n"}, []string{"a>a binary", "b>b binary"}},
@@ -78,8 +78,8 @@ func TestATypeChangeIsOneEdit(t *testing.T) {
 func TestEditsFetchOnlyWhatIsKept(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
-	base := repo.Import("main", files{"a.go": text("a"), "b.md": text("b"), "c.md": text("c")})
-	head := repo.Import("main", files{"a.go": text("a", 1), "b.md": text("b", 1), "c.md": removed, "c.go": text("c", 1)}, base)
+	base := repo.Import("main", files{"a.go": fileOf("a"), "b.md": fileOf("b"), "c.md": fileOf("c")})
+	head := repo.Import("main", files{"a.go": fileOf("a", 1), "b.md": fileOf("b", 1), "c.md": removed, "c.go": fileOf("c", 1)}, base)
 	mirror := mirrorOf(t, repo, head)
 	edits := must(mirror.Edits(t.Context(), base, head, func(path string) bool { return strings.HasSuffix(path, ".go") }))(t)
 	equal(t, "edits", describe(edits), []string{"a.go>a.go -1,1+1,1", ">c.go -1,0+1,20"})
@@ -100,7 +100,7 @@ func TestRenamesPastTheLimit(t *testing.T) {
 	before, after := files{}, files{"old": removed}
 	for i := range renameLimit + 1 {
 		edited, exact := fmt.Sprintf("edited%04d", i), fmt.Sprintf("exact%04d", i)
-		before["old/"+edited], after["new/"+edited] = text(edited), text(edited, 1)
+		before["old/"+edited], after["new/"+edited] = fileOf(edited), fileOf(edited, 1)
 		before["old/"+exact], after["new/"+exact+".txt"] = exact, exact
 	}
 	repo := gittest.New(t)

@@ -106,8 +106,8 @@ func contentAt(t testing.TB, r *Repo, tree, path string) string {
 	return string(must(r.Read(t.Context(), []string{id}, 1<<20))(t)[id])
 }
 
-// text returns twenty lines that are like no other word's, with some of them edited.
-func text(word string, edited ...int) string {
+// fileOf returns twenty lines that are like no other word's, with some of them edited.
+func fileOf(word string, edited ...int) string {
 	lines := make([]string, 20)
 	for i := range lines {
 		lines[i] = fmt.Sprintf("line %d of %s\n", i+1, word)

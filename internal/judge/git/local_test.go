@@ -50,9 +50,9 @@ func TestEveryKindOfCloneOpensAndIsLeftAlone(t *testing.T) {
 			}
 			repo := gittest.New(t, "--object-format="+format)
 			repo.Commit("First", nil)
-			root := repo.Commit("Second", files{"sub/a": text("a")})
-			repo.Import("topic", files{"sub/a": removed, "b": text("a", 20)}, root)
-			repo.Commit("Third", files{"sub/a": text("a", 1)})
+			root := repo.Commit("Second", files{"sub/a": fileOf("a")})
+			repo.Import("topic", files{"sub/a": removed, "b": fileOf("a", 20)}, root)
+			repo.Commit("Third", files{"sub/a": fileOf("a", 1)})
 			dir := place(t, repo)
 			want := []string{"sub/a>b -20,1+20,1"}
 			if name != "bare" {
@@ -64,7 +64,7 @@ func TestEveryKindOfCloneOpensAndIsLeftAlone(t *testing.T) {
 			base, head := must(local.Snapshot(ctx))(t), must(local.Resolve(ctx, "topic"))(t).Commit
 			merge := must(local.Merge(ctx, base, head))(t)
 			equal(t, "edits", describe(must(local.Edits(ctx, base, merge.Tree, nil))(t)), want)
-			equal(t, "merged text", contentAt(t, &local.Repo, merge.Tree, "b"), text("a", 1, 20))
+			equal(t, "merged text", contentAt(t, &local.Repo, merge.Tree, "b"), fileOf("a", 1, 20))
 			equal(t, "has the untracked file", len(must(local.List(ctx, base, []string{"new"}, false))(t)) == 1, name != "bare")
 			equal(t, "files", []map[string][32]byte{fingerprint(t, dir), fingerprint(t, repo.Dir)}, before)
 
@@ -86,8 +86,8 @@ func TestOpenRefusesWhatIsNoRepository(t *testing.T) {
 func TestAPartialCloneSaysWhatItLacks(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
-	root := repo.Import("main", files{"a": text("a")})
-	base, head := repo.Import("main", files{"a": text("a", 1)}, root), repo.Import("topic", files{"a": text("a", 20)}, root)
+	root := repo.Import("main", files{"a": fileOf("a")})
+	base, head := repo.Import("main", files{"a": fileOf("a", 1)}, root), repo.Import("topic", files{"a": fileOf("a", 20)}, root)
 	local := open(t, repo.Clone("--filter=blob:none", "--no-checkout").Dir)
 	equal(t, "changes", summary(t, &local.Repo, base, head), []string{"~a"})
 	_, err := local.Merge(t.Context(), base, head)
@@ -171,12 +171,12 @@ func TestOrigin(t *testing.T) {
 
 func TestNothingAltersWhatGitShowsOrMakesItRunAnything(t *testing.T) {
 	repo := gittest.New(t)
-	root := repo.Commit("Start", files{"a": text("a"), ".gitattributes": "* filter=x diff=x merge=x\n"})
-	head := repo.Import("topic", files{"a": text("a", 3, 20)}, root)
+	root := repo.Commit("Start", files{"a": fileOf("a"), ".gitattributes": "* filter=x diff=x merge=x\n"})
+	head := repo.Import("topic", files{"a": fileOf("a", 3, 20)}, root)
 	module := gittest.New(t)
 	module.Commit("Start", files{"m": "1", ".gitattributes": "* filter=x\n"})
 	ok(t, os.Rename(module.Dir, filepath.Join(repo.Dir, "module")))
-	base := repo.Commit("Edit", files{"a": text("a", 1)})
+	base := repo.Commit("Edit", files{"a": fileOf("a", 1)})
 	repo.Git("replace", head, root)
 
 	home := repo.At(t.TempDir())

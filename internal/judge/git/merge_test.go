@@ -11,24 +11,24 @@ import (
 
 func TestMerge(t *testing.T) {
 	t.Parallel()
-	start := files{"a": text("a"), "b": text("b"), "lib/x": text("x"), "lib/y": text("y")}
+	start := files{"a": fileOf("a"), "b": fileOf("b"), "lib/x": fileOf("x"), "lib/y": fileOf("y")}
 	for name, c := range map[string]struct {
 		ours, theirs       files
 		changes, conflicts []string
 		blobFetches        int
 	}{
-		"apart":     {files{"a": text("a", 1)}, files{"b": text("b", 1)}, []string{"~b"}, nil, 0},
-		"same file": {files{"a": text("a", 1), "b": text("b", 1)}, files{"a": text("a", 20)}, []string{"~a"}, nil, 1},
+		"apart":     {files{"a": fileOf("a", 1)}, files{"b": fileOf("b", 1)}, []string{"~b"}, nil, 0},
+		"same file": {files{"a": fileOf("a", 1), "b": fileOf("b", 1)}, files{"a": fileOf("a", 20)}, []string{"~a"}, nil, 1},
 		"same line": {files{"a": "ours\n"}, files{"a": "theirs\n"}, []string{"~a"}, []string{"a"}, 1},
 		"an edit follows a rename": {
-			files{"a": removed, "safe/a2": text("a", 1)}, files{"a": text("a", 20)}, []string{"~safe/a2"}, nil, 1},
-		"removed and edited": {files{"a": removed}, files{"a": text("a", 1)}, []string{"+a"}, []string{"a"}, 0},
+			files{"a": removed, "safe/a2": fileOf("a", 1)}, files{"a": fileOf("a", 20)}, []string{"~safe/a2"}, nil, 1},
+		"removed and edited": {files{"a": removed}, files{"a": fileOf("a", 1)}, []string{"+a"}, []string{"a"}, 0},
 		"added to a moved folder": {
-			files{"lib/x": removed, "lib/y": removed, "src/x": text("x", 1), "src/y": text("y", 1)},
-			files{"lib/z": text("z")}, []string{"+src/z"}, []string{"src/z"}, 1},
+			files{"lib/x": removed, "lib/y": removed, "src/x": fileOf("x", 1), "src/y": fileOf("y", 1)},
+			files{"lib/z": fileOf("z")}, []string{"+src/z"}, []string{"src/z"}, 1},
 		"added to a split folder": {
-			files{"lib/x": removed, "lib/y": removed, "one/x": text("x"), "two/y": text("y")},
-			files{"lib/z": text("z")}, []string{"+lib/z"}, []string{"lib"}, 0},
+			files{"lib/x": removed, "lib/y": removed, "one/x": fileOf("x"), "two/y": fileOf("y")},
+			files{"lib/z": fileOf("z")}, []string{"+lib/z"}, []string{"lib"}, 0},
 		"odd name": {files{"-\n\xff": "1"}, files{"-\n\xff": "2"}, []string{"~-\n\xff"}, []string{"-\n\xff"}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,12 +50,12 @@ func TestMerge(t *testing.T) {
 func TestMergeFetchesOnlyContestedBlobs(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
-	root := repo.Import("main", files{"a": text("a"), "b": text("b"), "c": text("c")})
-	base := repo.Import("main", files{"a": text("a", 1), "b": text("b", 1), "new": "new"}, root)
-	head := repo.Import("topic", files{"a": text("a", 20), "c": text("c", 1)}, root)
+	root := repo.Import("main", files{"a": fileOf("a"), "b": fileOf("b"), "c": fileOf("c")})
+	base := repo.Import("main", files{"a": fileOf("a", 1), "b": fileOf("b", 1), "new": "new"}, root)
+	head := repo.Import("topic", files{"a": fileOf("a", 20), "c": fileOf("c", 1)}, root)
 	mirror := mirrorOf(t, repo, base, head)
 	merge := must(mirror.Merge(t.Context(), base, head))(t)
-	equal(t, "merged text", contentAt(t, &mirror.Repo, merge.Tree, "a"), text("a", 1, 20))
+	equal(t, "merged text", contentAt(t, &mirror.Repo, merge.Tree, "a"), fileOf("a", 1, 20))
 	equal(t, "blobs: three versions and the result", countBlobs(t, mirror), 4)
 }
 
@@ -67,14 +67,14 @@ func countBlobs(t *testing.T, mirror *Mirror) int {
 func TestCrissCrossMergeShowsARevert(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t)
-	root := repo.Import("main", files{"a": text("a")})
-	left, right := repo.Import("main", files{"a": text("a", 1)}, root), repo.Import("topic", files{"a": text("a", 20)}, root)
-	base := repo.Import("main", files{"a": text("a", 1, 20)}, left, right)
-	head := repo.Import("topic", files{"a": text("a", 20)}, right, left)
+	root := repo.Import("main", files{"a": fileOf("a")})
+	left, right := repo.Import("main", files{"a": fileOf("a", 1)}, root), repo.Import("topic", files{"a": fileOf("a", 20)}, root)
+	base := repo.Import("main", files{"a": fileOf("a", 1, 20)}, left, right)
+	head := repo.Import("topic", files{"a": fileOf("a", 20)}, right, left)
 	mirror := mirrorOf(t, repo, base, head)
 	merge := must(mirror.Merge(t.Context(), base, head))(t)
 	equal(t, "fetches of blobs", len(mirror.store.view().Packs)-1, 1)
-	equal(t, "merged text", contentAt(t, &mirror.Repo, merge.Tree, "a"), text("a", 20))
+	equal(t, "merged text", contentAt(t, &mirror.Repo, merge.Tree, "a"), fileOf("a", 20))
 }
 
 func TestBloblessMergeEqualsFullMerge(t *testing.T) {
@@ -87,7 +87,7 @@ func TestBloblessMergeEqualsFullMerge(t *testing.T) {
 			some := func() files {
 				step := files{path(): removed, path(): removed}
 				for range 3 {
-					step[path()] = text(fmt.Sprint("word", random.IntN(4)), 1+random.IntN(20))
+					step[path()] = fileOf(fmt.Sprint("word", random.IntN(4)), 1+random.IntN(20))
 				}
 				return step
 			}

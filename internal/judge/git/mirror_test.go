@@ -187,8 +187,8 @@ func TestADamagedMirrorMendsItself(t *testing.T) {
 			t.Run(fmt.Sprint(name, ", restart ", restart), func(t *testing.T) {
 				t.Parallel()
 				repo := gittest.New(t)
-				root := repo.Import("main", files{"a": text("a")})
-				base, head := repo.Import("main", files{"a": text("a", 1)}, root), repo.Import("topic", files{"a": text("a", 20)}, root)
+				root := repo.Import("main", files{"a": fileOf("a")})
+				base, head := repo.Import("main", files{"a": fileOf("a", 1)}, root), repo.Import("topic", files{"a": fileOf("a", 20)}, root)
 				mirror := mirrorOf(t, repo, base, head)
 				merge := must(mirror.Merge(t.Context(), base, head))(t)
 				damage(t, mirror)

@@ -128,7 +128,7 @@ func worst(results []checkResult, name string) (checkResult, bool) {
 		return slices.Index(worstFirst, a.status) - slices.Index(worstFirst, b.status)
 	})
 	if len(results) > 1 {
-		p.id, p.memos = p.id+"/shared", nil
+		p.id, p.memos = ledger.SharedID(p.id), nil
 		for _, each := range results {
 			p.memos = append(p.memos, each.memos...)
 		}
