@@ -45,6 +45,11 @@ type CrossedRuns struct {
 	Product, Tests    contract.Patterns // with no Product, each language's conventions hold
 }
 
+// Has reports whether a need is of one of the crossed runs.
+func (c *CrossedRuns) Has(need Need) bool {
+	return c != nil && slices.ContainsFunc(slices.Concat(c.OldTests, c.OldCode), func(crossed Need) bool { return crossed.Name == need.Name })
+}
+
 // A CheckName identifies another app's check run.
 type CheckName struct{ Name, App string }
 

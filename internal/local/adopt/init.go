@@ -31,7 +31,7 @@ func (s *Survey) Init(ctx context.Context) (string, error) {
 	if name := s.findLayer(".github", "exitcheck"); name != "" {
 		return "", fmt.Errorf("%s is already there, and init overwrites nothing; edit it, or remove it to start again. \"init --workflow\" prints the workflow alone", name)
 	}
-	p, err := s.planTests(ctx)
+	p, err := s.planTests(ctx, checks.UsualTests())
 	if err != nil {
 		return "", err
 	}
@@ -58,11 +58,20 @@ func (s *Survey) Init(ctx context.Context) (string, error) {
 
 // Workflow returns the workflow alone, and writes nothing.
 func (s *Survey) Workflow(ctx context.Context) (string, error) {
-	p, err := s.planTests(ctx)
+	tests, err := s.contractsTests(ctx)
 	if err != nil {
 		return "", err
 	}
-	return render("workflow.yml.tmpl", p)
+	var comments string
+	for _, note := range s.notes {
+		comments += "# " + note + "\n"
+	}
+	p, err := s.planTests(ctx, tests)
+	if err != nil {
+		return "", err
+	}
+	text, err := render("workflow.yml.tmpl", p)
+	return comments + text, err
 }
 
 // writeLayer writes a layer if it compiles beneath the others, and the schema that it points to if that is absent.
@@ -96,11 +105,15 @@ func (p plan) summary() string {
 	for _, ecosystem := range slices.Sorted(maps.Keys(p.Allowed)) {
 		dependencies = append(dependencies, fmt.Sprintf("%s (%d allowed)", ecosystem, len(p.Allowed[ecosystem])))
 	}
-	for _, e := range p.Evidence[:len(p.Evidence)-len(p.Suites)] {
-		tests = append(tests, fmt.Sprintf("the reports that %s uploads as %s", e.Workflow, e.Artifact))
+	for _, e := range p.Evidence {
+		if !isPrinted(e.Artifact) {
+			tests = append(tests, fmt.Sprintf("the reports that %s uploads as %s", e.Workflow, e.Artifact))
+		}
 	}
 	for _, t := range p.Suites {
-		tests = append(tests, t.Title+" (no reports are uploaded yet)")
+		if !t.Reported {
+			tests = append(tests, t.Title+" (no reports are uploaded yet)")
+		}
 	}
 	line := func(label string, items []string, none string) string {
 		if len(items) == 0 {
@@ -133,8 +146,8 @@ func (p plan) nextSteps() string {
 	place := fmt.Sprintf(`Save the workflow below as %s; "exitcheck init --workflow" prints it alone.`, file)
 	if p.Exists {
 		place = fmt.Sprintf("Add the triggers and jobs below to %s.", file)
-		if len(p.Suites) > 0 {
-			place += "\n     Where a job there already runs the tests, give it the flags and the upload step instead."
+		if slices.ContainsFunc(p.Suites, func(t suite) bool { return !t.Reported }) {
+			place += "\n     Where a job there already runs the tests, give it the flags and the upload steps instead.\n     The crossed job must run the same tests in the same way."
 		}
 	}
 	return fmt.Sprintf(`Next

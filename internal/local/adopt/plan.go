@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/template"
 
+	"exitcheck/contract"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/git"
 )
@@ -23,9 +24,14 @@ var templateFiles embed.FS
 
 // Actions has a use of its own for braces. Go's escapes are a subset of YAML's.
 var templates = template.Must(template.New("").Delims("<%", "%>").
-	Funcs(template.FuncMap{"quote": strconv.Quote, "join": strings.Join}).ParseFS(templateFiles, "templates/*"))
+	Funcs(template.FuncMap{"quote": strconv.Quote, "join": strings.Join, "indent": indent}).ParseFS(templateFiles, "templates/*"))
 
-func render[T plan | task](name string, values T) (string, error) {
+func indent(spaces int, lines string) string {
+	margin := strings.Repeat(" ", spaces)
+	return margin + strings.ReplaceAll(strings.TrimSpace(lines), "\n", "\n"+margin)
+}
+
+func render[T plan | task | testRun](name string, values T) (string, error) {
 	var b strings.Builder
 	err := templates.ExecuteTemplate(&b, name, values)
 	return b.String(), err
@@ -35,12 +41,13 @@ func render[T plan | task](name string, values T) (string, error) {
 type plan struct {
 	Allowed      map[string][]string
 	Descriptions []string
-	Evidence     []evidence
+	Evidence     []evidence // for regression
 
-	Suites   []suite // those whose reports no workflow uploads yet
-	Workflow string  // the file that is to hold their jobs
-	Exists   bool    // whether it is there already
-	Branch   string  // the default branch, as a workflow's filter
+	Suites    []suite
+	TestPaths string // git's pathspecs for the test-side paths, in lines
+	Workflow  string // the file that is to hold their jobs
+	Exists    bool   // whether it is there already
+	Branch    string // the default branch, as a workflow's filter
 }
 
 // Names returns the names of the evidence.
@@ -54,7 +61,7 @@ func (p plan) Names() (names []string) {
 var filterOperators = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
 
 // planTests decides where the evidence comes from.
-func (s *Survey) planTests(ctx context.Context) (plan, error) {
+func (s *Survey) planTests(ctx context.Context, tests contract.Patterns) (plan, error) {
 	branch, err := s.repo.DefaultBranch(ctx)
 	if errors.Is(err, git.ErrNoBranch) {
 		if branch, err = s.repo.Resolve(ctx, "HEAD"); branch.Branch == "" {
@@ -66,6 +73,10 @@ func (s *Survey) planTests(ctx context.Context) (plan, error) {
 		return plan{}, err
 	}
 	p := plan{Workflow: newWorkflow, Branch: filterOperators.ReplaceAllString(branch.Branch, `\$0`)}
+
+	if p.TestPaths, err = testPaths(tests); err != nil {
+		return plan{}, err
+	}
 
 	suites, workflows := s.suites(), s.workflows()
 	reported := map[string]bool{}
@@ -79,13 +90,18 @@ func (s *Survey) planTests(ctx context.Context) (plan, error) {
 			}
 		}
 	}
-	p.Suites = slices.DeleteFunc(suites, func(t suite) bool { return reported[t.ID] })
-	if w, ok := mainTestWorkflow(workflows, p.Suites); ok {
+	if w, ok := mainTestWorkflow(workflows, slices.DeleteFunc(slices.Clone(suites), func(t suite) bool { return reported[t.ID] })); ok {
 		s.checkTriggers(w)
 		p.Workflow = w.name
 	}
-	for _, t := range p.Suites {
-		p.add(evidence{Workflow: p.Workflow, Artifact: "tests-" + t.ID, Files: t.Files, runners: []string{t.ID}})
+	for _, t := range suites {
+		// Proof finds a test in four runs by its name, so the same command must report them all.
+		if t.Reported = reported[t.ID]; t.Reported {
+			t.Tests = evidence{Name: t.ID + "-proof", Artifact: "exitcheck-tests-" + t.ID, Files: t.Files}
+		} else {
+			t.Tests = p.add(evidence{Workflow: p.Workflow, Artifact: "tests-" + t.ID, Files: t.Files, runners: []string{t.ID}})
+		}
+		p.Suites = append(p.Suites, t)
 	}
 	// A shell makes an empty file before it redirects into it.
 	p.Exists = s.text(workflow.Folder+p.Workflow, 1) != ""
@@ -93,7 +109,7 @@ func (s *Survey) planTests(ctx context.Context) (plan, error) {
 }
 
 // add names a piece of evidence after its runner.
-func (p *plan) add(e evidence) {
+func (p *plan) add(e evidence) evidence {
 	stem := "tests"
 	if len(e.runners) == 1 {
 		stem = e.runners[0]
@@ -103,6 +119,7 @@ func (p *plan) add(e evidence) {
 		e.Name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	p.Evidence = append(p.Evidence, e)
+	return e
 }
 
 var (
@@ -116,6 +133,9 @@ var (
 func mainTestWorkflow(workflows []workflowFile, suites []suite) (best workflowFile, ok bool) {
 	most := 0
 	for _, w := range workflows {
+		if w.hasPrintedJobs() {
+			return w, true
+		}
 		score := 0
 		for _, t := range suites {
 			if w.runs(t.command) {

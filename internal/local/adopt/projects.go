@@ -16,6 +16,9 @@ type project struct {
 	InstallIn string // the folder for Install
 	Install   string // empty if there is nothing to install, or an earlier project does it
 	Command   string // starts the runner, and takes its flags
+
+	InstallCoverage string // adds what measures coverage, in Folder
+	Provider        string // of Vitest's coverage
 }
 
 func (s *Survey) projects(r runner, folders []string) []project {
@@ -35,6 +38,9 @@ func (s *Survey) projects(r runner, folders []string) []project {
 			p.Install = "bundle install"
 			if !s.mentions(folder, "rspec_junit_formatter", "Gemfile", "Gemfile.lock") {
 				p.Install = "bundle add rspec_junit_formatter"
+			}
+			if !s.mentions(folder, "simplecov-cobertura", "Gemfile", "Gemfile.lock") {
+				p.InstallCoverage = "bundle add simplecov-cobertura"
 			}
 		}
 		if slices.ContainsFunc(list, func(other project) bool { return other.InstallIn == p.InstallIn }) {
@@ -56,17 +62,25 @@ func (s *Survey) wrapper(folder, wrapper, tool string) string {
 var passesFlags = regexp.MustCompile(`^(?:(?:cross-env|nyc|c8|\w+=\S*)\s+)*(jest|vitest|mocha)(?:\s[^&|;<>]*)?$`)
 
 func (s *Survey) node(p *project, id string) {
-	run, execute := "npm test --", "npx --no --"
+	run, execute, add := "npm test --", "npx --no --", "npm install --no-save"
 	p.Install = "npm install"
 	if folder, ok := s.nearest(p.Folder, "pnpm-lock.yaml", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json"); ok {
 		switch p.InstallIn = folder; {
 		case s.has(folder, "pnpm-lock.yaml"):
 			p.Install, run, execute = "corepack enable && pnpm install --frozen-lockfile", "pnpm run test", "pnpm exec"
+			add = "pnpm add --save-dev --ignore-workspace-root-check"
 		case s.has(folder, "yarn.lock"):
 			p.Install, run, execute = "corepack enable && yarn install --frozen-lockfile", "yarn run test", "yarn run"
+			add = "yarn add --dev"
+			if p.Folder == folder && s.mentions(folder, "yarn lockfile v1", "yarn.lock") {
+				add += " --ignore-workspace-root-check"
+			}
 		default:
 			p.Install = "npm ci"
 		}
+	}
+	if id == "vitest" {
+		s.vitestCoverage(p, add)
 	}
 	p.Command = execute + " " + id
 	script := s.nodePackage(p.Folder).script("test")
@@ -77,6 +91,16 @@ func (s *Survey) node(p *project, id string) {
 	} else if slices.Contains(strings.Fields(script), id) {
 		s.note("%s: the step below starts %s alone. Add what the tests need of the script \"test\": %s", path.Join(p.Folder, "package.json"), id, script)
 	}
+}
+
+// vitestCoverage takes the provider that a project has. If it has none, CI adds the one of Vitest's own version.
+func (s *Survey) vitestCoverage(p *project, add string) {
+	for _, p.Provider = range []string{"istanbul", "v8"} {
+		if name := "@vitest/coverage-" + p.Provider; s.nodePackage(p.Folder).dependsOn(name) || s.nodePackage(p.InstallIn).dependsOn(name) {
+			return
+		}
+	}
+	p.InstallCoverage = add + ` "@vitest/coverage-v8@$(node -p 'require("vitest/package.json").version')"`
 }
 
 var (
@@ -114,14 +138,15 @@ func (s *Survey) python(p *project) {
 
 	if _, ok := s.nearest(p.Folder, "uv.lock"); ok && settings.Project != nil {
 		p.Install = "python -m pip install uv"
-		p.Command = "uv run --frozen" + flag("--extra", extra) + flag("--group", group) + " --with pytest python -m pytest"
+		p.Command = "uv run --frozen" + flag("--extra", extra) + flag("--group", group) + " --with pytest --with pytest-cov python -m pytest"
 		return
 	}
 	if s.has(p.Folder, "poetry.lock") {
 		p.Install, p.Command = "pipx install poetry && poetry install --all-groups", "poetry run python -m pytest"
+		p.InstallCoverage = "poetry run python -m pip install pytest-cov"
 		return
 	}
-	p.Install, p.Command = "python -m pip install pytest"+flag("--group", group), "python -m pytest"
+	p.Install, p.Command = "python -m pip install pytest pytest-cov"+flag("--group", group), "python -m pytest"
 	for _, name := range testRequirements {
 		if s.has(p.Folder, name) {
 			p.Install += " -r " + name

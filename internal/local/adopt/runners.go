@@ -21,6 +21,13 @@ type runner struct {
 	Files     string // the reports within its artifact
 	Path      string // the reports on the machine that ran the tests
 
+	// The same for coverage. Without them, it is what the script leaves in coverageFolder.
+	coverageFiles, coveragePath string
+
+	// Unbuilt matches what a runner prints when tests do not build or load, if its report does not say so.
+	// Reports is the folder in which the script then leaves one that does.
+	Unbuilt, Reports string
+
 	tests     *regexp.Regexp // the path of one of its tests
 	manifests []string       // the files that mark a project's folder
 	outermost bool           // the command in a project runs the projects beneath it too
@@ -29,9 +36,11 @@ type runner struct {
 }
 
 const (
-	reportsFolder = "${{ runner.temp }}/reports/"
-	nodeScript    = `|\b(npm|pnpm|yarn)( run)? (test|unit)`
-	ownRunner     = `node\b[^&|;]* --test` // Node's, which is no dependency
+	reportsFolder  = "${{ runner.temp }}/reports/"
+	coverageFolder = "${{ runner.temp }}/coverage/"
+	scriptsReports = "$RUNNER_TEMP/reports"
+	nodeScript     = `|\b(npm|pnpm|yarn)( run)? (test|unit)`
+	ownRunner      = `node\b[^&|;]* --test` // Node's, which is no dependency
 )
 
 var (
@@ -44,7 +53,8 @@ var (
 var runners = []runner{
 	{
 		ID: "go", Title: "Go", Files: "*.json", Path: reportsFolder + "*.json",
-		tests: regexp.MustCompile(`_test\.go$`), manifests: []string{"go.mod"},
+		coverageFiles: "*.out",
+		tests:         regexp.MustCompile(`_test\.go$`), manifests: []string{"go.mod"},
 		command: regexp.MustCompile(`\bgo( -C \S+)? test\b|\bgotestsum\b`),
 	},
 	nodeRunner("jest", "Jest"),
@@ -58,22 +68,26 @@ var runners = []runner{
 	},
 	{
 		ID: "maven", Title: "Maven", Files: "**/TEST-*.xml", Path: "**/target/surefire-reports/TEST-*.xml",
+		coveragePath: "**/target/site/jacoco/jacoco.xml", Unbuilt: "COMPILATION ERROR|Compilation failure", Reports: "target/surefire-reports",
 		tests: jvmTests, manifests: []string{"pom.xml"}, outermost: true,
 		command: regexp.MustCompile(`\bmvnw?\b.*\b(test|verify|package|install)\b`),
 	},
 	{
 		ID: "gradle", Title: "Gradle", Files: "**/TEST-*.xml", Path: "**/build/test-results/**/TEST-*.xml",
+		coveragePath: "**/build/reports/jacoco/test/*.xml", Unbuilt: "Compilation (failed|error)", Reports: "build/test-results/test",
 		tests: jvmTests, manifests: []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"}, outermost: true,
 		command: regexp.MustCompile(`\bgradlew?\b.*\b(test|check|build)\b`),
 	},
 	{
 		// Rust keeps most tests beside the code.
 		ID: "nextest", Title: "cargo nextest", Files: "*.xml", Path: reportsFolder + "*.xml",
+		coverageFiles: "*.info", Unbuilt: "could not compile", Reports: scriptsReports,
 		tests: regexp.MustCompile(`\.rs$`), manifests: []string{"Cargo.toml"}, outermost: true,
 		command: regexp.MustCompile(`\bcargo( \+\S+)? (nextest|test)\b`),
 	},
 	{
 		ID: "rspec", Title: "RSpec", Files: "*.xml", Path: reportsFolder + "*.xml",
+		Unbuilt: "An error occurred while loading", Reports: scriptsReports,
 		tests: regexp.MustCompile(`_spec\.rb$`), manifests: []string{"Gemfile"},
 		uses: func(s *Survey, folder string) bool {
 			return s.has(folder, ".rspec") || s.mentions(folder, "rspec", "Gemfile", "Gemfile.lock") || s.mentions(folder, "RSpec", "spec/spec_helper.rb")
@@ -83,12 +97,15 @@ var runners = []runner{
 }
 
 func nodeRunner(id, title string) runner {
-	command := id
-	if id == "node" {
+	command, unbuilt := id, ""
+	switch id {
+	case "node":
 		command = ownRunner
+	case "mocha":
+		unbuilt = "Exception during run"
 	}
 	return runner{
-		ID: id, Title: title, Files: "*.xml", Path: reportsFolder + "*.xml",
+		ID: id, Title: title, Files: "*.xml", Path: reportsFolder + "*.xml", Unbuilt: unbuilt, Reports: scriptsReports,
 		tests: nodeTests, manifests: []string{"package.json"}, outermost: true,
 		uses:    func(s *Survey, folder string) bool { return s.nodePackage(folder).uses(id) },
 		command: regexp.MustCompile(`\b` + command + `\b` + nodeScript),
@@ -99,6 +116,8 @@ func nodeRunner(id, title string) runner {
 type suite struct {
 	runner
 	Projects []project
+	Tests    evidence // the reports of its job
+	Reported bool     // a workflow uploads reports of it already
 }
 
 // suites finds the runners that have tests to run.
@@ -125,7 +144,7 @@ func (s *Survey) suites() []suite {
 			folders = folders[:maxFolders]
 		}
 		if len(folders) > 0 {
-			found = append(found, suite{r, s.projects(r, folders)})
+			found = append(found, suite{runner: r, Projects: s.projects(r, folders)})
 		}
 	}
 	return found
@@ -180,5 +199,9 @@ func (p nodePackage) uses(id string) bool {
 	if slices.ContainsFunc([]string{"jest", "vitest", "mocha"}, runs) {
 		return runs(id)
 	}
-	return p.DevDependencies[id] != nil || p.Dependencies[id] != nil
+	return p.dependsOn(id)
+}
+
+func (p nodePackage) dependsOn(name string) bool {
+	return p.DevDependencies[name] != nil || p.Dependencies[name] != nil
 }

@@ -53,10 +53,18 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 	}
 
 	t := task{ID: id, Tests: "*" + separators.ReplaceAllString(id, "") + "*"}
-	for _, need := range conditions.Needs() {
-		if need.Format == checks.TestReports {
-			t.Evidence = distinct(append(t.Evidence, need.Name))
+	var proofs []string
+	for _, d := range conditions.Describe() {
+		for _, need := range d.Needs {
+			if need.Format == checks.TestReports && d.Crossed == nil {
+				t.Evidence = distinct(append(t.Evidence, need.Name))
+			} else if need.Format == checks.TestReports && !d.Crossed.Has(need) {
+				proofs = distinct(append(proofs, need.Name))
+			}
 		}
+	}
+	if len(t.Evidence) == 0 { // proof's own may be a second run of the same tests
+		t.Evidence = proofs
 	}
 	text, err := render("task.yml.tmpl", t)
 	if err != nil {

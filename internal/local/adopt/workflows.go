@@ -62,6 +62,21 @@ func (w workflowFile) runs(command *regexp.Regexp) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(w.Jobs)), func(job workflow.Job) bool { return command.MatchString(commandsOf(job)) })
 }
 
+// isPrinted reports whether an artifact is one that the printed jobs upload. Such jobs are printed again, to take the place of the old.
+func isPrinted(artifact string) bool {
+	return strings.HasPrefix(artifact, "exitcheck-") || slices.ContainsFunc(runners, func(r runner) bool {
+		return artifact == "tests-"+r.ID || strings.HasPrefix(artifact, "crossed-"+r.ID+"-")
+	})
+}
+
+func (w workflowFile) hasPrintedJobs() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(w.Jobs)), func(job workflow.Job) bool {
+		return slices.ContainsFunc(job.Steps, func(step workflow.Step) bool {
+			return step.UsesAction("actions/upload-artifact") && isPrinted(step.With["name"])
+		})
+	})
+}
+
 // An evidence is one entry of a contract's "evidence".
 type evidence struct {
 	Name, Workflow, Artifact, Files string
@@ -109,7 +124,7 @@ func (s *Survey) uploads(w workflowFile, suites []suite) []evidence {
 			files := reportPattern(step, commands)
 			name := cmp.Or(step.With["name"], "artifact")
 			e := evidence{Workflow: w.name, Artifact: expression.ReplaceAllString(name, "*"), Files: files}
-			if !step.UsesAction("actions/upload-artifact") || inOtherRepository(job, step.With["path"]) || !isPattern(e.Files) || !isPattern(e.Artifact) {
+			if !step.UsesAction("actions/upload-artifact") || isPrinted(name) || inOtherRepository(job, step.With["path"]) || !isPattern(e.Files) || !isPattern(e.Artifact) {
 				continue
 			}
 			if e.Artifact != name {
