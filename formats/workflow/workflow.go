@@ -43,6 +43,7 @@ func PathOfRun(reported string) string {
 // A Workflow is one file in [Folder].
 type Workflow struct {
 	On   Triggers
+	Env  Inputs
 	Jobs map[string]Job // by id
 }
 
@@ -67,6 +68,7 @@ func (w Workflow) PostsCheck(check string) bool {
 // A Job is one entry of "jobs".
 type Job struct {
 	Name     string
+	Env      Inputs
 	Uses     string    // the workflow that it calls, in place of steps
 	Strategy yaml.Node // a mapping, or an expression
 	Steps    []Step
@@ -87,10 +89,31 @@ func (j Job) MatrixSize() int {
 	return size
 }
 
+var matrixValue = regexp.MustCompile(`\$\{\{\s*matrix\.([\w-]+)\s*\}\}`)
+
+// Expand returns what a text may be in the legs of the job's matrix. An expression whose values are not listed stays as it is.
+func (j Job) Expand(text string) []string {
+	var strategy struct{ Matrix map[string][]string }
+	_ = j.Strategy.Decode(&strategy) // an axis that is no list of texts is left out
+	texts := []string{text}
+	for _, match := range matrixValue.FindAllStringSubmatch(text, -1) {
+		var expanded []string
+		for _, value := range strategy.Matrix[match[1]] {
+			for _, text := range texts {
+				expanded = append(expanded, strings.ReplaceAll(text, match[0], value))
+			}
+		}
+		if slices.Sort(expanded); len(expanded) > 0 && len(expanded) <= maxMatrixJobs {
+			texts = slices.Compact(expanded)
+		}
+	}
+	return texts
+}
+
 // A Step runs a script or uses an action.
 type Step struct {
 	If, Uses, Run string
-	With          Inputs
+	With, Env     Inputs
 }
 
 // UsesAction reports whether the step uses any version of an action, such as "actions/checkout".
@@ -98,7 +121,7 @@ func (s Step) UsesAction(action string) bool {
 	return strings.HasPrefix(strings.ToLower(s.Uses), action+"@")
 }
 
-// Inputs are what a step passes to its action, by name.
+// Inputs are what a step passes to its action, or an environment, by name.
 type Inputs map[string]string
 
 // UnmarshalYAML reads no inputs from an expression that stands for all of them.

@@ -50,7 +50,9 @@ func (r *repository) checkEvidence(ctx context.Context) {
 				if len(need.When) == 0 {
 					need.When = c.When // it is not due unless the condition applies
 				}
-				if reports := r.reportsFor(ctx, need, branch); reports != nil {
+				if c.Crossed.Has(need) {
+					r.checkCrossedRun(ctx, c, need, branch)
+				} else if reports := r.reportsFor(ctx, need, branch); reports != nil {
 					found[need.Name] = *reports
 				}
 			}
@@ -86,27 +88,35 @@ func (r *repository) reportsFor(ctx context.Context, need checks.Need, branch st
 	return reports
 }
 
-func (e evidenceCheck) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
+// workflow returns the need's workflow, and reports what would keep it from running.
+func (e evidenceCheck) workflow(ctx context.Context) (_ workflow.Workflow, usable bool, err error) {
 	what := sentence("%s: %s", e.need.Name, e.need.Workflow)
 	workflows, err := e.workflowsOn(ctx, e.branch)
 	w, exists := workflows[e.need.Workflow]
 	switch {
 	case err != nil:
-		return nil, err
+		return w.Workflow, false, err
 	case !exists:
 		e.say.problem("%s is not in %s", what, workflow.Folder).fix(`Commit the workflow, or correct "workflow"; %s`, contract.Suggest(e.need.Workflow, slices.Collect(maps.Keys(workflows))))
-		return nil, nil
+		return w.Workflow, false, nil
 	case w.invalid != "":
 		e.say.problem("%s is not a valid workflow: %s", what, w.invalid).fix("Fix the workflow.")
-		return nil, nil
+		return w.Workflow, false, nil
 	}
 	e.checkTriggers(what, w.Workflow)
 	if state, err := e.api.WorkflowState(ctx, e.need.Workflow); err == nil && state != "active" {
 		e.say.problem("%s is %s", what, state).fix("Enable it, in the repository's Actions tab.")
 	} else if err != nil && !errors.Is(err, github.ErrNotFound) {
+		return w.Workflow, false, err
+	}
+	return w.Workflow, true, nil
+}
+
+func (e evidenceCheck) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
+	if _, usable, err := e.workflow(ctx); !usable {
 		return nil, err
 	}
-
+	what := sentence("%s: %s", e.need.Name, e.need.Workflow)
 	runs, behind, err := e.runs(ctx)
 	completed := slices.DeleteFunc(slices.Clone(runs), func(run github.WorkflowRun) bool { return run.Status != "completed" })
 	switch {
