@@ -77,17 +77,35 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 	_, workflow, _ := strings.Cut(o.output, "\nname: Exitcheck\n")
 	must(yaml.Unmarshal([]byte(workflow), &printed))
 	delete(printed.Jobs, "exitcheck-log")
+	var uploaded []string
 	for _, id := range slices.Sorted(maps.Keys(printed.Jobs)) {
-		steps := printed.Jobs[id].Steps
-		for _, st := range steps {
-			if st.Run != "" {
+		for _, st := range printed.Jobs[id].Steps {
+			if st.Run != "" && !strings.HasSuffix(id, "-crossed") {
 				o.commands = append(o.commands, st.Folder+": "+st.Run)
 			}
+			if st.With.Name == "" {
+				continue
+			} else if !strings.Contains(st.If, "!cancelled()") {
+				t.Errorf("the job %s does not upload %s whatever happened", id, st.With.Name)
+			}
+			for _, run := range []string{"old-code", "old-tests"} {
+				uploaded = distinct(append(uploaded, strings.ReplaceAll(st.With.Name, "${{ matrix.run }}", run)))
+			}
 		}
-		upload := steps[len(steps)-1]
-		if !o.layer.Evidence[strings.TrimPrefix(id, "exitcheck-")].Artifact.MatchName(upload.With.Name) || upload.If != "${{ !cancelled() }}" {
-			t.Errorf("the job %s does not end by uploading its evidence whatever happened: %+v", id, upload)
+	}
+	for _, artifact := range uploaded {
+		var readers []string
+		for name, e := range o.layer.Evidence {
+			if e.Artifact.MatchName(artifact) {
+				readers = append(readers, name)
+			}
 		}
+		if len(readers) != 1 {
+			t.Errorf("the artifact %s is read as %q, want as one piece of evidence", artifact, readers)
+		}
+	}
+	if len(uploaded) != 2*len(printed.Jobs) {
+		t.Errorf("%d jobs upload %q, want two artifacts of each", len(printed.Jobs), uploaded)
 	}
 	return o
 }
@@ -109,35 +127,35 @@ func TestRunners(t *testing.T) {
 		},
 		"a script that does more": {
 			gittest.Files{"package.json": `{"scripts": {"test": "mocha && eslint ."}}`, "yarn.lock": "", "test/a.js": ""},
-			"mocha", []string{"yarn install", "yarn run mocha --reporter xunit"},
+			"mocha", []string{"c8@", "yarn install", "yarn run mocha --reporter xunit"},
 		},
 		"Node's own runner": {
 			gittest.Files{"package.json": `{"scripts": {"test": "c8 node --import tsx --test"}}`, "test/a.js": ""},
-			"node", []string{"npm install", `--test-reporter=junit --test-reporter-destination=$RUNNER_TEMP/reports/1.xml" npm test`},
+			"node", []string{"c8@", "npm install", `--test-reporter=junit --test-reporter-destination=$RUNNER_TEMP/reports/1.xml"`},
 		},
 		"a plain script of Node's": {gittest.Files{"package.json": `{"scripts": {"test": "node run.js --tests"}}`, "test/a.js": ""}, "", nil},
 		"a workspace installs once": {
 			gittest.Files{
 				"package.json": "{}", "pnpm-lock.yaml": "",
-				"a/package.json": `{"devDependencies": {"vitest": "3"}}`, "a/a.spec.ts": "",
+				"a/package.json": `{"devDependencies": {"vitest": "3", "@vitest/coverage-istanbul": "3"}}`, "a/a.spec.ts": "",
 				"b/package.json": `{"scripts": {"test": "vitest run"}, "devDependencies": {"jest": "1"}}`, "b/b.spec.ts": "",
 			},
-			"vitest", []string{": corepack enable && pnpm install", "a: pnpm exec vitest --run", "b: pnpm run test --run"},
+			"vitest", []string{": corepack enable && pnpm install", "a: pnpm exec vitest --run", "b: pnpm add --save-dev", "b: pnpm run test --run"},
 		},
 		"pip": {
 			gittest.Files{"pyproject.toml": "[project]\nname = 'a'\n[project.optional-dependencies]\ntest = ['pytest']", "tests/requirements.txt": "", "tests/test_a.py": ""},
-			"pytest", []string{"pip install pytest -r tests/requirements.txt -e '.[test]'", ": python -m pytest"},
+			"pytest", []string{"pip install pytest pytest-cov -r tests/requirements.txt -e '.[test]'", ": python -m pytest"},
 		},
 		"uv": {
 			gittest.Files{"pyproject.toml": "[project]\nname = 'a'\n[dependency-groups]\ntests = ['pytest']", "uv.lock": "", "a_test.py": ""},
 			"pytest", []string{"install uv", "uv run --frozen --group tests"},
 		},
-		"Poetry": {gittest.Files{"pyproject.toml": "", "poetry.lock": "", "test_a.py": ""}, "pytest", []string{"poetry install", "poetry run"}},
-		"Maven":  {gittest.Files{"pom.xml": "<project/>", "mvnw": "", "a/pom.xml": "<project/>", "a/src/test/java/A.java": ""}, "maven", []string{": bash mvnw"}},
-		"Gradle": {gittest.Files{"app/settings.gradle.kts": "", "app/a/build.gradle.kts": "", "app/a/src/test/A.kt": ""}, "gradle", []string{"app: gradle --continue"}},
+		"Poetry": {gittest.Files{"pyproject.toml": "", "poetry.lock": "", "test_a.py": ""}, "pytest", []string{"poetry install", "install pytest-cov", "poetry run python -m pytest"}},
+		"Maven":  {gittest.Files{"pom.xml": "<project/>", "mvnw": "", "a/pom.xml": "<project/>", "a/src/test/java/A.java": ""}, "maven", []string{"\nbash mvnw"}},
+		"Gradle": {gittest.Files{"app/settings.gradle.kts": "", "app/a/build.gradle.kts": "", "app/a/src/test/A.kt": ""}, "gradle", []string{"\ngradle --continue"}},
 		"Rust and Ruby": {
 			gittest.Files{"Cargo.toml": "", "a/Cargo.toml": "", "a/src/lib.rs": "", "Gemfile": `gem "rspec"`, "spec/a_spec.rb": ""},
-			"nextest rspec", []string{"cargo nextest run", "bundle add rspec_junit_formatter", "bundle exec rspec"},
+			"nextest rspec", []string{"cargo llvm-cov nextest", "bundle add rspec_junit_formatter", "bundle add simplecov", "bundle exec rspec"},
 		},
 		"a name stays text": {
 			gittest.Files{"é #'$(a)/go.mod": "module a", "é #'$(a)/a_test.go": "", "${{ b }}/go.mod": "module b", "${{ b }}/b_test.go": ""},
@@ -147,8 +165,12 @@ func TestRunners(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := initialise(t, test.files)
-			if got := strings.Join(slices.Sorted(maps.Keys(o.layer.Evidence)), " "); got != test.evidence {
-				t.Errorf("the evidence is %q, want %q", got, test.evidence)
+			var want []string
+			for id := range strings.FieldsSeq(test.evidence) {
+				want = append(want, id, id+"-coverage", id+"-old-code", id+"-old-tests")
+			}
+			if got := slices.Sorted(maps.Keys(o.layer.Evidence)); !slices.Equal(got, want) {
+				t.Errorf("the evidence is %q, want %q", got, want)
 			}
 			if !slices.EqualFunc(o.commands, test.commands, strings.Contains) {
 				t.Errorf("the commands are %q, want them to hold %q", o.commands, test.commands)
@@ -241,22 +263,26 @@ func TestExistingWorkflows(t *testing.T) {
 			all + always + "        with: {path: other/junit.xml}\n      - {uses: actions/checkout@v7, with: {repository: a/b, path: other}}",
 			"ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet",
 		},
-		"only for a tag":   {"on: {push: {tags: [v*]}}\n" + job, "exitcheck.yml [tests-go] [*.json] 1", "Save the workflow"},
-		"cannot be read":   {"on: [", "exitcheck.yml [tests-go] [*.json] 1", "ci.yml cannot be read"},
-		"lacks a trigger":  {"on: pull_request\n" + job, "ci.yml [tests-go] [*.json] 1", "add the trigger push"},
-		"filters paths":    {"on: {pull_request: {paths-ignore: ['*.md']}}\n" + job, "ci.yml [tests-go] [*.json] 1", "path filter"},
-		"uploads coverage": {all + always + "        with: {name: tests, path: coverage.xml}", "ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet"},
-		"uploads reports":  {all + always + "        with: {name: unit, path: out/go-test.json}", "ci.yml [unit] [**/go-test.json] 1", "the reports that ci.yml uploads as unit"},
-		"only if green":    {all + upload + "        with: {path: junit.xml}", "ci.yml [artifact] [**/junit.xml] 1", "does not upload artifact whether tests pass or fail"},
-		"a matrix":         {all + shards + "    strategy: {matrix: {os: [a, b], go: [1, 2, 3]}}", "ci.yml [junit-*-*] [**/*.xml] 6", "uploads as junit-*-*"},
-		"an uneven matrix": {all + shards + "    strategy: {matrix: {os: [a, b], exclude: [os: a]}}", "ci.yml [junit-*-*] [**/*.xml] 1", "uploads as junit-*-*"},
+		"only for a tag":      {"on: {push: {tags: [v*]}}\n" + job, "exitcheck.yml [tests-go] [*.json] 1", "Save the workflow"},
+		"cannot be read":      {"on: [", "exitcheck.yml [tests-go] [*.json] 1", "ci.yml cannot be read"},
+		"lacks a trigger":     {"on: pull_request\n" + job, "ci.yml [tests-go] [*.json] 1", "add the trigger push"},
+		"filters paths":       {"on: {pull_request: {paths-ignore: ['*.md']}}\n" + job, "ci.yml [tests-go] [*.json] 1", "path filter"},
+		"uploads coverage":    {all + always + "        with: {name: tests, path: coverage.xml}", "ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet"},
+		"uploads reports":     {all + always + "        with: {name: unit, path: out/go-test.json}", "ci.yml [unit] [**/go-test.json] 1", "the reports that ci.yml uploads as unit"},
+		"has the printed job": {all + always + "        with: {name: tests-go, path: reports/*.json}", "ci.yml [tests-go] [*.json] 1", "exitcheck-go-crossed:"},
+		"only if green":       {all + upload + "        with: {path: junit.xml}", "ci.yml [artifact] [**/junit.xml] 1", "does not upload artifact whether tests pass or fail"},
+		"a matrix":            {all + shards + "    strategy: {matrix: {os: [a, b], go: [1, 2, 3]}}", "ci.yml [junit-*-*] [**/*.xml] 6", "uploads as junit-*-*"},
+		"an uneven matrix":    {all + shards + "    strategy: {matrix: {os: [a, b], exclude: [os: a]}}", "ci.yml [junit-*-*] [**/*.xml] 1", "uploads as junit-*-*"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := initialise(t, gittest.Files{"go.mod": "module a", "a_test.go": "", ".github/workflows/ci.yml": test.workflow})
 			e := o.layer.Evidence["go"]
-			if got := fmt.Sprint(e.Workflow, " ", e.Artifact, e.Files, e.Expect); got != test.evidence || len(o.layer.Evidence) != 1 {
-				t.Errorf("the evidence is %q, one of %d; want %q alone", got, len(o.layer.Evidence), test.evidence)
+			if got := fmt.Sprint(e.Workflow, " ", e.Artifact, e.Files, e.Expect); got != test.evidence {
+				t.Errorf("the evidence is %q, want %q", got, test.evidence)
+			}
+			if _, own := o.layer.Evidence["go-proof"]; own == strings.Contains(got, "[tests-go]") {
+				t.Errorf("proof needs reports of its own just if another job makes those of regression: %v", o.layer.Evidence)
 			}
 			if !strings.Contains(o.output, test.says) {
 				t.Errorf("it does not say %q:\n%s", test.says, o.output)
