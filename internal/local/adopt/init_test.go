@@ -281,7 +281,7 @@ func TestExistingWorkflows(t *testing.T) {
 			if got := fmt.Sprint(e.Workflow, " ", e.Artifact, e.Files, e.Expect); got != test.evidence {
 				t.Errorf("the evidence is %q, want %q", got, test.evidence)
 			}
-			if _, own := o.layer.Evidence["go-proof"]; own == strings.Contains(got, "[tests-go]") {
+			if _, own := o.layer.Evidence["go-proof"]; own == strings.Contains(test.evidence, "[tests-go]") {
 				t.Errorf("proof needs reports of its own just if another job makes those of regression: %v", o.layer.Evidence)
 			}
 			if !strings.Contains(o.output, test.says) {
