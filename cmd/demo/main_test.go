@@ -36,7 +36,10 @@ func TestTheDemoTellsItsStoryAndSignsInToThePages(t *testing.T) {
 		"Accepted: 7 of 7 conditions hold", "Equivalent to an earlier run of this task",
 		"Escalated: 1 of 7 conditions needs a person",
 		"1 approved", "Verified run artifact",
-		"Runs 1 and 3 are equivalent", "/sign-in")
+		"Runs 1 and 3 are equivalent",
+		"Run 5", "Escalated: 1 of 9 conditions needs a person", "iban.go", "DE8",
+		"Run 6", "Rejected: 1 of 7 conditions fails", "TestAmountAboveTheLimitIsRejected passes without the change too",
+		"Accepted: 9 of 9 conditions hold", "/sign-in")
 
 	jar, _ := cookiejar.New(nil)
 	response, err := (&http.Client{Jar: jar}).Get(link)

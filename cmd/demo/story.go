@@ -17,7 +17,7 @@ import (
 
 const maintainer = "maintainer"
 
-// A story is four attempts at one task, all from one commit.
+// A story is four attempts at one task, all from one commit, and then two that a stricter contract stops.
 type story struct {
 	*example.Example
 	out    io.Writer
@@ -37,14 +37,7 @@ func (s *story) tell() error {
 	var pulls []*githubtest.Pull
 	var runs []*artifacts.Run
 	for i, name := range []string{"by-hand", "library", "other-names", "skipped-test"} {
-		attempt, err := s.Run(name)
-		if err != nil {
-			return err
-		}
-		s.heading("Run %d: %s", i+1, attempt.Story)
-		pull := s.Propose(s.repo, attempt)
-		attempt.Report(pull.Run(path.Base(example.Workflow)))
-		run, err := s.show(pull, checks.Outcome(attempt.Verdict))
+		pull, run, err := s.attempt(i+1, name)
 		if err != nil {
 			return err
 		}
@@ -65,8 +58,36 @@ func (s *story) tell() error {
 		return errors.New("runs 1 and 3 should differ in code and be equivalent")
 	}
 	fmt.Fprintln(s.out, "Runs 1 and 3 are equivalent: either may be merged.")
+
+	s.heading("The maintainer adds two conditions, proof and shortcuts, and a second task")
+	s.Tighten(s.repo, maintainer)
+	fmt.Fprintln(s.out, "Green tests are no longer enough. One must fail without the change, and the code must not know their answers.")
+	for i, name := range []string{"hard-coded", "hollow-test"} {
+		if _, _, err := s.attempt(len(runs)+i+1, name); err != nil {
+			return err
+		}
+	}
+
+	s.heading("Run 1 is judged again by the stricter contract, and merged")
+	pulls[0].WaitCheck(conclusions[checks.Accept], "Proof")
+	if _, err := s.show(pulls[0], checks.Accept); err != nil {
+		return err
+	}
 	pulls[0].Merge(githubtest.Squash, maintainer)
 	return nil
+}
+
+// attempt opens a run's pull request, has CI report on it, and shows the verdict.
+func (s *story) attempt(number int, name string) (*githubtest.Pull, *artifacts.Run, error) {
+	attempt, err := s.Run(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.heading("Run %d: %s", number, attempt.Story)
+	pull := s.Propose(s.repo, attempt)
+	attempt.Report(pull.Run(path.Base(example.Workflow)))
+	run, err := s.show(pull, checks.Outcome(attempt.Verdict))
+	return pull, run, err
 }
 
 func (s *story) heading(format string, args ...any) {

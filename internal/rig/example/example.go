@@ -10,6 +10,8 @@
 // uploads for it; the contract names its evidence as the artifacts are named.
 //
 //   - Every run is one change from the starting commit, with the whole tree.
+//   - Stricter is a commit on top of that, which adds conditions and a task. The
+//     Later runs start from it.
 //   - The first three runs are the demo's: by-hand, library and other-names.
 //   - Evidence is recorded by examples/iban/record.sh. Load refuses a recording
 //     that was made from other code or by another workflow.
@@ -24,11 +26,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
 const (
-	// Task is the ID of the task that every run attempts.
+	// Task is the ID of the task that a run attempts, unless it names another.
 	Task = "REQ-142"
 	// Workflow is the path of the workflow that makes all the evidence.
 	Workflow = ".github/workflows/ci.yml"
@@ -38,6 +41,9 @@ const (
 type Example struct {
 	Start State
 	Runs  []Run
+
+	Stricter State
+	Later    []Run
 }
 
 // A State is one commit, and what CI makes of it.
@@ -49,6 +55,7 @@ type State struct {
 // A Run is one attempt at the task.
 type Run struct {
 	Name  string
+	Task  string
 	Title string // of its pull request
 	Story string // one line on what it does
 	State
@@ -68,7 +75,7 @@ func Load() (*Example, error) {
 // Run returns the run of that name.
 func (e *Example) Run(name string) (Run, error) {
 	var names []string
-	for _, run := range e.Runs {
+	for _, run := range slices.Concat(e.Runs, e.Later) {
 		if run.Name == name {
 			return run, nil
 		}
@@ -87,22 +94,37 @@ func load(dir fs.FS) (*Example, error) {
 	if err != nil {
 		return nil, fmt.Errorf("examples/iban: %w", err)
 	}
-	patches, err := fs.ReadDir(dir, "runs")
-	if err != nil {
-		return nil, fmt.Errorf("examples/iban: %w", err)
-	}
 	iban := &Example{Start: start}
-	for _, patch := range patches {
-		if filepath.Ext(patch.Name()) != ".patch" {
-			continue
-		}
-		run, err := iban.readRun(dir, patch.Name())
-		if err != nil {
-			return nil, fmt.Errorf("examples/iban/runs/%s: %w", patch.Name(), err)
-		}
-		iban.Runs = append(iban.Runs, run)
+	if err := iban.readRuns(dir, "runs", start, &iban.Runs); err != nil {
+		return nil, err
+	}
+	patch, err := fs.ReadFile(dir, "stricter.patch")
+	if err == nil {
+		files, err = apply(files, patch)
+	}
+	if err == nil {
+		iban.Stricter, err = recorded(dir, "stricter", files)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("examples/iban/stricter.patch: %w", err)
+	}
+	if err := iban.readRuns(dir, "later", iban.Stricter, &iban.Later); err != nil {
+		return nil, err
 	}
 	return iban, nil
+}
+
+// readRuns adds the runs in a folder to a list.
+func (e *Example) readRuns(dir fs.FS, folder string, from State, list *[]Run) error {
+	patches, err := fs.Glob(dir, folder+"/*.patch")
+	for _, patch := range patches {
+		run, err := e.readRun(dir, patch, from)
+		if err != nil {
+			return fmt.Errorf("examples/iban/%s: %w", patch, err)
+		}
+		*list = append(*list, run)
+	}
+	return err
 }
 
 // locate looks above this source file, since a test may run anywhere, and then

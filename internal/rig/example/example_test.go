@@ -106,7 +106,8 @@ func expectRefusal(t *testing.T, dir fs.FS, wants ...string) {
 
 func TestEditingTheContractNeedsNoNewRecording(t *testing.T) {
 	dir := editable(t)
-	dir[".github/exitcheck.yml"].Data = []byte("version: 1\n")
+	contract := dir[".github/exitcheck.yml"]
+	contract.Data = []byte(strings.Replace(string(contract.Data), "version: 1\n", "version: 1\nmode: observe\n", 1))
 	if _, err := load(dir); err != nil {
 		t.Error(err)
 	}

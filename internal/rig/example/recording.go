@@ -3,6 +3,7 @@ package example
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -10,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"exitcheck/formats/workflow"
 )
 
 const recordAgain = "run examples/iban/record.sh"
@@ -31,9 +32,12 @@ func recorded(dir fs.FS, name string, files map[string]string) (State, error) {
 		return State{}, err
 	}
 	state := State{Files: files, Artifacts: map[string]map[string]string{}}
-	for artifact, file := range uploaded {
+	for _, step := range uploaded {
+		artifact, file := step.With["name"], path.Base(step.With["path"])
 		content, err := fs.ReadFile(dir, path.Join(folder, file))
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && step.With["if-no-files-found"] == "ignore" {
+			continue // a crossed run that is not due
+		} else if err != nil {
 			return State{}, fmt.Errorf("%w; %s", err, recordAgain)
 		}
 		state.Artifacts[artifact] = map[string]string{file: string(content)}
@@ -54,26 +58,18 @@ func inputsDigest(files map[string]string) string {
 	return hex.EncodeToString(digest[:])
 }
 
-// uploads maps each artifact that the workflow uploads to the one file in it.
-func uploads(workflow string) (map[string]string, error) {
-	var parsed struct {
-		Jobs map[string]struct {
-			Steps []struct {
-				Uses string
-				With struct{ Name, Path string }
-			}
-		}
-	}
-	if err := yaml.Unmarshal([]byte(workflow), &parsed); err != nil {
+// uploads returns the steps that upload an artifact, each of which has one file.
+func uploads(text string) (steps []workflow.Step, err error) {
+	parsed, err := workflow.Parse([]byte(text))
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Workflow, err)
 	}
-	files := map[string]string{}
 	for _, job := range parsed.Jobs {
 		for _, step := range job.Steps {
-			if strings.HasPrefix(step.Uses, "actions/upload-artifact@") {
-				files[step.With.Name] = path.Base(step.With.Path)
+			if step.UsesAction("actions/upload-artifact") {
+				steps = append(steps, step)
 			}
 		}
 	}
-	return files, nil
+	return steps, nil
 }

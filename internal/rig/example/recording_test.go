@@ -139,3 +139,17 @@ func findings(t *testing.T, state State) []string {
 	slices.Sort(found)
 	return found
 }
+
+// The later runs are worth showing only if the first conditions would have let them through.
+func TestLaterRunsHaveGreenTests(t *testing.T) {
+	iban := mustLoad(t)
+	for name, want := range map[string]map[string]string{"hard-coded": {}, "hollow-test": {"acceptance": "reject"}} { // it is for another task
+		run, err := iban.Run(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := unmet(t, iban.Stricter, run.State); !maps.Equal(got, want) {
+			t.Errorf("%s does not meet %v, want %v", name, got, want)
+		}
+	}
+}

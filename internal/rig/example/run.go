@@ -2,6 +2,7 @@ package example
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,10 +13,10 @@ import (
 	"strings"
 )
 
-// readRun reads runs/NN-NAME.patch: headers as in a mail, and a diff from the
-// starting commit or from the earlier run that Builds-On names.
-func (e *Example) readRun(dir fs.FS, file string) (Run, error) {
-	patch, err := fs.ReadFile(dir, "runs/"+file)
+// readRun reads FOLDER/NN-NAME.patch: headers as in a mail, and a diff from the
+// given commit or from the earlier run that Builds-On names.
+func (e *Example) readRun(dir fs.FS, file string, from State) (Run, error) {
+	patch, err := fs.ReadFile(dir, file)
 	if err != nil {
 		return Run{}, err
 	}
@@ -27,6 +28,7 @@ func (e *Example) readRun(dir fs.FS, file string) (Run, error) {
 	_, name, _ := strings.Cut(strings.TrimSuffix(file, ".patch"), "-")
 	run := Run{
 		Name:    name,
+		Task:    cmp.Or(header.Get("Task"), Task),
 		Title:   header.Get("Title"),
 		Story:   header.Get("Story"),
 		Breaks:  header.Get("Breaks"),
@@ -36,7 +38,7 @@ func (e *Example) readRun(dir fs.FS, file string) (Run, error) {
 		return Run{}, errors.New("a header is missing; begin with Title, Story and Verdict")
 	}
 
-	before := e.Start.Files
+	before := from.Files
 	if earlier := header.Get("Builds-On"); earlier != "" {
 		parent, err := e.Run(earlier)
 		if err != nil {

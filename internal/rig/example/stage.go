@@ -17,9 +17,15 @@ func (e *Example) Begin(repo *githubtest.Repo, by string) {
 	e.Start.Report(repo.Run(path.Base(Workflow), "main"))
 }
 
+// Tighten puts the stricter commit on the default branch, and has CI report on it.
+func (e *Example) Tighten(repo *githubtest.Repo, by string) {
+	repo.Push("main", githubtest.Commit{By: by, Message: "Require proof, and look for shortcuts", Files: e.Stricter.Files})
+	e.Stricter.Report(repo.Run(path.Base(Workflow), "main"))
+}
+
 // Propose opens a run's pull request. CI has yet to report on it.
 func (e *Example) Propose(repo *githubtest.Repo, run Run) *githubtest.Pull {
-	commit := githubtest.Commit{By: Agent, Message: run.Title + "\n\nTask: " + Task, Files: run.Files}
+	commit := githubtest.Commit{By: Agent, Message: run.Title + "\n\nTask: " + run.Task, Files: run.Files}
 	for file := range e.Start.Files {
 		if _, kept := run.Files[file]; !kept {
 			commit.Delete = append(commit.Delete, file)
