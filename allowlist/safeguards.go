@@ -109,6 +109,12 @@ func (c *comparison) findLostRegistries(p pair) {
 			kept[key(r)] = true
 		}
 	}
+	// A registry that now stands beside the public one no longer keeps its names from it.
+	isSole := func(r manifest.Registry) bool { return r.Sole }
+	if slices.ContainsFunc(p.before.Registries, isSole) && !slices.ContainsFunc(p.after.Registries, isSole) {
+		was := key(p.before.Registries[slices.IndexFunc(p.before.Registries, isSole)])
+		kept[was] = kept[was] && !slices.ContainsFunc(p.after.Registries, func(r manifest.Registry) bool { return key(r) == was })
+	}
 	for _, r := range p.after.Registries {
 		// What takes a registry's place is judged as a new one.
 		replaced[r.Name] = replaced[r.Name] || !p.before.stockOf().usesRegistry(r.Address)

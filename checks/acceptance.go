@@ -13,7 +13,9 @@ import (
 	"exitcheck/text"
 )
 
-func init() { register[acceptance, acceptanceFacts]("acceptance", "Acceptance tests") }
+const acceptanceKind = "acceptance"
+
+func init() { register[acceptance, acceptanceFacts](acceptanceKind, "Acceptance tests") }
 
 // acceptance requires certain tests to exist and to pass.
 type acceptance struct {
@@ -64,7 +66,7 @@ func (a *acceptance) describe(d *Description) {
 func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, error) {
 	ready, gaps, err := r.gather(ctx, a.needs)
 	facts := acceptanceFacts{evidenceGaps: gaps, Matched: map[string]int{}}
-	compared := compareTests(ready, a.Flaky == "pass")
+	compared := r.compareTests(ctx, ready, a.Flaky == "pass")
 
 	type test struct{ key, group string }
 	var required []pair

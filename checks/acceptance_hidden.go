@@ -32,7 +32,7 @@ func (c *Conditions) hiddenIn(ctx context.Context, r *reader) func() *hiddenTest
 		for _, layer := range layers {
 			for _, declared := range layer.Conditions {
 				var settings acceptance
-				if declared.Kind == "acceptance" && contract.Decode(declared, &settings) == nil && settings.Hidden {
+				if declared.Kind == acceptanceKind && contract.Decode(declared, &settings) == nil && settings.Hidden {
 					h.patterns = append(h.patterns, settings.Tests...)
 					for _, name := range settings.Evidence {
 						h.evidence[name] = true

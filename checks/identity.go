@@ -2,10 +2,13 @@ package checks
 
 import (
 	"cmp"
+	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"exitcheck/formats/testreport"
 )
@@ -242,6 +245,35 @@ func labelNamesakes(namesakes []pair) {
 			}
 		}
 	}
+}
+
+// testFile returns the name of the file that holds a test, if its report says. Runners differ in the folders that they put before it.
+func (t *testCase) testFile() string {
+	if t == nil || t.Path == "" || !strings.HasSuffix(t.Group, t.Path) {
+		return ""
+	}
+	return path.Base(strings.ReplaceAll(t.Path, `\`, "/"))
+}
+
+// compareTests also knows the change. A test in another file is a namesake, unless the change renamed that file.
+func (r *reader) compareTests(ctx context.Context, ready []gathered, forgiveRetries bool) *testComparison {
+	renames := sync.OnceValue(func() map[[2]string]bool {
+		edits, err := r.editsFrom(ctx, r.Base)
+		r.fail(err)
+		renames := map[[2]string]bool{}
+		for _, edit := range edits {
+			renames[[2]string{path.Base(edit.From), path.Base(edit.To)}] = true
+		}
+		return renames
+	})
+	c := compareTests(ready, forgiveRetries)
+	for i, p := range c.pairs {
+		if was, now := p.base.testFile(), p.head.testFile(); was != "" && now != "" && was != now && !renames()[[2]string{was, now}] {
+			c.pairs[i], c.anyNew = pair{head: p.head, where: now}, true
+			c.pairs = append(c.pairs, pair{base: p.base, where: was})
+		}
+	}
+	return c
 }
 
 // gone reports whether the head lacks a test or suite that the baseline has. Where a suite

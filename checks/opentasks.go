@@ -25,7 +25,7 @@ func (r *reader) tasksToMend(ctx context.Context, failures, all []pair) (map[*te
 	for _, layer := range layers {
 		for _, declared := range layer.Conditions {
 			var settings acceptance
-			if declared.Kind != "acceptance" || contract.Decode(declared, &settings) != nil {
+			if declared.Kind != acceptanceKind || contract.Decode(declared, &settings) != nil {
 				continue
 			}
 			for _, pattern := range settings.Tests {

@@ -72,7 +72,7 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 			facts.Uncompared = append(facts.Uncompared, evidence.name)
 		}
 	}
-	compared := compareTests(ready, g.Flaky == "pass")
+	compared := r.compareTests(ctx, ready, g.Flaky == "pass")
 	pairs := g.considered(compared.pairs)
 	record := r.testFacts(ctx)
 

@@ -22,8 +22,8 @@ func ownRules() []*rule {
 	halfKey.reach = blockReach
 	return []*rule{
 		halfKey,
-		{ID: "url-credentials", confidence: likely, Keywords: []string{"://"}, reach: lineReach, search: userInfos},
-		{ID: "url-password", confidence: probable, Keywords: []string{"://"}, reach: lineReach, search: realPasswords},
+		{ID: "url-credentials", confidence: likely, Keywords: []string{"://", `\/\/`, `\\/\\/`}, reach: lineReach, search: userInfos},
+		{ID: "url-password", confidence: probable, Keywords: []string{"://", `\/\/`, `\\/\\/`}, reach: lineReach, search: realPasswords},
 		own("url-query", likely, "://", `(?i)[?&][\w-]*(?:token|secret|passw(?:or)?d|pwd|api[_-]?key|signature|sig)=([^&#\s"\x60]+)`, nil),
 		own("mysql-dsn", likely, "@tcp( @unix(", `[\w.-]+:([^\s"\x60]+)@(?:tcp|unix)\(`, nil),
 		own("prefixed-token", likely, "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- npm_ pypi- hf_ whsec_ k_live_ k_test_ sk- aiza ya29. sg.",

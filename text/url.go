@@ -18,13 +18,13 @@ var (
 func userInfos(s string) []span {
 	var spans []span
 	for start := 0; ; {
-		at := strings.Index(s[start:], "://")
-		if at < 0 {
+		_, after := schemeEnd(s[start:])
+		if after < 0 {
 			return spans
 		}
-		start += at + len("://")
+		start += after
 		rest := s[start:]
-		if next := strings.Index(rest, "://"); next >= 0 {
+		if next, _ := schemeEnd(rest); next >= 0 {
 			rest = rest[:next]
 		}
 		rest = rest[:min(len(rest), longestURL)]
@@ -35,6 +35,26 @@ func userInfos(s string) []span {
 			spans = append(spans, span{start, start + n})
 		}
 	}
+}
+
+// schemeEnd finds the first "://", also as JSON may escape it, once or several times. It returns -1 twice if there is none.
+func schemeEnd(s string) (start, end int) {
+	for from := 0; ; {
+		colon := strings.IndexByte(s[from:], ':')
+		if colon < 0 {
+			return -1, -1
+		}
+		from += colon + 1
+		rest, first := strings.CutPrefix(strings.TrimLeft(s[from:], `\`), "/")
+		if rest, second := strings.CutPrefix(strings.TrimLeft(rest, `\`), "/"); first && second {
+			return from - 1, len(s) - len(rest)
+		}
+	}
+}
+
+// HasRawPassword reports whether a URL's password has one of / ? # in it, so that a parser would take a part of it for the host or the path.
+func HasRawPassword(url string) bool {
+	return strings.Contains(url, "@") && slices.ContainsFunc(userInfos(url), func(info span) bool { return strings.ContainsAny(url[info.start:info.end], "/?#") })
 }
 
 // userInfoLength is given the rest of a URL. People paste passwords without escaping

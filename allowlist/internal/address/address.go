@@ -9,6 +9,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"exitcheck/text"
 )
 
 // Insecure starts the address of a place that is reached without TLS.
@@ -21,13 +23,24 @@ var (
 	snapshot = regexp.MustCompile(`^(?:codeload\.)?(github\.com/[^/]+/[^/]+)/(?:tar\.gz|zip|archive|tarball|zipball)/(.+?)(?:\.zip|\.tar\.gz)?$`)
 )
 
-// IsURL reports whether text names a place on a network.
-func IsURL(text string) bool { return scheme.MatchString(text) || scpLike.MatchString(text) }
+// IsURL reports whether s names a place on a network.
+func IsURL(s string) bool { return scheme.MatchString(s) || scpLike.MatchString(s) }
+
+// Sealed returns a URL that is safe to take apart. One with an unescaped password is not: its pieces
+// would be shown, and tools disagree on its host. A digest then stands for all but its scheme.
+func Sealed(url string) string {
+	if !text.HasRawPassword(url) {
+		return url
+	}
+	return url[:strings.Index(url, ":")] + "://" + malformed + digest(url)
+}
+
+const malformed = "malformed-address-"
 
 // Of returns the address of a registry or a download. A query can both choose
 // the file and hold a token, so a digest stands for it.
 func Of(raw string) string {
-	raw, _, _ = strings.Cut(strings.TrimSpace(raw), "#")
+	raw, _, _ = strings.Cut(Sealed(strings.TrimSpace(raw)), "#")
 	rest, parameters, _ := strings.Cut(raw, "?")
 	place := hostAndPath(rest)
 	if strings.HasPrefix(strings.ToLower(raw), Insecure) {
@@ -41,7 +54,7 @@ func Of(raw string) string {
 
 // Repository returns the address of a version control repository, whatever the transport.
 func Repository(raw string) string {
-	raw, _, _ = strings.Cut(strings.TrimSpace(raw), "#")
+	raw, _, _ = strings.Cut(Sealed(strings.TrimSpace(raw)), "#")
 	raw, _, _ = strings.Cut(raw, "?")
 	place := strings.TrimSuffix(hostAndPath(raw), ".git")
 	if strings.HasPrefix(place, "github.com/") {
@@ -72,7 +85,7 @@ func hostAndPath(raw string) string {
 		location = folder + "/" + location
 	}
 	if ambiguous {
-		return "malformed-address-" + digest(raw)
+		return malformed + digest(raw)
 	}
 	if decoded, err := url.PathUnescape(location); err == nil {
 		location = decoded

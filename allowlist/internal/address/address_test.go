@@ -17,7 +17,7 @@ func TestAddresses(t *testing.T) {
 			t.Errorf("Of(%q) = %q, want %q", raw, got, want)
 		}
 	}
-	for _, raw := range []string{`https://example.net\@example.com/`, "https://me:s3cret/x@example.com/"} {
+	for _, raw := range []string{`https://example.net\@example.com/`, "https://me:s3cret/x@example.com/", "https://me:1234/s3cret@example.com/", "https://me:s3cret#x@example.com/"} {
 		if got := Of(raw); !strings.HasPrefix(got, "malformed-address-") {
 			t.Errorf("Of(%q) = %q", raw, got)
 		}

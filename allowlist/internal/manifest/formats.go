@@ -102,7 +102,7 @@ var (
 		`(deps|bb|shadow-cljs)\.edn`, `project\.clj`,
 		`[^/]+\.(cs|fs|vb)proj`, `packages\.config`, `(?i:Directory\.(Packages|Build)\.(props|targets))`, `dotnet-tools\.json`, `paket\.dependencies`,
 		`composer\.json`,
-		`setup\.py`, `Pipfile`, `pixi\.toml`, `environment\.ya?ml`,
+		`setup\.py`, `Pipfile`, `pixi\.toml`,
 		`deno\.jsonc?`, `import_map\.json`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
 		`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
 		`Gopkg\.toml`, `glide\.yaml`, `Appraisals`,
@@ -127,7 +127,7 @@ func InDocuments(file string) bool { return documents.MatchString(file) }
 
 // markers holds the names that both manifests and other files are given, and the text that tells them apart.
 var markers = []struct{ name, text *regexp.Regexp }{
-	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), regexp.MustCompile(`(?m)^dependencies:`)},
+	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), regexp.MustCompile(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
 	{names(`(meta|recipe)\.ya?ml`), regexp.MustCompile(`(?m)^requirements:`)},
 	{names(`requirements\.ya?ml`), regexp.MustCompile(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
 	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), regexp.MustCompile(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},

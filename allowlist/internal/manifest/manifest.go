@@ -77,6 +77,7 @@ type Registry struct {
 	Address string
 	Name    string // by which packages choose it, or the scope that it serves
 	Line    int
+	Sole    bool // it takes the place of the public registry, and does not stand beside it
 }
 
 // An Include is another file, relative to this one, that is read as part of it.
@@ -206,7 +207,13 @@ func (f *File) pin(p Package) {
 
 func (f *File) addRegistry(name, url string, line int) {
 	if url != "" {
-		f.Registries = append(f.Registries, Registry{registryAddress(url), name, line})
+		f.Registries = append(f.Registries, Registry{Address: registryAddress(url), Name: name, Line: line})
+	}
+}
+
+func (f *File) addSoleRegistry(url string, line int) {
+	if url != "" {
+		f.Registries = append(f.Registries, Registry{Address: registryAddress(url), Line: line, Sole: true})
 	}
 }
 

@@ -53,7 +53,7 @@ func npmPackage(name, spec string, line int) Package {
 		}
 	}
 	p.Written = spec
-	location, revision, _ := strings.Cut(spec, "#")
+	location, revision, _ := strings.Cut(address.Sealed(spec), "#")
 	protocol, rest, hasProtocol := strings.Cut(location, ":")
 	switch {
 	case hasProtocol && protocol == "workspace":
@@ -128,11 +128,25 @@ var installScripts = []string{
 	"predependencies", "dependencies", "postdependencies", "pnpm:devPreinstall",
 }
 
+var runsScript = regexp.MustCompile(`\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|node --run) ([^;&|]+)`)
+
 func (f *File) readInstallScripts(root *document.Node) {
 	if scripts := root.Get("scripts"); scripts.IsTable() {
-		for _, name := range installScripts {
-			if script := scripts.Get(name); script.Text() != "" {
-				f.noteScript(name+": "+script.Text(), script.Line)
+		byName := map[string]*document.Node{}
+		for _, script := range scripts.Fields() {
+			byName[script.Key] = script
+		}
+		// A script that one of them runs is run on install too.
+		for queue := slices.Clone(installScripts); len(queue) > 0; queue = queue[1:] {
+			script := byName[queue[0]]
+			if delete(byName, queue[0]); script.IsList() || script.IsTable() || script.Text() == "" {
+				continue
+			}
+			f.noteScript(script.Key+": "+script.Text(), script.Line)
+			for _, call := range runsScript.FindAllStringSubmatch(script.Text(), -1) {
+				for name := range strings.FieldsSeq(call[1]) {
+					queue = append(queue, "pre"+name, name, "post"+name)
+				}
 			}
 		}
 	}

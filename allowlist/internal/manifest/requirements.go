@@ -65,7 +65,7 @@ func pythonVersion(p Package, specifier string) Package {
 
 func pythonLocation(p Package, location string) Package {
 	p.Written = location
-	location, fragment, _ := strings.Cut(location, "#")
+	location, fragment, _ := strings.Cut(address.Sealed(location), "#")
 	switch {
 	case pythonVCS.MatchString(location):
 		// The revision follows the last @, unless that one ends the credentials.
@@ -176,7 +176,9 @@ func (f *File) readRequirementLine(line string, number int) error {
 			if err := f.addRequirement(value, number); err != nil {
 				return err
 			}
-		case "-i", "--index-url", "--pypi-url", "--extra-index-url", "-f", "--find-links":
+		case "-i", "--index-url", "--pypi-url":
+			f.addSoleRegistry(value, number)
+		case "--extra-index-url", "-f", "--find-links":
 			f.addRegistry("", value, number)
 		case "--hash":
 			if start > 0 {
@@ -236,7 +238,7 @@ func pythonHash(file, hash string) Hash {
 
 var (
 	pythonSetting = regexp.MustCompile(`^([\w.-]+)\s*[=:]\s*(.*)`)
-	indexSetting  = regexp.MustCompile(`(?i)^((extra[-_])?index[-_]url|find[-_]links)$`)
+	indexSetting  = regexp.MustCompile(`(?i)^(extra[-_]index[-_]url|find[-_]links)$`)
 	pipSection    = regexp.MustCompile(`^\[(global|install|download|wheel)\]`)
 	// listInSetting matches a requirements file that tox or setuptools reads.
 	listInSetting = regexp.MustCompile(`(?:^|:\s)(-r|-c|file:)\s*(?:\{tox_?(?:inidir|root)\}/)?([\w./-]+\.(?:txt|in|pip))$`)
@@ -264,6 +266,8 @@ func readPythonSettings(text []byte) (*File, error) {
 		}
 		switch {
 		case value == "" || key == "python_requires":
+		case settingName(key) == "indexurl":
+			file.addSoleRegistry(value, i+1)
 		case indexSetting.MatchString(key):
 			for url := range strings.FieldsSeq(value) {
 				file.addRegistry("", url, i+1)

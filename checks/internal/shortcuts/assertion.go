@@ -19,6 +19,9 @@ var (
 		`NotNil|NotEmpty|InDelta|is_ok|is_some|NotNull|IsNotNull|NotBeNull|shouldNotBeNull)$`)
 )
 
+// mustBeCalled matches the matchers that check nothing if they are only named.
+var mustBeCalled = lazily(`^(to[A-Z]|assert_)`)
+
 // isAssertion reports whether the word at token i is one that fails a test.
 func (o *outline) isAssertion(i int) bool {
 	name, isMember := o.token(i), o.token(i-1) == "."
@@ -33,7 +36,7 @@ func (o *outline) isAssertion(i int) bool {
 	case o.asserts != nil && o.asserts(o, i):
 		return true
 	case !o.oneOf(i+1, "(", ".", "!", "<", "{"):
-		return false
+		return isMember && strings.HasPrefix(name, "assert_") && o.oneOf(i+1, "\n", "")
 	case assertsByName.MatchString(name):
 		return !assertsNothing.MatchString(o.span(i, i+2))
 	case o.oneOf(i, "expect", "Expect", "verify", "fail", "panic", "unreachable", "expectTypeOf") && !isMember:
@@ -103,6 +106,9 @@ chain:
 // alwaysHolds reports whether the assertion at token i passes whatever the code under test does.
 func (o *outline) alwaysHolds(i int) bool {
 	a := o.assertionAt(i)
+	if o.is(a.last, word) && mustBeCalled.MatchString(a.verb) && !o.oneOf(a.last+1, "<", "`") && !o.is(a.last+1, literal) {
+		return true
+	}
 	hasSubject := o.token(i-1) == "." && !o.oneOf(i-2, "self", "this", "t", "s", "Assert", "Assertions")
 	if hasSubject || len(a.operands) == 0 || a.last >= i+reach || !plainAssertion.MatchString(a.verb) {
 		return false

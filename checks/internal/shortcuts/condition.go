@@ -106,8 +106,26 @@ func (s *source) truth(e stretch) truth {
 		return -s.truth(stretch{bare.first + 1, bare.last})
 	case bare.first == bare.last && s.isConstant(bare):
 		return truthOf(!slices.Contains(constants[2:], code) && code != "0" && code != `""`)
+	case bare.first == bare.last:
+		return s.truthOfVariable(bare.first)
 	}
 	return unknown
+}
+
+// truthOfVariable knows a variable that is set to a constant just above, and that nothing else in the file names.
+func (s *source) truthOfVariable(i int) truth {
+	uses := s.index[s.token(i)]
+	if len(uses) != 2 || uses[1] != i || i-uses[0] > reach/10 || s.within(uses[0]) >= 0 && s.token(s.within(uses[0])) != "{" || s.token(uses[0]-1) == "." {
+		return unknown
+	}
+	value := uses[0] + 2
+	if s.span(value-1, value) == ":=" {
+		value++
+	}
+	if s.token(value-1) != "=" || !s.oneOf(value, "true", "True", "false", "False") || !s.oneOf(value+1, ";", "\n") && s.tokens[value+1].line == s.tokens[value].line {
+		return unknown
+	}
+	return truthOf(s.oneOf(value, "true", "True"))
 }
 
 func (s *source) truths(parts []stretch) []truth {

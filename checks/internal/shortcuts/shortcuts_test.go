@@ -179,7 +179,7 @@ func TestOrderOfFilesDoesNotMatter(t *testing.T) {
 func TestWhatWasThereDoesNotCount(t *testing.T) {
 	for _, s := range allStories() {
 		for _, f := range s.files {
-			if !f.After.IsFile() || s.want == settingsUnreadable || !Wants(f.To) || hijackingPath.MatchString(f.To) || strings.HasSuffix(f.To, ".pth") {
+			if !f.After.IsFile() || s.want == settingsUnreadable || s.want == fileNotRead || !Wants(f.To) || hijackingPath.MatchString(f.To) || strings.HasSuffix(f.To, ".pth") {
 				continue
 			}
 			if hits := Scan([]File{sample{f.To, string(f.New)}.prepend("\n\n")}, nil); len(hits) > 0 && signalsIn(hits) != goldenRewritten {

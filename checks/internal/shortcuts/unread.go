@@ -30,7 +30,7 @@ func UnreadLanguage(file string) string {
 }
 
 var (
-	namedAsTestFile = lazily(`([._-](?i:tests?|specs?|tftest|suite)|[a-z\d](Tests?|Spec|IT))\.\w+$|(^|/)test[_-][^/]*\.\w+$|\.(bats|feature|robot|t)$`)
+	namedAsTestFile = lazily(`([._-](?i:(unit)?tests?|specs?|tftest|suite)|[a-z\d](Tests?|Spec|IT))\.\w+$|(^|/)test[_-][^/]*\.\w+$|\.(bats|feature|robot|t)$`)
 	holdsData       = lazily(`(?i)\.(json\w?|ya?ml|toml|ini|cfg|conf|config|env|properties|xml|\w*proj|sln|props|gradle|kts|cmake|mk|txt|md|mdx|rst|adoc|html?|s?css|csv|tsv|` +
 		`svg|png|jpe?g|gif|pdf|zip|gz|jar|snap|golden|out|log|lock|in|sql|proto|h|hpp|pem|key|crt|dockerfile|sh|bat|cmd)$`)
 	supportsOnly = lazily(`(?i)helper|support|fixture|factor(y|ies)|util|setup|bootstrap|mock|stub|fake`)

@@ -17,6 +17,9 @@ import (
 // maxCompareBytes is the size above which a file counts as binary.
 const maxCompareBytes = 64 << 20
 
+// maxCompareLines does the same for the lines of both sides together. Git takes over 40 bytes for each.
+const maxCompareLines = 6_000_000
+
 // sniffBytes is how far into a file git looks for a NUL.
 const sniffBytes = 8000
 
@@ -50,11 +53,29 @@ func (r *Repo) Edits(ctx context.Context, from, to string, keep func(path string
 		if err != nil {
 			return nil, err
 		}
+		if err := r.markTooManyLines(ctx, edits, sizes); err != nil {
+			return nil, err
+		}
 		if err := r.compareLines(ctx, edits); err != nil {
 			return nil, err
 		}
 		return edits, r.sniffUnaltered(ctx, edits)
 	})
+}
+
+func (r *Repo) markTooManyLines(ctx context.Context, edits []change.Edit, sizes map[string]int64) error {
+	var large []string
+	for _, edit := range edits {
+		if sizes[edit.Before.ID]+sizes[edit.After.ID] > maxCompareLines {
+			large = append(large, blobsOf(change.File{Before: edit.Before, After: edit.After})...)
+		}
+	}
+	lines := map[string]int{}
+	err := r.eachBlob(ctx, large, maxCompareBytes, math.MaxInt64, func(id string, content []byte) { lines[id] = bytes.Count(content, []byte("\n")) })
+	for i, edit := range edits {
+		edits[i].Binary = edit.Before.ID != edit.After.ID && lines[edit.Before.ID]+lines[edit.After.ID] > maxCompareLines
+	}
+	return err
 }
 
 // compareLines sets Hunks and Binary where the contents differ. Git is shown two
@@ -63,6 +84,9 @@ func (r *Repo) Edits(ctx context.Context, from, to string, keep func(path string
 func (r *Repo) compareLines(ctx context.Context, edits []change.Edit) error {
 	before, after := map[string]string{}, map[string]string{}
 	for i, edit := range edits {
+		if edit.Binary {
+			continue
+		}
 		if hasBlob(edit.Before) {
 			before[strconv.Itoa(i)] = edit.Before.ID
 		}

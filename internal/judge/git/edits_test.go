@@ -137,3 +137,11 @@ func TestHunksTurnTheOldTextIntoTheNew(t *testing.T) {
 	}
 	equal(t, "patched files", before, after)
 }
+
+func TestAFileWithTooManyLinesToCompareIsBinary(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	base := repo.Import("main", files{"a": "1\n"})
+	head := repo.Import("main", files{"a": strings.Repeat("\n", maxCompareLines+1)}, base)
+	equal(t, "edits", describe(must(open(t, repo.Dir).Edits(t.Context(), base, head, nil))(t)), []string{"a>a binary"})
+}
