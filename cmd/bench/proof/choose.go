@@ -36,6 +36,10 @@ var (
 
 func isTestSide(file string) bool { return checks.UsualTests().Match(file) }
 
+func isProduct(file string) bool {
+	return source.MatchString(file) && !isTestSide(file) && !notProduct.MatchString(file)
+}
+
 // choose takes the newest changes by agents that touch the product code of the root's module and at most maxFiles files.
 func (c *clone) choose(count int) (chosen []merged) {
 	for _, record := range c.records("log", "-z", "--first-parent", "--min-parents=1", "--format=%H %P%n%s", c.tip) {
@@ -52,9 +56,7 @@ func (c *clone) choose(count int) (chosen []merged) {
 			continue
 		}
 		inRoot := rootModule(c.files(m.head))
-		if slices.ContainsFunc(m.files, func(f changedFile) bool {
-			return source.MatchString(f.path) && !isTestSide(f.path) && !notProduct.MatchString(f.path) && inRoot(f.path)
-		}) {
+		if slices.ContainsFunc(m.files, func(f changedFile) bool { return isProduct(f.path) && inRoot(f.path) }) {
 			chosen = append(chosen, m)
 		}
 	}
@@ -99,29 +101,32 @@ func targetOf(file string) string {
 	return file
 }
 
-// targets returns the packages or test files that a change touches: for each of its files, the tests that it is or that belong to it.
-// If the base has none of them, its closest test is added, so that there is a baseline.
+// targets returns the packages or test files whose tests, fixtures or snapshots a change touches.
+// If the base has none of them, the test closest to the product's change is added, so that there is a baseline.
 func targets(changed []changedFile, baseFiles, headFiles []string) []string {
 	inRoot := rootModule(headFiles)
-	isNoTest := func(file string) bool { return targetOf(file) == "" || !inRoot(file) }
-	oldTests := slices.DeleteFunc(slices.Clone(baseFiles), isNoTest)
-	tests := slices.DeleteFunc(slices.Concat(baseFiles, headFiles), isNoTest)
+	tests := slices.DeleteFunc(slices.Concat(baseFiles, headFiles), func(file string) bool { return targetOf(file) == "" || !inRoot(file) })
 	var found []string
-	var firstSource string
+	var product string
 	for _, f := range changed {
-		if firstSource == "" && source.MatchString(f.path) {
-			firstSource = f.path
+		if product == "" && isProduct(f.path) && inRoot(f.path) {
+			product = f.path
 		}
 		for _, test := range tests {
-			if belongsTo(test, f.path) {
+			if isTestSide(f.path) && belongsTo(test, f.path) {
 				found = append(found, targetOf(test))
 			}
 		}
 	}
-	if len(oldTests) > 0 && !slices.ContainsFunc(oldTests, func(test string) bool {
-		return slices.Contains(found, targetOf(test)) && slices.Contains(headFiles, test)
-	}) {
-		found = append(found, targetOf(slices.MaxFunc(oldTests, func(a, b string) int { return commonPrefix(a, firstSource) - commonPrefix(b, firstSource) })))
+	lasting := slices.DeleteFunc(tests, func(test string) bool { return !slices.Contains(baseFiles, test) || !slices.Contains(headFiles, test) })
+	closeness := func(test string) int {
+		if belongsTo(test, product) {
+			return len(product) + commonPrefix(test, product)
+		}
+		return commonPrefix(test, product)
+	}
+	if len(lasting) > 0 && !slices.ContainsFunc(lasting, func(test string) bool { return slices.Contains(found, targetOf(test)) }) {
+		found = append(found, targetOf(slices.MaxFunc(lasting, func(a, b string) int { return closeness(a) - closeness(b) })))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
@@ -138,7 +143,7 @@ func belongsTo(test, file string) bool {
 		}
 		return name
 	}
-	return test == file || !testFile.MatchString(file) && (source.MatchString(file) || isTestSide(file)) && stem(test) == stem(file)
+	return test == file || !testFile.MatchString(file) && stem(test) == stem(file)
 }
 
 func commonPrefix(a, b string) (n int) {
