@@ -30,7 +30,7 @@ func addParents(parents map[string]bool, test testreport.Test) {
 }
 
 func newTestRun(ready []gathered) *testRun {
-	r := &testRun{ready: ready, failedBelow: map[string]bool{}, unbuilt: map[string]bool{}}
+	r := &testRun{ready: withoutBystanders(ready), failedBelow: map[string]bool{}, unbuilt: map[string]bool{}}
 	for test := range r.tests {
 		if test.Outcome != testreport.Failed {
 			continue
@@ -41,6 +41,22 @@ func newTestRun(ready []gathered) *testRun {
 		addParents(r.failedBelow, test)
 	}
 	return r
+}
+
+// withoutBystanders drops the tests that another one's crash cut off. Like those that never started, they show nothing.
+func withoutBystanders(ready []gathered) []gathered {
+	isBystander := func(test testreport.Test) bool { return test.Bystander }
+	ready = slices.Clone(ready)
+	for i := range ready {
+		reports := slices.Clone(ready[i].head.Tests)
+		for j, report := range reports {
+			if slices.ContainsFunc(report, isBystander) {
+				reports[j] = slices.DeleteFunc(slices.Clone(report), isBystander)
+			}
+		}
+		ready[i].head.Tests = reports
+	}
+	return ready
 }
 
 // baselineOf returns the run that the baselines of some evidence make.

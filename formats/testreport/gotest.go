@@ -28,6 +28,7 @@ type goPackage struct {
 	log       goLog
 	running   map[string]*goTest
 	explained bool // a failed test accounts for the package's failure
+	panicked  bool // in a test that failed or never ended
 	reached   bool // it got as far as its tests, if only to find none
 }
 
@@ -36,6 +37,8 @@ type goTest struct {
 	log   goLog
 	since int // the line of its first event
 	runs  int // packages p and p_test may each run a test of this name, in parallel
+
+	paused bool // it waits for its turn to run in parallel
 }
 
 // A goStream follows the packages of a report, whose events interleave.
@@ -152,6 +155,10 @@ func (s *goStream) apply(e event) {
 		s.packageOf(e)
 	case "run":
 		s.testOf(s.packageOf(e), e.Test).runs++
+	case "pause", "cont":
+		if test := s.packageOf(e).running[e.Test]; test != nil {
+			test.paused = e.Action == "pause"
+		}
 	case "output":
 		if p := s.packageOf(e); p.running[e.Test] != nil {
 			s.write(&p.running[e.Test].log, e.Output)
@@ -203,7 +210,7 @@ func (s *goStream) endTest(p *goPackage, e event) {
 	case "skip":
 		test.Outcome = Skipped
 	case "fail":
-		p.explained = true
+		p.explained, p.panicked = true, p.panicked || log.panicked
 		test.Outcome, test.Broken = Failed, log.panicked
 		test.Message, test.Path, test.Line = log.message(), log.path, log.line
 	}
@@ -217,13 +224,16 @@ func (s *goStream) neverEnded(p *goPackage, name string) {
 	}
 	p.explained = true
 	s.found.add(Test{
-		ID: joinID(p.name, name), Suite: p.name, Outcome: Failed, Broken: true,
+		ID: joinID(p.name, name), Suite: p.name, Outcome: Failed, Broken: true, Bystander: p.running[name].paused || p.panicked && !log.panicked,
 		Message: excerpt("the test never ended\n" + log.message()), Path: log.path, Line: log.line,
 	})
 }
 
 // closePackage fails the tests that are still running, and forgets the package.
 func (s *goStream) closePackage(p *goPackage) {
+	for _, test := range p.running {
+		p.panicked = p.panicked || test.log.panicked
+	}
 	byStart := func(a, b string) int { return cmp.Compare(p.running[a].since, p.running[b].since) }
 	for _, name := range slices.SortedFunc(maps.Keys(p.running), byStart) {
 		s.neverEnded(p, name)

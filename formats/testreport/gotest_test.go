@@ -39,6 +39,8 @@ func TestGoEvents(t *testing.T) {
 		"namesakes in parallel":  {events("run p TestA", "run p TestA", "pass p TestA", "pass p TestA", "pass p"), "p.TestA passed; p.TestA passed"},
 		"a namesake never ends":  {events("run p TestA", "run p TestA", "pass p TestA", "fail p"), "p.TestA passed; p.TestA broken"},
 		"never ended":            {events("run p TestB", "run p TestA", "fail p"), "p.TestB broken; p.TestA broken"},
+		"waiting at an exit":     {events("run p TestA", "pause p TestA", "run p TestB", "pause p TestB", "cont p TestB", "fail p"), "p.TestA bystander; p.TestB broken"},
+		"running at a panic":     {events("run p TestA", "run p TestB", "output p TestB panic: x", "fail p"), "p.TestA bystander; p.TestB broken"},
 		"never ended, yet ok":    {events("run p TestA", "pass p"), "p.TestA broken"},
 		"killed":                 {events("start p", "run p TestA", "pass p TestA"), "p.TestA passed; p broken"},
 		"killed, then run again": {events("start p", "run p TestA", "start p", "run p TestA", "pass p TestA", "pass p"), "p.TestA broken; p broken; p.TestA passed"},

@@ -57,6 +57,8 @@ type Test struct {
 	// Broken marks a failure that may have kept other tests from running,
 	// such as a failed build, a panic or a test that never ended.
 	Broken bool `json:"broken,omitempty"`
+	// Bystander marks a broken test that only waited, or was still running, when another ended the run.
+	Bystander bool `json:"bystander,omitempty"`
 	// StandsFor is set on an entry that is no test.
 	StandsFor Whole `json:"stands_for,omitempty"`
 	// Message is a short excerpt of why the test failed.

@@ -32,6 +32,8 @@ func summary(tests []Test) string {
 	for _, test := range tests {
 		state := string(test.Outcome)
 		switch {
+		case test.Bystander:
+			state = "bystander"
 		case test.Broken && test.Outcome == Failed:
 			state = "broken"
 		case test.Flaky && test.Outcome == Passed:

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -71,5 +72,31 @@ func TestFindWritten(t *testing.T) {
 	}
 	if got := FindWritten(tests, "x/a.TestABC"); got != nil {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
+	const goTest, scriptTest = "package a\nfunc TestA(t *testing.T) {\n%s\n}\n%s", "import { run, expectSum } from './x'\nit('a', async () => {\n%s\n})\n%s"
+	for _, c := range []struct {
+		frame, body, helpers string
+		canFail              bool
+	}{
+		{goTest, "compare(t, f())", "", true},
+		{goTest, "runCase(t, 1)", "func runCase(t *testing.T, n int) {\nsame(t, f(n))\n}\nfunc same(t *testing.T, n int) {\nif n != 1 { t.Error(n) }\n}", true},
+		{goTest, "same := func(n int) {\nif n != 1 { t.Error(n) }\n}\nt.Run(\"b\", func(t *testing.T) { same(f()) })", "", true},
+		{goTest, "check := func(n int) {\nif n != 1 { t.Log(n) }\n}\nt.Run(\"b\", func(t *testing.T) { check(f()) })", "", false},
+		{goTest, "s := newServer(t)\nt.Log(s.F())", "", false},
+		{goTest, "t.Log(f(load(t)))", "func load(t *testing.T) int {\nif bad { t.Fatal(1) }\nreturn 1\n}", false},
+		{goTest, "writeFile(t, \"a\")\nt.Log(f())", "", false},
+		{scriptTest, "expectSum(1)", "", true},
+		{scriptTest, "await adds(1)", "async function adds(n) {\nexpect(await run(n)).toBe(2)\n}", true},
+		{scriptTest, "await adds(1)", "async function adds(n) {\nawait run(n)\nconsole.log(n)\n}", false},
+		{scriptTest, "await ensureDir('a')\nconsole.log(run())", "", false},
+	} {
+		path := map[string]string{goTest: "a_test.go", scriptTest: "a.test.ts"}[c.frame]
+		tests := WrittenTests([]File{add(path, fmt.Sprintf(c.frame, c.body, c.helpers))})
+		if len(tests) == 0 || slices.ContainsFunc(tests, func(w Written) bool { return w.CanFail != c.canFail }) {
+			t.Errorf("%q with %q: got %+v", c.body, c.helpers, tests)
+		}
 	}
 }

@@ -131,6 +131,7 @@ type handoff struct {
 	name      string
 	isCheck   bool // it stands alone, and its name says that it checks
 	takesTest bool // Go: it is given the means to fail the test
+	alone     bool // nothing uses its result
 }
 
 // handoffAt reads the call named at token i, if it is to something that may be a helper.
@@ -144,7 +145,7 @@ func (o *outline) handoffAt(i int) (handoff, bool) {
 	}
 	root, alone := o.chainStart(i), o.token(i+1) == "<" && o.startsStatement(o.chainStart(i)) || o.isStatement(i)
 	named := checkingName.MatchString(h.name)
-	h.isCheck = named && alone
+	h.isCheck, h.alone = named && alone, alone
 	if o.rawBackticks {
 		h.takesTest = o.token(i+1) == "(" && slices.ContainsFunc(o.split(stretch{i + 2, o.callEnd(i) - 1}, ","), func(argument stretch) bool {
 			return argument.last-argument.first < 5 && goTestValue.MatchString(o.codeOf(argument))

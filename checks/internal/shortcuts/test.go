@@ -81,10 +81,7 @@ func (o *outline) testsAndHelpers() (tests, helpers []*test) {
 	o.findInert(all)
 	for _, f := range functions {
 		o.keep(findingCost)
-		h := o.summarise(f, func(yield func(int) bool) {
-			for i := f.start; i <= f.end && yield(i); i++ {
-			}
-		})
+		h := o.summariseFunction(f)
 		h.setsUp = h.setsUp || o.isSetUp(f.name) || strings.Contains(o.span(f.start, min(f.body, f.start+reach)), "()")
 		helpers = append(helpers, h)
 	}
@@ -92,6 +89,13 @@ func (o *outline) testsAndHelpers() (tests, helpers []*test) {
 		tests = o.tests()
 	}
 	return tests, helpers
+}
+
+func (o *outline) summariseFunction(f block) *test {
+	return o.summarise(f, func(yield func(int) bool) {
+		for i := f.start; i <= f.end && yield(i); i++ {
+		}
+	})
 }
 
 func (o *outline) tests() []*test {

@@ -31,9 +31,10 @@ func WrittenTests(files []File) []Written {
 		if memory.attempt(func() { was, now = readVersions(i, f, memory) }) {
 			base.add(was, memory)
 			head.add(now, memory)
+			withOutline(f.To, f.New, func(o *outline) { head.helpers = append(head.helpers, o.localFunctions()...) })
 		}
 	}
-	head.resolveHelpers()
+	asserts := assertsThrough(head.helpers)
 	type identity struct{ scope, name string }
 	before := map[identity][]*test{}
 	for _, t := range base.tests {
@@ -44,7 +45,7 @@ func WrittenTests(files []File) []Written {
 		namesakes := before[identity{t.scope, t.name}]
 		w := Written{
 			Path: t.path, Line: t.line, Name: t.name, scope: t.scope, name: reportedName(t.name),
-			New: len(namesakes) == 0, Edited: true, CanFail: head.canFail(t), Prints: t.prints > 0, Gained: t.assertions,
+			New: len(namesakes) == 0, Edited: true, CanFail: asserts(t), Prints: t.prints > 0, Gained: t.assertions,
 		}
 		for i, was := range namesakes {
 			if i == 0 || was.file == t.file {
@@ -55,6 +56,64 @@ func WrittenTests(files []File) []Written {
 	}
 	return all
 }
+
+// localFunctions returns the functions that tests define for themselves.
+func (o *outline) localFunctions() (found []*test) {
+	o.findInert(o.blocks)
+	for i := 0; i < len(o.tokens); i++ {
+		if f, ok := o.functionAt(i); ok && o.owner[i] >= 0 && o.blocks[o.owner[i]].isTest && i > o.blocks[o.owner[i]].body {
+			o.use(findingCost)
+			found, i = append(found, o.summariseFunction(f)), max(i, f.end)
+		}
+	}
+	return found
+}
+
+// assertsThrough returns whether a test has an assertion that can fail, its own or a helper's.
+// It doubts what canFail trusts, since here that would let a change in. A call whose result
+// is used only sets the test up, and a helper does not assert by calling something unknown.
+func assertsThrough(helpers []*test) func(*test) bool {
+	asserting := map[string]bool{} // has each known helper
+	for _, h := range helpers {
+		asserting[h.name] = false
+	}
+	checks := func(t *test, visit func(name string, trusted bool)) {
+		for _, name := range t.asserters {
+			visit(name, true)
+		}
+		for _, h := range t.handoffs {
+			if h.alone && !onlyPrepares.MatchString(h.name) {
+				visit(h.name, h.isCheck || h.takesTest)
+			}
+		}
+	}
+	callers := map[string][]string{}
+	var queue []string
+	for _, h := range helpers {
+		checks(h, func(name string, trusted bool) {
+			if _, known := asserting[name]; known && name != h.name {
+				callers[name] = append(callers[name], h.name)
+			} else if trusted {
+				queue = append(queue, h.name)
+			}
+		})
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if name := queue[0]; !asserting[name] {
+			asserting[name], queue = true, append(queue, callers[name]...)
+		}
+	}
+	return func(t *test) (found bool) {
+		checks(t, func(name string, trusted bool) {
+			fails, known := asserting[name]
+			found = found || fails || !known && trusted
+		})
+		return found
+	}
+}
+
+// onlyPrepares matches the helpers that fail only if the test cannot be set up.
+var onlyPrepares = lazily(`^_*(?i:set_?up|before|tear_?down|clean_?up|reset|skip|write|create|make|mkdir|ensure_?(dir|file))`)
 
 // placeholder matches what a runner replaces in the name of a test that has a table.
 var placeholder = lazily(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)

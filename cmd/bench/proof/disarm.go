@@ -22,8 +22,8 @@ type rewrite struct {
 	text string
 }
 
-// disarm turns the assertions on added lines into logging. A test that has added lines
-// and no such assertion, as when its table gains a row, has all of its assertions turned.
+// disarm turns the assertions of new tests, and those on added lines, into logging. A test that has
+// added lines and no such assertion, as when its table gains a row, has all of its assertions turned.
 // It shares no code with the product's reader of tests, which is what the twins measure.
 func disarm(file, code string, added map[int]bool) string {
 	find := typeScriptAssertions
@@ -41,7 +41,8 @@ func disarm(file, code string, added map[int]bool) string {
 		return false
 	}
 	whole := slices.DeleteFunc(tests, func(test span) bool {
-		return !touched(test) || slices.ContainsFunc(assertions, func(a rewrite) bool { return test.holds(a.span) && touched(a.span) })
+		isNew := touched(span{test.from, test.from}) // a diff may match its other lines with a neighbour's
+		return !touched(test) || !isNew && slices.ContainsFunc(assertions, func(a rewrite) bool { return test.holds(a.span) && touched(a.span) })
 	})
 	hollow := apply(code, slices.DeleteFunc(assertions, func(a rewrite) bool {
 		return !touched(a.span) && !slices.ContainsFunc(whole, func(test span) bool { return test.holds(a.span) })
