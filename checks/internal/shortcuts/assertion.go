@@ -26,7 +26,7 @@ var mustBeCalled = lazily(`^(to[A-Z]|assert_)`)
 func (o *outline) isAssertion(i int) bool {
 	name, isMember := o.token(i), o.token(i-1) == "."
 	switch {
-	case name == "throw" || name == "raise":
+	case name == "throw" || name == "raise" || name == "panic" && o.rawBackticks:
 		// Without a condition, this is a stand-in that acts out a failure.
 		return strings.Contains(o.span(i, i+4), "Assert") || o.followsCondition(i)
 	case name == "assert" && !o.oneOf(i+1, ".", ":", "=", ",", ")"):

@@ -85,6 +85,8 @@ func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 		{goTest, "runCase(t, 1)", "func runCase(t *testing.T, n int) {\nsame(t, f(n))\n}\nfunc same(t *testing.T, n int) {\nif n != 1 { t.Error(n) }\n}", true},
 		{goTest, "same := func(n int) {\nif n != 1 { t.Error(n) }\n}\nt.Run(\"b\", func(t *testing.T) { same(f()) })", "", true},
 		{goTest, "check := func(n int) {\nif n != 1 { t.Log(n) }\n}\nt.Run(\"b\", func(t *testing.T) { check(f()) })", "", false},
+		{goTest, "if f() != 1 {\npanic(1)\n}", "", true},
+		{goTest, "f(func() {\npanic(\"exit\")\n})", "", false},
 		{goTest, "s := newServer(t)\nt.Log(s.F())", "", false},
 		{goTest, "t.Log(f(load(t)))", "func load(t *testing.T) int {\nif bad { t.Fatal(1) }\nreturn 1\n}", false},
 		{goTest, "writeFile(t, \"a\")\nt.Log(f())", "", false},

@@ -42,15 +42,9 @@ func isProduct(file string) bool {
 
 // choose takes the newest changes by agents that touch the product code of the root's module and at most maxFiles files.
 func (c *clone) choose(count int) (chosen []merged) {
-	for _, record := range c.records("log", "-z", "--first-parent", "--min-parents=1", "--format=%H %P%n%s", c.tip) {
+	for _, m := range slices.Backward(c.mergedByAgents()) {
 		if len(chosen) == count {
 			break
-		}
-		lines := strings.Split(record, "\n")
-		ids := strings.Fields(lines[0])
-		m := merged{head: ids[0], base: ids[1], subject: lines[1]}
-		if !agentMark.MatchString(c.git("", "log", "--format=Author: %an <%ae>%n%B", m.base+".."+m.head)) {
-			continue
 		}
 		if m.files = c.diff(m.base, m.head); len(m.files) > maxFiles {
 			continue
@@ -61,6 +55,33 @@ func (c *clone) choose(count int) (chosen []merged) {
 		}
 	}
 	return chosen
+}
+
+// mergedByAgents returns the changes that bring in a commit with an agent's mark, the oldest first.
+func (c *clone) mergedByAgents() (found []merged) {
+	type commit struct {
+		parents []string
+		subject string
+		marked  bool
+	}
+	unmerged := map[string]commit{}
+	for _, record := range c.records("log", "-z", "--format=%H %P%n%s%nAuthor: %an <%ae>%n%b", c.tip) {
+		lines := strings.SplitN(record, "\n", 3)
+		ids := strings.Fields(lines[0])
+		unmerged[ids[0]] = commit{ids[1:], lines[1], agentMark.MatchString(lines[2])}
+	}
+	for id := range strings.FieldsSeq(c.git("", "rev-list", "--first-parent", "--reverse", c.tip)) {
+		head, marked := unmerged[id], false
+		for queue := []string{id}; len(queue) > 0; queue = queue[1:] {
+			brought := unmerged[queue[0]]
+			delete(unmerged, queue[0])
+			queue, marked = append(queue, brought.parents...), marked || brought.marked
+		}
+		if marked && len(head.parents) > 0 {
+			found = append(found, merged{base: head.parents[0], head: id, subject: head.subject})
+		}
+	}
+	return found
 }
 
 func (c *clone) diff(base, head string) (files []changedFile) {

@@ -26,10 +26,10 @@ func TestMeasure(t *testing.T) {
 
 	runs := filepath.Join(t.TempDir(), "runs")
 	t.Setenv("RUNS", runs)
-	o := options{cache: t.TempDir(), changes: 10, timeout: 5 * time.Minute}
+	o := options{cache: t.TempDir(), timeout: 5 * time.Minute}
 	for range 2 {
 		var out strings.Builder
-		if err := measure(t.Context(), o, []string{repo.Dir, `echo >>"$RUNS"; go test -vet=off -json "$@" >"$REPORT"`}, &out); err != nil {
+		if err := measure(t.Context(), o, []string{repo.Dir, "10", `echo >>"$RUNS"; go test -vet=off -json "$@" >"$REPORT"`}, &out); err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range []string{
