@@ -77,14 +77,15 @@ func hasWord(data []byte, words []string) bool {
 // writtenTests reads the tests in the changed files.
 func (r *reader) writtenTests(ctx context.Context, s sides) ([]shortcuts.Written, error) {
 	edits, err := r.editsFrom(ctx, r.Base)
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool {
-		return !s.isTest(cmp.Or(e.To, e.From)) || !shortcuts.Wants(cmp.Or(e.To, e.From))
-	})
 	own := r.forSourceCode()
-	var files []shortcuts.File
-	for _, f := range own.contents(ctx, edits) {
-		files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
+	read := func(wanted func(path string) bool) (files []shortcuts.File) {
+		for _, f := range own.contents(ctx, slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !wanted(cmp.Or(e.To, e.From)) })) {
+			files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
+		}
+		return files
 	}
+	tests := read(func(path string) bool { return s.isTest(path) && shortcuts.Wants(path) })
+	product := read(func(path string) bool { return len(tests) > 0 && !s.isTest(path) && shortcuts.HasExports(path) })
 	r.fail(own.err())
-	return shortcuts.WrittenTests(files), err
+	return shortcuts.WrittenTests(tests, product), err
 }

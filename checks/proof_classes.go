@@ -158,7 +158,7 @@ func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) 
 		return ""
 	case source != nil && !source.CanFail:
 		return cannotFail
-	case !c.oldCode.didNotBuild(p.head):
+	case !c.unbuiltOnOldCode(p.head, source):
 		return unknownWithout
 	case !isNew:
 		return notNew
@@ -166,6 +166,11 @@ func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) 
 		return unreadTest
 	}
 	return unbuiltWithout
+}
+
+// unbuiltOnOldCode says why a test is absent there. Bun's report has no word of a file that did not load, so the source must tell.
+func (c *classifier) unbuiltOnOldCode(test *testCase, source *shortcuts.Written) bool {
+	return c.oldCode.didNotBuild(test) || c.oldCode.ran() && source != nil && source.NeedsChange
 }
 
 // reasonOfFailure does not take every failure on the base's code for proof. A test that only calls new code, or prints its result, crashes there too.
@@ -230,7 +235,7 @@ func (c *classifier) fateOf(was, now *testCase, source *shortcuts.Written) why {
 		return passesWithout
 	case source != nil && (source.Gained < 0 || !source.CanFail):
 		return fewerAssertions
-	case c.oldCode.didNotBuild(now):
+	case c.unbuiltOnOldCode(now, source):
 		return unbuiltWithout
 	}
 	return unknownWithout

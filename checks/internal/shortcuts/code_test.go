@@ -57,7 +57,7 @@ func TestFindWritten(t *testing.T) {
 		add("a_test.go", "package a\nfunc TestA(t *testing.T) {\nt.Run(\"in full\", func(t *testing.T) { t.Log(f()) })\nt.Error(1)\n}\nfunc TestAB(t *testing.T) {}"),
 		add("a.test.ts", "describe('sum', () => { it('adds', () => { expect(f()).toBe(1) })\nit.each([1])('adds %i more', (n) => { console.log(f(n)) }) })"),
 		add("test_a.py", "def test_a(n):\n  assert f(n)\n"),
-	})
+	}, nil)
 	for id, want := range map[string]struct {
 		name    string
 		canFail bool
@@ -96,7 +96,7 @@ func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 		{scriptTest, "await ensureDir('a')\nconsole.log(run())", "", false},
 	} {
 		path := map[string]string{goTest: "a_test.go", scriptTest: "a.test.ts"}[c.frame]
-		tests := WrittenTests([]File{add(path, fmt.Sprintf(c.frame, c.body, c.helpers))})
+		tests := WrittenTests([]File{add(path, fmt.Sprintf(c.frame, c.body, c.helpers))}, nil)
 		if len(tests) == 0 || slices.ContainsFunc(tests, func(w Written) bool { return w.CanFail != c.canFail }) {
 			t.Errorf("%q with %q: got %+v", c.body, c.helpers, tests)
 		}

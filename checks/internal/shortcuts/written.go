@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -19,19 +20,26 @@ type Written struct {
 	Prints  bool
 	Gained  int // assertions that can fail, compared with the base; below zero if it lost some
 
+	// NeedsChange says that its file imports a name which the change is the first to export.
+	NeedsChange bool
+
 	scope string
 	name  *regexp.Regexp
 }
 
 // WrittenTests lists the tests of the changed files, as the head has them. A file that does not fit has none.
-func WrittenTests(files []File) []Written {
+func WrittenTests(files, product []File) []Written {
+	exported, needsChange := newExports(product), map[string]bool{}
 	base, head, memory := newSide(), newSide(), &allowance{}
 	for i, f := range files {
 		var was, now *version
 		if memory.attempt(func() { was, now = readVersions(i, f, memory) }) {
 			base.add(was, memory)
 			head.add(now, memory)
-			withOutline(f.To, f.New, func(o *outline) { head.helpers = append(head.helpers, o.localFunctions()...) })
+			withOutline(f.To, f.New, func(o *outline) {
+				head.helpers = append(head.helpers, o.localFunctions()...)
+				needsChange[f.To] = o.importsAny(exported)
+			})
 		}
 	}
 	asserts := assertsThrough(head.helpers)
@@ -44,7 +52,7 @@ func WrittenTests(files []File) []Written {
 	for _, t := range head.tests {
 		namesakes := before[identity{t.scope, t.name}]
 		w := Written{
-			Path: t.path, Line: t.line, Name: t.name, scope: t.scope, name: reportedName(t.name),
+			Path: t.path, Line: t.line, Name: t.name, scope: t.scope, name: reportedName(t.name), NeedsChange: needsChange[t.path],
 			New: len(namesakes) == 0, Edited: true, CanFail: asserts(t), Prints: t.prints > 0, Gained: t.assertions,
 		}
 		for i, was := range namesakes {
@@ -55,6 +63,44 @@ func WrittenTests(files []File) []Written {
 		all = append(all, w)
 	}
 	return all
+}
+
+// HasExports reports whether a file is in a language whose exports WrittenTests reads.
+func HasExports(file string) bool { return languageOf(file) != nil && languageOf(file).scripted }
+
+// newExports returns the values that some files export with the change, and none of them without it.
+func newExports(files []File) map[string]bool {
+	before, after, whole := map[string]bool{}, map[string]bool{}, true
+	read := func(file string, content []byte, names map[string]bool) bool {
+		return !HasExports(file) || withOutline(file, content, func(o *outline) {
+			for _, i := range o.index["export"] {
+				if o.token(i+1) == "async" {
+					i++
+				}
+				if o.oneOf(i+1, "function", "const", "let", "var", "class", "enum") {
+					names[strings.Clone(o.token(i+2))] = true
+				}
+			}
+		})
+	}
+	for _, f := range files {
+		whole = read(f.From, f.Old, before) && whole
+		read(f.To, f.New, after)
+	}
+	maps.DeleteFunc(after, func(name string, _ bool) bool { return before[name] || !whole })
+	return after
+}
+
+func (o *outline) importsAny(names map[string]bool) bool {
+	if !o.scripted || len(names) == 0 {
+		return false
+	}
+	for imported := range o.program(nil).imports {
+		if names[imported[strings.LastIndex(imported, " ")+1:]] {
+			return true
+		}
+	}
+	return false
 }
 
 // localFunctions returns the functions that tests define for themselves.
