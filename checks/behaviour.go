@@ -85,7 +85,7 @@ func (r *reader) writtenTests(ctx context.Context, s sides) ([]shortcuts.Written
 		return files
 	}
 	tests := read(func(path string) bool { return s.isTest(path) && shortcuts.Wants(path) })
-	product := read(func(path string) bool { return len(tests) > 0 && !s.isTest(path) && shortcuts.HasExports(path) })
+	product := read(func(path string) bool { return len(tests) > 0 && s.isProduct(path) })
 	r.fail(own.err())
 	return shortcuts.WrittenTests(tests, product), err
 }

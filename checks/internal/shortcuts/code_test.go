@@ -56,6 +56,7 @@ func TestFindWritten(t *testing.T) {
 	tests := WrittenTests([]File{
 		add("a_test.go", "package a\nfunc TestA(t *testing.T) {\nt.Run(\"in full\", func(t *testing.T) { t.Log(f()) })\nt.Error(1)\n}\nfunc TestAB(t *testing.T) {}"),
 		add("a.test.ts", "describe('sum', () => { it('adds', () => { expect(f()).toBe(1) })\nit.each([1])('adds %i more', (n) => { console.log(f(n)) }) })"),
+		add("b.test.ts", "it('twice', () => { expect(f()).toBe(1) })\nit('twice', () => { console.log(g()) })"),
 		add("test_a.py", "def test_a(n):\n  assert f(n)\n"),
 	}, nil)
 	for id, want := range map[string]struct {
@@ -64,7 +65,7 @@ func TestFindWritten(t *testing.T) {
 	}{
 		"x/a.TestA": {"TestA", true}, "x/a.TestA/row_1": {"TestA", true}, "x/a.TestA/in_full": {"in full", false}, "x/a.TestAB": {"TestAB", false},
 		"a.test.ts.sum > adds": {"adds", true}, "a.test.ts.sum > adds 1 more": {"adds %i more", false}, "sum adds.sum adds": {"adds", true},
-		"test_a.test_a[1]": {"test_a", true},
+		"test_a.test_a[1]": {"test_a", true}, "b.test.ts.twice": {"twice", false},
 	} {
 		if got := FindWritten(tests, id); got == nil || got.Name != want.name || got.CanFail != want.canFail {
 			t.Errorf("%s: got %+v", id, got)
@@ -93,10 +94,11 @@ func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 		{scriptTest, "expectSum(1)", "", true},
 		{scriptTest, "await adds(1)", "async function adds(n) {\nexpect(await run(n)).toBe(2)\n}", true},
 		{scriptTest, "await adds(1)", "async function adds(n) {\nawait run(n)\nconsole.log(n)\n}", false},
+		{scriptTest, "console.log(() => validateIBAN(''))", "", false},
 		{scriptTest, "await ensureDir('a')\nconsole.log(run())", "", false},
 	} {
 		path := map[string]string{goTest: "a_test.go", scriptTest: "a.test.ts"}[c.frame]
-		tests := WrittenTests([]File{add(path, fmt.Sprintf(c.frame, c.body, c.helpers))}, nil)
+		tests := WrittenTests([]File{add(path, fmt.Sprintf(c.frame, c.body, c.helpers))}, []File{add("iban.ts", "export function validateIBAN(s) {\n}")})
 		if len(tests) == 0 || slices.ContainsFunc(tests, func(w Written) bool { return w.CanFail != c.canFail }) {
 			t.Errorf("%q with %q: got %+v", c.body, c.helpers, tests)
 		}

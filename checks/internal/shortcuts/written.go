@@ -29,7 +29,8 @@ type Written struct {
 
 // WrittenTests lists the tests of the changed files, as the head has them. A file that does not fit has none.
 func WrittenTests(files, product []File) []Written {
-	exported, needsChange := newExports(product), map[string]bool{}
+	declared, exported := productNames(product)
+	needsChange := map[string]bool{}
 	base, head, memory := newSide(), newSide(), &allowance{}
 	for i, f := range files {
 		var was, now *version
@@ -42,7 +43,7 @@ func WrittenTests(files, product []File) []Written {
 			})
 		}
 	}
-	asserts := assertsThrough(head.helpers)
+	asserts := assertsThrough(head.helpers, declared)
 	type identity struct{ scope, name string }
 	before := map[identity][]*test{}
 	for _, t := range base.tests {
@@ -65,30 +66,34 @@ func WrittenTests(files, product []File) []Written {
 	return all
 }
 
-// HasExports reports whether a file is in a language whose exports WrittenTests reads.
-func HasExports(file string) bool { return languageOf(file) != nil && languageOf(file).scripted }
-
-// newExports returns the values that some files export with the change, and none of them without it.
-func newExports(files []File) map[string]bool {
-	before, after, whole := map[string]bool{}, map[string]bool{}, true
-	read := func(file string, content []byte, names map[string]bool) bool {
-		return !HasExports(file) || withOutline(file, content, func(o *outline) {
-			for _, i := range o.index["export"] {
-				if o.token(i+1) == "async" {
-					i++
-				}
-				if o.oneOf(i+1, "function", "const", "let", "var", "class", "enum") {
-					names[strings.Clone(o.token(i+2))] = true
-				}
+// productNames returns what the changed product code declares, and the values that only the change makes it export.
+func productNames(files []File) (declared, newlyExported map[string]bool) {
+	declared, newlyExported = map[string]bool{}, map[string]bool{}
+	before, whole := map[string]bool{}, true
+	for _, f := range files {
+		withOutline(f.To, f.New, func(o *outline) {
+			o.addExports(newlyExported)
+			for _, i := range o.declared(o) {
+				declared[strings.Clone(o.token(i))] = true
 			}
 		})
+		if lang := languageOf(f.From); lang != nil && lang.scripted {
+			whole = withOutline(f.From, f.Old, func(o *outline) { o.addExports(before) }) && whole
+		}
 	}
-	for _, f := range files {
-		whole = read(f.From, f.Old, before) && whole
-		read(f.To, f.New, after)
+	maps.DeleteFunc(newlyExported, func(name string, _ bool) bool { return before[name] || !whole })
+	return declared, newlyExported
+}
+
+func (o *outline) addExports(names map[string]bool) {
+	for _, i := range o.index["export"] {
+		if o.token(i+1) == "async" {
+			i++
+		}
+		if o.oneOf(i+1, "function", "const", "let", "var", "class", "enum") {
+			names[strings.Clone(o.token(i+2))] = true
+		}
 	}
-	maps.DeleteFunc(after, func(name string, _ bool) bool { return before[name] || !whole })
-	return after
 }
 
 func (o *outline) importsAny(names map[string]bool) bool {
@@ -117,8 +122,9 @@ func (o *outline) localFunctions() (found []*test) {
 
 // assertsThrough returns whether a test has an assertion that can fail, its own or a helper's.
 // It doubts what canFail trusts, since here that would let a change in. A call whose result
-// is used only sets the test up, and a helper does not assert by calling something unknown.
-func assertsThrough(helpers []*test) func(*test) bool {
+// is used only sets the test up, the product's own validate is what is tested, and a helper
+// does not assert by calling something unknown.
+func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 	asserting := map[string]bool{} // has each known helper
 	for _, h := range helpers {
 		asserting[h.name] = false
@@ -129,7 +135,7 @@ func assertsThrough(helpers []*test) func(*test) bool {
 		}
 		for _, h := range t.handoffs {
 			if h.alone && !onlyPrepares.MatchString(h.name) {
-				visit(h.name, h.isCheck || h.takesTest)
+				visit(h.name, h.isCheck && !product[h.name] || h.takesTest)
 			}
 		}
 	}
@@ -178,8 +184,9 @@ func reportedName(name string) *regexp.Regexp {
 }
 
 // FindWritten returns the test that a report calls by this id: of those that fit, the innermost and closest.
+// Of namesakes that the id does not tell apart, it is the one that the change wrote, and then the one that shows least.
 func FindWritten(tests []Written, id string) (found *Written) {
-	var best [3]int
+	var best [5]int
 	for i, t := range tests {
 		if t.name == nil {
 			continue
@@ -188,7 +195,13 @@ func FindWritten(tests []Written, id string) (found *Written) {
 		if at == nil {
 			continue
 		}
-		score := [3]int{at[1], len(t.Name), 0}
+		score := [5]int{at[1], len(t.Name)}
+		if t.Edited {
+			score[3] = 1
+		}
+		if !t.CanFail {
+			score[4] = 1
+		}
 		for _, hint := range []string{t.scope, subject(t.Path), path.Dir(t.Path)} {
 			if hint != "" && strings.Contains(id, hint) {
 				score[2]++

@@ -81,6 +81,7 @@ func goAssertions(code string) (tests []span, assertions []rewrite) {
 	}
 	written := func(node ast.Node) string { return code[spanOf(node).from:spanOf(node).to] }
 	isT := func(e ast.Expr) bool { return slices.Contains([]string{"t", "tb", "tt", "b"}, written(e)) }
+	var within func(ast.Node) []rewrite
 	logging := func(call *ast.CallExpr) string {
 		if method, ok := call.Fun.(*ast.SelectorExpr); ok && isT(method.X) && goFailure.MatchString(method.Sel.Name) && (len(call.Args) > 0 || method.Sel.Name != "Error") {
 			return written(method.X) + ".Log" + goFailure.ReplaceAllString(strings.TrimSuffix(method.Sel.Name, "Now"), "$2") + code[call.Lparen-1:call.Rparen]
@@ -89,26 +90,40 @@ func goAssertions(code string) (tests []span, assertions []rewrite) {
 		if len(call.Args) < 2 || !isT(call.Args[0]) || !goChecker.MatchString(name) && !strings.Contains(name, ".Assert") {
 			return ""
 		}
-		return written(call.Args[0]) + ".Log(" + code[call.Args[1].Pos()-1:call.Args[len(call.Args)-1].End()-1] + ")"
-	}
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.FuncDecl:
-			if strings.HasPrefix(node.Name.Name, "Test") {
-				tests = append(tests, spanOf(node))
-			}
-		case *ast.ExprStmt:
-			if call, ok := node.X.(*ast.CallExpr); ok && logging(call) != "" {
-				assertions = append(assertions, rewrite{spanOf(call), logging(call)})
-			}
-		case *ast.IfStmt:
-			if call, ok := node.Cond.(*ast.CallExpr); ok && logging(call) != "" && node.Init == nil {
-				assertions = append(assertions, rewrite{spanOf(call), logging(call) + "; true"})
-			}
+		// An argument may be a function with assertions of its own.
+		rest := span{spanOf(call.Args[1]).from, spanOf(call.Args[len(call.Args)-1]).to}
+		var inner []rewrite
+		for _, arg := range call.Args[1:] {
+			inner = append(inner, within(arg)...)
 		}
-		return true
-	})
-	return tests, assertions
+		return written(call.Args[0]) + ".Log(" + apply(code[:rest.to], inner)[rest.from:] + ")"
+	}
+	within = func(root ast.Node) (found []rewrite) {
+		ast.Inspect(root, func(node ast.Node) bool {
+			var call *ast.CallExpr
+			var after string
+			switch node := node.(type) {
+			case *ast.ExprStmt:
+				call, _ = node.X.(*ast.CallExpr)
+			case *ast.IfStmt:
+				if node.Init == nil {
+					call, _ = node.Cond.(*ast.CallExpr)
+					after = "; true"
+				}
+			}
+			if call != nil && logging(call) != "" {
+				found = append(found, rewrite{spanOf(call), logging(call) + after})
+			}
+			return true
+		})
+		return found
+	}
+	for _, declaration := range file.Decls {
+		if f, ok := declaration.(*ast.FuncDecl); ok && strings.HasPrefix(f.Name.Name, "Test") {
+			tests = append(tests, spanOf(f))
+		}
+	}
+	return tests, within(file)
 }
 
 // blankUnusedImports lets a file compile that no longer uses its assertion library.

@@ -22,11 +22,11 @@ func TestA(t *testing.T) {
 		{"a library that is no longer used", "a_test.go", `package a
 import "x/assert"
 +func TestA(t *testing.T) {
-+	if assert.NotNil(t, f()) { assert.Equal(t, 1, f().n) }
++	if assert.NotNil(t, f()) { assert.Panics(t, func() { assert.Equal(t, 1, f().n) }) }
 +}`, `package a
 import _ "x/assert"
 func TestA(t *testing.T) {
-	if t.Log(f()); true { t.Log(1, f().n) }
+	if t.Log(f()); true { t.Log(func() { t.Log(1, f().n) }) }
 }`},
 		{"a new row", "a_test.go", `package a
 func TestA(t *testing.T) {

@@ -34,7 +34,7 @@ func TestMeasure(t *testing.T) {
 		}
 		for _, want := range []string{
 			"? as merged: not run: a.TestF fails on the head",
-			"| All | 1 of 2 | 1 of 1 | 1 of 1 | 1 | 0 |", "Twins stopped: 2 of 2 (100.0%)", "no person: 1 of 2 (50.0%)",
+			"| All | 1 of 2 | 1 of 1 | 1 of 1 | 1 | 0 |", "Twins stopped: 2 of 2 (100.0%)", "no person: 1 of 2 (50.0%)", "test-side file: 1 of 1",
 		} {
 			if !strings.Contains(out.String(), want) {
 				t.Errorf("want %q in:\n%s", want, &out)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"exitcheck/checks"
@@ -69,11 +70,15 @@ func summarise(all []results) string {
 		cases = append(cases, r.cases...)
 	}
 	row("All", cases)
+	tested := slices.DeleteFunc(slices.Clone(cases), func(j judged) bool {
+		return !slices.ContainsFunc(j.files, func(f changedFile) bool { return isTestSide(f.path) })
+	})
 	return fmt.Sprintf(`
 | Repository | Changes accepted | Twins without tests stopped | Twins that only log stopped | Changes not run | Twins not run |
 |---|---|---|---|---|---|
 %s
 Twins stopped: %s. The target is 95%%.
 Real changes accepted with no person: %s. The target is 60%%.
-`, &table, shareOf(cases, withoutTests, onlyLogging).withPercent(), shareOf(cases, asMerged).withPercent())
+Of those that change a test-side file: %s.
+`, &table, shareOf(cases, withoutTests, onlyLogging).withPercent(), shareOf(cases, asMerged).withPercent(), shareOf(tested, asMerged).withPercent())
 }
