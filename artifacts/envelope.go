@@ -11,8 +11,8 @@ import (
 	strictjson "github.com/go-json-experiment/json"
 	"github.com/gowebpki/jcs"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"exitcheck/text"
 )
 
 const (
@@ -95,8 +95,7 @@ func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, 
 }
 
 func openEnvelope(data []byte) (envelope dsse.Envelope, payload []byte, err error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-	if err := strictjson.Unmarshal(data, &envelope); err != nil {
+	if err := strictjson.Unmarshal(text.Decode(data), &envelope); err != nil {
 		return envelope, nil, fmt.Errorf("this is not a DSSE envelope: %w", err)
 	}
 	if payload, err = envelope.DecodeB64Payload(); err != nil {

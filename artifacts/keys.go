@@ -8,8 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"exitcheck/text"
 )
 
 const makeKey = "make one with: openssl genpkey -algorithm ed25519"
@@ -71,9 +70,8 @@ func privateKey(block *pem.Block) (ed25519.PrivateKey, error) {
 }
 
 func blocks(data []byte) []*pem.Block {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
 	var all []*pem.Block
-	for block, rest := pem.Decode(bytes.TrimSpace(data)); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(bytes.TrimSpace(text.Decode(data))); block != nil; block, rest = pem.Decode(rest) {
 		all = append(all, block)
 	}
 	return all

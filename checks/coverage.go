@@ -152,7 +152,7 @@ func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[in
 			file.Uncovered[len(file.Uncovered)-1].Last = l.Number
 		}
 	}
-	if file.Absent == OtherLanguage || file.Absent == Ambiguous {
+	if file.Absent == otherLanguage || file.Absent == ambiguousPath {
 		file.Unmeasured = file.Missed
 	}
 	return file, states

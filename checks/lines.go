@@ -7,11 +7,9 @@ import (
 	"iter"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"exitcheck/change"
 	"exitcheck/contract"
+	"exitcheck/text"
 )
 
 // A reading is both sides of a file, taken as text in one way.
@@ -25,8 +23,7 @@ func (f edited) readings() []reading {
 		if !bytes.HasPrefix(data, []byte{0xEF}) && !bytes.HasPrefix(data, []byte{0xFE}) && !bytes.HasPrefix(data, []byte{0xFF}) {
 			return data // saves a copy
 		}
-		decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-		return decoded
+		return text.Decode(data)
 	}
 	asShell := func(data []byte) []byte {
 		if bytes.IndexByte(data, 0) >= 0 {

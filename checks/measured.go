@@ -42,9 +42,9 @@ type Absence string
 
 // The absences.
 const (
-	NotListed     Absence = "file"      // the reports have others of its language
-	OtherLanguage Absence = "language"  // they have none
-	Ambiguous     Absence = "ambiguous" // they have a path that could mean it, or another file
+	notListed     Absence = "file"      // the reports have others of its language
+	otherLanguage Absence = "language"  // they have none
+	ambiguousPath Absence = "ambiguous" // they have a path that could mean it, or another file
 )
 
 func (m measured[T]) absence(path string) Absence {
@@ -52,11 +52,11 @@ func (m measured[T]) absence(path string) Absence {
 	case len(m.entries[path]) > 0:
 		return ""
 	case m.ambiguous[path]:
-		return Ambiguous
+		return ambiguousPath
 	case len(m.families) > 0 && !m.families[shortcuts.Family(path)]:
-		return OtherLanguage
+		return otherLanguage
 	}
-	return NotListed
+	return notListed
 }
 
 // measure finds the added files in the evidence. Reports returns the reports of one piece of it, each with an entry for each path.

@@ -66,10 +66,10 @@ func (left leftOutFiles) judgeLeftOut(j *assessment) {
 func unmeasuredFile(file string, line, lines int, why Absence) Finding {
 	f := Finding{Status: Escalated, Subject: file, Path: file, Line: line, Message: "adds " + text.Count(lines, "line") + " of code, and is in no report"}
 	switch why {
-	case OtherLanguage:
+	case otherLanguage:
 		f.Message = fmt.Sprintf("adds %s of code, and no report has any %s file", text.Count(lines, "line"), text.Code(path.Ext(file)))
 		f.Fix = "add a report for that language to the condition's `evidence`, or narrow its `paths`."
-	case Ambiguous:
+	case ambiguousPath:
 		f.Message = "adds " + text.Count(lines, "line") + " of code, and a path in a report could mean this file or another of its name"
 		f.Fix = "make the tool write paths from the repository's root."
 	default:

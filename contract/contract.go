@@ -25,8 +25,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"exitcheck/text"
 )
 
 // MaxSize is the size, in bytes, of the largest layer that is read.
@@ -121,8 +120,7 @@ func (d *decoder) layer(level Level, data []byte) (Layer, error) {
 		d.faultAt(1, "the file is larger than the limit of 1 MiB; move conditions to tasks or use wider patterns")
 		return Layer{}, d.err()
 	}
-	source, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-	source = bytes.TrimLeft(source, "\uFEFF")
+	source := bytes.TrimLeft(text.Decode(data), "\uFEFF")
 	root := d.document(source)
 	if root == nil {
 		return Layer{}, d.err()

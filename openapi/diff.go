@@ -153,7 +153,7 @@ func (d *differ) trail(i int) []field {
 
 func (d *differ) report(operation string, found difference, s stance, trail []field) {
 	if len(d.changes) == maxChanges {
-		d.fail(fmt.Errorf("%w: there are more than the limit of %d changes; make fewer at once", ErrTooComplex, maxChanges))
+		d.fail(fmt.Errorf("%w: there are more than the limit of %d changes; make fewer at once", errTooComplex, maxChanges))
 	}
 	if !d.spend(stepsPerPlace * len(trail)) {
 		return

@@ -16,7 +16,7 @@ const (
 	maxExpansion  = 40_000_000 // steps to follow every $ref and merge every allOf
 )
 
-// Limits on one comparison. Past one, it ends with [ErrTooComplex].
+// Limits on one comparison. Past one, it ends with [errTooComplex].
 const (
 	maxSteps   = 50_000_000
 	maxChanges = 100_000
@@ -49,7 +49,7 @@ func readingBudget(ctx context.Context, path string) *budget {
 
 func comparingBudget(ctx context.Context) *budget {
 	return &budget{ctx: ctx, left: maxSteps, exhausted: fmt.Errorf(
-		"%w: it takes more than the limit of %d steps; change fewer shared schemas at once", ErrTooComplex, maxSteps)}
+		"%w: it takes more than the limit of %d steps; change fewer shared schemas at once", errTooComplex, maxSteps)}
 }
 
 // spend takes steps from the budget and reports whether the work may go on.

@@ -78,7 +78,7 @@ func TestAComparisonPastItsBudget(t *testing.T) {
 		return describe(returning("{$ref: '#/a0'}") + repeat(n, "aTHIS: {items: {$ref: '#/aNEXT'}}") +
 			fmt.Sprintf("a%d: {maximum: 1, items: {$ref: '#/a0'}}", n))
 	}
-	if _, err := Compare(t.Context(), ring(996), ring(1008)); !errors.Is(err, ErrTooComplex) || !strings.Contains(err.Error(), "limit of") {
+	if _, err := Compare(t.Context(), ring(996), ring(1008)); !errors.Is(err, errTooComplex) || !strings.Contains(err.Error(), "limit of") {
 		t.Errorf("got %v", err)
 	}
 }

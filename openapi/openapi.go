@@ -64,9 +64,9 @@ func (e *ReadError) Error() string { return e.Err.Error() }
 
 func (e *ReadError) Unwrap() error { return e.Err }
 
-// ErrTooComplex is wrapped by [Compare] when both sides can be read, but to
+// errTooComplex is wrapped by [Compare] when both sides can be read, but to
 // compare them is past the limits.
-var ErrTooComplex = errors.New("the descriptions are too complex to compare")
+var errTooComplex = errors.New("the descriptions are too complex to compare")
 
 // Operations lists the operations under paths, such as "POST /payments", sorted.
 // It fails wherever [Compare] could not read the description.
@@ -91,7 +91,7 @@ func Operations(ctx context.Context, d Description) ([]string, error) {
 // message. There are none exactly when the wire is the same. A base without an
 // FS means that there was no description, so every operation is added.
 //
-// An error is a [*ReadError], wraps [ErrTooComplex], or is that of the context.
+// An error is a [*ReadError], says that the descriptions are too complex, or is that of the context.
 func Compare(ctx context.Context, base, head Description) ([]Change, error) {
 	changes, err := compare(ctx, base, head, true)
 	if err = cmp.Or(ctx.Err(), err); err != nil {

@@ -13,6 +13,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -53,6 +56,12 @@ func ListUpTo[T any](items []T, limit int) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Decode returns a copy of a file without its byte order mark, and in UTF-8 if the mark says UTF-16.
+func Decode(data []byte) []byte {
+	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
+	return decoded
 }
 
 // Plural picks the form that goes with n.

@@ -30,3 +30,11 @@ func TestOutsideTextCannotEndItsQuotes(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestDecode(t *testing.T) {
+	for _, file := range []string{"é\n", "\uFEFFé\n", "\xFF\xFE\xE9\x00\n\x00", "\xFE\xFF\x00\xE9\x00\n"} {
+		if got := string(text.Decode([]byte(file))); got != "é\n" {
+			t.Errorf("Decode(%q) = %q", file, got)
+		}
+	}
+}

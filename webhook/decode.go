@@ -113,7 +113,6 @@ func (d *decoder) pull() {
 		BaseRef:   d.required("pull_request.base.ref", pull.Base.Ref),
 		Author:    pull.User.toAccount(),
 		Body:      pull.Body,
-		CreatedAt: pull.CreatedAt,
 		UpdatedAt: pull.UpdatedAt,
 		// The pull request in a review's payload has only the time.
 		Merged: pull.Merged || !pull.MergedAt.IsZero(),
@@ -210,31 +209,16 @@ func (d *decoder) mergeGroup() {
 		HeadRef:    d.required("merge_group.head_ref", group.HeadRef),
 		BaseSHA:    d.commit("merge_group.base_sha", group.BaseSHA),
 		BaseBranch: d.required("merge_group.base_ref", strings.TrimPrefix(group.BaseRef, "refs/heads/")),
-		Reason:     d.Reason,
 	}
 }
 
 func (d *decoder) installation() {
 	d.positive("installation.id", d.Installation.ID)
-	added, removed := d.Added, d.Removed
-	switch d.Action {
-	case "created":
-		added = d.Repositories
-	case "deleted":
+	removed := d.Removed
+	if d.Action == "deleted" {
 		removed = d.Repositories
 	}
-	d.event.Installation = &Installation{
-		Account: d.Installation.Account.Login,
-		Added:   repositories(added),
-		Removed: repositories(removed),
+	for _, repository := range removed {
+		d.event.Removed = append(d.event.Removed, repository.ID)
 	}
-}
-
-func repositories(listed []listedRepository) []Repository {
-	var all []Repository
-	for _, repository := range listed {
-		owner, name, _ := strings.Cut(repository.FullName, "/")
-		all = append(all, Repository{ID: repository.ID, Owner: owner, Name: name})
-	}
-	return all
 }

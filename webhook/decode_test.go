@@ -57,16 +57,16 @@ func TestParts(t *testing.T) {
 			Pull: &webhook.Pull{Number: 7, HeadSHA: shaA, HeadRef: "añadir", BaseRef: "main", FormerBase: "side", BodyEdited: true}},
 		"pull_request_review": {Action: "edited",
 			Pull:   &webhook.Pull{Number: 7, HeadSHA: shaA, HeadRef: "añadir", BaseRef: "main"},
-			Review: &webhook.Review{ID: 5, State: "approved", CommitID: shaB, Body: "Waive: urgent", User: webhook.Account{ID: 6, Login: "lint[bot]", Bot: true}}},
+			Review: &webhook.Review{ID: 5, State: "approved", CommitID: shaB, Body: "Waive: urgent", User: webhook.Account{Login: "lint[bot]", Bot: true}}},
 		"check_run":    {Action: "requested_action", CheckRun: &webhook.CheckRun{ID: 5, HeadSHA: shaA, ExternalID: "run-1", RequestedAction: "approve"}},
 		"check_suite":  {Action: "rerequested", CheckSuite: &webhook.CheckSuite{HeadSHA: shaA + shaB[:24]}},
 		"workflow_run": {Action: "completed", WorkflowRun: &webhook.WorkflowRun{ID: 5, HeadSHA: shaA, File: "ci.yml"}},
 		"merge_group": {Action: "destroyed",
-			MergeGroup: &webhook.MergeGroup{HeadSHA: shaA, HeadRef: "refs/heads/queue", BaseSHA: shaB, BaseBranch: "release/1", Reason: "dequeued"}},
+			MergeGroup: &webhook.MergeGroup{HeadSHA: shaA, HeadRef: "refs/heads/queue", BaseSHA: shaB, BaseBranch: "release/1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want.InstallationID = 9
-			want.Sender = webhook.Account{ID: 4, Login: "Copilot", Bot: true}
+			want.Sender = webhook.Account{Login: "Copilot", Bot: true}
 			want.Repository = webhook.Repository{ID: 3, Owner: "acme", Name: "pay", DefaultBranch: "main"}
 			wantEvent(t, name, samples[name], want)
 		})

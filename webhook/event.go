@@ -12,8 +12,8 @@ import "time"
 //	push                       Repository, Push
 //	merge_group                Repository, MergeGroup
 //	repository                 Repository
-//	installation               Installation
-//	installation_repositories  Installation
+//	installation               Removed
+//	installation_repositories  Removed
 //
 // Every commit id is 40 or 64 lower-case hexadecimal digits.
 type Event struct {
@@ -24,19 +24,18 @@ type Event struct {
 	Repository     Repository
 	Sender         Account
 
-	Pull         *Pull
-	Review       *Review
-	CheckRun     *CheckRun
-	CheckSuite   *CheckSuite
-	WorkflowRun  *WorkflowRun
-	Push         *Push
-	MergeGroup   *MergeGroup
-	Installation *Installation
+	Pull        *Pull
+	Review      *Review
+	CheckRun    *CheckRun
+	CheckSuite  *CheckSuite
+	WorkflowRun *WorkflowRun
+	Push        *Push
+	MergeGroup  *MergeGroup
+	Removed     []int64 // the repositories that an installation has lost; GitHub may leave them out, so ask it for the whole set
 }
 
 // An Account is a person, an organisation or a bot. It is zero if deleted.
 type Account struct {
-	ID    int64
 	Login string
 	Bot   bool
 }
@@ -45,19 +44,19 @@ type Account struct {
 type Repository struct {
 	ID            int64
 	Owner, Name   string
-	DefaultBranch string // empty in the lists of an Installation
+	DefaultBranch string
 }
 
 // A Pull is a pull request as it was when the event happened.
 type Pull struct {
-	Number               int
-	HeadSHA              string
-	HeadRef, BaseRef     string // branch names
-	Author               Account
-	Body                 string
-	Labels               []string
-	CreatedAt, UpdatedAt time.Time
-	Merged               bool
+	Number           int
+	HeadSHA          string
+	HeadRef, BaseRef string // branch names
+	Author           Account
+	Body             string
+	Labels           []string
+	UpdatedAt        time.Time
+	Merged           bool
 
 	FormerBase string // on "edited", if it was retargeted
 	BodyEdited bool   // on "edited"
@@ -121,12 +120,4 @@ type MergeGroup struct {
 	HeadRef    string // in full: refs/heads/gh-readonly-queue/…
 	BaseSHA    string
 	BaseBranch string
-	Reason     string // on "destroyed": merged, invalidated or dequeued
-}
-
-// An Installation says where the App is installed, and which repositories came
-// or went. GitHub may leave the lists out, so ask it for the whole set.
-type Installation struct {
-	Account        string // the owner's login
-	Added, Removed []Repository
 }

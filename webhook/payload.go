@@ -7,15 +7,12 @@ import (
 
 // A payload holds those fields of GitHub's JSON that an Event is made from.
 // go-github's events decode every field, so a new type in one that is never read would lose the
-// delivery, as in runatlantis/atlantis#5044. They also lack a merge group's reason.
+// delivery, as in runatlantis/atlantis#5044.
 type payload struct {
 	Action       string
 	Sender       account
 	Repository   repository
-	Installation struct {
-		ID      int64
-		Account account
-	}
+	Installation struct{ ID int64 }
 
 	PullRequest pullRequest `json:"pull_request"`
 	Label       label
@@ -56,11 +53,9 @@ type payload struct {
 		BaseSHA string `json:"base_sha"`
 		BaseRef string `json:"base_ref"`
 	} `json:"merge_group"`
-	Reason string
 
-	Repositories []listedRepository
-	Added        []listedRepository `json:"repositories_added"`
-	Removed      []listedRepository `json:"repositories_removed"`
+	Repositories []struct{ ID int64 }
+	Removed      []struct{ ID int64 } `json:"repositories_removed"`
 }
 
 type pullRequest struct {
@@ -71,7 +66,6 @@ type pullRequest struct {
 	Labels     []label
 	Merged     bool
 	MergedAt   time.Time `json:"merged_at"`
-	CreatedAt  time.Time `json:"created_at"`
 	UpdatedAt  time.Time `json:"updated_at"`
 }
 
@@ -88,13 +82,10 @@ type label struct{ Name string }
 
 type previousValue struct{ From string }
 
-type account struct {
-	ID          int64
-	Login, Type string
-}
+type account struct{ Login, Type string }
 
 func (a account) toAccount() Account {
-	return Account{ID: a.ID, Login: a.Login, Bot: a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]")}
+	return Account{Login: a.Login, Bot: a.Type == "Bot" || strings.HasSuffix(a.Login, "[bot]")}
 }
 
 type repository struct {
@@ -102,9 +93,4 @@ type repository struct {
 	Name          string
 	Owner         account
 	DefaultBranch string `json:"default_branch"`
-}
-
-type listedRepository struct {
-	ID       int64
-	FullName string `json:"full_name"`
 }

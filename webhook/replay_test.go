@@ -55,14 +55,14 @@ func realEvents() map[string]webhook.Event {
 		zeros  = "0000000000000000000000000000000000000000"
 		body   = "This is a pretty simple change that we need to pull into master."
 	)
-	coder := webhook.Account{ID: 21031067, Login: "Codertocat"}
-	octocat := webhook.Account{ID: 1, Login: "octocat"}
+	coder := webhook.Account{Login: "Codertocat"}
+	octocat := webhook.Account{Login: "octocat"}
 	hello := webhook.Repository{ID: 186853002, Owner: "Codertocat", Name: "Hello-World", DefaultBranch: "master"}
 	at := func(second int) time.Time { return time.Date(2019, 5, 15, 15, 20, second, 0, time.UTC) }
 	pull := func(updated int, body, label string) webhook.Event {
 		return webhook.Event{InstallationID: 1, Repository: hello, Sender: coder, Pull: &webhook.Pull{
 			Number: 2, HeadSHA: head, HeadRef: "changes", BaseRef: "master", Author: coder, Body: body,
-			Labels: []string{"bug"}, CreatedAt: at(33), UpdatedAt: at(updated), Label: label,
+			Labels: []string{"bug"}, UpdatedAt: at(updated), Label: label,
 		}}
 	}
 	review := func(state string) webhook.Event {
@@ -81,14 +81,14 @@ func realEvents() map[string]webhook.Event {
 	}
 	run := webhook.Event{
 		Repository: webhook.Repository{ID: 300029405, Owner: "octo-org", Name: "octo-repo", DefaultBranch: "master"},
-		Sender:     webhook.Account{ID: 15669918, Login: "Codertocat"},
+		Sender:     webhook.Account{Login: "Codertocat"},
 		WorkflowRun: &webhook.WorkflowRun{ID: 289782451, File: "test.yml", Event: "repository_dispatch",
 			HeadSHA: "3484a3fb816e0859fd6e1cea078d76385ff50625", HeadBranch: "master", Status: "completed"},
 	}
-	installed := func(id int64, owner webhook.Account, added, removed []webhook.Repository) webhook.Event {
-		return webhook.Event{InstallationID: id, Sender: owner, Installation: &webhook.Installation{Account: owner.Login, Added: added, Removed: removed}}
+	installed := func(id int64, owner webhook.Account, removed ...int64) webhook.Event {
+		return webhook.Event{InstallationID: id, Sender: owner, Removed: removed}
 	}
-	gone := []webhook.Repository{{ID: 1296269, Owner: "octocat", Name: "Hello-World"}}
+	const gone = 1296269
 	moved := webhook.Event{InstallationID: 1, Sender: coder,
 		Repository: webhook.Repository{ID: 186853261, Owner: "Octocoders", Name: "Hello-World", DefaultBranch: "master"}}
 
@@ -108,16 +108,16 @@ func realEvents() map[string]webhook.Event {
 
 		"check_run.created":   linter("queued", ""),
 		"check_run.completed": linter("completed", "success"),
-		"check_run.rerequested": {InstallationID: 1, Sender: webhook.Account{ID: 5346, Login: "octocat"},
+		"check_run.rerequested": {InstallationID: 1, Sender: webhook.Account{Login: "octocat"},
 			Repository: webhook.Repository{ID: 526, Owner: "github", Name: "hello-world", DefaultBranch: "master"},
 			CheckRun:   &webhook.CheckRun{ID: 4, Name: "randscape", HeadSHA: "d6fde92930d4715a2b49857d24b940956b26d2d3", AppID: 2, Status: "completed", Conclusion: "neutral"}},
-		"check_run.requested_action": {InstallationID: 690857, Sender: webhook.Account{ID: 2036040, Login: "codebytere"},
+		"check_run.requested_action": {InstallationID: 690857, Sender: webhook.Account{Login: "codebytere"},
 			Repository: webhook.Repository{ID: 9384267, Owner: "electron", Name: "electron", DefaultBranch: "master"},
 			CheckRun: &webhook.CheckRun{ID: 1494503112, Name: "API Review", HeadSHA: "5bd5f196a46b8222fb7484f05faba41a73cf34bd",
 				AppID: 25811, Status: "in_progress", RequestedAction: "lgtm|26764"}},
 		"check_suite.completed":   suite(0, coder, head),
 		"check_suite.requested":   suite(957387, coder, "f95f852bd8fca8fcc58a9a2d6c842781e32a215e"),
-		"check_suite.rerequested": suite(957387, webhook.Account{ID: 49795351, Login: "octocoders-linter[bot]", Bot: true}, head),
+		"check_suite.rerequested": suite(957387, webhook.Account{Login: "octocoders-linter[bot]", Bot: true}, head),
 
 		"workflow_run.requested":                  run,
 		"workflow_run.completed":                  run,
@@ -130,13 +130,13 @@ func realEvents() map[string]webhook.Event {
 			MergeGroup: &webhook.MergeGroup{HeadSHA: "2ffea6db159f6b6c47a24e778fb9ef40cf6b1c7d", BaseSHA: "380387fbc80638b734a49e1be1c4dfec1c01b33c",
 				HeadRef: "refs/heads/gh-readonly-queue/main/pr-104-929f8209d40f77f4abc622a499c93a83babdbe64", BaseBranch: "main"}},
 
-		"installation.created":                  installed(957387, coder, []webhook.Repository{{ID: hello.ID, Owner: hello.Owner, Name: hello.Name}}, nil),
-		"installation.deleted":                  installed(2, octocat, nil, gone),
-		"installation.new_permissions_accepted": installed(957387, coder, nil, nil),
-		"installation.suspend":                  installed(16598467, coder, nil, nil),
-		"installation.unsuspend":                installed(16598467, coder, nil, nil),
-		"installation_repositories.added":       installed(957387, coder, []webhook.Repository{{ID: 186853007, Owner: "Codertocat", Name: "Space"}}, nil),
-		"installation_repositories.removed":     installed(2, octocat, nil, gone),
+		"installation.created":                  installed(957387, coder),
+		"installation.deleted":                  installed(2, octocat, gone),
+		"installation.new_permissions_accepted": installed(957387, coder),
+		"installation.suspend":                  installed(16598467, coder),
+		"installation.unsuspend":                installed(16598467, coder),
+		"installation_repositories.added":       installed(957387, coder),
+		"installation_repositories.removed":     installed(2, octocat, gone),
 		"repository.renamed":                    moved,
 		"repository.transferred":                moved,
 	}

@@ -93,7 +93,7 @@ func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
 	}
 	defer repo.Close()
 	backtest := adopt.Backtest{Git: repo, Last: c.Last}
-	if backtest.Branch, err = c.branch(ctx, repo); err != nil {
+	if backtest.Branch, err = resolveRef(ctx, repo, "--branch", c.Branch); err != nil {
 		return err
 	}
 	if backtest.Contract, err = c.contract(ctx, repo, backtest.Branch); err != nil {
@@ -116,21 +116,6 @@ func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
 		err = errors.New("no change could be judged: " + cost.NotJudged[0].Reason)
 	}
 	return err
-}
-
-func (c backtestCommand) branch(ctx context.Context, repo *git.Local) (git.Ref, error) {
-	if c.Branch == "" {
-		ref, err := repo.DefaultBranch(ctx)
-		if err != nil {
-			return ref, fmt.Errorf("%w; name it with --branch", err)
-		}
-		return ref, nil
-	}
-	ref, err := repo.Resolve(ctx, c.Branch)
-	if err != nil {
-		return ref, fmt.Errorf("--branch: %w", err)
-	}
-	return ref, nil
 }
 
 // contract prefers the working tree, unlike check: a draft is tried before it is committed.

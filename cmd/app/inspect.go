@@ -13,9 +13,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"exitcheck/allowlist"
 	"exitcheck/formats/coverage"
 	"exitcheck/formats/mutation"
@@ -97,8 +94,7 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
-	start, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // these decoders replace, and never fail
-	for i, sign := range signs.FindSubmatch(start) {
+	for i, sign := range signs.FindSubmatch(text.Decode(raw)) {
 		if i > 0 && sign != nil {
 			return signs.SubexpNames()[i], nil
 		}

@@ -10,10 +10,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"exitcheck/artifacts"
+	"exitcheck/text"
 )
 
 // SigningKeyFile is the name, in the data folder, of the key that the server makes itself.
@@ -97,8 +95,5 @@ func linesOf(name, secret string) ([][]byte, error) {
 
 func readText(name string) ([]byte, error) {
 	data, err := os.ReadFile(name)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	return data, err
+	return text.Decode(data), err
 }

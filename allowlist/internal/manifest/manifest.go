@@ -8,10 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/text"
 )
 
 // The ecosystems that are read.
@@ -139,14 +137,11 @@ func decode(data []byte) ([]byte, error) {
 	if len(data) > MaxSize {
 		return nil, ErrTooLarge
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("the file is not text: %w", err)
-	}
-	if Values(text) > MaxValues {
+	data = text.Decode(data)
+	if Values(data) > MaxValues {
 		return nil, fmt.Errorf("the file has more than the limit of %d lines and values", MaxValues)
 	}
-	return text, nil
+	return data, nil
 }
 
 var pythonSeparators = regexp.MustCompile(`[-_.]+`)

@@ -13,9 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"exitcheck/change"
 	"exitcheck/checks"
 	"exitcheck/formats/coverage"
@@ -229,11 +226,6 @@ var (
 	outerSource = regexp.MustCompile(`\$ref["']?\s*:\s*["']?[^#"'\s]`)
 )
 
-func asText(data []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail
-	return decoded
-}
-
 // describe reads an API description: one root file, and the others only if it refers to any.
 func (p *parser) describe(a artifact, chosen []file) error {
 	files, size := map[string][]byte{}, int64(0)
@@ -256,12 +248,12 @@ func (p *parser) describe(a artifact, chosen []file) error {
 	}
 	roots := slices.Sorted(maps.Keys(files))
 	if len(roots) > 1 {
-		roots = slices.DeleteFunc(roots, func(name string) bool { return !rootKey.Match(asText(files[name])) })
+		roots = slices.DeleteFunc(roots, func(name string) bool { return !rootKey.Match(text.Decode(files[name])) })
 	}
 	if len(roots) != 1 {
 		return fmt.Errorf("has %d API descriptions in %s; name the one to compare with `files`", len(roots), text.Code(a.name))
 	}
-	if outerSource.Match(asText(files[roots[0]])) {
+	if outerSource.Match(text.Decode(files[roots[0]])) {
 		if err := load(slices.DeleteFunc(slices.Clone(a.files), func(f file) bool { return !f.endsIn(extensions[p.Format]) })); err != nil {
 			return err
 		}

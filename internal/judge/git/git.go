@@ -36,7 +36,7 @@ var (
 	ErrUnrelated = errors.New("no common history")
 	ErrNoBranch  = errors.New("no such branch")
 	ErrNoCommit  = errors.New("no such commit")
-	ErrNoPath    = errors.New("no commit has changed the path")
+	errNoPath    = errors.New("no commit has changed the path")
 	ErrAuth      = errors.New("the remote refused access")
 	ErrCloning   = errors.New("the repository's first clone is still under way")
 	ErrDiskFull  = errors.New("the disk is full")

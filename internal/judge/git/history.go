@@ -69,14 +69,14 @@ func (r *Repo) FirstParents(ctx context.Context, tip, stopAt string, limit int) 
 }
 
 // LastChange returns the newest commit among tip's first parents that changed
-// the file or folder at path, or [ErrNoPath]. It needs no blobs.
+// the file or folder at path, or an error if none has. It needs no blobs.
 func (r *Repo) LastChange(ctx context.Context, tip, path string) (Commit, error) {
 	commits, err := r.log(ctx, []string{tip}, "--first-parent", "--max-count=1", tip, "--", path)
 	if err != nil {
 		return Commit{}, err
 	}
 	if len(commits) == 0 {
-		return Commit{}, fmt.Errorf("%w %q", ErrNoPath, path)
+		return Commit{}, fmt.Errorf("%w %q", errNoPath, path)
 	}
 	return commits[0], nil
 }

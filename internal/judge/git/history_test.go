@@ -38,7 +38,7 @@ func TestHistory(t *testing.T) {
 		equal(t, "last change of "+path, must(mirror.LastChange(ctx, tip, path))(t).ID, want)
 	}
 	_, err := mirror.LastChange(ctx, tip, "*")
-	fails(t, err, ErrNoPath, `"*"`)
+	fails(t, err, errNoPath, `"*"`)
 	equal(t, "changes", summary(t, &mirror.Repo, root, tip), []string{"~dir/rules", "+other"})
 	equal(t, "entries", len(must(mirror.List(ctx, tip, nil, true))(t)), 4)
 	equal(t, "blobs fetched", countBlobs(t, mirror), 0)

@@ -13,10 +13,11 @@ import (
 )
 
 // A Sighting is something that a pull request once showed. It is stored, because the author could remove it.
+// Check runs carry it as JSON, which later releases read.
 type Sighting struct {
-	Kind  SightingKind
-	Value string
-	At    time.Time // when it was first shown
+	Kind  SightingKind `json:"kind"`
+	Value string       `json:"value"`
+	At    time.Time    `json:"at"` // when it was first shown
 }
 
 // A SightingKind says what a sighting's value is.

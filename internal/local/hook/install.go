@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"exitcheck/text"
 )
 
 // How long an agent waits for the hook, in seconds. A stop reads the whole working tree.
@@ -32,10 +32,7 @@ func Install(agent string, existing []byte) (merged []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := settings{}
-	if s.text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), existing); err != nil {
-		return nil, err
-	}
+	s := settings{text.Decode(existing)}
 	if len(bytes.TrimSpace(s.bare())) == 0 {
 		s.text = bytes.TrimSpace(s.text) // comments at most
 		s.text = bytes.TrimLeft(append(s.text, "\n{}\n"...), "\n")

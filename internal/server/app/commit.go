@@ -203,13 +203,13 @@ func (rc *repoClient) readPull(ctx context.Context, judging string, was store.Pu
 func (rc *repoClient) saveResult(ctx context.Context, db *store.Store, cause store.Cause, p checkResult) error {
 	if p.run != nil {
 		for _, receipt := range p.run.Projection.Evidence {
-			if err := errors.Join(db.RestOn(ctx, rc.ID, p.pull.Number, receipt.Head.Run), db.RestOn(ctx, rc.ID, p.pull.Number, receipt.Baseline.Run)); err != nil {
+			if err := errors.Join(db.KeepEvidence(ctx, rc.ID, p.pull.Number, receipt.Head.Run), db.KeepEvidence(ctx, rc.ID, p.pull.Number, receipt.Baseline.Run)); err != nil {
 				return err
 			}
 		}
 	}
 	if p.group != nil {
-		return db.Tell(ctx, cause, rc.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
+		return db.WakeWatchers(ctx, cause, rc.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
 	judged := storedPull(rc.ID, p.pull)
 	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.base, HeadRepository: p.pull.HeadRepositoryID}

@@ -134,7 +134,7 @@ func (d delivery) pullRequest(ctx context.Context) error {
 func (d delivery) labelMatters(ctx context.Context) bool {
 	runs, err := d.db.RunsOfHead(ctx, d.repository.ID, d.Pull.HeadSHA)
 	at := slices.IndexFunc(runs, func(run store.Run) bool { return run.Number == d.Pull.Number })
-	return err != nil || at < 0 || runs[at].Gist.PartlyExcused
+	return err != nil || at < 0 || runs[at].Overview.PartlyExcused
 }
 
 func (d delivery) storedPull(open bool) store.Pull {
@@ -179,7 +179,7 @@ func (d delivery) headsOf(ctx context.Context, number int, head string) ([]store
 func (d delivery) workflowRun(ctx context.Context) error {
 	run := d.WorkflowRun
 	if slices.Contains([]string{"requested", "queued", "pending", "in_progress"}, run.Status) {
-		return d.db.Tell(ctx, d.cause, d.repository, store.WorkflowTopic(run.HeadSHA, run.File), store.Started)
+		return d.db.WakeWatchers(ctx, d.cause, d.repository, store.WorkflowTopic(run.HeadSHA, run.File), store.Started)
 	}
 	topics := []store.Topic{store.WorkflowTopic(run.HeadSHA, run.File), store.ActivityTopic(run.HeadSHA)}
 	if branch, _ := pull.ParseMergeGroupRef("refs/heads/" + run.HeadBranch); branch != "" && run.Event == "merge_group" {
@@ -196,7 +196,7 @@ func (d delivery) workflowRun(ctx context.Context) error {
 		})
 	}
 	for _, topic := range topics {
-		failed = errors.Join(failed, d.db.Tell(ctx, d.cause, d.repository, topic, store.Changed))
+		failed = errors.Join(failed, d.db.WakeWatchers(ctx, d.cause, d.repository, topic, store.Changed))
 	}
 	return failed
 }
@@ -205,15 +205,15 @@ func (d delivery) checkRun(ctx context.Context) error {
 	run := d.CheckRun
 	switch {
 	case run.AppID != d.app && run.Status != "completed":
-		return d.db.Tell(ctx, d.cause, d.repository, store.CheckTopic(run.HeadSHA, run.Name), store.Started)
+		return d.db.WakeWatchers(ctx, d.cause, d.repository, store.CheckTopic(run.HeadSHA, run.Name), store.Started)
 	case run.AppID != d.app:
 		news := store.Changed
 		if run.Conclusion == "success" {
 			news = store.Succeeded
 		}
 		return errors.Join(
-			d.db.Tell(ctx, d.cause, d.repository, store.ActivityTopic(run.HeadSHA), store.Changed),
-			d.db.Tell(ctx, d.cause, d.repository, store.CheckTopic(run.HeadSHA, run.Name), news))
+			d.db.WakeWatchers(ctx, d.cause, d.repository, store.ActivityTopic(run.HeadSHA), store.Changed),
+			d.db.WakeWatchers(ctx, d.cause, d.repository, store.CheckTopic(run.HeadSHA, run.Name), news))
 	case d.Action == "rerequested":
 		return d.rerun(ctx, run.HeadSHA)
 	case d.Action == "requested_action" && run.RequestedAction == approveButton:
@@ -287,11 +287,11 @@ func (d delivery) push(ctx context.Context) error {
 		}
 	}
 	if d.Push.Forced {
-		if err := d.db.Tell(ctx, d.cause, d.repository, store.RewindTopic(branch), store.Changed); err != nil {
+		if err := d.db.WakeWatchers(ctx, d.cause, d.repository, store.RewindTopic(branch), store.Changed); err != nil {
 			return err
 		}
 	}
-	return d.db.Tell(ctx, d.cause, d.repository, store.BranchTopic(branch), store.Changed)
+	return d.db.WakeWatchers(ctx, d.cause, d.repository, store.BranchTopic(branch), store.Changed)
 }
 
 // pushToChain keeps a force push or a deletion, which may be undone before the branch is looked at.
@@ -330,16 +330,12 @@ func (d delivery) repositoryChanged(ctx context.Context) error {
 
 // installationChanged closes removed repositories to strangers at once, even if GitHub's API does not answer.
 func (d delivery) installationChanged(ctx context.Context) error {
-	var removed []int64
-	for _, repository := range d.Installation.Removed {
-		removed = append(removed, repository.ID)
-	}
 	return d.db.Atomically(ctx, func(db *store.Store) error {
 		var err error
 		if d.Action == "deleted" || d.Action == "suspend" {
 			err = db.SaveCovered(ctx, d.InstallationID, nil)
 		} else {
-			err = db.SaveRemoved(ctx, d.InstallationID, removed...)
+			err = db.SaveRemoved(ctx, d.InstallationID, d.Removed...)
 		}
 		// It may have granted what was lacking.
 		return errors.Join(err, db.Wake(ctx, d.cause, InstallationSubject(d.InstallationID)), db.RetryNow(ctx, d.InstallationID))

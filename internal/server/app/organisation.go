@@ -11,6 +11,7 @@ import (
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/sources"
 	"exitcheck/internal/server/store"
 )
 
@@ -24,8 +25,7 @@ func organisationSetting(owner string) string { return "organisation " + strings
 const absenceCachedFor = time.Minute
 
 type cachedLayer struct {
-	blob        string
-	file        *gate.File
+	sources.Layer
 	absentUntil time.Time
 }
 
@@ -45,7 +45,7 @@ func (rc *repoClient) organisation(ctx context.Context) (*gate.File, error) {
 		return nil, unreachable{err}
 	}
 	rc.organisations.Store(rc.Installation, found)
-	return found.file, rc.surveyIfLayerChanged(ctx, found.blob)
+	return found.File, rc.surveyIfLayerChanged(ctx, found.Blob)
 }
 
 func (rc *repoClient) readOrganisation(ctx context.Context) (cachedLayer, error) {
@@ -68,27 +68,11 @@ func (rc *repoClient) readOrganisation(ctx context.Context) (cachedLayer, error)
 			err = fmt.Errorf("%s had a layer, and the App can no longer see that repository; give it access again, and delete the file to end the layer: %w", name, github.ErrForbidden)
 		}
 	}
-	entries = slices.DeleteFunc(entries, func(e github.Entry) bool { return !slices.Contains(gate.OrganisationFiles, e.Name) })
-	if err != nil || len(entries) == 0 {
+	if err != nil {
 		return cachedLayer{}, err
 	}
-
-	entry := entries[0]
-	broken := func(message string) (cachedLayer, error) {
-		path := name + "/" + entry.Name
-		return cachedLayer{blob: entry.BlobID + message, file: &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}}, nil
-	}
-	if len(entries) > 1 {
-		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
-	}
-	if known.blob == entry.BlobID {
-		return known, nil
-	}
-	file, err := repo.File(ctx, entry.Name, contract.MaxSize)
-	if tooLarge := (*github.TooLarge)(nil); errors.As(err, &tooLarge) || errors.Is(err, github.ErrInvalid) {
-		return broken("this is not a file of at most 1 MiB")
-	}
-	return cachedLayer{blob: file.BlobID, file: &gate.File{Path: name + "/" + entry.Name, Data: file.Data}}, err
+	layer, err := sources.ReadLayer(ctx, repo, name, entries, known.Layer)
+	return cachedLayer{Layer: layer}, err
 }
 
 // hideOrganisationFaults leaves only the place of each fault in the organisation's layer. A message may quote

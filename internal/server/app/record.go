@@ -44,9 +44,9 @@ func (rc *repoClient) record(ctx context.Context, turn store.Lease, run *artifac
 	record := store.Run{
 		ID: strings.ToLower(rand.Text()), Repository: rc.ID, Number: in.PullRequest, Head: in.Head, Base: in.Base, Branch: in.Branch,
 		MergeGroup: in.MergeGroup, Preview: in.Preview, Task: in.Task, Verdict: run.Outcome,
-		ProjectionDigest: run.ProjectionDigest, Fingerprint: fingerprint, Digest: artifacts.Digest(signed), Gist: gistOf(run), CreatedAt: time.Now(),
+		ProjectionDigest: run.ProjectionDigest, Fingerprint: fingerprint, Digest: artifacts.Digest(signed), Overview: overviewOf(run), CreatedAt: time.Now(),
 	}
-	record.Gist.Took = record.CreatedAt.Sub(turn.WantedAt)
+	record.Overview.Took = record.CreatedAt.Sub(turn.WantedAt)
 	var reports []string
 	for _, receipt := range run.Projection.Evidence {
 		reports = slices.AppendSeq(slices.AppendSeq(reports, maps.Values(receipt.Head.Files)), maps.Values(receipt.Baseline.Files))
@@ -78,27 +78,27 @@ func fingerprintOf(run artifacts.Run) (string, error) {
 	return artifacts.Digest(data), err
 }
 
-func gistOf(run *artifacts.Run) store.Gist {
-	gist := store.Gist{
+func overviewOf(run *artifacts.Run) store.Overview {
+	overview := store.Overview{
 		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
 		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject,
 		Incomplete: run.Incomplete,
 	}
 	if len(run.Claimed.Marks) > 0 {
-		gist.Agent = pull.AgentOf(run.Claimed.Marks[0])
+		overview.Agent = pull.AgentOf(run.Claimed.Marks[0])
 	}
 	for _, result := range run.Conditions {
 		switch {
 		case result.Status == checks.Failed || result.Status == checks.Escalated:
-			gist.Stopped = append(gist.Stopped, result.Name)
+			overview.Stopped = append(overview.Stopped, result.Name)
 		case result.Would == checks.Failed || result.Would == checks.Escalated:
-			gist.Observed = append(gist.Observed, result.Name)
+			overview.Observed = append(overview.Observed, result.Name)
 		}
 		if result.Status == checks.Failed && (result.Decision == nil || !result.Decision.Overdue) {
-			gist.Overdue = false
+			overview.Overdue = false
 		}
 	}
-	return gist
+	return overview
 }
 
 var digits = regexp.MustCompile(`\d+`)

@@ -189,10 +189,6 @@ func (rc *repoClient) recoverHead(ctx context.Context, p github.Pull, head strin
 }
 
 func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head string, guarded bool, memo ledger.Memo) error {
-	var seen []pull.Sighting
-	for _, s := range memo.Seen {
-		seen = append(seen, pull.Sighting(s))
-	}
 	// The earlier attempts are listed, and the run itself is one more.
 	if run := memo.Run; run != nil && guarded && run.Task != "" && run.Verdict != checks.Wait {
 		memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
@@ -201,11 +197,11 @@ func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head strin
 	}
 	return rc.Store.Atomically(ctx, func(db *store.Store) error {
 		was, err := db.Pull(ctx, rc.ID, p.Number)
-		err = errors.Join(err, db.SavePull(ctx, storedPull(rc.ID, p), ""), db.See(ctx, rc.ID, p.Number, seen...))
+		err = errors.Join(err, db.SavePull(ctx, storedPull(rc.ID, p), ""), db.See(ctx, rc.ID, p.Number, memo.Seen...))
 		for _, a := range memo.Attempts {
 			err = errors.Join(err, db.SaveLostAttempt(ctx, store.Run{
 				Repository: rc.ID, Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, CreatedAt: a.At,
-				Gist: store.Gist{Author: a.Author, Overdue: a.Overdue},
+				Overview: store.Overview{Author: a.Author, Overdue: a.Overdue},
 			}))
 		}
 		var woken []store.Subject
@@ -230,7 +226,7 @@ func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head strin
 func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 	memo := ledger.Memo{Number: h.Number}
 	// An author can make any number of claims and labels, in any words. A long list loses its end, so they come last.
-	var fromAuthor []ledger.SeenMemo
+	var fromAuthor pull.Sightings
 	for _, s := range h.Seen {
 		switch s.Kind {
 		case pull.SawRequest:
@@ -238,13 +234,13 @@ func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 			if conditions != nil {
 				s.Value = conditions.Mask(s.Value)
 			}
-			fromAuthor = append(fromAuthor, ledger.SeenMemo(s))
+			fromAuthor = append(fromAuthor, s)
 		default:
-			memo.Seen = append(memo.Seen, ledger.SeenMemo(s))
+			memo.Seen = append(memo.Seen, s)
 		}
 	}
 	if len(h.Seen.Of(pull.SawDraw)) == 0 { // the key of the draw is lost with the database
-		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: pull.SawDraw, Value: strconv.FormatFloat(h.Draw, 'f', -1, 64), At: h.CreatedAt})
+		memo.Seen = append(memo.Seen, pull.Sighting{Kind: pull.SawDraw, Value: strconv.FormatFloat(h.Draw, 'f', -1, 64), At: h.CreatedAt})
 	}
 	memo.Seen = append(memo.Seen, fromAuthor...)
 

@@ -123,13 +123,10 @@ func (rc *repoClient) fetchCommits(ctx context.Context, commits ...string) (bool
 	return err == nil, err
 }
 
-// soonest returns the earliest of the times that are set.
-func soonest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if first.IsZero() || !t.IsZero() && t.Before(first) {
-			first = t
-		}
+// soonest returns the earlier of the times that are set.
+func soonest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
-	return first
+	return a
 }

@@ -3,14 +3,13 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/sources"
 )
 
 // readOrganisation returns the owner's layer, or nil if there is none to apply.
@@ -51,22 +50,11 @@ func readOrganisation(ctx context.Context, say reporter, client *github.Installa
 
 func organisationFile(ctx context.Context, repo *github.Repo, name string) (*gate.File, error) {
 	entries, err := repo.Folder(ctx, "")
-	entries = slices.DeleteFunc(entries, func(e github.Entry) bool { return !slices.Contains(gate.OrganisationFiles, e.Name) })
-	if err != nil || len(entries) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	path := name + "/" + entries[0].Name
-	broken := func(message string) (*gate.File, error) {
-		return &gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}, nil
-	}
-	if len(entries) > 1 {
-		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
-	}
-	file, err := repo.File(ctx, entries[0].Name, contract.MaxSize)
-	if _, tooLarge := errors.AsType[*github.TooLarge](err); tooLarge || errors.Is(err, github.ErrInvalid) {
-		return broken("this is not a file of at most 1 MiB")
-	}
-	return &gate.File{Path: path, Data: file.Data}, err
+	layer, err := sources.ReadLayer(ctx, repo, name, entries, sources.Layer{})
+	return layer.File, err
 }
 
 func reportFaults(say reporter, faults contract.Faults, fix report.Text) {

@@ -15,8 +15,8 @@ import (
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
-	"exitcheck/internal/server/store"
 )
 
 // Limits on one repository, whose calls come out of the rate limit that the server needs.
@@ -233,7 +233,7 @@ func (r *repository) workflowsOn(ctx context.Context, branch string) (map[string
 }
 
 func (r *repository) layerGuards(layer contract.Layer, branch string) bool {
-	return store.Repository{Guarded: []contract.Patterns{layer.Branches}, DefaultBranch: r.DefaultBranch}.Guards(branch)
+	return pull.Guards(layer.Branches, branch, r.DefaultBranch)
 }
 
 func (r *repository) guards(branch string) bool {

@@ -28,13 +28,6 @@ type WorkflowRun struct {
 	HeadRepositoryID     int64
 	CreatedAt, UpdatedAt time.Time
 	URL                  string
-	Pulls                []RunPull // open now with this head, so not always what started it; none for a fork
-}
-
-// A RunPull is a pull request that GitHub lists with a workflow run.
-type RunPull struct {
-	Number  int
-	BaseRef string
 }
 
 // WorkflowRuns lists the runs of the workflow with that file name, newest first.
@@ -60,7 +53,7 @@ func (r *Repo) WorkflowRuns(ctx context.Context, file string, filter RunFilter) 
 }
 
 func toRun(run *gh.WorkflowRun) WorkflowRun {
-	plain := WorkflowRun{
+	return WorkflowRun{
 		ID:               run.GetID(),
 		Attempt:          run.GetRunAttempt(),
 		Path:             workflow.PathOfRun(run.GetPath()),
@@ -74,12 +67,6 @@ func toRun(run *gh.WorkflowRun) WorkflowRun {
 		UpdatedAt:        run.GetUpdatedAt().Time,
 		URL:              run.GetHTMLURL(),
 	}
-	if run != nil {
-		for _, pull := range run.PullRequests {
-			plain.Pulls = append(plain.Pulls, RunPull{Number: pull.GetNumber(), BaseRef: pull.GetBase().GetRef()})
-		}
-	}
-	return plain
 }
 
 // A Job is one job of a workflow run, or one leg of its matrix.

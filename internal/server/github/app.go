@@ -12,8 +12,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 	gh "github.com/google/go-github/v66/github"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"exitcheck/text"
 )
 
 // Config says which App this is, and on which GitHub.
@@ -64,11 +64,7 @@ func NewApp(config Config) (*App, error) {
 }
 
 func parseKey(file []byte) (*rsa.PrivateKey, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil {
-		return nil, err
-	}
-	return jwt.ParseRSAPrivateKeyFromPEM(text)
+	return jwt.ParseRSAPrivateKeyFromPEM(text.Decode(file))
 }
 
 // baseURLs derives the roots of the web site and of the API from either one.

@@ -9,8 +9,8 @@ import (
 
 func TestPull(t *testing.T) {
 	s := script(t, reply(200, `{"number": 7, "state": "closed", "draft": true, "title": "T", "body": null, "html_url": "u", "commits": 2,
-		"user": {"id": 1, "login": "Copilot", "type": "Bot"}, "labels": [{"name": "ai"}], "assignees": [{"id": 2, "login": "dev"}],
-		"head": {"sha": "abc", "ref": "fix", "repo": null, "user": {"login": "forker"}}, "stack": {"base": {"ref": "main"}},
+		"user": {"id": 1, "login": "Copilot", "type": "Bot"}, "labels": [{"name": "ai"}],
+		"head": {"sha": "abc", "ref": "fix", "repo": null, "user": {"login": "forker"}},
 		"base": {"ref": "parent", "repo": {"id": 3, "name": "pay", "default_branch": "main", "private": true, "archived": true, "owner": {"login": "dev", "type": "User"}}},
 		"merged_at": "2026-03-04T12:00:02Z", "merged_by": {"id": 2, "login": "dev"}, "merge_commit_sha": "def",
 		"created_at": "2026-03-04T12:00:00Z", "updated_at": "2026-03-04T12:00:01Z", "closed_at": "2026-03-04T12:00:03Z"}`))
@@ -19,8 +19,8 @@ func TestPull(t *testing.T) {
 	dev := Account{ID: 2, Login: "dev"}
 	equal(t, pull, Pull{
 		Number: 7, Draft: true, Title: "T", URL: "u", Commits: 2,
-		Author: Account{ID: 1, Login: "Copilot", Bot: true}, Labels: []string{"ai"}, Assignees: []Account{dev},
-		HeadSHA: "abc", HeadRef: "fix", HeadOwner: "forker", StackBaseRef: "main", BaseRef: "parent",
+		Author: Account{ID: 1, Login: "Copilot", Bot: true}, Labels: []string{"ai"},
+		HeadSHA: "abc", HeadRef: "fix", HeadOwner: "forker", BaseRef: "parent",
 		Repository: Repository{ID: 3, Owner: "dev", Name: "pay", DefaultBranch: "main", Private: true, Archived: true, OwnerIsPerson: true},
 		Merged:     true, MergedAt: noon.Add(2 * time.Second), MergedBy: dev, MergeCommit: "def",
 		CreatedAt: noon, UpdatedAt: noon.Add(time.Second), ClosedAt: noon.Add(3 * time.Second),
@@ -78,7 +78,7 @@ func TestFiles(t *testing.T) {
 	entries, err := root.repo.Folder(t.Context(), "")
 	succeeds(t, err)
 	equal(t, root.lines(), []string{"GET /repos/acme/pay/contents/"})
-	equal(t, entries, []Entry{{Name: "exitcheck.yml", BlobID: "b1"}, {Name: "tasks", BlobID: "t1", Folder: true}})
+	equal(t, entries, []Entry{{Name: "exitcheck.yml", BlobID: "b1"}, {Name: "tasks", BlobID: "t1"}})
 
 	fails(t, errorOf(script(t, large).repo.File(t.Context(), "a", 4)), nil, `"a" in acme/pay: larger than the limit of 4 B`)
 	fails(t, errorOf(script(t, folder).repo.File(t.Context(), "a", 5)), ErrInvalid, "it is a folder")
@@ -125,13 +125,13 @@ func TestCheckLimits(t *testing.T) {
 func TestWorkflowRuns(t *testing.T) {
 	s := script(t, reply(200, `{"workflow_runs": [{"id": 9, "run_attempt": 2, "path": ".github/workflows/ci.yml@main", "event": "push",
 		"status": "completed", "conclusion": "success", "head_sha": "abc", "head_branch": "main", "head_repository": {"id": 3}, "html_url": "u",
-		"created_at": "2026-03-04T12:00:00Z", "updated_at": "2026-03-04T13:00:00Z", "pull_requests": [{"number": 7, "base": {"ref": "next"}}]}, {"id": 8}]}`,
+		"created_at": "2026-03-04T12:00:00Z", "updated_at": "2026-03-04T13:00:00Z"}, {"id": 8}]}`,
 		"Link", next("page=2")), saying(404, "Not Found"))
 	filter := RunFilter{HeadSHA: "abc", Branch: "main", Event: "push", Limit: 1}
 	runs, err := s.repo.WorkflowRuns(t.Context(), "ci.yml", filter)
 	succeeds(t, err)
 	equal(t, runs, []WorkflowRun{{ID: 9, Attempt: 2, Path: ".github/workflows/ci.yml", Event: "push", Status: "completed", Conclusion: "success",
-		HeadSHA: "abc", HeadBranch: "main", HeadRepositoryID: 3, URL: "u", CreatedAt: noon, UpdatedAt: noon.Add(time.Hour), Pulls: []RunPull{{7, "next"}}}})
+		HeadSHA: "abc", HeadBranch: "main", HeadRepositoryID: 3, URL: "u", CreatedAt: noon, UpdatedAt: noon.Add(time.Hour)}})
 	equal(t, s.lines(), []string{
 		"GET /repos/acme/pay/actions/workflows/ci.yml/runs?branch=main&event=push&head_sha=abc&per_page=1"})
 

@@ -23,7 +23,7 @@ type CheckRun struct {
 	ID                     int64
 	Name                   string
 	AppID                  int64
-	AppSlug, AppName       string
+	AppSlug                string
 	Status, Conclusion     string
 	ExternalID             string
 	URL                    string
@@ -45,7 +45,6 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 			Name:        run.GetName(),
 			AppID:       run.GetApp().GetID(),
 			AppSlug:     run.GetApp().GetSlug(),
-			AppName:     run.GetApp().GetName(),
 			Status:      run.GetStatus(),
 			Conclusion:  run.GetConclusion(),
 			ExternalID:  run.GetExternalID(),

@@ -8,10 +8,9 @@ import (
 
 // A Comment is a comment in a pull request's conversation.
 type Comment struct {
-	ID     int64
-	Body   string
-	Author Account
-	AppID  int64 // of the App that made it; 0 if none did, or GitHub does not say
+	ID    int64
+	Body  string
+	AppID int64 // of the App that made it; 0 if none did, or GitHub does not say
 }
 
 // commentReply adds the App, which go-github v66 lacks.
@@ -23,7 +22,7 @@ type commentReply struct {
 // Comments lists a pull request's comments, oldest first.
 func (r *Repo) Comments(ctx context.Context, number int) ([]Comment, error) {
 	return list(rawPages[commentReply](ctx, r.client, r.route.to("issues", decimal(number), "comments"), nil), func(c commentReply) Comment {
-		return Comment{ID: c.GetID(), Body: c.GetBody(), Author: toAccount(c.GetUser()), AppID: c.App.ID}
+		return Comment{ID: c.GetID(), Body: c.GetBody(), AppID: c.App.ID}
 	})
 }
 

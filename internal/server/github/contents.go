@@ -23,7 +23,6 @@ type File struct {
 type Entry struct {
 	Name   string
 	BlobID string // for a folder, its tree's id
-	Folder bool
 }
 
 // contents returns a folder's entries, or else the one thing at a path.
@@ -95,7 +94,7 @@ func (r *Repo) Folder(ctx context.Context, path string) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, entry := range listed {
-		entries = append(entries, Entry{Name: entry.GetName(), BlobID: entry.GetSHA(), Folder: entry.GetType() == "dir"})
+		entries = append(entries, Entry{Name: entry.GetName(), BlobID: entry.GetSHA()})
 	}
 	return entries, nil
 }

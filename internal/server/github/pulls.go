@@ -1,8 +1,8 @@
 package github
 
 import (
+	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"time"
 
@@ -18,14 +18,12 @@ type Pull struct {
 	URL         string
 	Author      Account
 	Labels      []string
-	Assignees   []Account
 
 	HeadSHA, HeadRef string
 	HeadRepositoryID int64  // 0 once the fork is deleted
 	HeadOwner        string // may be empty then
 	BaseRef          string
 	Repository       Repository // of the base
-	StackBaseRef     string     // the branch that its stack is for, if it is in one
 	Commits          int        // 0 in a list
 
 	Merged      bool
@@ -36,13 +34,8 @@ type Pull struct {
 	CreatedAt, UpdatedAt, ClosedAt time.Time
 }
 
-// pullReply adds the stack, which go-github v66 lacks. So none of its methods reads a pull request here.
-type pullReply struct {
-	gh.PullRequest
-	Stack struct{ Base struct{ Ref string } }
-}
-
-func toPull(p pullReply) Pull {
+func toPull(p *gh.PullRequest) Pull {
+	p = cmp.Or(p, &gh.PullRequest{})
 	head := p.GetHead()
 	pull := Pull{
 		Number: p.GetNumber(),
@@ -56,10 +49,9 @@ func toPull(p pullReply) Pull {
 		HeadSHA:          head.GetSHA(),
 		HeadRef:          head.GetRef(),
 		HeadRepositoryID: head.GetRepo().GetID(),
-		HeadOwner:        head.GetRepo().GetOwner().GetLogin(),
+		HeadOwner:        cmp.Or(head.GetRepo().GetOwner().GetLogin(), head.GetUser().GetLogin()),
 		BaseRef:          p.GetBase().GetRef(),
 		Repository:       toRepository(p.GetBase().GetRepo()),
-		StackBaseRef:     p.Stack.Base.Ref,
 		Commits:          p.GetCommits(),
 
 		Merged:      p.GetMerged() || p.MergedAt != nil, // a list gives only the time
@@ -71,36 +63,34 @@ func toPull(p pullReply) Pull {
 		UpdatedAt: p.GetUpdatedAt().Time,
 		ClosedAt:  p.GetClosedAt().Time,
 	}
-	if pull.HeadOwner == "" {
-		pull.HeadOwner = head.GetUser().GetLogin()
-	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.GetName())
-	}
-	for _, assignee := range p.Assignees {
-		pull.Assignees = append(pull.Assignees, toAccount(assignee))
 	}
 	return pull
 }
 
 // Pull returns a pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
-	reply, err := rawGet[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)))
-	if err != nil {
-		return Pull{}, err
+	pull, err := read(r.client.PullRequests.Get(ctx, r.owner, r.name, number))
+	return toPull(pull), err
+}
+
+func (r *Repo) pagesOfPulls(ctx context.Context, filter gh.PullRequestListOptions) pageFunc[*gh.PullRequest] {
+	return func(page *gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		filter.ListOptions = *page
+		return r.client.PullRequests.List(ctx, r.owner, r.name, &filter)
 	}
-	return toPull(reply), nil
 }
 
 // OpenPulls lists the open pull requests, newest first.
 func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
-	return list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"open"}}), toPull)
+	return list(r.pagesOfPulls(ctx, gh.PullRequestListOptions{State: "open"}), toPull)
 }
 
 // PullsFromBranch lists the pull requests, open or not, from a branch of owner's
 // repository. Unlike [Repo.PullsOfCommit], it finds those from forks.
 func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pull, error) {
-	pulls, err := list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"all"}, "head": {owner + ":" + branch}}), toPull)
+	pulls, err := list(r.pagesOfPulls(ctx, gh.PullRequestListOptions{State: "all", Head: owner + ":" + branch}), toPull)
 	// GitHub ignores a filter that it cannot read.
 	return slices.DeleteFunc(pulls, func(pull Pull) bool { return pull.HeadRef != branch }), err
 }
@@ -108,7 +98,9 @@ func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pul
 // PullsOfCommit lists the pull request that merged a commit, or else the open
 // ones that hold it. It misses those from forks, and a merge queue's commits.
 func (r *Repo) PullsOfCommit(ctx context.Context, sha string) ([]Pull, error) {
-	return list(rawPages[pullReply](ctx, r.client, r.route.to("commits", sha, "pulls"), nil), toPull)
+	return list(func(page *gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+		return r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.owner, r.name, escape(sha), page)
+	}, toPull)
 }
 
 // Retargets returns the times at which a pull request was given another base,

@@ -103,8 +103,7 @@ func (s story) pulls(t *testing.T) {
 	s.pr.Comment("maintainer", "two")
 	id := got(s.repo.CreateComment(ctx, s.pr.Number, "three"))(t)
 	succeeds(t, s.repo.EditComment(ctx, id, "edited"))
-	self := Account{ID: s.hub.AccountID(githubtest.AppLogin), Login: githubtest.AppLogin, Bot: true}
-	equal(t, got(s.repo.Comments(ctx, s.pr.Number))(t)[2:], []Comment{{ID: id, Body: "edited", Author: self, AppID: githubtest.AppID}})
+	equal(t, got(s.repo.Comments(ctx, s.pr.Number))(t)[2:], []Comment{{ID: id, Body: "edited", AppID: githubtest.AppID}})
 }
 
 func (s story) people(t *testing.T) {
@@ -156,7 +155,7 @@ func (s story) artifacts(t *testing.T) {
 	equal(t, len(got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Limit: 3}))(t)), 3)
 	equal(t, got(s.repo.WorkflowRuns(ctx, "unknown.yml", RunFilter{}))(t), nil)
 	head := got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{HeadSHA: s.pr.Head()}))(t)[0]
-	equal(t, head.Pulls, []RunPull{{s.pr.Number, "main"}})
+	equal(t, head.HeadSHA, s.pr.Head())
 	equal(t, got(s.repo.WorkflowRuns(ctx, "ci.yml", RunFilter{Branch: "main", Event: "push"}))(t)[0].ID, newest.ID)
 
 	artifact := got(s.repo.Artifacts(ctx, head.ID))(t)[0]

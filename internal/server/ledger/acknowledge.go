@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -45,10 +46,7 @@ func Acknowledge(ctx context.Context, db *store.Store, key ed25519.PrivateKey, a
 	if at < 0 || a.Repository == "" {
 		return Entry{}, fmt.Errorf("there is no chain for %q; exitcheck audit lists those that there are", a.Repository)
 	}
-	e := &extender{Service: &Service{Store: db, Key: key, Log: slog.New(slog.DiscardHandler)}, Repository: repositories[at], branch: a.Branch}
-	if e.branch == "" {
-		e.branch = e.DefaultBranch
-	}
+	e := &extender{Service: &Service{Store: db, Key: key, Log: slog.New(slog.DiscardHandler)}, Repository: repositories[at], branch: cmp.Or(a.Branch, repositories[at].DefaultBranch)}
 	if err := e.load(ctx); err != nil {
 		return Entry{}, err
 	} else if e.last.Sequence == 0 {

@@ -317,7 +317,7 @@ func (e *extender) append(ctx context.Context, drafts ...draft) error {
 		if !slices.ContainsFunc(rows, func(row store.Checkpoint) bool { return row.Task != "" }) {
 			return nil
 		}
-		return db.Tell(ctx, store.Cause{Urgent: true}, e.Repository, store.CheckpointTopic, store.Changed)
+		return db.WakeWatchers(ctx, store.Cause{Urgent: true}, e.Repository, store.CheckpointTopic, store.Changed)
 	})
 	if err != nil {
 		return err

@@ -18,10 +18,10 @@ import (
 // A Memo is what a check run carries of a pull request's history, for when the database has lost it.
 // Only the App can write its check runs. Later releases read these, so fields are only ever added.
 type Memo struct {
-	Number   int           `json:"number"`
-	Run      *RunMemo      `json:"run,omitempty"` // none where there was no verdict
-	Seen     []SeenMemo    `json:"seen,omitempty"`
-	Attempts []AttemptMemo `json:"attempts,omitempty"`
+	Number   int            `json:"number"`
+	Run      *RunMemo       `json:"run,omitempty"` // none where there was no verdict
+	Seen     pull.Sightings `json:"seen,omitempty"`
+	Attempts []AttemptMemo  `json:"attempts,omitempty"`
 }
 
 // A RunMemo is all that a checkpoint needs of a run.
@@ -50,13 +50,6 @@ type RunMemo struct {
 
 func (r *RunMemo) lost() bool { return r.checkRun != 0 }
 
-// A SeenMemo is a [pull.Sighting].
-type SeenMemo struct {
-	Kind  pull.SightingKind `json:"kind"`
-	Value string            `json:"value"`
-	At    time.Time         `json:"at"`
-}
-
 // An AttemptMemo is a verdict under a task.
 type AttemptMemo struct {
 	Number  int            `json:"number"`
@@ -71,7 +64,7 @@ type AttemptMemo struct {
 // RunMemoOf returns the memo of a stored run.
 func RunMemoOf(stored store.Run, run *artifacts.Run) *RunMemo {
 	r := &RunMemo{
-		ID: stored.ID, Digest: stored.Digest, At: stored.CreatedAt.UTC(), Verdict: run.Outcome, Overdue: stored.Gist.Overdue,
+		ID: stored.ID, Digest: stored.Digest, At: stored.CreatedAt.UTC(), Verdict: run.Outcome, Overdue: stored.Overview.Overdue,
 		Branch: run.Input.Branch, MergeGroup: run.Input.MergeGroup, Ahead: run.Situation.Ahead, Base: run.Input.Base, Merged: run.Input.Merged, Task: run.Input.Task,
 	}
 	if run.Outcome == checks.Accept {
@@ -160,10 +153,10 @@ func memosInSummary(check github.CheckRun, p github.Pull) []Memo {
 	}
 	memo := Memo{Number: p.Number, Run: run}
 	if verdict != checks.Accept {
-		memo.Seen = append(memo.Seen, SeenMemo{pull.SawMark, "An agent: an earlier verdict", run.At})
+		memo.Seen = append(memo.Seen, pull.Sighting{Kind: pull.SawMark, Value: "An agent: an earlier verdict", At: run.At})
 	}
 	if run.Task != "" {
-		memo.Seen = append(memo.Seen, SeenMemo{pull.SawTask, run.Task, run.At})
+		memo.Seen = append(memo.Seen, pull.Sighting{Kind: pull.SawTask, Value: run.Task, At: run.At})
 	}
 	return []Memo{memo}
 }

@@ -153,9 +153,9 @@ func TestAMemoHoldsNothingThatTheContractForbids(t *testing.T) {
 }
 
 func TestMemosFitACheckRunAndHoldNoPassword(t *testing.T) {
-	memo := ledger.Memo{Number: 7, Seen: []ledger.SeenMemo{{Kind: pull.SawMark, Value: "--> https://ci:hunter2@example.com"}}}
+	memo := ledger.Memo{Number: 7, Seen: []pull.Sighting{{Kind: pull.SawMark, Value: "--> https://ci:hunter2@example.com"}}}
 	for i := range 5000 {
-		memo.Seen = append(memo.Seen, ledger.SeenMemo{Kind: pull.SawLabel, Value: fmt.Sprint(i, strings.Repeat("<", 500))})
+		memo.Seen = append(memo.Seen, pull.Sighting{Kind: pull.SawLabel, Value: fmt.Sprint(i, strings.Repeat("<", 500))})
 	}
 	text := ledger.WriteMemos([]ledger.Memo{memo, memo})
 	read := ledger.ReadMemos(github.CheckRun{Text: text}, github.Pull{})
@@ -177,7 +177,7 @@ func TestACheckRunFromBeforeMemosIsRead(t *testing.T) {
 		t.Error(differs)
 	}
 	check.Conclusion = "failure"
-	if seen := ledger.ReadMemos(check, github.Pull{})[0].Seen; !slices.ContainsFunc(seen, func(s ledger.SeenMemo) bool { return s.Kind == pull.SawMark }) {
+	if seen := ledger.ReadMemos(check, github.Pull{})[0].Seen; !slices.ContainsFunc(seen, func(s pull.Sighting) bool { return s.Kind == pull.SawMark }) {
 		t.Errorf("the contract applied, and must go on applying: %+v", seen)
 	}
 }

@@ -170,10 +170,11 @@ func (s Reader) fetch(ctx context.Context, need checks.Need, wanted []remote) (p
 		}
 		written, _ := temporary.Seek(0, io.SeekCurrent)
 		room -= written
-		switch err = errors.Join(err, temporary.Close()); {
+		err = errors.Join(err, temporary.Close())
+		switch _, tooLarge := errors.AsType[*github.TooLarge](err); {
 		case errors.Is(err, github.ErrExpired), errors.Is(err, github.ErrNotFound):
 			return missing("is missing: " + text.Code(r.name) + " has expired or was deleted, so run its workflow again"), nil
-		case isTooLarge(err):
+		case tooLarge:
 			return missing(fmt.Sprintf("is larger than the limit of %d MiB", evidence.MaxBytes>>20)), nil
 		case err != nil:
 			return parsed{}, err

@@ -4,7 +4,6 @@ package sources
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -149,9 +148,4 @@ func awaitsApproval(run github.WorkflowRun) bool {
 // ranToEnd reports whether a completed run was left to finish. One that was stopped may have uploaded only the reports that pass.
 func ranToEnd(run github.WorkflowRun) bool {
 	return run.Conclusion == "success" || run.Conclusion == "failure"
-}
-
-func isTooLarge(err error) bool {
-	var tooLarge *github.TooLarge
-	return errors.As(err, &tooLarge)
 }

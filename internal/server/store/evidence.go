@@ -36,8 +36,8 @@ func (s *Store) Parsed(ctx context.Context, e Evidence) ([]byte, error) {
 		e.Repository, e.Need, e.Run, e.Attempt))
 }
 
-// RestOn records that a pull request's verdict rests on a workflow run or an analysis, so that its evidence is kept.
-func (s *Store) RestOn(ctx context.Context, repository int64, number int, run int64) error {
+// KeepEvidence records that a pull request's verdict rests on a workflow run or an analysis, so that its evidence is kept.
+func (s *Store) KeepEvidence(ctx context.Context, repository int64, number int, run int64) error {
 	return s.exec(ctx, `INSERT INTO pull_evidence (repository, run, number) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, repository, run, number)
 }
 

@@ -95,7 +95,7 @@ func (s *Store) Escalations(ctx context.Context, repositories []int64) ([]Escala
 		ORDER BY since, r.id`)
 	var open []Escalation
 	for _, e := range stopped {
-		if e.Verdict == checks.Escalate || e.Gist.Overdue {
+		if e.Verdict == checks.Escalate || e.Overview.Overdue {
 			open = append(open, e)
 		}
 	}

@@ -111,7 +111,7 @@ func TestRunsAndTheirFiles(t *testing.T) {
 		ctx := t.Context()
 		var runs []Run
 		for i, r := range []Run{
-			{ID: "own", Number: 1, Head: "h", Gist: Gist{Title: "é\x00", Stopped: []string{"Scope"}, Took: time.Second}},
+			{ID: "own", Number: 1, Head: "h", Overview: Overview{Title: "é\x00", Stopped: []string{"Scope"}, Took: time.Second}},
 			{ID: "same task", Number: 2, Head: "h", Task: "T-1", Preview: true},
 			{ID: "no task", Number: 3},
 			{ID: "group", Number: 1, Task: "T-1", MergeGroup: true},
@@ -176,7 +176,7 @@ func TestNewsWakesOnlyThoseToWhomItMatters(t *testing.T) {
 		ctx, r := t.Context(), Repository{ID: big, Installation: 1}
 		must(t, s.SaveRepository(ctx, r))
 		wakes := func(topic Topic, news News) bool {
-			must(t, s.exec(ctx, `DELETE FROM subjects`), s.Tell(ctx, urgent, r, topic, news))
+			must(t, s.exec(ctx, `DELETE FROM subjects`), s.WakeWatchers(ctx, urgent, r, topic, news))
 			return count(t, s, "subjects") == 1
 		}
 		ci, lint, build, branch := WorkflowTopic("a", "ci.yml"), CheckTopic("a", "lint it"), CheckTopic("a", awkward), BranchTopic("main")
@@ -201,7 +201,7 @@ func TestNewsIsWrittenOnceForEachLook(t *testing.T) {
 		subject := r.Subject(Commit, "a")
 		must(t, s.SaveRepository(ctx, r), s.Watches(subject).Add(ctx, topic))
 		tell := func(s *Store, delivery string) error {
-			return s.Tell(ctx, Cause{Urgent: true, Delivery: delivery}, r, topic, Changed)
+			return s.WakeWatchers(ctx, Cause{Urgent: true, Delivery: delivery}, r, topic, Changed)
 		}
 
 		must(t, s.Wake(ctx, Cause{}, subject), tell(s, "makes it urgent"), tell(s, "adds nothing"))
@@ -230,8 +230,8 @@ func TestTwoLastSuccessesAtOnceWake(t *testing.T) {
 			w.Keep(CheckTopic(sha, "b"), true)
 			must(t, w.Commit(ctx))
 			told := make(chan error)
-			go func() { told <- s.Tell(ctx, urgent, r, CheckTopic(sha, "a"), Succeeded) }()
-			must(t, s.Tell(ctx, urgent, r, CheckTopic(sha, "b"), Succeeded), <-told)
+			go func() { told <- s.WakeWatchers(ctx, urgent, r, CheckTopic(sha, "a"), Succeeded) }()
+			must(t, s.WakeWatchers(ctx, urgent, r, CheckTopic(sha, "b"), Succeeded), <-told)
 		}
 		equal(t, count(t, s, "subjects"), heads)
 	})

@@ -35,14 +35,14 @@ func (s *Store) FirstLostMerge(ctx context.Context, repository int64, branch str
 func (s *Store) SaveLostAttempt(ctx context.Context, r Run) error {
 	return s.exec(ctx, `
 		INSERT INTO lost_attempts (repository, number, head, created_at, task, verdict, gist) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		r.Repository, r.Number, r.Head, instant(r.CreatedAt), indexable(r.Task), r.Verdict, inJSON(&r.Gist))
+		r.Repository, r.Number, r.Head, instant(r.CreatedAt), indexable(r.Task), r.Verdict, inJSON(&r.Overview))
 }
 
 // LostAttempts is [Store.Attempts] for the verdicts that are known only from check runs. They have no artifact, and so no digest.
 func (s *Store) LostAttempts(ctx context.Context, repository int64, number int, task string) ([]Run, error) {
 	return all(ctx, s, func(r *Run) []any {
 		r.ID, r.Repository = "lost", repository
-		return []any{&r.Number, &r.Head, (*instant)(&r.CreatedAt), &r.Task, &r.Verdict, inJSON(&r.Gist)}
+		return []any{&r.Number, &r.Head, (*instant)(&r.CreatedAt), &r.Task, &r.Verdict, inJSON(&r.Overview)}
 	}, `SELECT number, head, created_at, task, verdict, gist FROM lost_attempts
 		WHERE repository = $1 AND (number = $2 OR task = $3) ORDER BY created_at`, repository, number, indexable(task))
 }

@@ -36,7 +36,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 				s.SaveApproval(ctx, big, i+1, pull.Approval{ID: p.name, At: noon}), s.See(ctx, big, i+1, pull.Sighting{Kind: pull.SawMark, Value: "mark", At: noon}),
 				s.SaveCheckRun(ctx, CheckRun{Repository: big, SHA: p.name, SentAt: noon}),
 				s.SaveMergeGroup(ctx, MergeGroup{Repository: big, SHA: p.name, Number: i + 1}),
-				s.SaveEvidence(ctx, Evidence{Repository: big, Run: big + int64(i), SHA: p.name, RunAt: noon}, nil), s.RestOn(ctx, big, i+1, big+int64(i)))
+				s.SaveEvidence(ctx, Evidence{Repository: big, Run: big + int64(i), SHA: p.name, RunAt: noon}, nil), s.KeepEvidence(ctx, big, i+1, big+int64(i)))
 		}
 		// A head's last run says whether it was an attempt, so none of its runs may go.
 		must(t, s.SaveRun(ctx, Run{ID: "attempt, run again", Repository: big, Number: 2, Head: "attempt", Task: "T-1", Verdict: checks.Accept, Digest: "attempt", CreatedAt: noon}, nil, nil))
@@ -67,7 +67,7 @@ func TestPruningKeepsTheNewestBaselinesWithTheirReports(t *testing.T) {
 		for run := range int64(8) {
 			save("main", 2+run)
 		}
-		must(t, s.SavePull(ctx, Pull{Repository: big, Number: 1, Open: true}, ""), s.RestOn(ctx, big, 1, 3))
+		must(t, s.SavePull(ctx, Pull{Repository: big, Number: 1, Open: true}, ""), s.KeepEvidence(ctx, big, 1, 3))
 		must(t, s.exec(ctx, `UPDATE files SET created_at = $1`, instant(noon)))
 
 		get(s.Prune(ctx, noon.Add(time.Hour)))(t)

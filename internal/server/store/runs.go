@@ -22,12 +22,12 @@ type Run struct {
 	ProjectionDigest    string
 	Fingerprint         string // of all that would make a new run worth recording
 	Digest              string // of the artifact
-	Gist                Gist
+	Overview            Overview
 	CreatedAt, ShownAt  time.Time
 }
 
-// A Gist is what lists and charts need of a run, so that they need not open its artifact.
-type Gist struct {
+// An Overview is what lists and charts need of a run, so that they need not open its artifact.
+type Overview struct {
 	Title         string   `json:"title,omitempty"` // the pull request's
 	Headline      string   `json:"headline"`        // the verdict's
 	Author        string   `json:"author,omitempty"`
@@ -48,7 +48,7 @@ const selectRuns = `SELECT id, repository, number, head, base, branch, merge_gro
 func runColumns(r *Run) []any {
 	return []any{
 		&r.ID, &r.Repository, &r.Number, &r.Head, &r.Base, &r.Branch, &r.MergeGroup, &r.Preview, &r.Task, &r.Verdict,
-		&r.ProjectionDigest, &r.Fingerprint, &r.Digest, inJSON(&r.Gist), (*instant)(&r.CreatedAt), (*instant)(&r.ShownAt),
+		&r.ProjectionDigest, &r.Fingerprint, &r.Digest, inJSON(&r.Overview), (*instant)(&r.CreatedAt), (*instant)(&r.ShownAt),
 	}
 }
 
@@ -63,7 +63,7 @@ func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []s
 			INSERT INTO runs (id, repository, number, head, base, branch, merge_group, preview, task, verdict, projection_digest, fingerprint, digest, gist, created_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
 			r.ID, r.Repository, r.Number, r.Head, r.Base, text(r.Branch), r.MergeGroup, r.Preview, indexable(r.Task), r.Verdict,
-			r.ProjectionDigest, r.Fingerprint, r.Digest, inJSON(&r.Gist), instant(r.CreatedAt))
+			r.ProjectionDigest, r.Fingerprint, r.Digest, inJSON(&r.Overview), instant(r.CreatedAt))
 		for _, digest := range append([]string{r.Digest}, reports...) {
 			if err == nil {
 				err = s.exec(ctx, `INSERT INTO run_files (run, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING`, r.ID, digest)

@@ -140,8 +140,8 @@ func (s *Store) watchers(ctx context.Context, repository Repository, topic Topic
 		ORDER BY kind, name`, repository.ID, indexable(string(topic)), repository.Installation, s.tx != nil)
 }
 
-// Tell wakes the subjects to which the news matters. Where there are none, it writes nothing.
-func (s *Store) Tell(ctx context.Context, cause Cause, repository Repository, topic Topic, news News) error {
+// WakeWatchers wakes the subjects to which the news matters. Where there are none, it writes nothing.
+func (s *Store) WakeWatchers(ctx context.Context, cause Cause, repository Repository, topic Topic, news News) error {
 	watchers, err := s.watchers(ctx, repository, topic)
 	if !slices.ContainsFunc(watchers, func(w watcher) bool { return !w.pending || news != Started }) {
 		return err

@@ -48,10 +48,10 @@ type apiRun struct {
 func (s *site) apiRun(r store.Run, in store.Repository) apiRun {
 	link := s.PublicURL + "/runs/" + r.ID
 	return apiRun{
-		ID: r.ID, URL: link, Repository: in.FullName(), PullRequest: r.Number, Title: r.Gist.Title, Author: r.Gist.Author, Agent: r.Gist.Agent,
+		ID: r.ID, URL: link, Repository: in.FullName(), PullRequest: r.Number, Title: r.Overview.Title, Author: r.Overview.Author, Agent: r.Overview.Agent,
 		Task: r.Task, Branch: r.Branch, Base: r.Base, Head: r.Head, MergeGroup: r.MergeGroup, Preview: r.Preview,
-		Verdict: r.Verdict, Headline: r.Gist.Headline, Excused: r.Gist.Excused, Overdue: r.Gist.Overdue, Incomplete: r.Gist.Incomplete || r.Verdict == checks.Wait,
-		StoppedBy: append([]string{}, r.Gist.Stopped...), WouldStop: append([]string{}, r.Gist.Observed...),
+		Verdict: r.Verdict, Headline: r.Overview.Headline, Excused: r.Overview.Excused, Overdue: r.Overview.Overdue, Incomplete: r.Overview.Incomplete || r.Verdict == checks.Wait,
+		StoppedBy: append([]string{}, r.Overview.Stopped...), WouldStop: append([]string{}, r.Overview.Observed...),
 		ProjectionDigest: r.ProjectionDigest, ArtifactDigest: r.Digest, ArtifactURL: link + "/artifact", CreatedAt: r.CreatedAt,
 	}
 }

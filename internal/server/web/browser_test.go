@@ -148,18 +148,18 @@ func (b tab) watchPolicy() (done func()) {
 func plantMonth(t *testing.T, w *servertest.World, repo *githubtest.Repo) {
 	agents, conditions := []string{"Claude", "Codex", "Copilot"}, []string{"Regression tests", "Scope", "Regression tests", "Dependencies", "API"}
 	for i := range 60 {
-		gist := store.Gist{Title: "Tidy the ledger", Agent: agents[i/2%3], Took: time.Duration(300+i*9) * time.Millisecond}
+		overview := store.Overview{Title: "Tidy the ledger", Agent: agents[i/2%3], Took: time.Duration(300+i*9) * time.Millisecond}
 		run := artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Wait}, Input: artifacts.Input{PullRequest: 100 + i/2, Head: fmt.Sprint(i)}}
 		at := time.Now().AddDate(0, 0, -1-(30-i/2)*(30-i/2)/33).Add(time.Duration(i%2) * time.Hour)
-		gist.Headline = "Waiting"
-		plant(t, w, repo, fmt.Sprint("wait", i), run, at, gist)
-		run.Outcome, gist.Headline = checks.Accept, "Accepted"
+		overview.Headline = "Waiting"
+		plant(t, w, repo, fmt.Sprint("wait", i), run, at, overview)
+		run.Outcome, overview.Headline = checks.Accept, "Accepted"
 		if i%2 == 0 && i%7 < 4 {
-			run.Outcome, gist.Headline, gist.Stopped = checks.Reject, "Rejected", []string{conditions[i%5]}
+			run.Outcome, overview.Headline, overview.Stopped = checks.Reject, "Rejected", []string{conditions[i%5]}
 		} else if i%5 == 0 {
-			gist.Observed = []string{"Shortcuts"}
+			overview.Observed = []string{"Shortcuts"}
 		}
-		plant(t, w, repo, fmt.Sprint("end", i), run, at.Add(time.Duration(3+i%9)*time.Minute), gist)
+		plant(t, w, repo, fmt.Sprint("end", i), run, at.Add(time.Duration(3+i%9)*time.Minute), overview)
 	}
 }
 

@@ -92,7 +92,7 @@ func TestAStrangerSeesOnlyAnExcerptOfTheOrganisationsLayer(t *testing.T) {
 	today := "/runs/" + idOf(propose(w, repo, "Pay", "src/pay.go").Check())
 	earlier := plant(t, w, repo, "earlier", artifacts.Run{
 		Verdict: checks.Verdict{Outcome: checks.Accept}, Contract: []artifacts.Layer{{Level: contract.Organisation, Path: "acme/.github/exitcheck.yml", Text: layer}},
-	}, time.Now(), store.Gist{})
+	}, time.Now(), store.Overview{})
 	stranger, withOpenLinks := visit(t, w.Config.PublicURL), visit(t, replicaOf(t, w, func(c *web.Config) { c.RunLinks = web.OpenLinks }).URL)
 	withOpenLinks.follows(earlier, http.StatusOK)
 

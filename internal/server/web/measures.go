@@ -74,7 +74,7 @@ type waitMeasure struct {
 
 // measure takes runs, the oldest first, from some whole days.
 func measure(runs []store.Run, from time.Time, days int) measures {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r store.Run) bool { return r.Preview || r.MergeGroup || r.Gist.Excused })
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r store.Run) bool { return r.Preview || r.MergeGroup || r.Overview.Excused })
 	m := measures{Days: make([]dayTally, days)}
 	for i := range m.Days {
 		m.Days[i].Date = from.Add(time.Duration(i) * day)
@@ -87,7 +87,7 @@ func measure(runs []store.Run, from time.Time, days int) measures {
 			m.Days[min(int(same[0].CreatedAt.Sub(from)/day), days-1)].add(same[0].Verdict)
 			m.Totals.add(same[0].Verdict)
 		}
-		countOnce(stops, history, func(g store.Gist) []string { return g.Stopped })
+		countOnce(stops, history, func(g store.Overview) []string { return g.Stopped })
 	}
 	pulls := grouped(runs, func(r store.Run) pull { return attemptOf(r).pull })
 	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(attempts)
@@ -110,10 +110,10 @@ func grouped[Item any, Key comparable](list []Item, keyOf func(Item) Key) [][]It
 }
 
 // countOnce counts each name that any of the runs has, and reports whether there was one.
-func countOnce(counts map[string]int, runs []store.Run, names func(store.Gist) []string) bool {
+func countOnce(counts map[string]int, runs []store.Run, names func(store.Overview) []string) bool {
 	seen := map[string]bool{}
 	for _, run := range runs {
-		for _, name := range names(run.Gist) {
+		for _, name := range names(run.Overview) {
 			if !seen[name] {
 				seen[name] = true
 				counts[name]++
@@ -131,7 +131,7 @@ func ranked(counts map[string]int) []counted {
 
 func agents(pulls [][]store.Run) []agentMeasure {
 	// Marks only ever add, so the last run knows best.
-	agentOf := func(history []store.Run) string { return history[len(history)-1].Gist.Agent }
+	agentOf := func(history []store.Run) string { return history[len(history)-1].Overview.Agent }
 	list := mapped(grouped(pulls, agentOf), func(own [][]store.Run) agentMeasure {
 		m := agentMeasure{Agent: agentOf(own[0]), Pulls: len(own)}
 		for _, history := range own {
@@ -157,7 +157,7 @@ func observed(pulls [][]store.Run) []observedMeasure {
 	for _, own := range grouped(pulls, func(history []store.Run) int64 { return history[0].Repository }) {
 		m, conditions := observedMeasure{Repository: own[0][0].Repository, Pulls: len(own)}, map[string]int{}
 		for _, history := range own {
-			if countOnce(conditions, history, func(g store.Gist) []string { return g.Observed }) {
+			if countOnce(conditions, history, func(g store.Overview) []string { return g.Observed }) {
 				m.Stopped++
 			}
 		}
@@ -176,15 +176,15 @@ func waits(attempts [][]store.Run) []waitMeasure {
 	for _, history := range attempts {
 		var forCI, forPeople, took time.Duration
 		for i, run := range history {
-			took += run.Gist.Took
+			took += run.Overview.Took
 			if i+1 == len(history) {
 				break
 			}
 			next := history[i+1]
-			switch gap := max(next.CreatedAt.Sub(run.CreatedAt)-next.Gist.Took, 0); {
+			switch gap := max(next.CreatedAt.Sub(run.CreatedAt)-next.Overview.Took, 0); {
 			case run.Verdict == checks.Wait:
 				forCI += gap
-			case run.Verdict == checks.Escalate || run.Gist.Overdue:
+			case run.Verdict == checks.Escalate || run.Overview.Overdue:
 				forPeople += gap
 			}
 		}

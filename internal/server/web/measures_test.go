@@ -12,11 +12,11 @@ import (
 
 func TestMeasures(t *testing.T) {
 	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	run := func(minute, number int, head string, verdict checks.Outcome, gist store.Gist) store.Run {
-		gist.Took = time.Second
-		return store.Run{Repository: 1, Number: number, Head: head, Verdict: verdict, Gist: gist, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+	run := func(minute, number int, head string, verdict checks.Outcome, overview store.Overview) store.Run {
+		overview.Took = time.Second
+		return store.Run{Repository: 1, Number: number, Head: head, Verdict: verdict, Overview: overview, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
 	}
-	one, other := store.Gist{Agent: "one"}, store.Gist{Agent: "other"}
+	one, other := store.Overview{Agent: "one"}, store.Overview{Agent: "other"}
 	preview, group := run(1500, 4, "f", checks.Accept, one), run(1500, 1, "g", checks.Accept, one)
 	preview.Preview, group.MergeGroup = true, true
 
@@ -24,15 +24,15 @@ func TestMeasures(t *testing.T) {
 		run(0, 1, "replaced", checks.Wait, one),
 		run(1, 1, "a", checks.Wait, one),
 		run(5, 1, "a", checks.Wait, one),
-		run(11, 1, "a", checks.Reject, store.Gist{Agent: "one", Stopped: []string{"Scope", "Tests"}}),
-		run(50, 1, "a", checks.Reject, store.Gist{Agent: "one", Stopped: []string{"Tests"}}), // nobody was waited for
+		run(11, 1, "a", checks.Reject, store.Overview{Agent: "one", Stopped: []string{"Scope", "Tests"}}),
+		run(50, 1, "a", checks.Reject, store.Overview{Agent: "one", Stopped: []string{"Tests"}}), // nobody was waited for
 		run(60, 1, "b", checks.Wait, one),
-		run(80, 1, "b", checks.Escalate, store.Gist{Agent: "one", Stopped: []string{"Tests"}}),
-		run(100, 2, "d", checks.Escalate, store.Gist{Agent: "other", Observed: []string{"API"}}),
-		run(140, 1, "b", checks.Reject, store.Gist{Agent: "one", Overdue: true}),
+		run(80, 1, "b", checks.Escalate, store.Overview{Agent: "one", Stopped: []string{"Tests"}}),
+		run(100, 2, "d", checks.Escalate, store.Overview{Agent: "other", Observed: []string{"API"}}),
+		run(140, 1, "b", checks.Reject, store.Overview{Agent: "one", Overdue: true}),
 		run(1460, 1, "b", checks.Accept, one),
 		run(1470, 1, "c", checks.Accept, one), // after the first accept, so no attempt at it
-		run(1480, 3, "e", checks.Accept, store.Gist{Excused: true}),
+		run(1480, 3, "e", checks.Accept, store.Overview{Excused: true}),
 		run(1490, 2, "h", checks.Wait, other),
 		preview, group,
 	}, from, 2)

@@ -46,7 +46,7 @@ func TestARepositoryThatOneCannotReadLeavesNoTrace(t *testing.T) {
 		secret := w.Repo("acme/secret", scoped)
 		propose(w, secret, "Secret plans", "src/db/1.sql")
 		propose(w, w.Repo("other/secret", scoped), "Secret plans", "Makefile")
-		plant(t, w, secret, "hidden", artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Reject}, Input: artifacts.Input{Task: "T-1", PullRequest: 9}}, time.Now(), store.Gist{})
+		plant(t, w, secret, "hidden", artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Reject}, Input: artifacts.Input{Task: "T-1", PullRequest: 9}}, time.Now(), store.Overview{})
 
 		reader = signIn(t, w, w.Config.PublicURL, "reader") // so that GitHub is asked again
 		after, strangersAfter, members := answers(reader), answers(stranger), answers(signIn(t, w, w.Config.PublicURL, maintainer))
@@ -100,7 +100,7 @@ func plantMany(t *testing.T, w *servertest.World, repo *githubtest.Repo, n int) 
 		if i%2 == 0 {
 			run.Outcome, run.Input.Task, run.Input.Branch = checks.Reject, "T-1", "release/1"
 		}
-		plant(t, w, repo, fmt.Sprintf("run%03d", i), run, time.Date(2026, 1, 1, i/10, 0, 0, 0, time.UTC), store.Gist{Title: fmt.Sprintf("Change %d.", i)})
+		plant(t, w, repo, fmt.Sprintf("run%03d", i), run, time.Date(2026, 1, 1, i/10, 0, 0, 0, time.UTC), store.Overview{Title: fmt.Sprintf("Change %d.", i)})
 	}
 }
 
@@ -170,7 +170,7 @@ func TestTheOrganisationsCharts(t *testing.T) {
 	propose(w, ledger, "Build", "Makefile")
 	payments.Open(proposal{By: maintainer, Files: files{"Makefile": "a person's"}})
 	w.Settle()
-	plant(t, w, payments, "old", artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Reject}}, time.Now().AddDate(0, 0, -40), store.Gist{})
+	plant(t, w, payments, "old", artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Reject}}, time.Now().AddDate(0, 0, -40), store.Overview{})
 
 	v.get("/orgs/ACME").has("Attempts 3 Accepted 2 Escalated 1 Rejected 1", "Verdicts over time",
 		"Attempts to accept", "1.5 2 of 2", "Conditions that stop most", "Migrations 1 Scope 1",

@@ -67,11 +67,7 @@ func newRenderer(publicURL string, log *slog.Logger) *renderer {
 
 // link returns the path of one of this server's pages.
 func (v *renderer) link(segments ...string) string {
-	escaped := make([]string, len(segments))
-	for i, segment := range segments {
-		escaped[i] = url.PathEscape(segment)
-	}
-	return v.root + "/" + strings.Join(escaped, "/")
+	return v.root + "/" + strings.Join(mapped(segments, url.PathEscape), "/")
 }
 
 // router returns a router that serves the assets and gives every answer the protective headers.

@@ -87,7 +87,7 @@ func TestLongListsAreCutWithTotals(t *testing.T) {
 	}
 	session.Calls[4999].Decision = "deny"
 	run.Claimed.Trace = &artifacts.Trace{Sessions: []artifacts.Session{session}}
-	page := visit(t, w.Config.PublicURL).get(plant(t, w, w.Repo("acme/payments", scoped), "long", run, time.Now(), store.Gist{})).has(
+	page := visit(t, w.Config.PublicURL).get(plant(t, w, w.Repo("acme/payments", scoped), "long", run, time.Now(), store.Overview{})).has(
 		"To pass", "and 4,975 more, of 5,000 in all", "Conditions", "and 4,975 more, of 5,000 in all",
 		"Observed", "5,000 changed paths", "and 4,900 more", "Claimed", "claude", "some-model", "Fix it",
 		"The hook objected 1 time deny Edit file-4999", "5,007 tool calls", "and 4,907 more, of 5,007 in all")

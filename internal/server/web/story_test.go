@@ -50,14 +50,14 @@ func iban(t *testing.T, w *servertest.World, names ...string) map[string]githubt
 }
 
 // plant stores a run that no story could cheaply make, and returns its page's path.
-func plant(t *testing.T, w *servertest.World, repo *githubtest.Repo, id string, run artifacts.Run, at time.Time, gist store.Gist) string {
+func plant(t *testing.T, w *servertest.World, repo *githubtest.Repo, id string, run artifacts.Run, at time.Time, overview store.Overview) string {
 	t.Helper()
 	run.Input.Head = fmt.Sprintf("%.20x", sha256.Sum256([]byte(run.Input.Head)))
 	signed, err := run.Sign(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
 	must(t, err)
 	must(t, w.Store.SaveRun(t.Context(), store.Run{
 		ID: id, Repository: repo.ID, Number: run.Input.PullRequest, Head: run.Input.Head, Base: repo.SHA("main"), Branch: cmp.Or(run.Input.Branch, "main"), Task: run.Input.Task,
-		Verdict: run.Outcome, ProjectionDigest: artifacts.Digest(nil), Digest: artifacts.Digest(signed), Gist: gist, CreatedAt: at,
+		Verdict: run.Outcome, ProjectionDigest: artifacts.Digest(nil), Digest: artifacts.Digest(signed), Overview: overview, CreatedAt: at,
 	}, signed, nil))
 	return "/runs/" + id
 }
@@ -85,5 +85,5 @@ func plantHostile(t *testing.T, w *servertest.World, repo *githubtest.Repo) stri
 		Situation: checks.Situation{
 			Asked: hostile, Author: checks.Account{Login: hostile}, Reviews: []checks.Review{{By: checks.Account{Login: hostile}, Waiver: hostile, Void: hostile}},
 		},
-	}, time.Now(), store.Gist{Title: hostile, Headline: "Rejected", Agent: hostile, Stopped: list, Observed: list})
+	}, time.Now(), store.Overview{Title: hostile, Headline: "Rejected", Agent: hostile, Stopped: list, Observed: list})
 }

@@ -71,7 +71,7 @@ func (v *taskView) group(newestFirst []store.Run) {
 			continue
 		}
 		seen[attemptOf(run)] = true
-		if run.Verdict == checks.Wait || run.Gist.Incomplete {
+		if run.Verdict == checks.Wait || run.Overview.Incomplete {
 			v.Waiting = append(v.Waiting, listedRun{run, v.Repository})
 			continue
 		}
