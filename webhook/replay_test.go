@@ -79,11 +79,14 @@ func realEvents() map[string]webhook.Event {
 	suite := func(installation int64, sender webhook.Account, sha string) webhook.Event {
 		return webhook.Event{InstallationID: installation, Repository: hello, Sender: sender, CheckSuite: &webhook.CheckSuite{HeadSHA: sha, AppID: 29310}}
 	}
-	run := webhook.Event{
-		Repository: webhook.Repository{ID: 300029405, Owner: "octo-org", Name: "octo-repo", DefaultBranch: "master"},
-		Sender:     webhook.Account{Login: "Codertocat"},
-		WorkflowRun: &webhook.WorkflowRun{ID: 289782451, File: "test.yml", Event: "repository_dispatch",
-			HeadSHA: "3484a3fb816e0859fd6e1cea078d76385ff50625", HeadBranch: "master", Status: "completed"},
+	run := func(conclusion string) webhook.Event {
+		return webhook.Event{
+			Repository: webhook.Repository{ID: 300029405, Owner: "octo-org", Name: "octo-repo", DefaultBranch: "master"},
+			Sender:     webhook.Account{Login: "Codertocat"},
+			WorkflowRun: &webhook.WorkflowRun{ID: 289782451, File: "test.yml", Event: "repository_dispatch",
+				HeadSHA: "3484a3fb816e0859fd6e1cea078d76385ff50625", HeadBranch: "master", Status: "completed", Conclusion: conclusion,
+				Attempt: 1, CreatedAt: time.Date(2020, 10, 5, 16, 33, 24, 0, time.UTC), HeadRepositoryID: 300029405},
+		}
 	}
 	installed := func(id int64, owner webhook.Account, removed ...int64) webhook.Event {
 		return webhook.Event{InstallationID: id, Sender: owner, Removed: removed}
@@ -119,9 +122,9 @@ func realEvents() map[string]webhook.Event {
 		"check_suite.requested":   suite(957387, coder, "f95f852bd8fca8fcc58a9a2d6c842781e32a215e"),
 		"check_suite.rerequested": suite(957387, webhook.Account{Login: "octocoders-linter[bot]", Bot: true}, head),
 
-		"workflow_run.requested":                  run,
-		"workflow_run.completed":                  run,
-		"workflow_run.completed.no-pull-requests": run,
+		"workflow_run.requested":                  run("action_required"),
+		"workflow_run.completed":                  run("success"),
+		"workflow_run.completed.no-pull-requests": run("success"),
 
 		"push":         {InstallationID: 1, Repository: hello, Sender: coder, Push: &webhook.Push{Branch: "master", Before: zeros, After: pushed}},
 		"push.deleted": {InstallationID: 1, Repository: hello, Sender: coder, Push: &webhook.Push{Before: pushed, After: zeros, Deleted: true}},
