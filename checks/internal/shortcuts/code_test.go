@@ -56,7 +56,7 @@ func TestFindWritten(t *testing.T) {
 	tests := WrittenTests([]File{
 		add("a_test.go", "package a\nfunc TestA(t *testing.T) {\nt.Run(\"in full\", func(t *testing.T) { t.Log(f()) })\nt.Error(1)\n}\nfunc TestAB(t *testing.T) {}"),
 		add("a.test.ts", "describe('sum', () => { it('adds', () => { expect(f()).toBe(1) })\nit.each([1])('adds %i more', (n) => { console.log(f(n)) }) })"),
-		add("b.test.ts", "it('twice', () => { expect(f()).toBe(1) })\nit('twice', () => { console.log(g()) })"),
+		add("b.test.ts", "it('twice', () => { expect(f()).toBe(1) })\nit('twice', () => { console.log(g()) })\nit('is \"on\"', () => { expect(f()).toBe(1) })"),
 		add("test_a.py", "def test_a(n):\n  assert f(n)\n"),
 	}, nil)
 	for id, want := range map[string]struct {
@@ -65,7 +65,7 @@ func TestFindWritten(t *testing.T) {
 	}{
 		"x/a.TestA": {"TestA", true}, "x/a.TestA/row_1": {"TestA", true}, "x/a.TestA/in_full": {"in full", false}, "x/a.TestAB": {"TestAB", false},
 		"a.test.ts.sum > adds": {"adds", true}, "a.test.ts.sum > adds 1 more": {"adds %i more", false}, "sum adds.sum adds": {"adds", true},
-		"test_a.test_a[1]": {"test_a", true}, "b.test.ts.twice": {"twice", false},
+		"test_a.test_a[1]": {"test_a", true}, "b.test.ts.twice": {"twice", false}, `b.test.ts.is "on"`: {`is "on`, true},
 	} {
 		if got := FindWritten(tests, id); got == nil || got.Name != want.name || got.CanFail != want.canFail {
 			t.Errorf("%s: got %+v", id, got)
@@ -88,6 +88,7 @@ func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 		{goTest, "check := func(n int) {\nif n != 1 { t.Log(n) }\n}\nt.Run(\"b\", func(t *testing.T) { check(f()) })", "", false},
 		{goTest, "if f() != 1 {\npanic(1)\n}", "", true},
 		{goTest, "f(func() {\npanic(\"exit\")\n})", "", false},
+		{goTest, "checkAll(f())", "func checkAll(n *N) {\ncheckAll(n.next)\n}", false},
 		{goTest, "s := newServer(t)\nt.Log(s.F())", "", false},
 		{goTest, "t.Log(f(load(t)))", "func load(t *testing.T) int {\nif bad { t.Fatal(1) }\nreturn 1\n}", false},
 		{goTest, "writeFile(t, \"a\")\nt.Log(f())", "", false},

@@ -143,7 +143,7 @@ func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 	var queue []string
 	for _, h := range helpers {
 		checks(h, func(name string, trusted bool) {
-			if _, known := asserting[name]; known && name != h.name {
+			if _, known := asserting[name]; known {
 				callers[name] = append(callers[name], h.name)
 			} else if trusted {
 				queue = append(queue, h.name)
@@ -179,7 +179,8 @@ func reportedName(name string) *regexp.Regexp {
 	for i, part := range parts {
 		parts[i] = strings.NewReplacer(" ", "[ _]", `\\`, `\\?`).Replace(regexp.QuoteMeta(part))
 	}
-	pattern, _ := regexp.Compile(`(?s)(?:^|[ ./:>+])` + strings.Join(parts, ".*") + `($|[/\[(#])`) // a name that cannot be one matches nothing
+	const quotes = "[\"'`]*" // those at the ends of a name went with its own
+	pattern, _ := regexp.Compile(`(?s)(?:^|[ ./:>+])` + quotes + strings.Join(parts, ".*") + quotes + `($|[/\[(#])`) // a name that cannot be one matches nothing
 	return pattern
 }
 
