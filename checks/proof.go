@@ -195,6 +195,7 @@ var shortfalls = map[why]string{
 	cannotFail:     "has no assertion that can fail",
 	notNew:         "does not build without the change, which counts only for a new test",
 	unreadTest:     "does not build or load without the change, but its source could not be read to see whether it can fail",
+	bystander:      "does not build or load without the change, but names nothing that the change adds",
 	unknownWithout: "did not run without the change",
 	staleFailure:   "failed on an earlier commit, but the commit that CI tested has no baseline",
 }

@@ -47,6 +47,7 @@ const (
 
 	unknownWithout why = "unknown_without"
 	unreadTest     why = "unread"
+	bystander      why = "bystander" // it does not build because of the tests beside it
 	staleFailure   why = "stale_failure"
 	passesWithout  why = "passes_without"
 	cannotFail     why = "cannot_fail"
@@ -59,11 +60,11 @@ const (
 )
 
 // byStrength orders the reasons that a test of the head can have.
-var byStrength = []why{failsWithout, failedAlready, unbuiltWithout, unknownWithout, unreadTest, staleFailure, cannotFail, passesWithout, notNew}
+var byStrength = []why{failsWithout, failedAlready, unbuiltWithout, unknownWithout, unreadTest, bystander, staleFailure, cannotFail, passesWithout, notNew}
 
 func (w why) proves() bool { return slices.Contains(byStrength[:3], w) }
 
-func (w why) isOpen() bool { return slices.Contains(byStrength[3:6], w) }
+func (w why) isOpen() bool { return slices.Contains(byStrength[3:7], w) }
 
 // lacksName matches how languages without a build say that a test calls what does not exist yet.
 var lacksName = regexp.MustCompile(`is not (a function|a constructor|defined)|Cannot find (module|package)|does not provide an export|` +
@@ -164,6 +165,8 @@ func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) 
 		return notNew
 	case source == nil:
 		return unreadTest
+	case !source.Involves:
+		return bystander
 	}
 	return unbuiltWithout
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/judge/report"
@@ -35,6 +37,9 @@ Examples:
 }
 
 func (c proveCommand) Run(ctx context.Context, out io.Writer) error {
+	// The tree must come back also when the terminal is closed, or the reader of a pipe has gone.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
 	repo, err := git.Open(ctx, c.Repo)
 	if err != nil {
 		return err

@@ -37,10 +37,14 @@ type Effect struct {
 	Removed []string
 }
 
+var goNameCounts = lazily(`_[^/]*$|(^|/)\.[^/]*$`)
+
 // EffectOf tells an edit of comments, layout and unused declarations from one of behaviour.
 // What cannot be read alters.
 func EffectOf(f File) Effect {
 	moved := f.From != "" && f.To != "" && f.From != f.To
+	// In Go, only its folder and a suffix such as _linux give a file's name any meaning.
+	moved = moved && (languageOf(f.From) != &golang || languageOf(f.To) != &golang || path.Dir(f.From) != path.Dir(f.To) || goNameCounts.MatchString(f.From) || goNameCounts.MatchString(f.To))
 	if moved || f.Before.Exists() && !f.Before.IsFile() || f.After.Exists() && !f.After.IsFile() {
 		return Effect{Alters: true}
 	}
@@ -55,8 +59,8 @@ func EffectOf(f File) Effect {
 		}
 		read := withOutline(f.path(), f.New, func(o *outline) {
 			now, names = o.program(nil), map[string]bool{}
-			for _, w := range now.words {
-				names[w.code] = true
+			for w := range o.index {
+				names[strings.Clone(w)] = true
 			}
 		})
 		if !read || !withOutline(f.path(), f.Old, func(o *outline) {

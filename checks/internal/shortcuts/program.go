@@ -108,6 +108,8 @@ func (o *outline) spelling(i int) string {
 // isLayout reports whether a formatter may add or drop the token.
 func (o *outline) isLayout(i int) bool {
 	switch o.token(i) {
+	case "(", ")":
+		return o.onlyWraps(min(i, o.mate(i)))
 	case ",":
 		makesTuple := o.token(i+1) == ")" && (o.indented || o.lifetimes) && !o.is(o.mate(i+1)-1, word) || o.indented && o.token(i+1) == "]" && o.is(o.mate(i+1)-1, word)
 		return o.oneOf(i+1, ")", "]", "}") && !makesTuple && o.token(i-1) != ","
@@ -116,6 +118,19 @@ func (o *outline) isLayout(i int) bool {
 		return o.scripted && endsLine && !o.oneOf(i-1, "return", "else") && !o.oneOf(o.mate(i-1)-1, "if", "for", "while")
 	}
 	return false
+}
+
+// onlyWraps holds for the parentheses around an arrow function's one parameter, or around all of a statement's expression.
+func (o *outline) onlyWraps(open int) bool {
+	end := o.mate(open)
+	if o.token(open) != "(" || end <= open+1 || !o.scripted && !o.indented {
+		return false
+	} else if o.scripted && end == open+2 && o.span(end+1, end+2) == "=>" {
+		return true
+	}
+	starts := o.oneOf(open-1, "return", "=") && !o.oneOf(open-2, "=", "!", "<", ">") || o.indented && o.oneOf(open-1, "if", "elif", "while", "assert")
+	ends := o.oneOf(end+1, "", "\n", ";") || o.indented && o.token(end+1) == ":" || o.scripted && (o.token(end+1) == "}" || o.breaksBefore(end+1))
+	return starts && ends && len(o.split(stretch{open + 1, end - 1}, ",", "for", "yield")) == 1
 }
 
 func (o *outline) startsLine(i int) bool {
@@ -141,11 +156,17 @@ func (o *outline) declarationEnd(first int) int {
 	}
 }
 
-// heading returns the end of a statement that runs nothing: a package clause, a docstring, or an import, whose names it adds.
+// heading returns the end of a statement that runs nothing: a package clause, a docstring, a type of TypeScript, or an import, whose names it adds.
 func (o *outline) heading(first int, p *program) (last int, ok bool) {
 	isImport := o.token(first) == "import" && (o.rawBackticks || !o.oneOf(first+1, "(", ".")) || o.indented && o.token(first) == "from" ||
 		o.lifetimes && o.token(first) == "use" || o.verbatim && o.token(first) == "using" && o.within(first) < 0
+	keyword := first
+	if o.token(first) == "export" {
+		keyword++
+	}
 	switch {
+	case o.scripted && o.oneOf(keyword, "interface", "type") && o.is(keyword+1, word) && o.within(first) < 0:
+		return o.declarationEnd(first), true
 	case o.indented && o.is(first, literal):
 		return first, (first+1 == len(o.tokens) || o.is(first+1, newline)) && !strings.ContainsAny(o.text[o.tokens[first].from:][:1], "fF")
 	case o.token(first) == "package" && !o.scripted && !o.indented && o.within(first) < 0:
@@ -194,6 +215,11 @@ func (o *outline) declarationAround(name int) (first, last int, ok bool) {
 	isValue := o.oneOf(name-1, "var", "let", "const", "val", "static")
 	runsCode := isValue && strings.Contains(o.span(name, last), "(") && !strings.Contains(o.span(name, min(last, name+reach)), "=>")
 	annotated := above >= 0 && o.oneOf(annotation, "@", "#", "[") || strings.Contains(heading, "@")
+	// With no word such as "override", only a private method is known not to be one that a framework calls.
+	isMember := o.scripted && o.within(first) >= 0 || o.indented && o.indent(first-1) > 0
+	if isMember && !strings.HasPrefix(o.token(name), "_") && !strings.ContainsRune(heading, '#') && !strings.Contains(heading, "private") {
+		return 0, 0, false
+	}
 	return first, last, !runsCode && !annotated && !strings.Contains(heading, "default") && !strings.Contains(heading, "override")
 }
 

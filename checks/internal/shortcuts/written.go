@@ -23,6 +23,9 @@ type Written struct {
 	// NeedsChange says that its file imports a name which the change is the first to export.
 	NeedsChange bool
 
+	// Involves says that it names something of the change to product code.
+	Involves bool
+
 	scope string
 	name  *regexp.Regexp
 }
@@ -44,6 +47,7 @@ func WrittenTests(files, product []File) []Written {
 		}
 	}
 	asserts := assertsThrough(head.helpers, declared)
+	involves := involvesChange(head, product)
 	type identity struct{ scope, name string }
 	before := map[identity][]*test{}
 	for _, t := range base.tests {
@@ -55,6 +59,10 @@ func WrittenTests(files, product []File) []Written {
 		w := Written{
 			Path: t.path, Line: t.line, Name: t.name, scope: t.scope, name: reportedName(t.name), NeedsChange: needsChange[t.path],
 			New: len(namesakes) == 0, Edited: true, CanFail: asserts(t), Prints: t.prints > 0, Gained: t.assertions,
+		}
+		w.Involves = involves(t)
+		if strings.HasSuffix(t.path, "_test.go") && strings.HasPrefix(t.name, "Example") {
+			w.CanFail = t.runs() && t.actions > t.prints // what it prints is compared
 		}
 		for i, was := range namesakes {
 			if i == 0 || was.file == t.file {
