@@ -103,10 +103,11 @@ func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkR
 		return checkResult{}, false, nil
 	}
 	run, err := rc.Store.Run(ctx, ledger.ParseExternalID(c.ExternalID).Run)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	unknown := errors.Is(err, store.ErrNotFound)
+	if err != nil && !unknown {
 		return checkResult{}, false, err
 	}
-	own := err != nil || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
+	own := unknown || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
 	return checkResult{name: report.RequiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
 		Title: "The target branch is not guarded",
 		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +

@@ -63,7 +63,8 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 			return checks.Evidence{}, err
 		} else if running {
 			return stillRunning(commit.ID), nil
-		} else if s.done() {
+		}
+		if s.done() {
 			break
 		}
 	}
