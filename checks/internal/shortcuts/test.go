@@ -93,7 +93,10 @@ func (o *outline) testsAndHelpers() (tests, helpers []*test) {
 
 func (o *outline) summariseFunction(f block) *test {
 	return o.summarise(f, func(yield func(int) bool) {
-		for i := f.start; i <= f.end && yield(i); i++ {
+		for i := f.start; i <= f.end; i++ {
+			if !yield(i) {
+				return
+			}
 		}
 	})
 }

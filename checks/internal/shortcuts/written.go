@@ -187,7 +187,7 @@ func reportedName(name string) *regexp.Regexp {
 	for i, part := range parts {
 		parts[i] = strings.NewReplacer(" ", "[ _]", `\\`, `\\?`).Replace(regexp.QuoteMeta(part))
 	}
-	const quotes = "[\"'`]*" // those at the ends of a name went with its own
+	const quotes = "[\"'`]*"                                                                                         // those at the ends of a name went with its own
 	pattern, _ := regexp.Compile(`(?s)(?:^|[ ./:>+])` + quotes + strings.Join(parts, ".*") + quotes + `($|[/\[(#])`) // a name that cannot be one matches nothing
 	return pattern
 }
