@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func (job printedJob) play(t *testing.T, origin *gittest.Repo, branch, groupBase
 			continue
 		}
 		script := exec.CommandContext(t.Context(), "bash", "-e", "-c", step.Run)
-		script.Dir, script.Env = clone.Dir, append(clone.Command().Env, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+filepath.Join(temp, "outputs"))
+		script.Dir, script.Env = clone.Dir, slices.Concat(clone.Command().Env, []string{"RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + filepath.Join(temp, "outputs")})
 		for _, env := range []map[string]string{job.Env, step.Env} {
 			for name, value := range env {
 				script.Env = append(script.Env, name+"="+expand(value))

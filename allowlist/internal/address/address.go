@@ -32,7 +32,8 @@ func Sealed(url string) string {
 	if !text.HasRawPassword(url) {
 		return url
 	}
-	return url[:strings.Index(url, ":")] + "://" + malformed + digest(url)
+	protocol, _, _ := strings.Cut(url, ":")
+	return protocol + "://" + malformed + digest(url)
 }
 
 const malformed = "malformed-address-"

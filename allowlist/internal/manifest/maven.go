@@ -257,11 +257,12 @@ func (p *pom) addShared(artifact Package) {
 func (p *pom) readNested(parent *document.Node) {
 	for _, child := range parent.Fields() {
 		fetched := child.Get("version") != nil || slices.Contains([]string{"dependencies", "annotationProcessorPaths", "artifactItems"}, parent.Key)
-		if fetched && child.Get("groupId") != nil && child.Get("artifactId") != nil {
+		switch {
+		case fetched && child.Get("groupId") != nil && child.Get("artifactId") != nil:
 			p.addUnlisted(p.artifact(child, ""))
-		} else if mavenCoordinates.MatchString(child.Text()) || strings.HasSuffix(child.Key, "Artifact") && strings.HasPrefix(child.Text(), "${") {
+		case mavenCoordinates.MatchString(child.Text()) || strings.HasSuffix(child.Key, "Artifact") && strings.HasPrefix(child.Text(), "${"):
 			p.addUnlisted(p.coordinates(child))
-		} else {
+		default:
 			p.readNested(child)
 		}
 	}

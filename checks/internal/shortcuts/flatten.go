@@ -61,7 +61,8 @@ func flattenScript(root, text string) ([]setting, error) {
 		case s.mate(i) > i:
 			if len(outer) > maxDepth {
 				return nil, errTooDeep
-			} else if s.oneOf(s.within(i), "[", "(") {
+			}
+			if s.oneOf(s.within(i), "[", "(") {
 				here.item = i
 			} else if s.span(i-1, i+1) == ":[]" {
 				settings = append(settings, here.is(emptyList, t.line))

@@ -95,8 +95,8 @@ func (t *tracer) presume(first int, name string) {
 	}
 }
 
-// named follows the task of a file that has a name, and reports whether there is one.
-func (t *tracer) named(f frame, file *taskFile, name string, args []string) bool {
+// named follows the task of a file that has a name, if there is one.
+func (t *tracer) named(f frame, file *taskFile, name string, args []string) {
 	called := cmp.Or(file.byName[name], file.byName[strings.TrimSpace(child("", name))])
 	for i := 0; file.kind == makefileKind && i < len(file.tasks) && called == nil && t.spend(1); i++ {
 		if prefix, suffix, ok := strings.Cut(file.tasks[i].name, "%"); ok && strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) {
@@ -106,7 +106,6 @@ func (t *tracer) named(f frame, file *taskFile, name string, args []string) bool
 	if called != nil {
 		t.task(f, file, called, name, args)
 	}
-	return called != nil
 }
 
 // locate returns the file of the repository that a word names, or "". A variable at its start may stand for any folder above.

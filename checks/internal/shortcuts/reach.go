@@ -200,7 +200,7 @@ func (c *comparison) cover(was command, e *taskEdit, commands []command) (hits [
 		switch {
 		case now.tool == was.tool && (now.checks() && !now.presumed || was.presumed || !was.checks()) && (!isOld || now.key() == was.key() || c.includes(now, was)):
 			same = append(same, now)
-		case !isOld && was.checks() && (now.purpose.standsFor(was.purpose) || now.purpose == unknownPurpose || now.purpose == verifies || was.presumed && now.checks()) && c.mayCheck(now):
+		case !isOld && was.checks() && (now.standsFor(was.purpose) || now.purpose == unknownPurpose || now.purpose == verifies || was.presumed && now.checks()) && c.mayCheck(now):
 			others = append(others, now)
 		}
 	}

@@ -64,11 +64,13 @@ func Load(ctx context.Context, repo *git.Repo, commit string, organisation *File
 		c.byStem[key] = append(c.byStem[key], name)
 	}
 
-	if organisation != nil && len(organisation.Faults) > 0 {
+	switch {
+	case organisation == nil:
+	case len(organisation.Faults) > 0:
 		c.faults = slices.Clone(organisation.Faults)
-	} else if organisation != nil && organisation.parsed != nil {
+	case organisation.parsed != nil:
 		c.add(*organisation.parsed, nil)
-	} else if organisation != nil {
+	default:
 		c.add(contract.Parse(contract.Organisation, organisation.Path, organisation.Data))
 	}
 	switch names := c.named(repositoryLayer); {

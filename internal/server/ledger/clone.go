@@ -20,13 +20,14 @@ func (c *Chain) compare(ctx context.Context, clone *git.Local) error {
 	if errors.Is(err, git.ErrNoCommit) && !c.deleted {
 		tip, err = clone.Resolve(ctx, "refs/heads/"+c.Branch)
 	}
-	if c.deleted && errors.Is(err, git.ErrNoCommit) {
+	switch {
+	case c.deleted && errors.Is(err, git.ErrNoCommit):
 		c.Compared = true
 		return nil
-	} else if errors.Is(err, git.ErrNoCommit) {
+	case errors.Is(err, git.ErrNoCommit):
 		c.Unchecked = append(c.Unchecked, "the clone has no such branch: fetch it, or choose another with --branch")
 		return nil
-	} else if err != nil || len(c.Entries) == 0 {
+	case err != nil || len(c.Entries) == 0:
 		return err
 	}
 

@@ -20,11 +20,11 @@ import (
 )
 
 // afterLoss runs a story twice: with a backup from its start, and with no database and no key left.
-func afterLoss(t *testing.T, contract string, more files, story func(s *story, restore func(meanwhile func()))) {
+func afterLoss(t *testing.T, more files, story func(s *story, restore func(meanwhile func()))) {
 	t.Helper()
 	for _, name := range []string{"restored", "lost"} {
 		t.Run(name, func(t *testing.T) {
-			s, folder := begin(t, contract, more), t.TempDir()
+			s, folder := begin(t, scoped, more), t.TempDir()
 			if name == "restored" {
 				must(0, store.Backup(t.Context(), s.Config.DataDir, filepath.Join(folder, store.SQLiteFile)))
 			}
@@ -59,7 +59,7 @@ func (s *story) rejudged(pr *githubtest.Pull, state string, texts ...string) {
 }
 
 func TestARestoreKeepsAcceptedMerges(t *testing.T) {
-	afterLoss(t, scoped, tasks, func(s *story, restore func(func())) {
+	afterLoss(t, tasks, func(s *story, restore func(func())) {
 		rebased := s.propose("src", "Task: T-1", "success")
 		rebased.Push(s.edit("src"))
 		rebased.WaitCheck("success")
@@ -94,7 +94,7 @@ func TestARestoreKeepsAcceptedMerges(t *testing.T) {
 
 func TestARestoreKeepsRejections(t *testing.T) {
 	narrow := files{".github/exitcheck/tasks/T-3.yml": "version: 1\ntask: {title: Narrow}\nconditions: [scope: {allow: [src/pay/]}]\n"}
-	afterLoss(t, scoped, narrow, func(s *story, restore func(func())) {
+	afterLoss(t, narrow, func(s *story, restore func(func())) {
 		unmarked := func(from *githubtest.Repo) *githubtest.Pull {
 			pr := s.repo.Open(proposal{By: "dev", From: from, Body: "Generated with Claude Code", Files: s.edit("docs").Files})
 			pr.WaitCheck("failure")
@@ -123,7 +123,7 @@ func TestARestoreKeepsRejections(t *testing.T) {
 }
 
 func TestARestoreGivesNoAttemptBack(t *testing.T) {
-	afterLoss(t, scoped, files{".github/exitcheck/tasks/T-3.yml": "version: 1\ntask: {title: Twice, max_attempts: 2}\n"}, func(s *story, restore func(func())) {
+	afterLoss(t, files{".github/exitcheck/tasks/T-3.yml": "version: 1\ntask: {title: Twice, max_attempts: 2}\n"}, func(s *story, restore func(func())) {
 		first := s.propose("docs", "Task: T-3", "failure")
 		first.Push(s.edit("docs"))
 		first.WaitCheck("failure")
@@ -135,7 +135,7 @@ func TestARestoreGivesNoAttemptBack(t *testing.T) {
 }
 
 func TestARestoreKeepsTheDraw(t *testing.T) {
-	afterLoss(t, scoped, nil, func(s *story, restore func(func())) {
+	afterLoss(t, nil, func(s *story, restore func(func())) {
 		pr := s.propose("src", "", "success")
 		before := s.Run(pr.Check()).Situation.Draw
 		restore(func() {})
