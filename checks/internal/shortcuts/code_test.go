@@ -41,6 +41,7 @@ func TestEffectOf(t *testing.T) {
 		{"an arrow's parameter", "a.js", "const f = x => x", "const f = (x) => x;", false, nil},
 		{"types", "a.ts", "export interface A {\na: 1\n}\nf()", "export interface A {\na: 2\n}\ntype B =\n| 1\n| 2\nf()", false, nil},
 		{"code after a type", "a.ts", "type A = 1\nf()", "type A = 1\ng()", true, nil},
+		{"code after a generic type", "a.ts", "type A = B<C>\nf()", "type A = B<C>\ng()", true, nil},
 		{"a Java method", "A.java", "class A {\nvoid f() {}\nprivate int g()\n{\nreturn 1;\n}\n}", "class A {\nvoid f() {}\n}", false, []string{"g"}},
 		{"a test inside the file", "a.rs", "fn f() {}\n", "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn t() { assert!(f()); }\n}\n", false, nil},
 		{"a Ruby comment", "a.rb", "def f\n  1\nend\n", "# One.\ndef f\n    1\nend\n", false, nil},

@@ -166,7 +166,7 @@ func (o *outline) heading(first int, p *program) (last int, ok bool) {
 	}
 	switch {
 	case o.scripted && o.oneOf(keyword, "interface", "type") && o.is(keyword+1, word) && o.within(first) < 0:
-		return o.declarationEnd(first), true
+		return o.typeEnd(first), true
 	case o.indented && o.is(first, literal):
 		return first, (first+1 == len(o.tokens) || o.is(first+1, newline)) && !strings.ContainsAny(o.text[o.tokens[first].from:][:1], "fF")
 	case o.token(first) == "package" && !o.scripted && !o.indented && o.within(first) < 0:

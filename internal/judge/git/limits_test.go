@@ -20,8 +20,11 @@ func TestASmallPushThatStandsForMuchIsRefused(t *testing.T) {
 	must(mirror.Fetch(t.Context(), nil, []string{base, lines}))(t)
 
 	if runtime.GOOS == "linux" {
-		_, err := mirror.Edits(t.Context(), base, lines, nil)
-		fails(t, err, ErrTooLarge, "git diff-tree takes more than 1.0 GiB")
+		// Edits keeps such a file from git. If anything like it got through, git's own limit would hold.
+		edits := must(mirror.Edits(t.Context(), base, lines, nil))(t)
+		equal(t, "edits", describe(edits), []string{"a>a binary"})
+		edits[0].Binary = false
+		fails(t, mirror.compareLines(t.Context(), edits), ErrTooLarge, "git diff-tree takes more than 1.0 GiB")
 	}
 
 	file := repo.Git("rev-parse", base+":a")
