@@ -155,7 +155,7 @@ paths:
 	).Replace(root), "api/payment.yaml", strings.NewReplacer("34", "30", "card, ", "card]} #").Replace(payment)+"  note: {}\n")
 	want := []Change{
 		{"GET /old", "operation-removed", "is removed", true, "api/openapi.yaml", 3},
-		{"POST /payments", "request-enum-value-removed", "removes the enum value `ca'sh ` from the property `kind` of the request body", true, "api/payment.yaml", 8},
+		{"POST /payments", "request-enum-value-removed", "removes the enum value `ca'sh` from the property `kind` of the request body", true, "api/payment.yaml", 8},
 		{"POST /payments", "request-max-length-changed", "changes `maxLength` from `34` to `30` in the property `lines[].iban` of the request body", true, "api/payment.yaml", 7},
 		{"POST /payments", "request-property-added", "adds the optional property `note` to the request body", false, "api/payment.yaml", 9},
 		{"POST /payments", "request-required-added", "makes the header parameter `X-Key` required", true, "api/openapi.yaml", 7},

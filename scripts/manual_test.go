@@ -137,7 +137,7 @@ func (r reader) tryLayer(t *testing.T, example string) {
 		example = "version: 1\n" + example
 	}
 	dir, name := r.clone(t), ".github/exitcheck.yml"
-	files := githubtest.Files{"above.yml": "version: 1\nevidence: {unit: &ci {workflow: ci.yml}, gosec: *ci, openapi: *ci}\n", name: "version: 1\n"}
+	files := githubtest.Files{"above.yml": "version: 1\nevidence: {unit: &ci {workflow: ci.yml}, gosec: *ci, openapi: *ci, hidden: *ci}\n", name: "version: 1\n"}
 	if strings.Contains(example, "\ntask:") {
 		name = ".github/exitcheck/tasks/REQ-142.yml"
 	} else if strings.Contains(example, "\nenforce_in:") {
@@ -167,6 +167,9 @@ func (r reader) tryCommands(t *testing.T, example string) (ran int) {
 			serves(t, r.binary, dir, githubtest.New(t), args[1:]...)
 		case args[0] == "check":
 			r.judge(t, dir, args...)
+		case args[0] == "prove":
+			run(t, 0, dir, "git", "checkout", "--quiet", "agent/REQ-142")
+			run(t, 0, filepath.Join(dir, "src", "payments"), append([]string{r.binary}, args...)...)
 		case slices.Equal(args, []string{"init"}):
 			run(t, 0, dir, "git", "rm", "--quiet", ".github/exitcheck.yml")
 			fallthrough
