@@ -182,6 +182,7 @@ func (r reader) tryCommands(t *testing.T, example string) (ran int) {
 
 // holdToHelp requires that a command which is only named, or given in outline, exists with its flags.
 func (r reader) holdToHelp(t *testing.T, outline string) {
+	outline, _, _ = strings.Cut(outline, " -- ") // what follows is another program's
 	if command := mention.FindStringSubmatch(outline); command != nil {
 		known := option.FindAllString(run(t, 0, checkout, slices.Concat([]string{r.binary}, strings.Fields(command[1]), []string{"--help"})...), -1)
 		for _, flag := range option.FindAllString(outline, -1) {
