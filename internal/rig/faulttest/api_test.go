@@ -212,6 +212,24 @@ func TestAnApprovalDoesNotCountForAVerdictThatGitHubNeverShowed(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
+func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
+	t.Parallel()
+	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
+	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	refused := w.Inject(fault{Kind: githubtest.Fail, Calls: "POST /check-runs"})
+	pr := w.open("src/a.go")
+	late.WaitHit()
+	// The verdict lands, and is approved, in the middle of a look that has just been told it is not there.
+	look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /reviews", Times: 1})
+	look.WaitHit()
+	late.Lift()
+	pr.WaitCheck("action_required")
+	pr.Approve(maintainer, "")
+	refused.Lift()
+	look.Lift()
+	pr.WaitCheck("success")
+}
+
 func TestARateLimitIsWaitedOutInSilence(t *testing.T) {
 	t.Parallel()
 	w := start(t, scoped)

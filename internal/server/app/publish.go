@@ -61,10 +61,16 @@ func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) 
 	if forgotten := written.ExternalID == ""; !forgotten {
 		c.ExternalID = runs[0].ExternalID
 	}
-	if c.ExternalID != written.ExternalID {
-		return c, nil
+	if c.ExternalID == written.ExternalID {
+		err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(c.ExternalID).Run, c.SentAt)
 	}
-	return c, rc.Store.MarkShown(ctx, ledger.ParseExternalID(c.ExternalID).Run, c.SentAt)
+	// A verdict may have landed late, and been replaced before anyone asked. Then only GitHub knows when it was shown.
+	for _, run := range slices.Backward(runs) {
+		if err == nil && !run.CompletedAt.IsZero() {
+			err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(run.ExternalID).Run, run.CompletedAt)
+		}
+	}
+	return c, err
 }
 
 // publish makes a commit's check runs show the worst of the results of each name,
