@@ -81,7 +81,7 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 // test's output or a finding's snippet may quote any of the others.
 var signs = regexp.MustCompile(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
 	`(?P<mutation>` + xmlProlog + `<mutations[\s/>]|"mutants"\s*:\s*\[\s*[{\]]|"thresholds"\s*:\s*\{\s*"(?:high|low)"\s*:\s*\d)|` +
-	`(?P<tests>\A\s*<|"Action"\s*:\s*")|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
+	`(?P<tests>\A\s*<|"Action"\s*:\s*"|"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{)|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
 // xmlProlog is what may come before the root element.
 const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>]*>)*`
@@ -102,7 +102,7 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".sarif":
 		return "sarif", nil
-	case ".xml", ".jsonl":
+	case ".xml", ".jsonl", ".trx":
 		return "tests", nil
 	case ".info", ".lcov":
 		return "coverage", nil
@@ -112,7 +112,7 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 	if len(raw) == lookAhead {
 		return "openapi", nil // only a description can be this long before it says what it is
 	}
-	return "", fmt.Errorf("this is not SARIF, JUnit XML, go test -json, OpenAPI or a report of coverage or mutants, and no manifest has its name")
+	return "", fmt.Errorf("this is not SARIF, JUnit XML, TRX, CTRF, go test -json, OpenAPI or a report of coverage or mutants, and no manifest has its name")
 }
 
 func inspect(ctx context.Context, name string) (inspection, error) {

@@ -74,7 +74,7 @@ func readGoTest(text *stream.Text, found *results) error {
 	}
 	switch {
 	case s.events == 0 && len(s.unbuilt) == 0:
-		return errors.New("not a test report: expected JUnit XML or the output of go test -json")
+		return errors.New("not a test report: expected JUnit XML, TRX, CTRF or the output of go test -json")
 	case cut:
 		return fmt.Errorf("line %d: %w", s.line, errDamagedEvent)
 	}

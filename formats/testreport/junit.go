@@ -70,7 +70,7 @@ func (r *junitReader) suite(element xml.StartElement, at place) error {
 	}
 	at.file, at.host = cmp.Or(stream.Attribute(element, "file"), at.file), cmp.Or(stream.Attribute(element, "hostname"), at.host)
 	if len(at.suites)+len(at.file)+len(at.host) > maxSuite {
-		return fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
+		return errLongSuite
 	}
 	before, shownBefore, brokenBefore := len(r.found.tests), r.shown, r.broken
 	own := testcase{place: at}
@@ -90,7 +90,7 @@ func (r *junitReader) suite(element xml.StartElement, at place) error {
 	// Some runners count each failed assertion, so beside a case that failed the baseline may excuse this one too.
 	entry := Test{
 		ID: joinID(at.suite, ""), Suite: at.suite, Group: at.group(), Host: at.host, Outcome: Failed, Broken: own.failed || shown == 0,
-		StandsFor: TheRun, Message: cmp.Or(own.message(), "the report counts a failure that no case shows"),
+		StandsFor: TheRun, Message: cmp.Or(own.message(), noCaseShows),
 	}
 	if len(r.found.tests) == before {
 		entry.StandsFor, entry.Message = AFile, cmp.Or(own.message(), "the suite failed without running a test")

@@ -1,4 +1,4 @@
-// Package testreport reads test reports: JUnit XML and the output of
+// Package testreport reads test reports: JUnit XML, TRX, CTRF and the output of
 // go test -json.
 //
 //	tests, err := testreport.Read(file)
@@ -15,6 +15,7 @@
 package testreport
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -29,6 +30,8 @@ const (
 	maxTests = 2_000_000 // attempts
 	maxKept  = 512 << 20 // bytes of ids and messages, which repeat a suite's name
 )
+
+var errLongSuite = fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
 
 // An Outcome is how one attempt at a test ended.
 type Outcome string
@@ -102,6 +105,8 @@ type format struct {
 
 // formats are tried in order. The last takes any text, and says what is wrong with it.
 var formats = []format{
+	{func(t *stream.Text) bool { return trxRoot.Match(t.Start()) }, readTRX},
+	{isCTRF, readCTRF},
 	{func(t *stream.Text) bool { return t.First == '<' }, readJUnit},
 	{func(*stream.Text) bool { return true }, readGoTest},
 }
@@ -145,6 +150,13 @@ func (r *results) checkLimits(open int) error {
 		return fmt.Errorf("the tests' ids and messages pass the limit of %d MiB: split the reports over several pieces of evidence", maxKept>>20)
 	}
 	return nil
+}
+
+const noCaseShows = "the report counts a failure that no case shows"
+
+// failedRun stands for a failure of the whole run.
+func failedRun(cause string) Test {
+	return Test{ID: joinID("", ""), Outcome: Failed, Broken: true, StandsFor: TheRun, Message: cmp.Or(cause, noCaseShows)}
 }
 
 // joinID copes with a report that leaves out either part.

@@ -45,7 +45,11 @@ func summary(tests []Test) string {
 }
 
 func TestCorpus(t *testing.T) {
-	const folder = "../../../shared/corpus/tests"
+	checkCorpus(t, "../../../shared/corpus/tests")
+	checkCorpus(t, "../../../shared/corpus/next/tests")
+}
+
+func checkCorpus(t *testing.T, folder string) {
 	data, err := os.ReadFile(filepath.Join(folder, "expected.json"))
 	if err != nil {
 		if os.Getenv("EXITCHECK_TEST_ALL") == "1" {
@@ -103,7 +107,7 @@ func TestReadsTheSameHoweverSaved(t *testing.T) {
 		}
 		return encoded
 	}
-	for _, report := range []string{accentedXML, accentedEvents} {
+	for _, report := range []string{accentedXML, accentedEvents, accentedTRX, accentedCTRF} {
 		want := mustRead(t, report)
 		for name, saved := range map[string]string{
 			"BOM":             "\uFEFF" + report,
@@ -145,25 +149,33 @@ func TestRefusals(t *testing.T) {
 		report io.Reader
 		want   string
 	}{
-		"no bytes":           {text(""), "is empty"},
-		"white space":        {text("\uFEFF \r\n"), "is empty"},
-		"plain go test":      {text("ok  \texample.com/p\t0.1s\n"), "not a test report"},
-		"other JSON":         {text("{\n\"runs\": []\n}"), "not a test report"},
-		"other events":       {text(`{"Action":"deploy"}`), "not a test report"},
-		"other root":         {text(`<suites><testcase name="a"/></suites>`), "root element is <suites>"},
-		"declaration only":   {text(`<?xml version="1.0"?>`), "cut off"},
-		"cut XML":            {text("<testsuite>\n<testcase name='a'/>"), "line 2: the JUnit report is cut off"},
-		"tags crossed":       {text("<testsuite>\n\n<testcase></testsuite>"), "line 3: the JUnit report is not well-formed"},
-		"own entity":         {text(`<!DOCTYPE x [<!ENTITY a "b">]><testsuite name="&a;"/>`), "not well-formed"},
-		"unknown encoding":   {text(`<?xml version="1.0" encoding="nine"?><testsuite/>`), `unknown encoding "nine"`},
-		"damaged event":      {text(events("start p") + `{"Action":"fail","Pack` + "\n" + events("pass p")), "line 2: an event of go test -json is cut off or damaged"},
-		"failing source":     {io.MultiReader(text(events("pass p TestA", "pass p")), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
-		"deep nesting":       {thenEndless("<testsuites>", "<testsuite>"), "limit of 200"},
-		"deep failure":       {thenEndless("<testsuite><testcase><failure>", "<b>"), "limit of 200"},
-		"long suite name":    {text(`<testsuite name="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
-		"endless attributes": {thenEndless("<testsuite>text<testcase", ` a=""`), "limit of 1000 attributes"},
-		"endless text":       {thenEndless("<testsuite>", "x"), "limit of 64 MiB"},
-		"endless line":       {thenEndless(`{"Action":"output","Output":"`, "x"), "limit of 64 MiB"},
+		"no bytes":            {text(""), "is empty"},
+		"white space":         {text("\uFEFF \r\n"), "is empty"},
+		"plain go test":       {text("ok  \texample.com/p\t0.1s\n"), "not a test report"},
+		"other JSON":          {text("{\n\"runs\": []\n}"), "not a test report"},
+		"other events":        {text(`{"Action":"deploy"}`), "not a test report"},
+		"other root":          {text(`<suites><testcase name="a"/></suites>`), "root element is <suites>"},
+		"declaration only":    {text(`<?xml version="1.0"?>`), "cut off"},
+		"cut XML":             {text("<testsuite>\n<testcase name='a'/>"), "line 2: the JUnit report is cut off"},
+		"tags crossed":        {text("<testsuite>\n\n<testcase></testsuite>"), "line 3: the JUnit report is not well-formed"},
+		"own entity":          {text(`<!DOCTYPE x [<!ENTITY a "b">]><testsuite name="&a;"/>`), "not well-formed"},
+		"unknown encoding":    {text(`<?xml version="1.0" encoding="nine"?><testsuite/>`), `unknown encoding "nine"`},
+		"damaged event":       {text(events("start p") + `{"Action":"fail","Pack` + "\n" + events("pass p")), "line 2: an event of go test -json is cut off or damaged"},
+		"cut TRX":             {text("<TestRun>\n<Results>"), "line 2: the TRX report is cut off"},
+		"TRX and another":     {text("<TestRun/><testsuite/>"), "not a TRX report"},
+		"deep TRX":            {thenEndless("<TestRun>", "<UnitTestResult>"), "limit of 200"},
+		"long TRX class":      {text(`<TestRun><UnitTest><TestMethod className="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
+		"cut CTRF":            {text(`{"results": {"tests": [{"name": "a"`), "is cut off"},
+		"CTRF without tests":  {text(`{"reportFormat": "CTRF", "results": {}}`), "no results.tests"},
+		"CTRF of wrong types": {text(`{"results": {"tests": [{"name": 7}]}}`), `wrong type at "/results/tests/0/name"`},
+		"endless CTRF value":  {thenEndless(`{"results": {"tests": [{"name": "`, "x"), "limit of 64 MiB"},
+		"failing source":      {io.MultiReader(text(events("pass p TestA", "pass p")), iotest.ErrReader(errors.New("bad zip"))), "bad zip"},
+		"deep nesting":        {thenEndless("<testsuites>", "<testsuite>"), "limit of 200"},
+		"deep failure":        {thenEndless("<testsuite><testcase><failure>", "<b>"), "limit of 200"},
+		"long suite name":     {text(`<testsuite name="` + strings.Repeat("s", maxSuite+1) + `"/>`), "limit of 64 KiB"},
+		"endless attributes":  {thenEndless("<testsuite>text<testcase", ` a=""`), "limit of 1000 attributes"},
+		"endless text":        {thenEndless("<testsuite>", "x"), "limit of 64 MiB"},
+		"endless line":        {thenEndless(`{"Action":"output","Output":"`, "x"), "limit of 64 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tests, err := Read(c.report); err == nil || !strings.Contains(err.Error(), c.want) || tests != nil {

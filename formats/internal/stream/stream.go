@@ -55,6 +55,12 @@ func Open(r io.Reader, name string) (*Text, error) {
 	return t, err
 }
 
+// Start returns up to 64 KiB without reading past them. They are valid until the next read.
+func (t *Text) Start() []byte {
+	start, _ := t.reader.Peek(t.reader.Buffered()) // cannot fail for bytes that are buffered
+	return start
+}
+
 // Line returns the next line with its ending, which is valid until the next call.
 // The last one, which may be empty, comes with [io.EOF].
 func (t *Text) Line() ([]byte, error) {

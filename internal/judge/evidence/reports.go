@@ -33,7 +33,7 @@ const (
 
 // extensions tell a format's reports from the rest of an artifact, where the contract gives no "files".
 var extensions = map[checks.Format][]string{
-	checks.TestReports:    {".xml", ".json", ".jsonl", ".ndjson"},
+	checks.TestReports:    {".xml", ".json", ".jsonl", ".ndjson", ".trx"},
 	checks.Scans:          {".sarif", ".sarif.json", ".json"},
 	checks.APIDescription: {".json", ".yaml", ".yml"},
 	checks.Coverage:       {".info", ".lcov", ".xml", ".out", ".cov", ".coverprofile", "coverage.txt"},
