@@ -110,7 +110,7 @@ func Compile(layers ...contract.Layer) (*Conditions, error) {
 	c.list = append(c.list, condition{
 		Condition: contract.Condition{Kind: "controls", Name: "Controls", OnFail: "escalate"},
 		level:     contract.Repository,
-		rule:      jsonRule[controlsFacts]{controls{}},
+		rule:      jsonRule[controlsFacts]{controls{c}},
 		always:    true,
 	})
 	if task := c.layer(contract.Task).Task; task.Requirement != "" {

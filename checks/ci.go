@@ -66,10 +66,14 @@ func (c *ci) decide(facts ciFacts, _ inputs) assessment {
 		case run.Pending != "":
 			j.findings = append(j.findings, Finding{Status: Waiting, Reason: CheckRunPending, Subject: check.Name, Message: run.Pending})
 		case run.Conclusion != "success":
-			j.findings = append(j.findings, Finding{
+			f := Finding{
 				Subject: check.Name, Message: "ended as " + text.Code(run.Conclusion) + ", not as a success",
 				Fix: "make the check " + text.Code(check.Name) + " of " + text.Code(check.App) + " run and succeed.",
-			})
+			}
+			if run.Conclusion == "skipped" {
+				f.Reason = NotRun
+			}
+			j.findings = append(j.findings, f)
 		}
 	}
 	return j

@@ -107,7 +107,7 @@ func (c *Conditions) applySettings(condition condition, j assessment, enforced b
 		f := &r.Findings[i]
 		f.Status, f.Message = cmp.Or(f.Status, Failed), text.Mask(f.Message)
 		if f.Status == Waiting && s.late() {
-			f.Status, f.Message = Failed, f.Message+"; the time to wait is over"
+			f.Status, f.Reason, f.Message = Failed, NotRun, f.Message+"; the time to wait is over"
 			f.Fix = cmp.Or(f.Fix, "get CI to report on this commit. It still counts when it does.")
 		}
 		switch {

@@ -8,13 +8,6 @@ import (
 	"exitcheck/contract"
 )
 
-// Enforces reports whether a layer's settings let it stop a change in a repository, given as owner/name.
-// If it does not, the layer only observes. A repository whose name is not known counts as listed in "enforce_in".
-func Enforces(settings contract.Settings, repository string) bool {
-	listed := settings.EnforceIn == nil || repository == "" || settings.EnforceIn.MatchRepository(repository)
-	return settings.Mode != "observe" && listed
-}
-
 // A Description says what a condition depends on outside the contract.
 // With it, a caller can check a condition's setup without knowing its kind.
 type Description struct {

@@ -64,7 +64,7 @@ func TestWhereALayerEnforces(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := checks.Enforces(layer.Settings, test.repository); got != test.want {
+		if got := layer.Enforces(test.repository); got != test.want {
 			t.Errorf("%q in %q: got %v, want %v", test.settings, test.repository, got, test.want)
 		}
 	}

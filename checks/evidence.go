@@ -48,6 +48,7 @@ type evidenceGaps struct {
 	Missing         map[string]string `json:"missing,omitempty"`
 	BaselinePending map[string]string `json:"baseline_pending,omitempty"`
 	BaselineMissing map[string]string `json:"baseline_missing,omitempty"`
+	Skipped         []string          `json:"skipped,omitempty"` // those of Missing that CI did not try to make
 
 	// FailedJobs are the jobs whose failure the evidence does not account for.
 	FailedJobs map[string][]string `json:"failed_jobs,omitempty"`
@@ -70,7 +71,9 @@ func (r *reader) gather(ctx context.Context, needs []Need) ([]gathered, evidence
 			g.Pending[need.Name] = found.head.Pending
 			continue
 		case found.head.Missing != "":
-			g.Missing[need.Name] = found.head.Missing
+			if g.Missing[need.Name] = found.head.Missing; found.head.Skipped {
+				g.Skipped = append(g.Skipped, need.Name)
+			}
 			continue
 		case need.Baseline && found.baseline.Pending != "":
 			g.BaselinePending[need.Name] = found.baseline.Pending
@@ -134,7 +137,11 @@ func (g evidenceGaps) judge() assessment {
 		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
 	}
 	for name, why := range g.Missing {
-		j.findings = append(j.findings, Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + text.Code(name) + ", whole. It " + why + "."})
+		f := Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + text.Code(name) + ", whole. It " + why + "."}
+		if slices.Contains(g.Skipped, name) {
+			f.Reason = NotRun
+		}
+		j.findings = append(j.findings, f)
 	}
 	for name, jobs := range g.FailedJobs {
 		for _, job := range jobs {

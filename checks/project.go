@@ -171,7 +171,7 @@ func (c *Conditions) enforces(level contract.Level, target Target) bool {
 	if level == contract.Task {
 		settings = c.layer(contract.Repository).Settings // an organisation that only observes does not loosen a task
 	}
-	return c.exemption(level, target) == "" && Enforces(settings, target.Repository)
+	return c.exemption(level, target) == "" && settings.Enforces(target.Repository)
 }
 
 func (c *Conditions) anyEnforces(target Target) bool {

@@ -25,6 +25,16 @@ func touches(patterns contract.Patterns) func(change.File) bool {
 	}
 }
 
+func touchesAny(lists []contract.Patterns) func(change.File) bool {
+	var tests []func(change.File) bool
+	for _, list := range lists {
+		tests = append(tests, touches(list))
+	}
+	return func(f change.File) bool {
+		return slices.ContainsFunc(tests, func(touched func(change.File) bool) bool { return touched(f) })
+	}
+}
+
 func leadsElsewhere(e change.Entry) bool {
 	return e.Mode == change.Symlink || e.Mode == change.Submodule
 }

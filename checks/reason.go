@@ -13,6 +13,7 @@ const (
 	OutsideBounds   Reason = "outside_bounds"    // of the task: its assignees, expiry, order or attempts
 	NoTrace         Reason = "no_trace"          // a trace is required, and none can be read
 	CheckRunPending Reason = "check_run_pending" // another app's check has not ended
+	NotRun          Reason = "not_run"           // CI was skipped, or did not report in time
 )
 
 // Has reports whether any finding has one of the reasons.

@@ -85,6 +85,8 @@ type Evidence struct {
 	Missing string // it will not come, or cannot be read
 	Lacks   string // it can be read, but is not whole
 
+	// Skipped is set on missing evidence if CI did not try to make it, so that its absence says nothing of the change.
+	Skipped bool
 	// Needless is set on a missing baseline whose commit can have had no test, so that none can be gone.
 	Needless bool
 	// Stale is set on the baseline of an earlier commit than CI tested, if what the evidence depends on differs between them.

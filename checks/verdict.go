@@ -132,6 +132,14 @@ func (v Verdict) Observed() bool {
 	return slices.ContainsFunc(v.Conditions, func(r Result) bool { return r.Would == Failed || r.Would == Escalated })
 }
 
+// FaultsTheWork reports whether something was found wrong with the work. A rejection
+// may have no other cause than that CI did not run, or that nobody decided in time.
+func (v Verdict) FaultsTheWork() bool {
+	return slices.ContainsFunc(v.Conditions, func(r Result) bool {
+		return r.Status == Failed && slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Status == Failed && f.Reason != NotRun })
+	})
+}
+
 // Shown identifies the findings that stop the change, or did until a person
 // decided. Lines and wording are left out: they vary while the findings do not.
 // So is an entry ahead in a merge queue, which says nothing of this change.

@@ -52,6 +52,7 @@ type Layer struct {
 
 	Version int `key:"version"`
 	Settings
+	Controls   Controls            `key:"controls"`
 	Task       Delegation          `key:"task"`
 	Evidence   map[string]Evidence `key:"evidence"`
 	Conditions []Condition         `key:"conditions"`
@@ -80,6 +81,23 @@ type Settings struct {
 		Deny []Command `key:"deny"`
 		Ask  []Command `key:"ask"`
 	} `key:"commands"`
+}
+
+// Enforces reports whether the settings let a layer stop a change in a repository, given as owner/name. If not, it only observes.
+func (s Settings) Enforces(repository string) bool { return !s.Observes() && s.Lists(repository) }
+
+// Observes reports whether the layer only observes, in every repository.
+func (s Settings) Observes() bool { return s.Mode == "observe" }
+
+// Lists reports whether "enforce_in" includes a repository. One whose name is not known counts as included.
+func (s Settings) Lists(repository string) bool {
+	return s.EnforceIn == nil || repository == "" || s.EnforceIn.MatchRepository(repository)
+}
+
+// Controls adjust the built-in condition on the files that govern the gate and its agents.
+type Controls struct {
+	Instructions string   `key:"instructions" oneof:"escalate warn"`
+	Also         Patterns `key:"also"`
 }
 
 // A Delegation describes a task: what is asked, of whom, and within which bounds.

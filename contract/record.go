@@ -66,10 +66,10 @@ func (l Layer) Excerpt(repository string, evidence []string, applies func(index 
 		return kept
 	}
 	excerpt := only(root, func(key string) bool {
-		return slices.Contains([]string{"version", "mode", "applies_to", "require_task", "require_trace", "approvers", "waivers", "self_approval"}, key)
+		return slices.Contains([]string{"version", "mode", "applies_to", "require_task", "require_trace", "approvers", "waivers", "self_approval", "controls"}, key)
 	})
 	add := func(key string, value *yaml.Node) { excerpt.Content = append(excerpt.Content, scalarNode(key), value) }
-	if l.EnforceIn != nil && repository != "" && !l.EnforceIn.MatchRepository(repository) {
+	if !l.Lists(repository) {
 		add("enforce_in", &yaml.Node{Kind: yaml.SequenceNode})
 	}
 	for key, value := range d.pairs(root) {

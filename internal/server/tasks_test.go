@@ -131,6 +131,27 @@ func TestAttemptsAreCountedOverAllOfATasksPullRequests(t *testing.T) {
 	stays(t, w, first, "success") // what came after it is not held against it
 }
 
+func TestAHeadWhoseCIDidNotRunUsesNoAttempt(t *testing.T) {
+	for name, c := range map[string]struct{ path, conclusion, want string }{
+		"the workflow is skipped":            {"src/a", "skipped", "success"},
+		"the job that reports is skipped":    {"src/a", "success", "success"},
+		"the build fails before any report":  {"src/a", "failure", "action_required"},
+		"it is skipped, and is out of scope": {"a", "skipped", "action_required"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, repo := start(t, "version: 1\nevidence: {unit: {workflow: ci.yml, artifact: junit}}\n")
+			repo.Push("main", push(taskFile("A-1"), "version: 1\ntask: {max_attempts: 1}\nconditions: [scope: {allow: [src/]}, acceptance: {evidence: [unit], tests: [pay.A]}]\n"))
+			pr := repo.Open(under("A-1", files{c.path: "1"}))
+			pr.Run("ci.yml").Complete(c.conclusion)
+			stays(t, w, pr, "failure")
+
+			pr.ForcePush("main", push("src/b", "2"))
+			finish(pr.Run("ci.yml"), "A")
+			stays(t, w, pr, c.want)
+		})
+	}
+}
+
 func TestOnlyAssigneesUseUpATasksAttempts(t *testing.T) {
 	w, repo := start(t, "version: 1\n")
 	w.Team("acme/payers", "colleague")

@@ -20,7 +20,7 @@ type Attempt struct {
 	Head, Base, Branch  string
 	MergeGroup, Preview bool
 	Verdict             checks.Outcome
-	Overdue             bool // it was rejected only because nobody decided in time
+	Blameless           bool // it was rejected only because CI did not run, or nobody decided in time
 
 	Digest, ProjectionDigest string    // empty if a restore lost the run artifact
 	CreatedAt, ShownAt       time.Time // ShownAt is zero until a check run has shown it
@@ -69,8 +69,8 @@ func (h History) rejections() map[string]int {
 		return nil
 	}
 	byAuthor, task := map[string]int{}, h.Task.Chosen()
-	for _, a := range h.earlierHeads(func(a Attempt) bool { return a.Counts() && a.Task == task }) {
-		if a.Verdict == checks.Reject && !a.Overdue {
+	for _, a := range h.earlierHeads(func(a Attempt) bool { return a.Counts() && !a.Blameless && a.Task == task }) {
+		if a.Verdict == checks.Reject {
 			byAuthor[a.Author]++
 		}
 	}

@@ -50,7 +50,8 @@ func TestWhichRejectionsUseUpATasksAttempts(t *testing.T) {
 		{"CI runs again", nil, []pull.Attempt{first, later("T-1", checks.Wait)}, 1},
 		{"the task is dropped", nil, []pull.Attempt{first, later("", checks.Accept)}, 1},
 		{"a preview", nil, []pull.Attempt{{Head: "a", Task: "T-1", Verdict: checks.Reject, Preview: true}}, 0},
-		{"nobody decided", nil, []pull.Attempt{{Head: "a", Task: "T-1", Verdict: checks.Reject, Overdue: true}}, 0},
+		{"a re-run that never reports", nil, []pull.Attempt{{Head: "a", Task: "T-1", Verdict: checks.Reject}, {Head: "a", Task: "T-1", Verdict: checks.Reject, Blameless: true}}, 1},
+		{"nobody decided", nil, []pull.Attempt{{Head: "a", Task: "T-1", Verdict: checks.Reject, Blameless: true}}, 0},
 		{"only assignees use them", []contract.Person{"named", "acme/team"}, []pull.Attempt{first, rejected("b", "named"), rejected("c", "member"), rejected("d", "stranger")}, 3},
 	} {
 		h := openedBy("agent")

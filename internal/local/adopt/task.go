@@ -77,7 +77,7 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 
 	if !s.hasContract() {
 		output += noContract
-	} else if slices.ContainsFunc(layers, func(l contract.Layer) bool { return !checks.Enforces(l.Settings, "") }) {
+	} else if slices.ContainsFunc(layers, func(l contract.Layer) bool { return !l.Enforces("") }) {
 		output += "The contract is in observe mode, so this task's conditions only warn.\n"
 	}
 	return output + strings.Join([]string{

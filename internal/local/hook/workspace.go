@@ -159,5 +159,5 @@ func (p *workspace) readRules() error {
 
 // enforces reports whether a layer's own settings can stop an agent here. A task has none.
 func (p *workspace) enforces(layer contract.Layer) bool {
-	return layer.Level != contract.Task && checks.Enforces(layer.Settings, p.repository)
+	return layer.Level != contract.Task && layer.Enforces(p.repository)
 }

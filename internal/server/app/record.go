@@ -82,7 +82,7 @@ func overviewOf(run *artifacts.Run) store.Overview {
 	overview := store.Overview{
 		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
 		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject,
-		Incomplete: run.Incomplete,
+		Incomplete: run.Incomplete, Blameless: run.Outcome == checks.Reject && !run.FaultsTheWork(),
 	}
 	if len(run.Claimed.Marks) > 0 {
 		overview.Agent = pull.AgentOf(run.Claimed.Marks[0])

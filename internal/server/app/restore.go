@@ -192,7 +192,7 @@ func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head strin
 	// The earlier attempts are listed, and the run itself is one more.
 	if run := memo.Run; run != nil && guarded && run.Task != "" && run.Verdict != checks.Wait {
 		memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
-			Number: p.Number, Head: head, Task: run.Task, Verdict: run.Verdict, Author: p.Author.Login, Overdue: run.Overdue, At: run.At,
+			Number: p.Number, Head: head, Task: run.Task, Verdict: run.Verdict, Author: p.Author.Login, Blameless: run.Blameless, At: run.At,
 		})
 	}
 	return rc.Store.Atomically(ctx, func(db *store.Store) error {
@@ -201,7 +201,7 @@ func (rc *repoClient) recoverMemo(ctx context.Context, p github.Pull, head strin
 		for _, a := range memo.Attempts {
 			err = errors.Join(err, db.SaveLostAttempt(ctx, store.Run{
 				Repository: rc.ID, Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, CreatedAt: a.At,
-				Overview: store.Overview{Author: a.Author, Overdue: a.Overdue},
+				Overview: store.Overview{Author: a.Author, Blameless: a.Blameless},
 			}))
 		}
 		var woken []store.Subject
@@ -249,7 +249,7 @@ func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 		if key := [2]string{a.Task, a.Head}; a.Counts() && !listed[key] {
 			listed[key] = true
 			memo.Attempts = append(memo.Attempts, ledger.AttemptMemo{
-				Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, Author: a.Author, Overdue: a.Overdue, At: a.CreatedAt.UTC(),
+				Number: a.Number, Head: a.Head, Task: a.Task, Verdict: a.Verdict, Author: a.Author, Blameless: a.Blameless, At: a.CreatedAt.UTC(),
 			})
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
@@ -106,7 +105,7 @@ func requiresCheck(ruleset github.Ruleset) bool {
 // unenforced reports a gap in GitHub's rules, which is no problem yet where every layer only observes.
 func (r *repository) unenforced(say reporter, branch string, message, fix report.Text) {
 	enforced := func(layer contract.Layer) bool {
-		return checks.Enforces(layer.Settings, r.subject) && r.layerGuards(layer, branch)
+		return layer.Enforces(r.subject) && r.layerGuards(layer, branch)
 	}
 	if r.layers == nil || slices.ContainsFunc(r.layers, enforced) {
 		say.problem("%s", message).fix("%s", fix)

@@ -153,13 +153,13 @@ func (r *repository) readContract(ctx context.Context, organisation *gate.File) 
 
 // checkMode warns of a layer that only observes, and says which settings make it so.
 func (r *repository) checkMode(say reporter, layer contract.Layer) {
-	if layer.Path == "" || checks.Enforces(layer.Settings, r.subject) {
+	if layer.Path == "" || layer.Enforces(r.subject) {
 		return
 	}
 	fix := `When its warnings look right, set "mode: enforce" and add this repository to "enforce_in" in %s.`
-	if checks.Enforces(contract.Settings{EnforceIn: layer.EnforceIn}, r.subject) {
+	if layer.Lists(r.subject) {
 		fix = `When its warnings look right, set "mode: enforce" in %s.`
-	} else if checks.Enforces(contract.Settings{Mode: layer.Mode}, r.subject) {
+	} else if !layer.Observes() {
 		fix = `When its warnings look right, add this repository to "enforce_in" in %s.`
 	}
 	say.warning("the %s's layer only observes here, so it stops nothing", layer.Level).fix(fix, layer.Path)

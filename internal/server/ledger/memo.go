@@ -31,7 +31,7 @@ type RunMemo struct {
 	At      time.Time      `json:"at"`
 	Verdict checks.Outcome `json:"verdict"`
 
-	Overdue    bool           `json:"overdue,omitempty"` // rejected only because nobody decided
+	Blameless  bool           `json:"blameless,omitempty"` // rejected, but for no fault of the work
 	Branch     string         `json:"branch"`
 	MergeGroup bool           `json:"merge_group,omitempty"`
 	Ahead      checks.Outcome `json:"ahead,omitempty"`
@@ -52,19 +52,19 @@ func (r *RunMemo) lost() bool { return r.checkRun != 0 }
 
 // An AttemptMemo is a verdict under a task.
 type AttemptMemo struct {
-	Number  int            `json:"number"`
-	Head    string         `json:"head"`
-	Task    string         `json:"task"`
-	Verdict checks.Outcome `json:"verdict"`
-	Author  string         `json:"author"`
-	Overdue bool           `json:"overdue,omitempty"`
-	At      time.Time      `json:"at"`
+	Number    int            `json:"number"`
+	Head      string         `json:"head"`
+	Task      string         `json:"task"`
+	Verdict   checks.Outcome `json:"verdict"`
+	Author    string         `json:"author"`
+	Blameless bool           `json:"blameless,omitempty"`
+	At        time.Time      `json:"at"`
 }
 
 // RunMemoOf returns the memo of a stored run.
 func RunMemoOf(stored store.Run, run *artifacts.Run) *RunMemo {
 	r := &RunMemo{
-		ID: stored.ID, Digest: stored.Digest, At: stored.CreatedAt.UTC(), Verdict: run.Outcome, Overdue: stored.Overview.Overdue,
+		ID: stored.ID, Digest: stored.Digest, At: stored.CreatedAt.UTC(), Verdict: run.Outcome, Blameless: stored.Overview.Blameless,
 		Branch: run.Input.Branch, MergeGroup: run.Input.MergeGroup, Ahead: run.Situation.Ahead, Base: run.Input.Base, Merged: run.Input.Merged, Task: run.Input.Task,
 	}
 	if run.Outcome == checks.Accept {

@@ -295,6 +295,6 @@ func enforced(run *artifacts.Run) bool {
 	return slices.ContainsFunc(run.Contract, func(recorded artifacts.Layer) bool {
 		layer, err := recorded.Parse()
 		return err == nil && layer.Level != contract.Task && run.Projection.Target.Excused[layer.Level] == "" &&
-			checks.Enforces(layer.Settings, run.Input.Repository)
+			layer.Enforces(run.Input.Repository)
 	})
 }

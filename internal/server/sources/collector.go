@@ -93,6 +93,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 		head.Pending = "is awaited from " + workflow + ", which skips drafts: mark the pull request as ready"
 	case !ranToEnd(*run):
 		head.Missing = "is missing: the run of " + workflow + " ended as " + text.Code(run.Conclusion) + ", so run it again"
+		head.Skipped = run.Conclusion == "skipped"
 	default:
 		if found, err = c.read(ctx, need, *run, ""); err == nil {
 			found.FailedJobs, err = c.failedUploaders(ctx, need, found)
@@ -101,6 +102,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 			found.Tested, err = c.testedTree(ctx, *run)
 		}
 		head = found.Evidence
+		head.Skipped = head.Missing != "" && len(head.Origin.Files) == 0 && run.Conclusion == "success" // no job failed, so the one that reports did not run
 	}
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)

@@ -35,6 +35,7 @@ type Overview struct {
 	Excused       bool     `json:"excused,omitempty"`
 	PartlyExcused bool     `json:"partly_excused,omitempty"` // some layer does not apply
 	Overdue       bool     `json:"overdue,omitempty"`        // rejected only because nobody decided
+	Blameless     bool     `json:"blameless,omitempty"`      // rejected, but for no fault of the work
 	Incomplete    bool     `json:"incomplete,omitempty"`     // it lacked evidence
 	Stopped       []string `json:"stopped,omitempty"`        // the names of the conditions that fail or escalate
 	Observed      []string `json:"observed,omitempty"`       // and of those that would, were they enforced
