@@ -42,10 +42,11 @@ type CoverageFacts struct {
 type CoveredFile struct {
 	Path string `json:"path"` // quoted
 	Tally
-	Absent    Absence      `json:"absent,omitempty"`
-	Uncovered []Stretch    `json:"uncovered,omitempty"` // at least the first
-	Lines     []SourceLine `json:"lines,omitempty"`     // the added ones, as far as there is room
-	Undrawn   int          `json:"undrawn,omitempty"`   // further added lines
+	Absent        Absence      `json:"absent,omitempty"`
+	SaysGenerated bool         `json:"says_generated,omitempty"` // but the base does not bear that out
+	Uncovered     []Stretch    `json:"uncovered,omitempty"`      // at least the first
+	Lines         []SourceLine `json:"lines,omitempty"`          // the added ones, as far as there is room
+	Undrawn       int          `json:"undrawn,omitempty"`        // further added lines
 }
 
 // A Stretch is uncovered lines, with no covered or old code between them.
@@ -125,7 +126,7 @@ func (facts *CoverageFacts) record(added []addedFile, found measured[coverage.Fi
 
 // coverageOf merges what the reports say of a file's added lines. If none has the file, all are uncovered.
 func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[int]coverage.State) {
-	file, states := CoveredFile{Path: change.Quote(f.path), Absent: found.absence(f.path)}, map[int]coverage.State{}
+	file, states := CoveredFile{Path: change.Quote(f.path), Absent: found.absence(f.path), SaysGenerated: f.saysGenerated}, map[int]coverage.State{}
 	openIn, hunk := -1, 0 // the hunk whose last stretch can still grow
 	for _, l := range f.lines {
 		state := coverage.Unlisted
@@ -152,7 +153,7 @@ func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[in
 			file.Uncovered[len(file.Uncovered)-1].Last = l.Number
 		}
 	}
-	if file.Absent == otherLanguage || file.Absent == ambiguousPath {
+	if file.Absent == otherLanguage || file.Absent == ambiguousPath || f.saysGenerated {
 		file.Unmeasured = file.Missed
 	}
 	return file, states
@@ -192,6 +193,8 @@ func (c *lineCoverage) decide(facts CoverageFacts, _ inputs) assessment {
 func (f CoveredFile) findings() (found []Finding) {
 	for _, lines := range f.Uncovered {
 		switch {
+		case f.SaysGenerated:
+			return []Finding{unconfirmedFile(f.Path, lines.First)}
 		case f.Unmeasured > 0:
 			return []Finding{unmeasuredFile(f.Path, lines.First, f.Missed, f.Absent)}
 		case f.Absent != "":

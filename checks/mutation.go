@@ -50,6 +50,8 @@ type unmutatedFile struct {
 	Line  int     `json:"line"` // the first that is added
 	Lines int     `json:"lines"`
 	Why   Absence `json:"why"`
+
+	SaysGenerated bool `json:"says_generated,omitempty"` // but the base does not bear that out
 }
 
 func (m *mutants) prepare(d *declaration) error {
@@ -102,7 +104,7 @@ func (facts *mutationFacts) record(f addedFile, found measured[mutation.File]) {
 	path := change.Quote(f.path)
 	if why, running := found.absence(f.path), onlyRunning(f.lines); why != "" && len(running) > 0 {
 		if facts.add(Tally{Missed: len(running), Unmeasured: len(running)}); len(facts.Absent) < maxMeasuredFiles {
-			facts.Absent = append(facts.Absent, unmutatedFile{path, running[0].Number, len(running), why})
+			facts.Absent = append(facts.Absent, unmutatedFile{path, running[0].Number, len(running), why, f.saysGenerated})
 		}
 	}
 	for _, m := range mutantsOn(f, found.entries[f.path]) {
@@ -173,7 +175,11 @@ func (m *mutants) decide(facts mutationFacts, _ inputs) assessment {
 	}
 
 	for _, f := range facts.Absent {
-		j.findings = append(j.findings, unmeasuredFile(f.Path, f.Line, f.Lines, f.Why))
+		if f.SaysGenerated {
+			j.findings = append(j.findings, unconfirmedFile(f.Path, f.Line))
+		} else {
+			j.findings = append(j.findings, unmeasuredFile(f.Path, f.Line, f.Lines, f.Why))
+		}
 	}
 	lacking := m.threshold.lacking(tested)
 	if lacking == 0 {

@@ -30,7 +30,7 @@ func newThreshold(d *declaration, least, forgive *int, usual threshold) (thresho
 type Tally struct {
 	Hit    int `json:"hit"`
 	Missed int `json:"missed"`
-	// Unmeasured are those of Missed that no test can mend, since the reports leave them out.
+	// Unmeasured are those of Missed that no test can mend, since the reports leave them out or a tool may have written them.
 	Unmeasured int `json:"unmeasured,omitempty"`
 }
 
@@ -58,7 +58,7 @@ func (left leftOutFiles) judgeLeftOut(j *assessment) {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: file, Path: file, Message: "was not read, since the changed source files are too large"})
 	}
 	if len(left.Generated) > 0 {
-		j.notes = append(j.notes, "Not counted, as new files that say that they are generated: "+text.List(left.Generated)+".")
+		j.notes = append(j.notes, "Not counted, as new generated files: "+text.List(left.Generated)+".")
 	}
 }
 
@@ -76,4 +76,12 @@ func unmeasuredFile(file string, line, lines int, why Absence) Finding {
 		f.Fix = "make the tool mutate this file, or narrow the condition's `paths`."
 	}
 	return f
+}
+
+// unconfirmedFile is the finding on a file that falls short, and that has only its own word for being generated.
+func unconfirmedFile(file string, line int) Finding {
+	return Finding{
+		Status: Escalated, Subject: file, Path: file, Line: line, Message: "says that it is generated, but the base does not bear that out, so its untested code counts",
+		Fix: "test this file. If a tool wrote it, first merge a change that marks it `linguist-generated` in `.gitattributes`.",
+	}
 }
