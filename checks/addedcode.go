@@ -2,7 +2,6 @@ package checks
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
@@ -28,15 +27,13 @@ type leftOutFiles struct {
 
 // addedCode returns the code that the change adds to the product, by file.
 func (r *reader) addedCode(ctx context.Context, s sides) (added []addedFile, left leftOutFiles, err error) {
-	edits, err := r.editsFrom(ctx, r.Base)
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !s.isSource(e.From) && !s.isSource(e.To) })
-	if len(edits) == 0 {
-		return nil, left, err
+	files := r.sourceFiles(ctx, func(e change.Edit) bool { return s.isSource(e.From) || s.isSource(e.To) })
+	if len(files) == 0 {
+		return nil, left, nil
 	}
-	generated := r.generatedFiles(ctx, s)
-	own, removed := r.forSourceCode(), removedCode{map[string]int{}, map[[2]string]bool{}}
+	generated, removed := r.generatedFiles(ctx, s), removedCode{map[string]int{}, map[[2]string]bool{}}
 	var whole [][]shortcuts.CodeLine // of each added file
-	for _, f := range own.contents(ctx, edits) {
+	for _, f := range files {
 		var was, now []shortcuts.CodeLine
 		counts := s.isSource(f.To) && f.After.IsFile()
 		says := shortcuts.Generator(f.To, f.new)
@@ -70,11 +67,11 @@ func (r *reader) addedCode(ctx context.Context, s sides) (added []addedFile, lef
 			return nil, left, ctx.Err()
 		}
 	}
-	r.fail(cmp.Or(own.err(), generated.base.err()))
+	r.fail(generated.base.err())
 	for i := range added {
 		added[i].lines = removed.withoutMoved(added[i].lines, whole[i])
 	}
-	return slices.DeleteFunc(added, func(f addedFile) bool { return len(f.lines) == 0 }), left, err
+	return slices.DeleteFunc(added, func(f addedFile) bool { return len(f.lines) == 0 }), left, nil
 }
 
 // isSource reports whether a path is product code that a tool can measure.

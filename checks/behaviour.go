@@ -18,17 +18,24 @@ type place struct {
 	Line int    `json:"line,omitempty"`
 }
 
-// alteredCode returns where the product may behave differently, and whether any of its files changed at all.
-// Comments, layout and declarations that nothing refers to alter nothing.
-func (r *reader) alteredCode(ctx context.Context, s sides) (altered []place, touched bool, err error) {
+// sourceFiles reads both sides of the edits that are wanted, as far as they can be read as tokens.
+func (r *reader) sourceFiles(ctx context.Context, wanted func(change.Edit) bool) []edited {
 	edits, err := r.editsFrom(ctx, r.Base)
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !s.isProduct(e.From) && !s.isProduct(e.To) })
 	own := r.forSourceCode()
+	files := own.contents(ctx, slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !wanted(e) }))
+	r.fail(cmp.Or(err, own.err()))
+	return files
+}
+
+func (f edited) source() shortcuts.File { return shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new} }
+
+// alteredCode returns where the product may behave differently. Comments, layout and declarations that nothing refers to alter nothing.
+func (r *reader) alteredCode(ctx context.Context, product []edited) (altered []place) {
 	removed := map[string][]string{}
-	for _, f := range own.contents(ctx, edits) {
+	for _, f := range product {
 		effect := shortcuts.Effect{Alters: true}
 		if !f.tooLarge {
-			effect = shortcuts.EffectOf(shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
+			effect = shortcuts.EffectOf(f.source())
 		}
 		if effect.Alters {
 			altered = append(altered, place{change.Quote(cmp.Or(f.To, f.From)), effect.Line})
@@ -36,11 +43,10 @@ func (r *reader) alteredCode(ctx context.Context, s sides) (altered []place, tou
 			removed[f.From] = effect.Removed
 		}
 	}
-	r.fail(own.err())
 	if len(altered) == 0 && len(removed) > 0 {
 		altered = r.stillReferredTo(ctx, removed)
 	}
-	return altered, len(edits) > 0, err
+	return altered
 }
 
 // stillReferredTo returns the files that have lost a name which the merged tree still has, or may have in a file too large to read.
@@ -75,17 +81,17 @@ func hasWord(data []byte, words []string) bool {
 }
 
 // writtenTests reads the tests in the changed files.
-func (r *reader) writtenTests(ctx context.Context, s sides) ([]shortcuts.Written, error) {
-	edits, err := r.editsFrom(ctx, r.Base)
-	own := r.forSourceCode()
-	read := func(wanted func(path string) bool) (files []shortcuts.File) {
-		for _, f := range own.contents(ctx, slices.DeleteFunc(slices.Clone(edits), func(e change.Edit) bool { return !wanted(cmp.Or(e.To, e.From)) })) {
-			files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
-		}
-		return files
+func (r *reader) writtenTests(ctx context.Context, s sides, product []edited) []shortcuts.Written {
+	var tests, code []shortcuts.File
+	for _, f := range r.sourceFiles(ctx, func(e change.Edit) bool {
+		return s.isTest(cmp.Or(e.To, e.From)) && shortcuts.Wants(cmp.Or(e.To, e.From))
+	}) {
+		tests = append(tests, f.source())
 	}
-	tests := read(func(path string) bool { return s.isTest(path) && shortcuts.Wants(path) })
-	product := read(func(path string) bool { return len(tests) > 0 && s.isProduct(path) })
-	r.fail(own.err())
-	return shortcuts.WrittenTests(tests, product), err
+	for _, f := range product {
+		if len(tests) > 0 && s.isProduct(cmp.Or(f.To, f.From)) {
+			code = append(code, f.source())
+		}
+	}
+	return shortcuts.WrittenTests(tests, code)
 }

@@ -72,7 +72,7 @@ func (c *lineCoverage) prepare(d *declaration) error {
 func (c *lineCoverage) describe(d *Description) { d.looksAt(c.Paths) }
 
 func (c *lineCoverage) project(ctx context.Context, r *reader) (facts CoverageFacts, err error) {
-	s := sides{product: c.Paths}
+	s := sides{c.Paths, usualTests}
 	added, left, err := r.addedCode(ctx, s)
 	for i := range added {
 		added[i].lines = onlyRunning(added[i].lines)

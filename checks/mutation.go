@@ -64,7 +64,7 @@ func (m *mutants) prepare(d *declaration) error {
 func (m *mutants) describe(d *Description) { d.looksAt(m.Paths) }
 
 func (m *mutants) project(ctx context.Context, r *reader) (facts mutationFacts, err error) {
-	s := sides{product: m.Paths}
+	s := sides{m.Paths, usualTests}
 	added, left, err := r.addedCode(ctx, s)
 	facts.leftOutFiles, facts.AddsCode = left, slices.ContainsFunc(added, func(f addedFile) bool { return len(onlyRunning(f.lines)) > 0 })
 	if err != nil || !facts.AddsCode {

@@ -3,10 +3,8 @@ package checks
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"exitcheck/change"
 	"exitcheck/contract"
@@ -52,6 +50,9 @@ type ProofFacts struct {
 }
 
 func (p *proof) prepare(d *declaration) error {
+	if len(p.Tests) == 0 {
+		p.Tests = usualTests
+	}
 	var errs [3]error
 	_, errs[0] = d.need(p.Evidence, TestReports, true)
 	p.head = slices.Clone(d.needs)
@@ -75,15 +76,13 @@ func (p *proof) prepare(d *declaration) error {
 func (p *proof) describe(d *Description) {
 	d.looksAt(p.Paths)
 	d.Crossed = &CrossedRuns{OldTests: p.oldTests, OldCode: p.oldCode, Product: p.Paths, Tests: p.Tests}
-	if len(p.Tests) == 0 {
-		d.Crossed.Tests = usualTests
-	}
 }
 
 func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err error) {
 	s := sides{p.Paths, p.Tests}
-	if facts.Altered, facts.Touched, err = r.alteredCode(ctx, s); err != nil || len(facts.Altered) == 0 {
-		return facts, err
+	product := r.sourceFiles(ctx, s.touchesProduct)
+	if facts.Altered, facts.Touched = r.alteredCode(ctx, product), len(product) > 0; len(facts.Altered) == 0 {
+		return facts, nil
 	}
 	facts.Altered = facts.Altered[:min(len(facts.Altered), maxProofTests)]
 	facts.TestsChanged = slices.ContainsFunc(r.changes, func(f change.File) bool { return s.isTest(f.Path) })
@@ -105,9 +104,15 @@ func (p *proof) project(ctx context.Context, r *reader) (facts ProofFacts, err e
 		})
 	}
 	runs := square{baseline: baselineOf(among(p.head)), oldTests: newTestRun(among(p.oldTests)), oldCode: newTestRun(among(p.oldCode)), head: newTestRun(among(p.head))}
-	written, err := r.writtenTests(ctx, s)
-	classify(&facts, runs, written, r.testFacts(ctx), r.hidden())
-	return facts, err
+	classify(&facts, runs, r.writtenTests(ctx, s, product), r.testFacts(ctx), r.hidden())
+	return facts, nil
+}
+
+// NeedsProof reports whether a change may alter behaviour, so that proof with these paths would ask for test runs.
+func NeedsProof(ctx context.Context, source Source, product, tests contract.Patterns) (bool, error) {
+	r := newReader(source, nil)
+	altered := r.alteredCode(ctx, r.sourceFiles(ctx, sides{product, tests}.touchesProduct))
+	return len(altered) > 0, r.err()
 }
 
 var levelStatuses = map[string]Status{"escalate": Escalated, "warn": Warned, "reject": Failed}
@@ -165,17 +170,14 @@ func (f ProofFacts) provedBy() string {
 	if f.Proving == 0 {
 		return ""
 	}
+	// The weaker proofs come last, and are named only if there is no other.
 	var ids []string
 	for _, test := range f.Proofs[:min(len(f.Proofs), 3)] {
-		if test.Why == unbuiltWithout && f.Proofs[0].Why != unbuiltWithout {
-			break
+		if test.Why != unbuiltWithout || f.Proofs[0].Why == unbuiltWithout {
+			ids = append(ids, test.ID)
 		}
-		ids = append(ids, text.Code(test.ID))
 	}
-	names := strings.Join(ids, ", ")
-	if rest := f.Proving - len(ids); rest > 0 {
-		names += fmt.Sprintf(" and %d more", rest)
-	}
+	names := text.ListOf(ids, f.Proving)
 	if f.Proofs[0].Why == unbuiltWithout {
 		return names + text.Plural(f.Proving, " passes, and does", " pass, and do") + " not build or load without the change, which is weaker proof"
 	}

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"exitcheck/change"
 	"exitcheck/checks/internal/shortcuts"
 	"exitcheck/contract"
 )
@@ -20,12 +21,9 @@ func UsualTests() contract.Patterns { return usualTests }
 // sides tells the tests of a change from its product code. Whatever is neither, such as a manifest, goes with the product in a crossed run.
 type sides struct{ product, tests contract.Patterns }
 
-func (s sides) isTest(path string) bool {
-	if len(s.tests) == 0 {
-		return usualTests.Match(path)
-	}
-	return s.tests.Match(path)
-}
+func (s sides) isTest(path string) bool { return s.tests.Match(path) }
+
+func (s sides) touchesProduct(e change.Edit) bool { return s.isProduct(e.From) || s.isProduct(e.To) }
 
 func (s sides) isProduct(path string) bool {
 	if path == "" || s.isTest(path) {

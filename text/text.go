@@ -48,11 +48,16 @@ func List[T any](items []T) string { return ListUpTo(items, maxListed) }
 
 // ListUpTo quotes at most limit items, and counts the rest.
 func ListUpTo[T any](items []T, limit int) string {
+	return ListOf(items[:min(len(items), limit)], len(items))
+}
+
+// ListOf quotes the items that are known of a total, and counts the rest.
+func ListOf[T any](items []T, total int) string {
 	var names []string
-	for _, item := range items[:min(len(items), limit)] {
+	for _, item := range items {
 		names = append(names, Code(fmt.Sprint(item)))
 	}
-	if rest := len(items) - len(names); rest > 0 {
+	if rest := total - len(names); rest > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
 	}
 	return strings.Join(names, ", ")

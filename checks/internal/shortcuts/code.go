@@ -57,12 +57,7 @@ func EffectOf(f File) Effect {
 		if markup != markupOf(f.path(), f.Old) {
 			return Effect{Alters: true}
 		}
-		read := withOutline(f.path(), f.New, func(o *outline) {
-			now, names = o.program(nil), map[string]bool{}
-			for w := range o.index {
-				names[strings.Clone(w)] = true
-			}
-		})
+		read := withOutline(f.path(), f.New, func(o *outline) { now, names = o.program(nil), o.words() })
 		if !read || !withOutline(f.path(), f.Old, func(o *outline) {
 			was = o.program(func(name string) bool { return !names[name] && !strings.Contains(markup, name) })
 		}) {

@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -32,7 +31,7 @@ type Written struct {
 
 // WrittenTests lists the tests of the changed files, as the head has them. A file that does not fit has none.
 func WrittenTests(files, product []File) []Written {
-	declared, exported := productNames(product)
+	names := namesOf(product)
 	needsChange := map[string]bool{}
 	base, head, memory := newSide(), newSide(), &allowance{}
 	for i, f := range files {
@@ -42,12 +41,12 @@ func WrittenTests(files, product []File) []Written {
 			head.add(now, memory)
 			withOutline(f.To, f.New, func(o *outline) {
 				head.helpers = append(head.helpers, o.localFunctions()...)
-				needsChange[f.To] = o.importsAny(exported)
+				needsChange[f.To] = o.importsAny(names.exported)
 			})
 		}
 	}
-	asserts := assertsThrough(head.helpers, declared)
-	involves := involvesChange(head, product)
+	asserts := assertsThrough(head.helpers, names.declared)
+	involves := involvesChange(head, names.changed)
 	type identity struct{ scope, name string }
 	before := map[identity][]*test{}
 	for _, t := range base.tests {
@@ -72,25 +71,6 @@ func WrittenTests(files, product []File) []Written {
 		all = append(all, w)
 	}
 	return all
-}
-
-// productNames returns what the changed product code declares, and the values that only the change makes it export.
-func productNames(files []File) (declared, newlyExported map[string]bool) {
-	declared, newlyExported = map[string]bool{}, map[string]bool{}
-	before, whole := map[string]bool{}, true
-	for _, f := range files {
-		withOutline(f.To, f.New, func(o *outline) {
-			o.addExports(newlyExported)
-			for _, i := range o.declared(o) {
-				declared[strings.Clone(o.token(i))] = true
-			}
-		})
-		if lang := languageOf(f.From); lang != nil && lang.scripted {
-			whole = withOutline(f.From, f.Old, func(o *outline) { o.addExports(before) }) && whole
-		}
-	}
-	maps.DeleteFunc(newlyExported, func(name string, _ bool) bool { return before[name] || !whole })
-	return declared, newlyExported
 }
 
 func (o *outline) addExports(names map[string]bool) {
