@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"exitcheck/checks"
-	"exitcheck/contract"
 	"exitcheck/formats/testreport"
 	"exitcheck/internal/judge/evidence"
+	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
 )
 
@@ -171,25 +171,16 @@ func (s square) judge(ctx context.Context, tree string) (outcome checks.Outcome,
 	}
 	given := evidence.Local{Head: reports, Baseline: map[string][]string{"tests": reports["baseline"]}}
 
-	layer, err := contract.Parse(contract.Repository, "", []byte(contractText))
-	if err != nil {
-		return "", "", err
-	}
-	conditions, err := checks.Compile(layer)
-	if err != nil {
-		return "", "", err
-	}
-	conditions = conditions.Declared()
 	repo, err := git.Open(ctx, s.dir)
 	if err != nil {
 		return "", "", err
 	}
 	defer repo.Close()
-	projection, err := conditions.Project(ctx, checks.Source{Git: &repo.Repo, Base: s.base, Merged: tree, Contract: s.base, Evidence: given.Evidence})
+	projected, err := gate.ProjectAlone(ctx, contractText, checks.Source{Git: &repo.Repo, Base: s.base, Merged: tree, Contract: s.base, Evidence: given.Evidence})
 	if err != nil {
 		return "", "", err
 	}
-	verdict := conditions.Decide(projection, checks.Situation{})
+	verdict := projected.Draft(checks.Situation{})
 	return verdict.Outcome, reasonOf(verdict.Conditions[0]), nil
 }
 

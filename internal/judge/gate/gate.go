@@ -102,6 +102,22 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	return &Projected{Conditions: conditions, Projection: projection, Input: c.Input, release: c.Release, faults: edit.faults}, nil
 }
 
+// ProjectAlone is Project for a contract that a tool supplies, with only the conditions that it names, and for a source that is merged already.
+func ProjectAlone(ctx context.Context, contractText string, source checks.Source) (*Projected, error) {
+	layer, err := contract.Parse(contract.Repository, "", []byte(contractText))
+	if err != nil {
+		return nil, err
+	}
+	conditions, err := checks.Compile(layer)
+	if err != nil {
+		return nil, err
+	}
+	p := &Projected{Conditions: conditions.Declared()}
+	p.Projection, err = p.Conditions.Project(ctx, source)
+	p.Input = artifacts.Input{Branch: source.Target.Branch, Base: source.Base, Head: source.Head, ChangeDigest: checks.ChangeDigest(p.Projection.Changes)}
+	return p, err
+}
+
 // Draft gives a trial verdict, which ignores faults that the change would bring into the contract.
 // It tells the caller what else is worth gathering.
 func (p *Projected) Draft(situation checks.Situation) checks.Verdict {

@@ -35,6 +35,12 @@ const (
 	oldCodeRun  = "old-code"
 )
 
+const (
+	proofContract = "version: 1\nevidence: {tests: {workflow: ci.yml}, old-tests: {workflow: ci.yml}, old-code: {workflow: ci.yml}}\nconditions:\n  - proof: %s\n"
+	// A test that the change breaks must not go unsaid.
+	regressionCondition = "  - regression: {evidence: [tests], missing: warn}\n"
+)
+
 // Prove judges what HEAD adds to the base. It leaves the working tree as it found it.
 func Prove(ctx context.Context, q Request) (run *artifacts.Run, err error) {
 	head, err := q.Repo.Resolve(ctx, "HEAD")
@@ -66,22 +72,29 @@ func Prove(ctx context.Context, q Request) (run *artifacts.Run, err error) {
 		}
 	}()
 
-	// Only a change that needs proof runs any test. Then a test that it breaks must not go unsaid.
-	conditions := []condition{{Proof: &settings}}
-	if run, err = r.judge(ctx, conditions); err != nil || len(r.made) == 0 {
-		return run, err
+	source := checks.Source{
+		Git: &q.Repo.Repo, Base: base, Head: r.head, Merged: r.head, Contract: base, Evidence: r.evidence, Target: checks.Target{Branch: q.Base.Branch},
 	}
-	return r.judge(ctx, append(conditions, condition{Regression: &regressionSettings{Evidence: []string{headRun}, Missing: "warn"}}))
-}
-
-type condition struct {
-	Proof      *proofSettings      `json:"proof,omitempty"`
-	Regression *regressionSettings `json:"regression,omitempty"`
-}
-
-type regressionSettings struct {
-	Evidence []string `json:"evidence"`
-	Missing  string   `json:"missing"`
+	needed, err := checks.NeedsProof(ctx, source, settings.Paths, settings.Tests)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := json.Marshal(settings)
+	if err != nil {
+		return nil, err
+	}
+	contractText := fmt.Sprintf(proofContract, listed)
+	if needed { // only then is any test run
+		if err := r.runAll(ctx); err != nil {
+			return nil, err
+		}
+		contractText += regressionCondition
+	}
+	projected, err := gate.ProjectAlone(ctx, contractText, source)
+	if err != nil {
+		return nil, err
+	}
+	return projected.Conclude(checks.Situation{Now: time.Now().UTC().Truncate(time.Second)}), nil
 }
 
 type proofSettings struct {
@@ -111,31 +124,4 @@ func settingsAt(ctx context.Context, repo *git.Local, commit string) (proofSetti
 		}
 	}
 	return settings, nil
-}
-
-func (r *runner) judge(ctx context.Context, list []condition) (*artifacts.Run, error) {
-	listed, err := json.Marshal(list)
-	if err != nil {
-		return nil, err
-	}
-	layer, err := contract.Parse(contract.Repository, "", fmt.Appendf(nil,
-		"version: 1\nevidence: {%s: {workflow: ci.yml}, %s: {workflow: ci.yml}, %s: {workflow: ci.yml}}\nconditions: %s\n", headRun, oldTestsRun, oldCodeRun, listed))
-	if err != nil {
-		return nil, err
-	}
-	conditions, err := checks.Compile(layer)
-	if err != nil {
-		return nil, err
-	}
-	conditions = conditions.Declared()
-	projection, err := conditions.Project(ctx, checks.Source{Git: &r.Repo.Repo, Base: r.base, Merged: r.head, Contract: r.base, Evidence: r.Evidence})
-	if err != nil {
-		return nil, cmp.Or(r.failure, err)
-	}
-	situation := checks.Situation{Now: time.Now().UTC().Truncate(time.Second)}
-	return &artifacts.Run{
-		Verdict: conditions.Decide(projection, situation), Rules: checks.Rules, Projection: projection, Situation: situation,
-		Input:    artifacts.Input{Branch: r.Base.Branch, Base: r.base, Head: r.head, ChangeDigest: checks.ChangeDigest(r.changes)},
-		Contract: []artifacts.Layer{{Level: layer.Level, Text: layer.Text}},
-	}, nil
 }

@@ -23,26 +23,20 @@ import (
 	"exitcheck/text"
 )
 
-// A runner is a source of evidence that runs the tests itself.
+// A runner runs the tests, and keeps their reports as evidence.
 type runner struct {
 	Request
 	tree       *git.Worktree
 	base, head string
 	changes    []change.File
 	tests      contract.Patterns
-
-	made    map[string]checks.Evidence
-	failure error
+	made       map[string]checks.Evidence
 }
 
 const baselineRun = "baseline"
 
-// Evidence makes all the runs when the first is asked for.
-func (r *runner) Evidence(ctx context.Context, need checks.Need) (head, baseline checks.Evidence, err error) {
-	if len(r.made) == 0 {
-		r.failure = r.runAll(ctx)
-	}
-	return r.made[need.Name], r.made[baselineRun], r.failure
+func (r *runner) evidence(_ context.Context, need checks.Need) (head, baseline checks.Evidence, err error) {
+	return r.made[need.Name], r.made[baselineRun], nil
 }
 
 type corner struct {
