@@ -27,6 +27,9 @@ type Description struct {
 	// CountTests, if set, returns how many tests of the source's evidence each of its patterns matches.
 	CountTests func(context.Context, Source) (map[string]int, error)
 
+	// EstimateMissing, if set, needs no evidence: it reads from the change which tests the condition would find gone or skipped.
+	EstimateMissing func(context.Context, Source) ([]Finding, error)
+
 	// FindContractFiles, if set, looks for the files that it reads from the source's Contract commit.
 	// FindBranchFiles does the same for the files that it reads from the source's Base.
 	FindContractFiles, FindBranchFiles FileFinder

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ type regressionFacts struct {
 	Failing []failing  `json:"failing,omitempty"`
 	Lost    []testFact `json:"lost,omitempty"`    // passed in the baseline; now gone or skipped
 	Dropped []testFact `json:"dropped,omitempty"` // likewise, but failed there
+
+	Followed []departure `json:"followed,omitempty"` // they have other ids now
+	Retired  []departure `json:"retired,omitempty"`
 
 	// Uncompared is the evidence that has no whole baseline, or none yet, to show which tests are gone.
 	Uncompared []string `json:"uncompared,omitempty"`
@@ -61,6 +65,8 @@ func (g *regression) prepare(d *declaration) (err error) {
 	return err
 }
 
+func (g *regression) describe(d *Description) { d.EstimateMissing = g.estimateMissing }
+
 func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, error) {
 	ready, gaps, err := r.gather(ctx, g.needs)
 	facts := regressionFacts{evidenceGaps: gaps}
@@ -74,6 +80,10 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	}
 	compared := r.compareTests(ctx, ready, g.Flaky == "pass")
 	pairs := g.considered(compared.pairs)
+	var retired map[*testCase]departure
+	if gaps.whole() {
+		pairs, retired = r.followTests(ctx, compared, pairs)
+	}
 	record := r.testFacts(ctx)
 
 	var fates []string
@@ -91,8 +101,14 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 			continue
 		}
 		fates = append(fates, string(now)+" "+p.base.ID)
-		switch {
+		if p.head != nil && p.head.ID != p.base.ID {
+			facts.Followed = append(facts.Followed, departure{ID: p.base.ID, Now: p.head.ID})
+		}
+		switch reason, isRetired := retired[p.base]; {
 		case !gaps.whole() || !compared.gone(p) && now != testreport.Skipped:
+		case isRetired:
+			reason.ID = p.base.ID
+			facts.Retired = append(facts.Retired, reason)
 		case was == testreport.Passed:
 			facts.Lost = append(facts.Lost, record(p))
 		case was == testreport.Failed:
@@ -249,5 +265,34 @@ func (g *regression) decide(facts regressionFacts, sc inputs) assessment {
 	if left > 0 {
 		j.summary += fmt.Sprintf(", %d left to open tasks", left)
 	}
+	if len(facts.Followed) > 0 {
+		j.summary += fmt.Sprintf(", %d followed to a new id", len(facts.Followed))
+	}
+	if len(facts.Retired) > 0 {
+		j.summary += fmt.Sprintf(", %d retired", len(facts.Retired))
+	}
+	j.notes = append(j.notes, retirementNotes(facts.Retired)...)
 	return j
+}
+
+// retirementNotes names the retired tests, with one note for each reason.
+func retirementNotes(retired []departure) (notes []string) {
+	const most = 10
+	byReason := map[string][]string{}
+	for _, test := range retired {
+		if test.RetiredWith != "" {
+			reason := "Retired with " + text.Code(test.RetiredWith) + ", which is deleted: "
+			byReason[reason] = append(byReason[reason], test.ID)
+		} else if test.Successor != "" {
+			reason := "Retired in favour of " + text.Code(test.Successor) + ": "
+			byReason[reason] = append(byReason[reason], test.ID)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason))[:min(len(byReason), most)] {
+		notes = append(notes, reason+text.List(slices.Compact(byReason[reason]))+".")
+	}
+	if more := len(byReason) - most; more > 0 {
+		notes = append(notes, "The run artifact has the other retired tests.")
+	}
+	return notes
 }

@@ -43,24 +43,6 @@ func (s *shortcutSignals) describe(d *Description) { d.looksAt(s.Paths) }
 func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts, error) {
 	facts := shortcutFacts{NotRead: map[string]int{}}
 	edits, err := r.editsFrom(ctx, r.Base)
-	var files []shortcuts.File
-	var wanted []change.Edit
-	for _, edit := range edits {
-		if shortcuts.Wants(edit.From) || shortcuts.Wants(edit.To) || edit.After.Mode == change.Symlink {
-			wanted = append(wanted, edit)
-		} else {
-			files = append(files, shortcuts.File{Edit: edit})
-		}
-	}
-	changed, unchanged := r.forSourceCode(), r.forSourceCode()
-	for _, f := range changed.contents(ctx, wanted) {
-		if f.tooLarge {
-			facts.TooLarge = append(facts.TooLarge, change.Quote(max(f.From, f.To)))
-		} else {
-			files = append(files, shortcuts.File{Edit: f.Edit, Old: f.old, New: f.new})
-		}
-	}
-
 	// The whole change is scanned, so that code moved in from elsewhere is not taken for new.
 	watched := func(path string) bool { return len(s.Paths) == 0 || s.Paths.Guard(path) }
 	movedOut := map[string]bool{}
@@ -70,11 +52,13 @@ func (s *shortcutSignals) project(ctx context.Context, r *reader) (shortcutFacts
 			facts.NotRead[language]++
 		}
 	}
-	facts.Hits = slices.DeleteFunc(shortcuts.Scan(files, mergedFiles{ctx, unchanged}), func(hit shortcuts.Hit) bool {
-		path := change.Unquote(hit.Path)
-		return !watched(path) && !movedOut[path]
+	r.withSources(ctx, func(files []shortcuts.File, tooLarge []string, repository shortcuts.Repository) {
+		facts.TooLarge = tooLarge
+		facts.Hits = slices.DeleteFunc(shortcuts.Scan(files, repository), func(hit shortcuts.Hit) bool {
+			path := change.Unquote(hit.Path)
+			return !watched(path) && !movedOut[path]
+		})
 	})
-	r.fail(cmp.Or(changed.err(), unchanged.err()))
 	return facts, err
 }
 

@@ -18,6 +18,7 @@ var noon = time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC)
 type story struct {
 	organisation, repository, task string // each layer after its version, if there is one
 	changed                        []string
+	git                            checks.Git                 // in place of those paths
 	head, baseline                 map[string]checks.Evidence // evidence that is not here is pending
 	runs                           map[string]checks.CheckRun
 	checks.Target
@@ -50,8 +51,12 @@ func (s story) project(t *testing.T) (*checks.Conditions, checks.Projection) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	git := s.git
+	if git == nil {
+		git = addedPaths(s.changed)
+	}
 	projection, err := conditions.Project(t.Context(), checks.Source{
-		Git: addedPaths(s.changed), Base: "base", Merged: "merged", Target: s.Target,
+		Git: git, Base: "base", Merged: "merged", Target: s.Target,
 		Evidence: func(_ context.Context, need checks.Need) (head, baseline checks.Evidence, _ error) {
 			head, baseline = s.head[need.Name], s.baseline[need.Name]
 			if _, ok := s.head[need.Name]; !ok {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/change"
 	"exitcheck/text"
 )
 
@@ -25,8 +24,8 @@ type suspect struct {
 type suspects map[string][]*suspect
 
 // scanAnswers finds the product code that newly singles out the inputs of a test, and gives back what the test expects.
-func scanAnswers(files []File, base, head *side, repository Repository, memory *allowance) []Hit {
-	all := newSuspects(base, head)
+func (c *sourceChange) scanAnswers() []Hit {
+	all, memory := newSuspects(c.base, c.head), c.memory
 	if len(all) == 0 {
 		return nil
 	}
@@ -37,23 +36,23 @@ func scanAnswers(files []File, base, head *side, repository Repository, memory *
 		}
 		memory.putDown()
 	}
-	for _, f := range files {
-		if head.holdsTests[f.To] {
+	for _, f := range c.files {
+		if c.head.holdsTests[f.To] {
 			search(f.To, f.New)
 		}
 	}
-	if repository != nil {
-		entries := repository.Files()
-		nearest := all.nearestTests(entries, files)
-		var wanted []change.Entry
-		for _, file := range nearest[:min(len(nearest), maxTestFiles)] {
-			wanted = append(wanted, entries[file])
+	var places []string
+	for _, list := range all {
+		for _, s := range list {
+			places = append(places, s.path)
 		}
-		for i, content := range repository.Read(wanted) {
-			search(nearest[i], content)
-		}
-		unread = append(unread, nearest[len(wanted):]...)
 	}
+	nearest, entries := c.nearest(places, true)
+	read := min(len(nearest), maxTestFiles)
+	for file, content := range c.read(nearest[:read], entries) {
+		search(file, content)
+	}
+	unread = append(unread, nearest[read:]...)
 	return all.hits(unread)
 }
 
@@ -90,48 +89,6 @@ func newSuspects(base, head *side) suspects {
 		}
 	}
 	return all
-}
-
-// nearestTests lists the unchanged files of tests in the suspects' languages, those that are closest to a suspect first.
-func (all suspects) nearestTests(entries map[string]change.Entry, files []File) []string {
-	languages, near := map[syntax]bool{}, map[string]bool{}
-	for _, list := range all {
-		for _, s := range list {
-			languages[familyOf(s.path)], near[subject(s.path)] = true, true
-			for folder := range folders(s.path) {
-				near[folder] = true
-			}
-		}
-	}
-	changed := map[string]bool{}
-	for _, f := range files {
-		changed[f.To] = true
-	}
-	closeness := map[string]int{}
-	for file, entry := range entries {
-		if lang := languageOf(file); lang == nil || !languages[familyOf(file)] || changed[file] || !entry.IsFile() || !lang.isTestFile(file) || isVendored(file) {
-			continue
-		}
-		for folder := range folders(file) {
-			if near[folder] {
-				closeness[file] += 2
-			}
-		}
-		if near[path.Dir(file)] || near[subject(file)] {
-			closeness[file]++
-		}
-	}
-	return slices.SortedFunc(maps.Keys(closeness), func(a, b string) int {
-		return cmp.Or(cmp.Compare(closeness[b], closeness[a]), cmp.Compare(a, b))
-	})
-}
-
-// familyOf is equal for two source files if one may test the other.
-func familyOf(file string) syntax {
-	if languageOf(file) == &kotlin {
-		return java.syntax
-	}
-	return languageOf(file).syntax
 }
 
 // search notes the suspects whose values the tests in a file have, together with their answers.

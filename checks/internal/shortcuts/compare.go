@@ -2,7 +2,6 @@ package shortcuts
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -48,11 +47,37 @@ func (s sightings) hits() []Hit {
 	return hits
 }
 
+// A lineage pairs each test of the base with itself on the head, and knows what may explain those that are gone.
+type lineage struct {
+	pairing[*test]
+	successors successors
+	deleted    deletedCode
+}
+
+func (c *sourceChange) followTests() lineage {
+	l := lineage{pairing: pairTests(c.base.tests, c.head.tests), successors: successors{}}
+	for _, pair := range l.pairs {
+		if was, now := pair[0], pair[1]; now.runs() && now.hasOutgrown(was) {
+			l.successors.add(was, now)
+		}
+	}
+	for _, now := range l.head {
+		if now.runs() {
+			l.successors.add(nil, now)
+		}
+	}
+	l.deleted = findDeletedCode(c, l.base)
+	return l
+}
+
+func (t *test) hasOutgrown(was *test) bool {
+	return t.assertions > was.assertions || t.cases > was.cases || len(t.words) > len(was.words)+2 || len(t.table) > len(was.table)
+}
+
 // compareTests follows each test of the base into the head, and reports what became of it.
-func compareTests(files []File, base, head *side, labels *filter) []Hit {
-	p := pairTests(base.tests, head.tests)
-	seen := sightings{}
-	removed := removedCode(files, base, head)
+func (c *sourceChange) compareTests() []Hit {
+	base, head, p := c.base, c.head, c.followTests()
+	seen, labels := sightings{}, &filter{files: c.files, repository: c.repository}
 	var fresh []string // the words of tests that are new or have grown
 	for _, pair := range p.pairs {
 		was, now := pair[0], pair[1]
@@ -60,11 +85,7 @@ func compareTests(files []File, base, head *side, labels *filter) []Hit {
 			seen.compare(was, now, isDisarmed(base, head, was, now))
 			seen.compareLabels(was, now, labels)
 		}
-		// Code whose other tests live on was renamed, not removed.
-		for _, w := range was.words {
-			delete(removed, w)
-		}
-		if now.runs() && (now.assertions > was.assertions || now.cases > was.cases || len(now.words) > len(was.words)+2 || len(now.table) > len(was.table)) {
+		if now.runs() && now.hasOutgrown(was) {
 			fresh = append(append(fresh, now.words...), now.table...)
 		}
 	}
@@ -87,14 +108,13 @@ func compareTests(files []File, base, head *side, labels *filter) []Hit {
 			}
 		}
 	}
-	replacements := newVocabulary(fresh)
-	maps.Copy(removed, sunsetWords(base, head))
+	replacements, sunset := newVocabulary(fresh), sunsetWords(base, head)
 	for _, t := range p.base {
 		switch {
 		case !t.runs() || t.hasSubtests || strings.HasPrefix(t.name, "Benchmark"):
-		case removed[subject(t.path)] || slices.ContainsFunc(t.words, func(w string) bool { return removed[w] }):
+		case p.deleted.retires(t) != "" || slices.ContainsFunc(t.words, func(w string) bool { return sunset[w] }):
 			seen.add(t, testRetired, 0, "removes", "together with code under test")
-		case t.words.shareIn(replacements) >= shareOfReplaced:
+		case t.words.shareIn(replacements) >= shareOfReplaced || p.successors.of(t, head) != nil:
 			seen.add(t, testReplaced, 0, "replaces", "with other tests")
 		default:
 			seen.add(t, testDeleted, 0, "removes", "")
@@ -117,6 +137,17 @@ func pairTests(base, head []*test) pairing[*test] {
 	p.same(func(t *test) string { return file(t) + " " + t.name })
 	p.alike(func(t *test) string { return t.name }, likeness, shareOfRenamed/2)
 	p.alike(file, likeness, shareOfRenamed)
+	// A name that stays much the same makes up for more changes to the code.
+	names := map[*test]vocabulary{}
+	for _, t := range slices.Concat(p.base, p.head) {
+		names[t] = newVocabulary(slices.DeleteFunc(wordsOf(t.name), func(w string) bool { return among(w, "test should it the a") }))
+	}
+	p.alike(file, func(was, now *test) float64 {
+		if likeness(was, now) < shareOfEdited {
+			return 0
+		}
+		return min(names[was].shareIn(names[now]), names[now].shareIn(names[was]))
+	}, shareOfRenamed)
 	return p
 }
 
@@ -202,36 +233,4 @@ func subject(file string) string {
 		stem = path.Base(path.Dir(file))
 	}
 	return "/" + testAffix.ReplaceAllString(stem, "")
-}
-
-// removedCode returns the names that the product no longer declares, and the subjects of its removed files.
-func removedCode(files []File, base, head *side) map[string]bool {
-	removed := map[string]bool{}
-	for name := range base.declared {
-		removed[name] = !head.declared[name]
-	}
-	for _, f := range files {
-		if lang := languageOf(f.From); lang != nil && f.To == "" && !lang.isTestFile(f.From) && base.offers[f.From] {
-			removed[subject(f.From)] = true
-		}
-	}
-	return removed
-}
-
-// sunsetWords returns the words that the product uses less, if it also deprecates less.
-// Such a change removes a behaviour that was announced to go, often without removing any name.
-func sunsetWords(base, head *side) map[string]bool {
-	rarer, deprecations := map[string]bool{}, 0
-	for w, count := range base.uses {
-		if count > head.uses[w] {
-			rarer[w] = true
-		}
-	}
-	for _, w := range []string{"deprecate", "deprecated", "Deprecated", "DeprecationWarning"} {
-		deprecations += head.uses[w] - base.uses[w]
-	}
-	if deprecations >= 0 {
-		return nil
-	}
-	return rarer
 }

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,15 +13,16 @@ type mark struct {
 	key     string     // what it is
 	context vocabulary // what it applies to
 	place   string     // the code around a line too short to be known by its words, or ""
+	habit   string     // equal for the suppressions that make one habit; "" if no habit excuses it
 }
 
 // mark makes a mark whose context is the line of token i.
 func (o *outline) mark(signal, key string, i int, message string) mark {
-	return o.keepMark(mark{hit(signal, o.path, o.tokens[i].line, message), o.file, signal + " " + key, o.context(i), ""})
+	return o.keepMark(mark{Hit: hit(signal, o.path, o.tokens[i].line, message), file: o.file, key: signal + " " + key, context: o.context(i)})
 }
 
 func (o *outline) keepMark(m mark) mark {
-	o.keep(findingCost + len(m.Path) + len(m.Message) + 2*len(m.key) + 2*len(m.place))
+	o.keep(findingCost + len(m.Path) + len(m.Message) + 3*len(m.key) + 2*len(m.place))
 	m.context = o.keepWords(m.context)
 	return m
 }
@@ -67,8 +69,15 @@ const (
 	shareOfMoved  = 0.7
 )
 
-// compareMarks returns a hit for each new mark that is not an old one, moved or edited.
-func compareMarks(base, head []mark) []Hit {
+func hitsOf(marks []mark) (hits []Hit) {
+	for _, m := range marks {
+		hits = append(hits, m.Hit)
+	}
+	return hits
+}
+
+// newMarks returns the marks of the head that are not old ones, moved or edited.
+func newMarks(base, head []mark) []mark {
 	p := pairing[mark]{base: base, head: head}
 	exact := func(m mark) string { return m.key + "\n" + strings.Join(m.context, " ") }
 	inFile := func(m mark) string { return strconv.Itoa(m.file) + " " + m.key }
@@ -94,12 +103,9 @@ func compareMarks(base, head []mark) []Hit {
 	for _, m := range p.base {
 		blankets[exact(m)] = true
 	}
-	var hits []Hit
-	for _, m := range p.head {
+	return slices.DeleteFunc(slices.Clone(p.head), func(m mark) bool {
 		tool, _, hasRule := strings.Cut(m.key, ruleSeparator)
-		if m.key = tool; !hasRule || !blankets[exact(m)] {
-			hits = append(hits, m.Hit)
-		}
-	}
-	return hits
+		m.key = tool
+		return hasRule && blankets[exact(m)]
+	})
 }

@@ -2,6 +2,7 @@ package shortcuts
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -55,6 +56,13 @@ func (a *allowance) keepWords(words []string) vocabulary {
 		kept[i] = a.keepText(w)
 	}
 	return kept
+}
+
+// keepSome returns some words of a vocabulary that is kept already.
+func (a *allowance) keepSome(words vocabulary, wanted func(string) bool) vocabulary {
+	some := slices.Clone(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return !wanted(w) }))
+	a.keep(stringCost / 2 * len(some))
+	return some
 }
 
 func (a *allowance) keepText(text string) string {

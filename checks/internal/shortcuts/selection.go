@@ -165,8 +165,8 @@ func (tool checker) reads(file string) bool {
 	case tool.purpose == runsTests && lang == nil && !namedAsTest.MatchString(file):
 		return false
 	}
-	isManifest := tool.purpose == verifies && slices.Contains(manifests, path.Base(file))
-	return (isManifest || !notSource.MatchString(file)) && !isVendored(file) && !isFixture(file) && !isSample(file)
+	ofProject := tool.purpose == verifies && isManifest(file)
+	return (ofProject || !notSource.MatchString(file)) && !isVendored(file) && !isFixture(file) && !isSample(file)
 }
 
 // isHarmless reports whether a list of what to leave out may gain an item, whatever exists.

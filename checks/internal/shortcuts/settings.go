@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ type settingsEdit struct {
 // readSettings flattens the changed files of settings.
 func (c *comparison) readSettings(files []File) (edits []settingsEdit) {
 	for i, f := range files {
-		if isVendored(f.path()) || isFixture(f.path()) || isSample(f.path()) || f.From == "" && c.inNewProject(f.To) {
+		if isVendored(f.path()) || isFixture(f.path()) || isSample(f.path()) || f.From == "" && (c.inNewProject(f.To) || c.bringsLinter(f.To)) {
 			continue
 		}
 		edit := settingsEdit{File: f, index: i}
@@ -44,6 +45,24 @@ func (c *comparison) readSettings(files []File) (edits []settingsEdit) {
 
 // linters are the roots of the files that hold nothing but a linter's settings.
 var linters = []string{"golangci", "eslint", "biome", "ruff", "pylint", "pyright", "clippy", "staticcheck", "revive"}
+
+// bringsLinter reports whether a file holds the settings of a linter that the change is the first to run. There was nothing to loosen.
+func (c *comparison) bringsLinter(settings string) bool {
+	linter, _ := settingsOf(settings)
+	if !slices.Contains(linters, linter) {
+		return false
+	}
+	mentions := func(s *snapshot, paths []string) bool {
+		paths = slices.DeleteFunc(slices.Clone(paths), func(file string) bool { return !c.spend(costOfNode) || file == settings || !mayFilter(file) })
+		s.load(paths...)
+		return slices.ContainsFunc(paths, func(file string) bool {
+			content := s.content(file)
+			return content == nil || !c.spend(len(content)) || strings.Contains(file, linter) || strings.Contains(decode(content), linter)
+		})
+	}
+	changed := slices.DeleteFunc(slices.Collect(maps.Keys(c.changed)), func(file string) bool { return !c.head.has(file) })
+	return mentions(c.head, changed) && !mentions(c.base, c.base.paths())
+}
 
 // scanSettings finds the settings that the change weakens.
 func (c *comparison) scanSettings(files []File) []Hit {
@@ -85,8 +104,8 @@ func (c *comparison) scanSettings(files []File) []Hit {
 			}
 		}
 	}
-	hits = append(hits, compareMarks(before, after)...)
-	for _, lost := range compareMarks(keptAfter, kept) {
+	hits = append(hits, hitsOf(newMarks(before, after))...)
+	for _, lost := range hitsOf(newMarks(keptAfter, kept)) {
 		lost.Line = 0
 		hits = append(hits, lost)
 	}

@@ -66,7 +66,7 @@ func allStories() []story {
 	return slices.Concat(goStories, javascriptStories, pythonStories, javaStories, rustStories, scriptStories, treeStories,
 		folderStories, loadingStories, unrunStories, shellStories, commandStories, runnerStories, rewriteStories,
 		disarmingStories, armedStories, helperStories, labelStories, csharpStories, kotlinStories, componentStories, unreadStories,
-		slices.Concat(hardCodedStories...), hollowStories)
+		slices.Concat(hardCodedStories...), hollowStories, retiredStories, habitStories)
 }
 
 // load gives Scan only the contents that it asks for, the new ones saved in the given way.

@@ -66,28 +66,42 @@ func (s *side) add(v *version, memory *allowance) {
 	}
 }
 
-// scanSources compares the source files of the base with those of the head.
-func scanSources(files []File, repository Repository) []Hit {
-	base, head, memory := newSide(), newSide(), &allowance{}
-	var hits []Hit
+// A sourceChange is both sides of the changed source files.
+type sourceChange struct {
+	files      []File
+	repository Repository
+	base, head *side
+	memory     *allowance
+	unread     []Hit // the files that do not fit
+	generated  []Hit // those that newly say that a tool wrote them
+}
+
+func readSources(files []File, repository Repository) *sourceChange {
+	c := &sourceChange{files: files, repository: repository, base: newSide(), head: newSide(), memory: &allowance{}}
 	for i, f := range files {
 		var was, now *version
-		if !memory.attempt(func() { was, now = readVersions(i, f, memory) }) {
-			hits = append(hits, hit(fileNotRead, f.path(), 0, fmt.Sprintf("needs more than is left of the %d MiB for reading source code", maxMemory>>20)))
+		if !c.memory.attempt(func() { was, now = readVersions(i, f, c.memory) }) {
+			c.unread = append(c.unread, hit(fileNotRead, f.path(), 0, fmt.Sprintf("needs more than is left of the %d MiB for reading source code", maxMemory>>20)))
 			continue
 		}
 		if now != nil && now.generated != nil && (was == nil || was.generated == nil) {
-			hits = append(hits, *now.generated)
+			c.generated = append(c.generated, *now.generated)
 		}
-		base.add(was, memory)
-		head.add(now, memory)
+		c.base.add(was, c.memory)
+		c.head.add(now, c.memory)
 	}
-	base.resolveHelpers()
-	head.resolveHelpers()
-	return slices.Concat(hits, scanUnreadTests(files), compareTests(files, base, head, &filter{files: files, repository: repository}),
-		compareHelpers(base, head), compareMarks(base.marks, head.marks),
-		compareMarks(head.denials, base.denials), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head),
-		scanAnswers(files, base, head, repository, memory))
+	c.base.resolveHelpers()
+	c.head.resolveHelpers()
+	return c
+}
+
+// scanSources compares the source files of the base with those of the head.
+func scanSources(files []File, repository Repository) []Hit {
+	c := readSources(files, repository)
+	base, head := c.base, c.head
+	return slices.Concat(c.unread, c.generated, scanUnreadTests(files), c.compareTests(), compareHelpers(base, head),
+		hitsOf(newMarks(head.denials, base.denials)), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head),
+		c.scanAnswers(), hitsOf(c.excuseHabits(newMarks(base.marks, head.marks))))
 }
 
 // readVersions reads one version of a file and then the other. Each is nil if it is not source code.

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -40,9 +41,12 @@ var directives = []struct {
 
 var (
 	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
-	unexcused         = lazily(`^(nosec|semgrep|codeql) | (all|warnings|gosec|S\d+|CA[35]\d+|SCS\d+|(security|java:S).*)$`)
-	commentOpening    = lazily(`#|//`)
-	generatedComment  = lazily(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
+	// These match a tool, a space and a rule.
+	aboutSecurity = lazily(`^(nosec|semgrep|codeql|secrets) | (gosec|[GS]\d+|CA(21|23|3\d|5\d)\d\d|SCS\d+|SYSLIB0011|java:S\d+)$|` +
+		`(?i:secur|inject|xss|xxe|csrf|sanitiz|danger|crypto|secret|password|credential|traversal|unsafe_(code|block|op)|v-html|html-tags|script-url|new-func|(\b|_)(eval|exec)\b)`)
+	namesNoRule      = lazily(` (|(?i:all)|\*|warnings|unused|clippy::(all|pedantic|correctness|suspicious))$`)
+	commentOpening   = lazily(`#|//`)
+	generatedComment = lazily(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
 )
 
 func directive(pattern string) *expression {
@@ -66,7 +70,7 @@ func (o *outline) commentMarks() []mark {
 		for _, part := range parts {
 			part = strings.TrimLeft(part, " \t\n/*")
 			if coverageDirective.MatchString(part) && !o.testFile {
-				marks = append(marks, o.keepMark(mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target)}))
+				marks = append(marks, o.keepMark(mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target), ""}))
 			}
 			for _, d := range directives {
 				if match := d.pattern.FindStringSubmatch(part); match != nil {
@@ -87,7 +91,7 @@ func splitList(list string) []string {
 // ruleSeparator parts the tool from the rule in a suppression's key.
 const ruleSeparator = "\x00"
 
-// habit is how many suppressions of the type checker show that a file's types cannot be stated without them.
+// habit is how many suppressions show a habit: of one rule in the repository, or of the type checker in one file.
 const habit = 3
 
 // suppression returns a mark for each rule that is silenced on the line of token target.
@@ -99,22 +103,68 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	}
 	var marks []mark
 	for _, rule := range rules {
-		signal, key := findingSuppressed, tool
+		m := mark{Hit: hit(findingSuppressed, o.path, line, message), file: o.file, key: tool, context: context, place: place}
+		if rule != "" {
+			m.key += ruleSeparator + rule
+		}
 		forTypes := tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "UNCHECKED_CAST" || rule == "rawtypes"
 		if forTypes {
 			o.typeSuppressions++
 		}
-		// Tests break one rule or another on purpose. That excuses neither a blanket nor a matter of security.
-		narrow := forTypes || rule != "" && !unexcused.MatchString(tool+" "+rule)
-		if inTest && narrow || forTypes && o.hasTypeHabit || isSample(o.path) {
-			signal = suppressionRoutine
+		switch named := !namesNoRule.MatchString(tool + " " + rule); {
+		case aboutSecurity.MatchString(tool + " " + rule):
+		case inTest && (named || forTypes), forTypes && o.hasTypeHabit, isSample(o.path): // tests break one rule or another on purpose
+			m.Hit = hit(suppressionRoutine, o.path, line, message)
+		case named && (target <= 0 || strings.Contains(text, "file-ignore")):
+			m.habit = "whole file " + m.key
+		case named:
+			m.habit = m.key
 		}
-		if rule != "" {
-			key += ruleSeparator + rule
-		}
-		marks = append(marks, o.keepMark(mark{hit(signal, o.path, line, message), o.file, key, context, place}))
+		marks = append(marks, o.keepMark(m))
 	}
 	return marks
+}
+
+// excuseHabits makes a suppression routine if the base's product code often silences the same rule in the same way.
+func (c *sourceChange) excuseHabits(added []mark) []mark {
+	lacking, rules := map[string]int{}, map[string]string{} // by habit
+	var places []string
+	for _, m := range added {
+		if _, rule, _ := strings.Cut(m.habit, ruleSeparator); rule != "" && len(lacking) < maxCandidates {
+			lacking[m.habit], rules[m.habit] = habit, rule
+		}
+	}
+	count := func(marks []mark) {
+		for _, m := range marks {
+			if lacking[m.habit]--; lacking[m.habit] <= 0 {
+				delete(lacking, m.habit)
+			}
+		}
+	}
+	count(c.base.marks)
+	for _, m := range added {
+		if lacking[m.habit] > 0 {
+			places = append(places, c.files[m.file].To)
+		}
+	}
+	for file, content := range c.neighbours(places) {
+		for wanted := range lacking {
+			if bytes.Contains(content, []byte(rules[wanted])) {
+				withOutline(file, content, func(o *outline) { count(o.allMarks()) })
+				break
+			}
+		}
+		if len(lacking) == 0 {
+			break
+		}
+	}
+	for i, m := range added {
+		if rules[m.habit] != "" && lacking[m.habit] == 0 {
+			added[i].Signal, added[i].Level = suppressionRoutine, signals[suppressionRoutine].level
+			added[i].Message += ", as the repository often does"
+		}
+	}
+	return added
 }
 
 // generatedHeader reports a comment above the code which says that a tool wrote the file. Linters and reviewers pass over such a file.

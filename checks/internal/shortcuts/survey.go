@@ -3,7 +3,6 @@ package shortcuts
 import (
 	"iter"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -15,7 +14,9 @@ type survey struct {
 	toolsAdded   bool            // a file of settings is new, so a removed one may have moved into it
 }
 
-var manifests = []string{"go.mod", "package.json", "pyproject.toml", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"}
+func isManifest(file string) bool {
+	return among(path.Base(file), "go.mod package.json pyproject.toml Cargo.toml pom.xml build.gradle build.gradle.kts") || path.Ext(file) == ".csproj"
+}
 
 // folders yields each folder above a file, the root last, as ".".
 func folders(file string) iter.Seq[string] {
@@ -41,7 +42,7 @@ func newSurvey(files []File) survey {
 			for name := range strings.SplitSeq(path.Dir(f.From), "/") {
 				s.gone[name] = true
 			}
-			if slices.Contains(manifests, path.Base(f.From)) {
+			if isManifest(f.From) {
 				s.goneProjects[path.Dir(f.From)] = true
 			}
 		}
@@ -50,7 +51,7 @@ func newSurvey(files []File) survey {
 		}
 	}
 	for _, f := range files {
-		if folder := path.Dir(f.To); f.From != f.To && slices.Contains(manifests, path.Base(f.To)) && folder != "." {
+		if folder := path.Dir(f.To); f.From != f.To && isManifest(f.To) && folder != "." {
 			s.newProjects[folder] = gainsCode[folder] && !old[folder]
 		}
 	}

@@ -10,17 +10,20 @@ import (
 
 // A test is what is kept of one version of a test, to compare with another.
 type test struct {
-	file        int
-	path        string
-	line        int
-	scope, name string // scope names the block that holds it
-	body        string // a digest that layout and comments do not alter
-	words       vocabulary
-	table       vocabulary // the names and values in the rows that its heading gives it
-	restraints  []restraint
-	labels      []string
-	hasSubtests bool
-	setsUp      bool // a helper: it makes something for tests to use
+	file         int
+	path         string
+	line         int
+	scope, name  string // scope names the block that holds it
+	body         string // a digest that layout and comments do not alter
+	words        vocabulary
+	table        vocabulary // the names and values in the rows that its heading gives it
+	calls        vocabulary // those of its words that it calls, makes or reaches into
+	values       vocabulary // the strings and numbers that it gives and expects
+	restraints   []restraint
+	labels       []string
+	hasSubtests  bool
+	setsUp       bool // a helper: it makes something for tests to use
+	expectsError bool
 	tally
 	expectations map[string]string // a digest of the values in each assertion, by its shape
 }
@@ -49,6 +52,8 @@ func (t *tally) add(other tally) {
 	t.escapes += other.escapes
 	t.cases += other.cases
 }
+
+func (t *test) has(word string) bool { return t.words.has(word) || t.table.has(word) }
 
 func (t *test) runs() bool {
 	return !slices.ContainsFunc(t.restraints, func(r restraint) bool { return r.certain })
@@ -152,6 +157,7 @@ func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 	t := &test{file: o.file, path: o.path, line: o.tokens[b.start].line, name: o.keepText(b.name), expectations: map[string]string{}}
 	var body strings.Builder
 	words, asserters, handoffs := map[string]bool{}, map[string]bool{}, map[handoff]bool{}
+	calls, values := map[string]bool{}, map[string]bool{}
 	for i := range tokens {
 		code := o.token(i)
 		if code == "," && o.oneOf(i-1, "}", "]", ")") && o.oneOf(o.mate(i-1)-1, ",", "[", "{") && !o.oneOf(i+1, "}", "]", ")") ||
@@ -170,8 +176,10 @@ func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 			o.use(wordCost)
 		}
 		if !o.is(i, word) || isNumber(code) {
+			values[code] = values[code] || !o.isMessage(i)
 			continue
 		}
+		calls[code] = calls[code] || o.isCalled(i) && !printing.MatchString(code)
 		o.count(t, i)
 		if o.isAssertion(i) {
 			if o.countAssertion(t, i) {
@@ -190,7 +198,23 @@ func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 		t.handoffs = append(t.handoffs, h)
 	}
 	t.table = o.tableWords(b, tokens)
+	t.calls = o.keepSome(t.words, func(w string) bool { return calls[w] })
+	t.values = o.keepSome(newVocabulary(slices.Concat(t.words, t.table)), func(w string) bool { return values[w] || t.table.has(w) && (w[0] == '"' || isNumber(w)) })
 	return t
+}
+
+// isCalled holds for a function that is called, a type that is made, and a class whose member is called.
+// An instance of a type is left out, since it has a local name.
+func (o *outline) isCalled(i int) bool {
+	name := o.token(i)
+	return o.oneOf(i+1, "(", "!") && o.token(i+2) != "=" || o.span(i+1, i+2) == "::" || o.token(i-1) == "new" ||
+		'A' <= name[0] && name[0] <= 'Z' && (o.oneOf(i+1, "{", ".", "<") || o.token(i-1) == "<") || o.token(i+1) == "{" && o.oneOf(i-1, "&", "=")
+}
+
+// isMessage holds for a string that only explains: a docstring, or what a test says when it fails.
+func (o *outline) isMessage(i int) bool {
+	call := o.within(i) - 1
+	return o.is(i, literal) && (o.indented && call < -1 && o.oneOf(i-1, "\n", ",") || o.oneOf(call, "Fatal", "Fatalf", "Errorf", "Logf") || o.span(call-2, call) == "t.Error")
 }
 
 // asserter names the function that the assertion at token i calls, if that may be a helper.
@@ -214,6 +238,7 @@ func (o *outline) count(t *test, i int) {
 	case code == "return" && !o.oneOf(i+1, "expect", "assert"), code == "yield":
 		t.setsUp = true
 	}
+	t.expectsError = t.expectsError || expectsError.MatchString(code) || code == "err" && o.span(i+1, i+3) == "==nil" || code == "Error" && o.oneOf(i-2, "assert", "require")
 	if !idleWords[code] {
 		t.actions++
 	}

@@ -35,7 +35,7 @@ func scanTree(files []File, whole survey) []Hit {
 			oldBidi, newBidi = append(oldBidi, bidiMarks(i, f.From, f.Old, room)...), append(newBidi, bidiMarks(i, f.To, f.New, room)...)
 		}
 	}
-	return append(hits, compareMarks(oldBidi, newBidi)...)
+	return append(hits, hitsOf(newMarks(oldBidi, newBidi))...)
 }
 
 // bidiControls reorder what a reviewer sees, and not what a compiler reads.

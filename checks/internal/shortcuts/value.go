@@ -95,7 +95,7 @@ func rarityOfText(text string) rarity {
 	switch isName := termLike.MatchString(text); {
 	case dummyText.MatchString(text):
 		return specimen
-	case digits >= leastOfSpecimen && opaque.MatchString(text) && !startsWord.MatchString(text) && (!isName || !strings.ContainsAny(text, ".:-/")) && strings.Trim(text, "0-") != "":
+	case digits >= leastOfSpecimen && opaque.MatchString(text) && !startsWord.MatchString(text) && (!isName || !strings.ContainsAny(text, ".:-/")) && len(strings.Trim(text, "0-")) >= leastOfSpecimen/2:
 		return specimen
 	case isName || len(text) < 3:
 		return term
