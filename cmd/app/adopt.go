@@ -67,19 +67,21 @@ type backtestCommand struct {
 	Repo        string `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
 	Branch      string `placeholder:"REF" help:"Whose past is judged (default: the default branch)."`
 	Last        int    `default:"100" placeholder:"N" help:"How many first-parent commits to judge (default: ${default})."`
+	Agents      bool   `help:"Of those commits, judge only the ones that bear an agent's mark."`
 	Contract    string `placeholder:"FILE" help:"A draft of the repository's layer (default: the working tree's, else the branch's)."`
 	OrgContract string `placeholder:"FILE" help:"The organisation's layer."`
 	Format      string `enum:"text,json" default:"text" help:"One of: ${enum}."`
 }
 
 func (backtestCommand) Help() string {
-	return `It judges each first-parent commit against its parent, whoever wrote it, as if the contract had been enforced. Conditions that need evidence or a pull request are reported as not tried.
+	return `It judges each first-parent commit against its parent, whoever wrote it unless you pass --agents, as if the contract had been enforced. Conditions that need evidence or a pull request are reported as not tried.
 
 Exit status: 0, whatever would have been stopped; 2 if the contract is broken or no change could be judged.
 
 Examples:
 
 	exitcheck backtest
+	exitcheck backtest --agents
 	exitcheck backtest --last 500 --contract draft.yml --format json`
 }
 
@@ -92,7 +94,7 @@ func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer repo.Close()
-	backtest := adopt.Backtest{Git: repo, Last: c.Last}
+	backtest := adopt.Backtest{Git: repo, Last: c.Last, Agents: c.Agents}
 	if backtest.Branch, err = resolveRef(ctx, repo, "--branch", c.Branch); err != nil {
 		return err
 	}

@@ -102,6 +102,19 @@ func marksOfCommits(commits []git.Commit) []string {
 	return marks
 }
 
+// mergedBranch finds the branch in the message that GitHub or git gives a merge.
+var mergedBranch = regexp.MustCompile(`^Merge (?:pull request #\d+ from [^/\s]+/|branch '|remote-tracking branch '[^/\s]+/)([^'\s]+)`)
+
+// MarksOfMerged returns the marks that git keeps of a merged change: those of its commit,
+// of the commits that a merge brought in, and of the branch that a merge's message names.
+func MarksOfMerged(commit git.Commit, brought []git.Commit) []string {
+	marks := marksOfCommits(append([]git.Commit{commit}, brought...))
+	if branch := mergedBranch.FindStringSubmatch(commit.Message); branch != nil {
+		marks = append(marks, markFinders().branch(branch[1])...)
+	}
+	return marks
+}
+
 // OwnWords returns a pull request's description, or "" if its author is a bot that
 // updates dependencies. Their descriptions quote other people's release notes.
 func OwnWords(author, body string) string {

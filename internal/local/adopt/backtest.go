@@ -15,6 +15,7 @@ import (
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
+	"exitcheck/internal/judge/pull"
 )
 
 // maxWorkers bounds memory: one comparison of API descriptions can take hundreds of MiB.
@@ -31,6 +32,7 @@ type Backtest struct {
 	Contract *gate.Contract
 	Branch   git.Ref
 	Last     int
+	Agents   bool // of those commits, judge only the ones with an agent's mark
 
 	// Progress, if set, is given the number of commits. What it returns is
 	// called once for each, from several goroutines.
@@ -43,6 +45,7 @@ type Cost struct {
 	Tip      string   `json:"tip"`
 	Contract []string `json:"contract"` // its files; none if only built-in conditions were tried
 	Commits  int      `json:"commits"`
+	Unmarked *int     `json:"unmarked,omitempty"` // how many more were left out, if only agents' changes count
 	Judged   int      `json:"judged"`
 	Accepted int      `json:"accepted"` // by the conditions that were tried, warnings or not
 	counts
@@ -70,6 +73,17 @@ type conditionCost struct {
 	Applies int            `json:"applies"`         // to how many changes, after its filters
 	counts
 	Examples []example `json:"examples"` // every change that it counts, the most severe and then the newest first
+
+	Estimate *estimate `json:"estimate,omitempty"`
+}
+
+// An estimate is the tests that a condition would have missed, read from the source since there are no reports.
+type estimate struct {
+	Changes  int       `json:"changes"`
+	Tests    int       `json:"tests"`
+	Examples []example `json:"examples"`
+
+	find func(context.Context, checks.Source) ([]checks.Finding, error)
 }
 
 // An example is one change that a condition objects to.
@@ -79,6 +93,9 @@ type example struct {
 	Status   checks.Status  `json:"status"`
 	Finding  checks.Finding `json:"finding"` // the first of the most severe
 	Findings int            `json:"findings"`
+
+	// Stops are all the findings that reject or escalate.
+	Stops []checks.Finding `json:"stops,omitempty"`
 }
 
 // An unjudgedCommit is a commit without a verdict.
@@ -106,11 +123,23 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 		}
 	}
 	for _, d := range conditions.Describe() {
-		cost.addRow(d.ID(), conditionCost{Kind: d.Kind, Name: d.Name, Layer: d.Level, Needs: lacks(d)})
+		row := conditionCost{Kind: d.Kind, Name: d.Name, Layer: d.Level, Needs: lacks(d)}
+		if d.EstimateMissing != nil {
+			row.Estimate = &estimate{Examples: []example{}, find: d.EstimateMissing}
+		}
+		cost.addRow(d.ID(), row)
 	}
 	commits, err := b.Git.FirstParents(ctx, b.Branch.Commit, "", b.Last)
 	if err != nil {
 		return nil, err
+	}
+
+	if b.Agents {
+		all := len(commits)
+		if commits, err = b.byAgents(ctx, commits); err != nil {
+			return nil, err
+		}
+		cost.Unmarked = new(all - len(commits))
 	}
 
 	step := func() {}
@@ -123,7 +152,7 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	for i := 0; i < len(commits) && ctx.Err() == nil; i++ {
 		workers.Go(func() error {
-			results[i], failures[i] = b.judge(ctx, repository, commits[i])
+			results[i], failures[i] = b.judge(ctx, repository, commits[i], cost.Conditions)
 			step()
 			return nil
 		})
@@ -141,6 +170,22 @@ func (b Backtest) Run(ctx context.Context) (*Cost, error) {
 		})
 	}
 	return cost, nil
+}
+
+// byAgents returns the commits that bear an agent's mark.
+func (b Backtest) byAgents(ctx context.Context, commits []git.Commit) (marked []git.Commit, err error) {
+	for _, commit := range commits {
+		var brought []git.Commit
+		if len(commit.Parents) > 1 {
+			if brought, err = b.Git.Commits(ctx, commit.Parents[0], commit.ID); err != nil {
+				return nil, err
+			}
+		}
+		if len(pull.MarksOfMerged(commit, brought)) > 0 {
+			marked = append(marked, commit)
+		}
+	}
+	return marked, nil
 }
 
 // addRow adds the row of a condition.
@@ -163,13 +208,14 @@ func lacks(d checks.Description) string {
 	return ""
 }
 
-// A shortResult is a result with its first finding alone. A long history would not fit in memory otherwise.
+// A shortResult is a result with its first finding, and no other that only warns. A long history would not fit in memory otherwise.
 type shortResult struct {
 	checks.Result
 	findings int
+	missing  []checks.Finding // see estimate
 }
 
-func (b Backtest) judge(ctx context.Context, repository string, commit git.Commit) ([]shortResult, error) {
+func (b Backtest) judge(ctx context.Context, repository string, commit git.Commit, rows []conditionCost) ([]shortResult, error) {
 	if cutOff, err := b.Git.IsCutOff(ctx, commit); err != nil || cutOff {
 		return nil, cmp.Or(err, errShallow)
 	}
@@ -186,10 +232,24 @@ func (b Backtest) judge(ctx context.Context, repository string, commit git.Commi
 	run := projected.Conclude(checks.Situation{Now: commit.Time})
 	results := make([]shortResult, len(run.Conditions))
 	for i, result := range run.Conditions {
-		results[i] = shortResult{result, len(result.Findings)}
-		results[i].Findings = slices.Clone(result.Findings[:min(1, len(result.Findings))])
+		results[i] = shortResult{Result: result, findings: len(result.Findings)}
+		results[i].Findings = slices.Clone(result.Findings[:min(max(1, countStops(result.Findings)), len(result.Findings))])
+		if !result.BuiltIn && rows[i].Estimate != nil && result.Status != checks.Skipped {
+			source := checks.Source{Git: &b.Git.Repo, Base: commit.Parents[0], Head: commit.ID, Merged: commit.Tree}
+			if results[i].missing, err = rows[i].Estimate.find(ctx, source); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return results, nil
+}
+
+// countStops counts the findings that reject or escalate. A result lists those first.
+func countStops(findings []checks.Finding) (n int) {
+	for n < len(findings) && (findings[n].Status == checks.Failed || findings[n].Status == checks.Escalated) {
+		n++
+	}
+	return n
 }
 
 func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
@@ -208,9 +268,13 @@ func (c *Cost) add(commit git.Commit, results []shortResult, failure error) {
 		if result.Status != checks.Skipped {
 			row.Applies++
 		}
+		if e, missing := row.Estimate, result.missing; len(missing) > 0 {
+			e.Changes, e.Tests = e.Changes+1, e.Tests+len(missing)
+			e.Examples = append(e.Examples, example{commit.ID, subject, missing[0].Status, missing[0], len(missing), missing[:countStops(missing)]})
+		}
 		if status := cmp.Or(result.Would, result.Status); row.Tried && slices.Contains(bySeverity, status) {
 			row.count(status)
-			row.Examples = append(row.Examples, example{commit.ID, subject, status, result.Findings[0], result.findings})
+			row.Examples = append(row.Examples, example{commit.ID, subject, status, result.Findings[0], result.findings, result.Findings[:countStops(result.Findings)]})
 			statuses = append(statuses, status)
 		}
 	}

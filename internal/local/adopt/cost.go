@@ -15,6 +15,7 @@ import (
 // Limits on the text of a backtest. Its JSON has none.
 const (
 	maxExamples = 3   // for each condition and status
+	maxFindings = 50  // for each example
 	maxSubject  = 100 // bytes
 )
 
@@ -26,6 +27,9 @@ func (c *Cost) Text() string {
 	by := cmp.Or(strings.Join(c.Contract, " and "), "the built-in conditions (there is no contract)")
 	fmt.Fprintf(&b, "Judged %d of %s on %s by %s, as if enforced.\n",
 		c.Judged, text.Count(c.Commits, "commit"), report.Visible(cmp.Or(c.Branch, short(c.Tip))), report.Visible(by))
+	if c.Unmarked != nil {
+		fmt.Fprintf(&b, "Left out %s with no mark of an agent.\n", text.Count(*c.Unmarked, "commit"))
+	}
 	fmt.Fprintf(&b, "The conditions that were tried would have rejected %d, escalated %d and accepted %d (%d with a warning).\n",
 		c.Rejected, c.Escalated, c.Accepted, c.Warned)
 
@@ -36,9 +40,15 @@ func (c *Cost) Text() string {
 		} else {
 			fmt.Fprintf(&b, "  %22s  %s: needs %s; would apply to %s\n", "not tried", row.label(), row.Needs, text.Count(row.Applies, "change"))
 		}
+		if e := row.Estimate; e != nil {
+			fmt.Fprintf(&b, "  %22s  by the source alone, it would miss %s in %s\n", "estimate", text.Count(e.Tests, "test"), text.Count(e.Changes, "change"))
+		}
 	}
 	for _, row := range c.Conditions {
-		row.writeExamples(&b)
+		writeExamples(&b, "Would", row.label(), row.Examples)
+		if row.Estimate != nil {
+			writeExamples(&b, "Would probably", row.label(), row.Estimate.Examples)
+		}
 	}
 	if len(c.NotJudged) > 0 {
 		fmt.Fprintf(&b, "\nNot judged: %s\n", text.Count(len(c.NotJudged), "commit"))
@@ -56,14 +66,14 @@ func (row conditionCost) label() string {
 	return report.Visible(row.Name)
 }
 
-func (row conditionCost) writeExamples(b *strings.Builder) {
+func writeExamples(b *strings.Builder, would, label string, all []example) {
 	for _, status := range bySeverity {
-		examples := slices.DeleteFunc(slices.Clone(row.Examples), func(e example) bool { return e.Status != status })
+		examples := slices.DeleteFunc(slices.Clone(all), func(e example) bool { return e.Status != status })
 		if len(examples) > 0 {
-			fmt.Fprintf(b, "\nWould %s: %s\n", verbs[status], row.label())
+			fmt.Fprintf(b, "\n%s %s: %s\n", would, verbs[status], label)
 		}
 		for _, e := range examples[:min(len(examples), maxExamples)] {
-			fmt.Fprintf(b, "  %s  %s\n           - %s\n", short(e.Commit), headline(e.Subject), e.sentence())
+			e.write(b)
 		}
 		if more := len(examples) - maxExamples; more > 0 {
 			fmt.Fprintf(b, "  … and %d more; --format json has every one\n", more)
@@ -71,8 +81,24 @@ func (row conditionCost) writeExamples(b *strings.Builder) {
 	}
 }
 
-func (e example) sentence() string {
-	f := e.Finding
+// write gives every finding of a stop, and the first of a warning.
+func (e example) write(b *strings.Builder) {
+	fmt.Fprintf(b, "  %s  %s\n", short(e.Commit), headline(e.Subject))
+	shown := e.Stops[:min(len(e.Stops), maxFindings)]
+	if len(shown) == 0 {
+		shown = []checks.Finding{e.Finding}
+	}
+	for _, f := range shown {
+		fmt.Fprintf(b, "           - %s\n", sentence(f))
+	}
+	if more := len(e.Stops) - len(shown); more > 0 {
+		fmt.Fprintf(b, "           … and %d more; --format json has every one\n", more)
+	} else if more := e.Findings - len(shown); more > 0 {
+		fmt.Fprintf(b, "           … and %s\n", text.Count(more, "more warning"))
+	}
+}
+
+func sentence(f checks.Finding) string {
 	line := text.Code(f.Subject) + " " + f.Message
 	if f.Path != "" && f.Path != f.Subject {
 		place := f.Path
@@ -80,9 +106,6 @@ func (e example) sentence() string {
 			place += fmt.Sprintf(":%d", f.Line)
 		}
 		line = text.Code(place) + "  " + line
-	}
-	if e.Findings > 1 {
-		line += fmt.Sprintf(" (1 of %d findings)", e.Findings)
 	}
 	return report.Text(line).Plain()
 }
