@@ -192,7 +192,11 @@ var weakenings = map[why]string{
 	unknownWithout:  "has a form of which no run shows that it fails without the change",
 }
 
+// Shortfall says why a test of the change is no proof, or weaker proof. It is empty for one that proves the change in full.
+func (t SquareTest) Shortfall() string { return shortfalls[t.Why] }
+
 var shortfalls = map[why]string{
+	unbuiltWithout: "does not build or load without the change, which is weaker proof",
 	passesWithout:  "passes without the change too",
 	cannotFail:     "has no assertion that can fail",
 	notNew:         "does not build without the change, which counts only for a new test",
@@ -214,11 +218,11 @@ func (f ProofFacts) noProof() Finding {
 		Fix: "add a test of what the change does in " + text.List(paths) + ". It must assert a result that the base's code gets wrong, so that it fails there.",
 	}
 	for _, test := range f.Unproven[:min(len(f.Unproven), 3)] {
-		finding.Fix += " " + text.Code(test.ID) + " " + shortfalls[test.Why] + "."
+		finding.Fix += " " + text.Code(test.ID) + " " + test.Shortfall() + "."
 	}
 	if len(f.Unproven) > 0 && f.Unproven[0].Why.isOpen() {
 		first := f.Unproven[0]
-		finding.Status, finding.Message = Escalated, "changes, and it is unknown whether a test proves that: "+text.Code(first.ID)+" "+shortfalls[first.Why]
+		finding.Status, finding.Message = Escalated, "changes, and it is unknown whether a test proves that: "+text.Code(first.ID)+" "+first.Shortfall()
 	}
 	return finding
 }

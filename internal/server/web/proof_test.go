@@ -24,7 +24,7 @@ func TestTheFourRunsOfAProofAreDrawn(t *testing.T) {
 		Upload("old-tests", report(rounds+fails)).Upload("old-code", report(rounds+fails+capped+fails)).Complete("success")
 	w.Settle()
 	visit(t, w.Config.PublicURL).get(pr.Check().DetailsURL).is(http.StatusOK).has(
-		"Accepted", "Baseline 2 pass, 0 fail", "Old tests 1 pass, 1 fail Altered on purpose fee.rounds",
-		"Old code 1 pass, 2 fail Proof fee.<b>caps fee.rounds", "The change 3 pass, 0 fail",
+		"Accepted", "Proof by 2 tests", "The base's tests On the base's code: 2 passed", "1 passed, 1 failed Behaviour altered now expects something else fee.rounds",
+		"1 passed, 2 failed Proof passes only with the change fee.<b>caps fee.rounds", "On the change's code: 3 passed",
 	)
 }
