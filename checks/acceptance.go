@@ -122,6 +122,7 @@ func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, e
 			facts.Others = append(facts.Others, record(p))
 		}
 	}
+	facts.Others = withoutParents(facts.Others, func(f testFact) testFact { return f }, func(_, _ testFact) bool { return true })
 	return facts, err
 }
 

@@ -130,6 +130,9 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	for _, p := range failures {
 		facts.Failing = append(facts.Failing, failing{record(p), p.head.report.evidence.name, pastOf(p, unbuilt), tasks[p.head]})
 	}
+	facts.Failing = withoutParents(facts.Failing, func(f failing) testFact { return f.testFact }, func(parent, child failing) bool {
+		return parent.Evidence == child.Evidence && parent.Baseline == child.Baseline && parent.Task == child.Task
+	})
 	return facts, err
 }
 

@@ -64,3 +64,25 @@ func (t testFact) finding() Finding {
 	}
 	return f
 }
+
+// withoutParents leaves out each test that fails only because a subtest does, as in Go. Alike
+// says whether the two count the same, so that no failure is dropped for one that is excused.
+func withoutParents[T any](tests []T, factOf func(T) testFact, alike func(parent, child T) bool) []T {
+	children := map[string][]T{}
+	for _, test := range tests {
+		if fact := factOf(test); fact.Outcome == testreport.Failed {
+			for id := fact.ID; strings.Contains(id, "/"); {
+				id = id[:strings.LastIndex(id, "/")]
+				children[id+"\x00"+fact.Where] = append(children[id+"\x00"+fact.Where], test)
+			}
+		}
+	}
+	return slices.DeleteFunc(tests, func(test T) bool {
+		fact := factOf(test)
+		return fact.Outcome == testreport.Failed && !fact.Broken && saysNothing.MatchString(fact.Message) &&
+			slices.ContainsFunc(children[fact.ID+"\x00"+fact.Where], func(child T) bool { return alike(test, child) })
+	})
+}
+
+// saysNothing matches what Go's runners write for a test that has no failure of its own.
+var saysNothing = regexp.MustCompile(`\A(?:(?:Failed|=== .*|--- .*)(?:\n|\z))*\z`)

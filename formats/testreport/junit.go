@@ -213,7 +213,7 @@ func (c *testcase) outcome() Outcome {
 // message leads with the runner's summary, unless the detail does.
 func (c *testcase) message() string {
 	var text output
-	summary, detail := strings.TrimSpace(c.summary), withoutStack(c.detail.String())
+	summary, detail := strings.TrimSpace(c.summary), withoutStack(c.detail.String(), c.class)
 	if !strings.Contains(detail[:min(len(detail), len(summary)+maxMessage/5)], summary) {
 		text.write(summary)
 		text.write("\n")
@@ -222,18 +222,22 @@ func (c *testcase) message() string {
 	return cmp.Or(excerpt(text.String()), excerpt(c.kind))
 }
 
-// withoutStack keeps only the first frames of a Java, JavaScript or .NET
-// stack trace. The last ones are the runner's own.
-func withoutStack(detail string) string {
+// withoutStack keeps only the first frames of a Java, JavaScript or .NET stack trace, since
+// the last ones are the runner's own. If none of those is in the test's class, it adds the first that is.
+func withoutStack(detail, class string) string {
 	const keptFrames = 5
-	frames, length := 0, 0
+	frames, length, placed := 0, 0, class == ""
 	for line := range strings.Lines(detail) {
 		if strings.HasPrefix(strings.TrimSpace(line), "at ") {
-			if frames++; frames > keptFrames {
-				break
+			own := !placed && strings.Contains(line, class)
+			if frames++; frames > keptFrames && own {
+				return detail[:length] + line
 			}
+			placed = placed || own
 		}
-		length += len(line)
+		if frames <= keptFrames {
+			length += len(line)
+		}
 	}
 	return detail[:length]
 }

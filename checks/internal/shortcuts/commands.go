@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"exitcheck/formats/shell"
+	"exitcheck/text"
 )
 
 // A command is a program that a task reaches, and that is not followed further.
@@ -28,7 +29,7 @@ type command struct {
 }
 
 func (c command) checks() bool   { return c.purpose.checks() }
-func (c command) String() string { return quote(strings.Join(c.words, " ")) }
+func (c command) String() string { return text.Name(strings.Join(c.words, " ")) }
 
 // key is the same for commands that do the same.
 func (c command) key() string { return c.dir + "\n" + c.tool + "\n" + strings.Join(c.args, "\n") }

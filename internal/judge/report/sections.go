@@ -10,11 +10,11 @@ import (
 	"exitcheck/text"
 )
 
-// gather adds a group for each result whose findings give any line.
+// gather adds a group for each result whose findings give a line that no earlier one gave.
 func (s *Section) gather(run *artifacts.Run, line func(checks.Result, checks.Finding) Text) {
+	seen := map[Text]bool{"": true}
 	for _, result := range run.Conditions {
 		var group []Text
-		seen := map[Text]bool{"": true}
 		for _, f := range result.Findings {
 			if text := line(result, f); !seen[text] {
 				group, seen[text] = append(group, text), true
@@ -64,8 +64,8 @@ func capital(text string) string {
 func hints(run *artifacts.Run, status checks.Status) []Text {
 	var lines []Text
 	for _, r := range run.Conditions {
-		if r.Status == status && r.Hint != "" {
-			lines = append(lines, Text("Hint for "+r.Name+": "+r.Hint))
+		if line := Text("Hint for " + r.Name + ": " + r.Hint); r.Status == status && r.Hint != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
 		}
 	}
 	return lines
@@ -144,13 +144,11 @@ func deciders(d *checks.Decision) Text {
 
 func awaited(run *artifacts.Run) Section {
 	s := Section{Heading: "Waiting for"}
-	said := map[Text]bool{}
 	s.gather(run, func(r checks.Result, f checks.Finding) Text {
 		text := sentence(f) + "."
-		if !open(r) || f.Status != checks.Waiting || said[text] {
+		if !open(r) || f.Status != checks.Waiting {
 			return ""
 		}
-		said[text] = true
 		if f.Fix != "" {
 			text += Text(" " + capital(f.Fix))
 		}
