@@ -30,7 +30,7 @@ func TestATaskIsBounded(t *testing.T) {
 	} {
 		s := newStory("mode: enforce")
 		s.task = "task: {assignees: [Author, acme/pay], expires: 2027-01-15, after: req-0, max_attempts: 3, agent: {model: model-a}}"
-		s.Task = checks.Naming{Named: []string{"REQ-1"}, First: "req-1", Opened: noon, Written: noon, Finished: []string{"REQ-0"}, Rejected: 2}
+		s.Task = checks.TaskHistory{Named: []string{"REQ-1"}, First: "req-1", Opened: noon, Written: noon, Finished: []string{"REQ-0"}, Rejected: 2}
 		c.arrange(&s)
 		s.expect(t, c.want, name)
 	}

@@ -137,7 +137,7 @@ func (g evidenceGaps) judge() assessment {
 		j.findings = append(j.findings, Finding{Status: Waiting, Subject: name, Message: why})
 	}
 	for name, why := range g.Missing {
-		f := Finding{Subject: name, Message: why, Fix: "get CI to produce the evidence " + text.Code(name) + ", whole. It " + why + "."}
+		f := Finding{Subject: name, Message: why, Fix: "get CI to upload all of " + text.Code(name) + ". It " + why + "."}
 		if slices.Contains(g.Skipped, name) {
 			f.Reason = NotRun
 		}

@@ -14,8 +14,8 @@ import (
 	"exitcheck/text"
 )
 
-// A Naming is what a pull request says of its task, and what is known of that task's past.
-type Naming struct {
+// A TaskHistory is what a pull request says of its task, and what is known of that task's past.
+type TaskHistory struct {
 	Named   []string `json:"named,omitempty"`   // the tasks that it names and that exist
 	Unknown []string `json:"unknown,omitempty"` // those that do not exist
 	First   string   `json:"first,omitempty"`   // the task that it named first
@@ -27,7 +27,7 @@ type Naming struct {
 }
 
 // Chosen returns the task whose conditions apply: the one named first, as long as it is still named.
-func (n Naming) Chosen() string {
+func (n TaskHistory) Chosen() string {
 	if len(n.Named) == 0 {
 		return ""
 	}
@@ -37,7 +37,7 @@ func (n Naming) Chosen() string {
 const moment = "2006-01-02 15:04 UTC"
 
 // naming holds a pull request to one task, fixed before the work began.
-func naming(n Naming, judgedBy string) (j assessment) {
+func naming(n TaskHistory, judgedBy string) (j assessment) {
 	doubt := func(id, message string) {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: id, Message: message})
 	}
@@ -64,7 +64,7 @@ func naming(n Naming, judgedBy string) (j assessment) {
 }
 
 // required leaves a task that does not exist to naming, but not for the organisation: the repository could waive that.
-func required(n Naming, level contract.Level) (j assessment) {
+func required(n TaskHistory, level contract.Level) (j assessment) {
 	if len(n.Named) == 0 && (len(n.Unknown) == 0 || level == contract.Organisation) {
 		j.findings = []Finding{{
 			Subject: "task", Message: "is required, and none is named",

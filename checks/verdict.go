@@ -97,12 +97,12 @@ type Situation struct {
 	WaitUntil time.Time `json:"wait_until,omitzero"` // from then on, what is awaited counts as missing
 	DecideBy  time.Time `json:"decide_by,omitzero"`  // from then on, an open escalation fails
 
-	Author   Account  `json:"author,omitzero"`    // of the pull request; zero if there is none
-	Personal bool     `json:"personal,omitempty"` // a person owns the repository, not an organisation
-	Asked    string   `json:"asked,omitempty"`    // the agent's reason for calling a person
-	Task     Naming   `json:"task,omitzero"`
-	Trace    Traced   `json:"trace,omitzero"`
-	Reviews  []Review `json:"reviews,omitempty"`
+	Author   Account     `json:"author,omitzero"`    // of the pull request; zero if there is none
+	Personal bool        `json:"personal,omitempty"` // a person owns the repository, not an organisation
+	Asked    string      `json:"asked,omitempty"`    // the agent's reason for calling a person
+	Task     TaskHistory `json:"task,omitzero"`
+	Trace    Traced      `json:"trace,omitzero"`
+	Reviews  []Review    `json:"reviews,omitempty"`
 
 	// Draw, in [0, 1), is in every sample larger than itself. So zero is in all of them.
 	Draw float64 `json:"draw,omitempty"`

@@ -63,6 +63,14 @@ func ListOf[T any](items []T, total int) string {
 	return strings.Join(names, ", ")
 }
 
+// Short abbreviates a commit's id to seven digits, and a digest to twelve without its prefix.
+func Short(id string) string {
+	if hex, ok := strings.CutPrefix(id, "sha256:"); ok {
+		return fmt.Sprintf("%.12s", hex)
+	}
+	return fmt.Sprintf("%.7s", id)
+}
+
 // Decode returns a copy of a file without its byte order mark, and in UTF-8 if the mark says UTF-16.
 func Decode(data []byte) []byte {
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // these decoders replace, and never fail

@@ -330,7 +330,7 @@ func TestAShardThatCrashedShowsWithoutExpect(t *testing.T) {
 	repo.Run("ci.yml", "main").Upload("junit-linux", junit("A")).Upload("junit-windows", junit("A")).Complete("success")
 	pr := repo.Open(inScope())
 	run := pr.Run("ci.yml").Upload("junit-linux", junit("A")).Complete("failure")
-	stays(t, w, pr, "failure", "lacks what the baseline has: `junit-windows`")
+	stays(t, w, pr, "failure", "lacks artifacts that the baseline has: `junit-windows`")
 	run.RerunFailed().Upload("junit-windows", junit("A")).Complete("success")
 	stays(t, w, pr, "success")
 

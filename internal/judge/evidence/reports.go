@@ -112,7 +112,7 @@ func (o *Artifacts) Read(need checks.Need, keep KeepFunc) Reports {
 		for _, a := range found {
 			names = append(names, a.name)
 		}
-		return Reports{Missing: fmt.Sprintf("has %d of the %d artifacts that make it whole: only %s", len(found), need.Expect, text.List(names))}
+		return Reports{Missing: fmt.Sprintf("has %d of the %d artifacts that are expected: only %s", len(found), need.Expect, text.List(names))}
 	}
 	for _, a := range found {
 		if err := p.read(a); err != nil {

@@ -85,12 +85,12 @@ func (c Claims) Asked() string {
 
 // Silent reports whether the texts neither name a task nor ask for a person.
 func (c Claims) Silent(tasks []string) bool {
-	return c.Asked() == "" && len(c.Naming(tasks).Named)+len(c.Naming(nil).Unknown) == 0
+	return c.Asked() == "" && len(c.Tasks(tasks).Named)+len(c.Tasks(nil).Unknown) == 0
 }
 
-// Naming sorts the IDs in the texts into those that are among the tasks and those that are not.
-func (c Claims) Naming(tasks []string) checks.Naming {
-	var n checks.Naming
+// Tasks sorts the IDs in the texts into those that are among the tasks and those that are not.
+func (c Claims) Tasks(tasks []string) checks.TaskHistory {
+	var n checks.TaskHistory
 	byName := map[string]string{}
 	for _, id := range slices.Backward(tasks) {
 		byName[strings.ToLower(id)] = id

@@ -14,7 +14,7 @@ import (
 var tasks = []string{"REQ-14", "REQ-14-b", "REQ-15", "login"}
 
 // said gives the tasks that are named, and with a "?" those that do not exist.
-func said(n checks.Naming) string {
+func said(n checks.TaskHistory) string {
 	return strings.Join(slices.Concat([]string{strings.Join(n.Named, " ")}, n.Unknown), "?")
 }
 
@@ -48,7 +48,7 @@ func TestALineNamesATask(t *testing.T) {
 		"```log\nTask: REQ-14\n```\n": "",
 	} {
 		inBody, inCommit := pull.Claims{Body: body}, pull.Claims{Commits: []git.Commit{{Message: body}}}
-		if got := said(inBody.Naming(tasks)); got != want || said(inCommit.Naming(tasks)) != want {
+		if got := said(inBody.Tasks(tasks)); got != want || said(inCommit.Tasks(tasks)) != want {
 			t.Errorf("%q names %q, want %q", body, got, want)
 		}
 	}
@@ -59,7 +59,7 @@ func TestABranchNamesATaskByItsWholeID(t *testing.T) {
 		"REQ-14": "REQ-14", "agent/req-14-pay": "REQ-14", "agent_REQ-14_pay": "REQ-14", "agent/REQ-14-b": "REQ-14-b",
 		"REQ-14-REQ-15": "REQ-14 REQ-15", "REQ-142": "", "XREQ-14": "", "logins": "",
 	} {
-		if got := said(pull.Claims{Branch: branch}.Naming(tasks)); got != want {
+		if got := said(pull.Claims{Branch: branch}.Tasks(tasks)); got != want {
 			t.Errorf("%q names %q, want %q", branch, got, want)
 		}
 	}
@@ -67,7 +67,7 @@ func TestABranchNamesATaskByItsWholeID(t *testing.T) {
 
 func TestTheTaskNamedFirstIsChosenWhileItIsNamed(t *testing.T) {
 	for first, want := range map[string]string{"req-15": "REQ-15", "login": "REQ-14", "": "REQ-14"} {
-		if got := (checks.Naming{Named: []string{"REQ-14", "REQ-15"}, First: first}).Chosen(); got != want {
+		if got := (checks.TaskHistory{Named: []string{"REQ-14", "REQ-15"}, First: first}).Chosen(); got != want {
 			t.Errorf("after %q: got %s, want %s", first, got, want)
 		}
 	}
@@ -94,7 +94,7 @@ func FuzzClaims(f *testing.F) {
 	f.Add("`\n``\n<!-->Task:a", "")
 	f.Fuzz(func(t *testing.T, body, branch string) {
 		claims := pull.Claims{Body: body, Branch: branch}
-		n := claims.Naming(tasks)
+		n := claims.Tasks(tasks)
 		if slices.ContainsFunc(n.Named, func(id string) bool { return !slices.Contains(tasks, id) }) ||
 			slices.ContainsFunc(n.Unknown, func(id string) bool { return strings.ContainsAny(id, "/`\n") }) {
 			t.Errorf("it names %+v", n)

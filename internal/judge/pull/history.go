@@ -45,7 +45,7 @@ type History struct {
 	Seen     Sightings
 	Draw     float64
 
-	Task       checks.Naming // from [ChooseTask], with the dates and the finished tasks added
+	Task       checks.TaskHistory // from [ChooseTask], with the dates and the finished tasks added
 	Delegation contract.Delegation
 	Teams      map[string][]contract.Person // the assigned teams of each of [History.Authors]
 	Attempts   []Attempt                    // of this pull request and of its task, the oldest first

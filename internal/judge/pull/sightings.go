@@ -85,7 +85,7 @@ func ShownIn(body string, labels []string, author string, at time.Time) Sighting
 	return slices.Concat(
 		inOrder(SawLabel, at, atMost(most, labels)),
 		inOrder(SawMark, at, atMost(most, bodyMarks(body))),
-		inOrder(SawClaim, at, atMost(most, Claims{Body: body}.Naming(nil).Unknown)))
+		inOrder(SawClaim, at, atMost(most, Claims{Body: body}.Tasks(nil).Unknown)))
 }
 
 // Shown returns the sightings in the pull request as it is now, under the contract at the given commit.

@@ -7,18 +7,18 @@ import (
 	"exitcheck/checks"
 )
 
-// ChooseTask works out which of the contract's tasks a change is for. [checks.Naming.Chosen] gives the answer.
-func ChooseTask(claims Claims, tasks []string, seen Sightings) checks.Naming {
+// ChooseTask works out which of the contract's tasks a change is for. [checks.TaskHistory.Chosen] gives the answer.
+func ChooseTask(claims Claims, tasks []string, seen Sightings) checks.TaskHistory {
 	if claims.Given != "" {
 		if id := findTask(tasks, claims.Given); id != "" {
-			return checks.Naming{Named: []string{id}}
+			return checks.TaskHistory{Named: []string{id}}
 		}
-		return checks.Naming{Unknown: []string{claims.Given}}
+		return checks.TaskHistory{Unknown: []string{claims.Given}}
 	}
 
 	// A branch's name goes on naming a task after its file is deleted. That revokes the task, so it is unknown.
-	all := claims.Naming(slices.Concat(tasks, seen.Of(SawTask)))
-	naming := checks.Naming{Unknown: all.Unknown, First: seen.FirstTask(tasks)}
+	all := claims.Tasks(slices.Concat(tasks, seen.Of(SawTask)))
+	naming := checks.TaskHistory{Unknown: all.Unknown, First: seen.FirstTask(tasks)}
 	for _, id := range all.Named {
 		if slices.Contains(tasks, id) {
 			naming.Named = append(naming.Named, id)

@@ -7,6 +7,7 @@ import (
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
+	"exitcheck/text"
 )
 
 // A Comparison groups runs by their projection.
@@ -80,7 +81,7 @@ func (c Comparison) Terminal() string {
 			b.WriteString("  This run lacks evidence, so it is equivalent to no other.\n")
 		}
 		for _, run := range group.Runs {
-			fmt.Fprintf(&b, "  %-8s  %s  %s\n", run.Outcome, Visible(short(run.Head)), Visible(run.File))
+			fmt.Fprintf(&b, "  %-8s  %s  %s\n", run.Outcome, Visible(text.Short(run.Head)), Visible(run.File))
 		}
 		for _, fact := range first(group.Differences, maxInTerminal) {
 			fmt.Fprintf(&b, "  + %s\n", Text(fact).Plain())

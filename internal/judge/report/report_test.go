@@ -55,7 +55,7 @@ func naming(t *testing.T, outside string, waive bool) report.Summary {
 	t.Helper()
 	quoted, _ := json.Marshal("x" + outside)
 	s := checks.Situation{
-		Asked: "x" + outside, Task: checks.Naming{Unknown: []string{"x" + outside}}, Author: checks.Account{Login: "author"},
+		Asked: "x" + outside, Task: checks.TaskHistory{Unknown: []string{"x" + outside}}, Author: checks.Account{Login: "author"},
 		Faults:  contract.Faults{{Path: "x" + outside, Line: 1, Message: outside + "x"}},
 		Reviews: []checks.Review{{By: checks.Account{Login: outside + "x"}}},
 	}
@@ -151,7 +151,7 @@ func TestAHugeVerdictFitsGitHubAndGivesTotals(t *testing.T) {
 	for _, n := range []int{1, 25} {
 		summary := report.Summarise(judged(t, "conditions:"+strings.Repeat("\n- scope: {allow: src}", n), paths, slices.Repeat([]string{"{}"}, n), checks.Situation{}))
 		markdown := summary.Markdown(report.Link{Digest: "sha256:1", URL: "https://example.com/runs/1"})
-		if len(markdown) > 65_535 || !strings.Contains(markdown, fmt.Sprintf("of %d in all", n*len(paths))) || !strings.Contains(markdown, "(https://example.com/runs/1)") {
+		if len(markdown) > 65_535 || !strings.Contains(markdown, fmt.Sprintf("of %d in all", len(paths))) || !strings.Contains(markdown, "(https://example.com/runs/1)") {
 			t.Errorf("%d conditions give %d bytes:\n%.2000s", n, len(markdown), markdown)
 		}
 		if annotations, total := summary.Annotations(); len(annotations) != 50 || total != n*len(paths) {

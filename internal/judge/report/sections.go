@@ -186,13 +186,13 @@ func notes(run *artifacts.Run) Section {
 	}
 	for _, receipt := range run.Projection.Evidence {
 		if from := receipt.Baseline; from.Commit != "" && from.Commit != run.Input.Base {
-			lines = append(lines, Text("The baseline of "+text.Code(receipt.Name)+" is from commit "+text.Code(short(from.Commit))+"."))
+			lines = append(lines, Text("The baseline of "+text.Code(receipt.Name)+" is from commit "+text.Code(text.Short(from.Commit))+"."))
 		}
 	}
 	if at := slices.IndexFunc(run.Observed.Attempts, run.EquivalentTo); at >= 0 && run.Input.Task != "" {
 		earlier := run.Observed.Attempts[at]
 		lines = append(lines, Text(fmt.Sprintf("Equivalent to an earlier run of this task: %s in pull request %d, whose verdict was %s.",
-			text.Code(short(earlier.Head)), earlier.PullRequest, earlier.Outcome)))
+			text.Code(text.Short(earlier.Head)), earlier.PullRequest, earlier.Outcome)))
 	}
 
 	s := Section{Heading: "Notes"}

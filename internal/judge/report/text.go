@@ -56,5 +56,3 @@ func Visible(s string) string {
 	}
 	return strings.ReplaceAll(b.String(), "##[", "## [")
 }
-
-func short(id string) string { return id[:min(len(id), 7)] }

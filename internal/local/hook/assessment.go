@@ -47,7 +47,7 @@ func cannotJudge(d decision, fault error) assessment {
 	for line := range strings.Lines(fault.Error()) {
 		o.reasons = append(o.reasons, report.Visible(strings.TrimSpace(line)))
 	}
-	o.advise("You may read, and stop. Tell a person, who can mend this.")
+	o.advise("You may still read files. Stop, and tell a person, who can mend this.")
 	return o
 }
 

@@ -93,7 +93,7 @@ func effectsOf(e event, input jsontext.Value) (effects, error) {
 		err = json.Unmarshal(input, &args, asSent)
 	}
 	if err != nil && kind != 0 {
-		return effects{}, fmt.Errorf("the input of %s is not in a known form", code(e.tool))
+		return effects{}, fmt.Errorf("the input of %s has a form that this version of Exitcheck does not know", code(e.tool))
 	}
 
 	dir := within(cmp.Or(e.dir, "."), cmp.Or(args.Cwd, args.DirPath, args.Workdir))
@@ -188,10 +188,10 @@ func (p *workspace) judgeScript(script shell.Script, o *assessment) {
 		switch match, name := rule.Match(script), code(rule.text); {
 		case match == shell.No:
 		case !rule.enforced:
-			o.add("", "only observing: the contract lists "+name+".")
+			o.add("", "only observing: the contract restricts the command "+name+".")
 		case match == shell.Maybe:
 			why := cmp.Or(script.Unread, "a part of it is known only once it runs")
-			o.add(ask, "this command may be "+name+", which the contract lists: "+why+". Write it out in plain words.")
+			o.add(ask, "this command may be "+name+", which the contract restricts, but "+why+". Write the command out in full.")
 		case rule.decision == deny:
 			o.add(deny, "the contract denies the command "+name+".")
 		default:

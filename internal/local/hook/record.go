@@ -74,7 +74,7 @@ func (p *workspace) updateRecord(ctx context.Context, e event, update func(*reco
 	r, err := readRecord(name)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			fmt.Fprintln(p.options.Warnings, "exitcheck: the trace starts afresh:", err)
+			fmt.Fprintln(p.options.Warnings, "exitcheck: the earlier trace cannot be read, so a new one begins:", err)
 		}
 		r = record{Session: artifacts.Session{Agent: e.agent, Started: time.Now().UTC().Truncate(time.Second)}}
 		prune(dir)

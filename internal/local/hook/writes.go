@@ -24,7 +24,7 @@ func (p *workspace) judgeWrites(ctx context.Context, targets []target, o *assess
 	byTree := map[string][]target{}
 	for _, t := range targets {
 		if t.action == shell.Remove && holds(t.path, p.top) {
-			o.add(p.ifEnforced(deny), code(p.displayPath(t.path))+" holds the whole repository.")
+			o.add(p.ifEnforced(deny), code(p.displayPath(t.path))+" cannot be removed, because the repository is in it.")
 		}
 		if p.isControlFile(t) && t.action != shell.Restore {
 			o.add(p.ifEnforced(ask), code(p.displayPath(t.path))+" governs the gate or its agents.")

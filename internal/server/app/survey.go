@@ -123,7 +123,7 @@ func (rc *repoClient) newlyGuarded(ctx context.Context, surveyed store.Repositor
 
 // stampOf identifies the layers for a pull request that names the tasks and comes from the branch.
 func stampOf(found *gate.Contract, tasks []string, branch string) string {
-	tasks = slices.Concat(tasks, pull.Claims{Branch: branch}.Naming(found.Tasks()).Named)
+	tasks = slices.Concat(tasks, pull.Claims{Branch: branch}.Tasks(found.Tasks()).Named)
 	return found.Stamp(slices.Compact(slices.Sorted(slices.Values(tasks)))...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"exitcheck/contract"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/sources"
+	"exitcheck/text"
 )
 
 // maxHeads is how many pull requests are searched for a check run.
@@ -38,7 +39,7 @@ func (r *repository) checkCheckRun(ctx context.Context, c condition, branch stri
 				say.warning("%s is on the branch's tip, but on none of the latest pull requests", check).fix("Make it run for pull requests, because they wait for it.")
 				return
 			default:
-				say.ok("%s was seen at %s", check, shortSHA(sha))
+				say.ok("%s was seen at %s", check, text.Short(sha))
 				return
 			}
 		}

@@ -212,13 +212,13 @@ func (e evidenceCheck) fromRuns(ctx context.Context, runs []github.WorkflowRun) 
 		return &found, nil
 	}
 
-	missing := sentence("%s, at %s, %s", name, shortSHA(newest.HeadSHA), report.Text(found.Missing))
+	missing := sentence("%s, at %s, %s", name, text.Short(newest.HeadSHA), report.Text(found.Missing))
 	for i := 1; i < min(len(runs), maxRunsRead) && runs[i-1].Conclusion == "failure"; i++ {
 		earlier, err := e.read(ctx, runs[i])
 		if err != nil {
 			return nil, err
 		} else if earlier.Missing == "" {
-			e.say.warning("%s; that run failed, and the run at %s has all of it", missing, shortSHA(runs[i].HeadSHA)).
+			e.say.warning("%s; that run failed, and the run at %s has all of it", missing, text.Short(runs[i].HeadSHA)).
 				fix(`Upload reports after a failure too, with "if: ${{ !cancelled() }}": %s`, newest.URL)
 			return &earlier, nil
 		}
@@ -248,7 +248,7 @@ func (e evidenceCheck) reportFound(found checks.Evidence, from report.Text) {
 			return
 		}
 	}
-	e.say.ok("%s is complete and readable, from %s at %s", e.need.Name, from, shortSHA(found.Origin.Commit))
+	e.say.ok("%s is complete and readable, from %s at %s", e.need.Name, from, text.Short(found.Origin.Commit))
 }
 
 func (e evidenceCheck) fromScanning(ctx context.Context) (*checks.Evidence, error) {

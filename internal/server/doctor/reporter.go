@@ -85,5 +85,3 @@ func sentence(format string, args ...any) report.Text {
 	}
 	return report.Text(fmt.Sprintf(format, marked...))
 }
-
-func shortSHA(sha string) string { return sha[:min(len(sha), 7)] }

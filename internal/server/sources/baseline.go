@@ -69,7 +69,7 @@ func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun gith
 		}
 	}
 	if len(s.found) == 0 {
-		none := checks.Evidence{Missing: "has no run of " + text.Code(need.Workflow) + " on " + text.Code(c.Branch) + " to come from"}
+		none := checks.Evidence{Missing: "needs a run of " + text.Code(need.Workflow) + " on " + text.Code(c.Branch) + ", and there is none"}
 		none.Needless, err = c.predatesTests(ctx, from, need.Workflow)
 		return none, err
 	}
@@ -123,7 +123,9 @@ func (s *baselineSearch) visit(ctx context.Context, commit git.Commit) (running 
 	}
 	for _, entry := range kept {
 		reads = append(reads, func() (runReports, error) {
-			return s.cached(ctx, entry, func() (parsed, bool, error) { return missing("is no longer kept"), false, nil })
+			return s.cached(ctx, entry, func() (parsed, bool, error) {
+				return missing("has expired on GitHub, and Exitcheck has no copy"), false, nil
+			})
 		})
 	}
 	for _, read := range reads {
@@ -193,7 +195,7 @@ func (c *Collector) predatesTests(ctx context.Context, commit, workflow string) 
 }
 
 func stillRunning(sha string) checks.Evidence {
-	return checks.Evidence{Pending: "is still running, for commit " + text.Code(sha[:7])}
+	return checks.Evidence{Pending: "is still running, for commit " + text.Code(text.Short(sha))}
 }
 
 // built reports whether a baseline was read, and every package of it got as far as running tests.

@@ -121,7 +121,7 @@ func (r runReports) lostShards(baseline checks.Evidence) string {
 		return ""
 	}
 	lost := slices.DeleteFunc(had, func(name string) bool { return slices.Contains(has, name) })
-	return "comes from a run that failed, and lacks what the baseline has: " + text.List(lost)
+	return "comes from a run that failed, and lacks artifacts that the baseline has: " + text.List(lost)
 }
 
 func artifactsIn(e checks.Evidence) []string {

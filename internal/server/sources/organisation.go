@@ -28,14 +28,14 @@ func ReadLayer(ctx context.Context, repo *github.Repo, name string, root []githu
 		return Layer{&gate.File{Path: path, Faults: contract.Faults{{Path: path, Line: 1, Message: message}}}, entry.BlobID + message}, nil
 	}
 	if len(entries) > 1 {
-		return broken(fmt.Sprintf("%q is there too; keep one of them", entries[1].Name))
+		return broken(fmt.Sprintf("%q also exists, and there can be only one contract; delete one of the two", entries[1].Name))
 	}
 	if known.File != nil && known.Blob == entry.BlobID {
 		return known, nil
 	}
 	file, err := repo.File(ctx, entry.Name, contract.MaxSize)
 	if _, tooLarge := errors.AsType[*github.TooLarge](err); tooLarge || errors.Is(err, github.ErrInvalid) {
-		return broken("this is not a file of at most 1 MiB")
+		return broken("the contract must be a regular file of at most 1 MiB")
 	}
 	return Layer{&gate.File{Path: path, Data: file.Data}, file.BlobID}, err
 }

@@ -61,7 +61,7 @@ func (c *Collector) scans(ctx context.Context, need checks.Need) (head, baseline
 	case running:
 		baseline = stillRunning(found.base)
 	case len(earlier) == 0:
-		baseline.Missing = "has no analysis by " + tool + " of " + text.Code(c.Branch) + " to come from"
+		baseline.Missing = "needs an analysis of " + text.Code(c.Branch) + " by " + tool + ", and there is none"
 	default:
 		baseline, err = c.readAnalyses(ctx, need, earlier)
 	}

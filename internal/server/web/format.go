@@ -4,33 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"strings"
 	"time"
 
 	"exitcheck/checks"
 	"exitcheck/internal/judge/report"
+	"exitcheck/text"
 )
 
-// maxPlain bounds the characters of outside text that are shown in one place.
+// maxPlain bounds the bytes of outside text that are shown in one place.
 const maxPlain = 1000
 
 // plain is for all outside text that is not a [report.Text]. Escaping alone would leave
 // credentials in it, and characters that reorder or hide what is around them.
-func plain(text string) string {
-	text = report.Visible(text)
-	if cut := fmt.Sprintf("%.*s", maxPlain, text); cut != text {
-		return cut + "…"
-	}
-	return text
-}
+func plain(s string) string { return text.Cut(report.Visible(s), maxPlain) }
 
-// short abbreviates a commit's id or a digest.
-func short(id string) string {
-	if hex, ok := strings.CutPrefix(id, "sha256:"); ok {
-		return plain(fmt.Sprintf("%.12s", hex))
-	}
-	return plain(fmt.Sprintf("%.7s", id))
-}
+func short(id string) string { return plain(text.Short(id)) }
 
 func formatTime(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
 
