@@ -89,7 +89,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"pom.xml", `<!DOCTYPE p [<!ENTITY e SYSTEM "other.xml">]><project>&e;</project>`, "&e;"},
 		{"pom.xml", "<html/>", "not <project>"},
 		{"requirements.txt", "a b https://me:s3cret@example.net\n", "line 1: a b https://…@example.net is not a requirement"},
-		{"build.gradle", "", "recognised but not read"},
+		{"build.sbt", "", "recognised but not read"},
 		{"main.go", "", "no manifest"},
 	} {
 		if _, err := allowlist.Read(bad.name, []byte(bad.text)); err == nil || !strings.Contains(err.Error(), bad.want) {
@@ -105,18 +105,18 @@ func TestWhatCannotBeJudged(t *testing.T) {
 		{name: "mended, with nothing to object to", base: broken, edit: files{"go.mod": goMod}, allow: "go example.org/**"},
 		{name: "mended, as the lock shows", base: files{"package.json": "{", "yarn.lock": yarnLock}, edit: files{"package.json": packageJSON("", "")}},
 		{name: "mended, and perhaps more", base: broken, edit: files{"go.mod": goMod}, want: says("? go.mod:0 go.mod cannot be read in the base")},
-		{name: "not read", edit: files{"a/build.gradle.kts": "", "b/App.csproj": "", "composer.json": "", "setup.py": "", "testdata/setup.py": ""},
-			want: says("? a/build.gradle.kts:0", "? b/App.csproj:0", "? composer.json:0", "? setup.py:0")},
+		{name: "not read", edit: files{"a/build.sbt": "", "b/Podfile": "", "deno.json": "", "setup.py": "", "testdata/setup.py": ""},
+			want: says("? a/build.sbt:0", "? b/Podfile:0", "? deno.json:0", "? setup.py:0")},
 		{name: "other usual names", edit: files{
-			"Directory.Build.targets": "", "Gemfile.next": "gem 'evil'", "build/Common.props": `<PackageReference Include="A" />`, "ci/envs/py312.yaml": "dependencies:\n- a",
+			"Gemfile.next": "gem 'evil'", "build/A.sqlproj": `<PackageReference Include="A" />`, "ci/envs/py312.yaml": "dependencies:\n- a",
 			"dev-reqs.txt": "evil", "environment-dev.yml": "\uFEFFdependencies:\r\n- a", "go.lint.mod": goMod, "test-deps.txt": "a==1",
-		}, want: says("? Directory.Build.targets:0", "Gemfile.next:1 evil", "? build/Common.props:0", "? ci/envs/py312.yaml:0",
+		}, want: says("Gemfile.next:1 evil", "? build/A.sqlproj:0", "? ci/envs/py312.yaml:0",
 			"dev-reqs.txt:1 evil", "? environment-dev.yml:0", "go.lint.mod:3", "? test-deps.txt:0")},
 		{name: "namesakes that list no dependencies", edit: files{
 			"deploy/environment-prod.yml": "replicas: 2", "build/Sign.props": "<Project/>", "apt-deps.txt": "libssl-dev", "docs/requirements.txt": "It must answer with 422.",
 		}},
 		{name: "a module named setup", edit: files{"a/__init__.py": "", "a/setup.py": "def run(): pass", "b/__init__.py": "", "b/setup.py": "import setuptools"}, want: says("? b/setup.py:0")},
-		{name: "not read, removed", base: files{"build.gradle": ""}, edit: files{"build.gradle": gone}},
+		{name: "not read, removed", base: files{"build.sbt": ""}, edit: files{"build.sbt": gone}},
 		{name: "link", edit: files{"go.mod": link + "notes", "notes": goMod}, want: says("? go.mod:0", "go.mod:3 example.org/old/lib is not on")},
 		{name: "link to nothing", edit: files{"go.mod": link + "../elsewhere"}, want: says("go.mod:0 go.mod cannot be read")},
 		{name: "one name too often", edit: files{"requirements.txt": strings.Repeat("left\n", 2001)}, want: says("requirements.txt:0 requirements.txt cannot be read: `one package is mentioned more than the limit")},

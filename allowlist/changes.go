@@ -39,6 +39,7 @@ type comparison struct {
 	deleted        []*sheet
 	besideManifest map[string]bool   // by folder
 	stocks         map[string]*stock // by manifest
+	projects       map[place]*stock  // by the root of their build
 	imported       map[string]map[string][]string
 
 	changes []Change
@@ -77,7 +78,7 @@ func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Ch
 	c := &comparison{
 		base: newTree(ctx, base, work), head: newTree(ctx, head, work), budget: work, changed: map[string]change.File{},
 		paired: map[string]bool{}, required: map[string]bool{}, besideManifest: map[string]bool{},
-		stocks: map[string]*stock{}, imported: map[string]map[string][]string{},
+		stocks: map[string]*stock{}, projects: map[place]*stock{}, imported: map[string]map[string][]string{},
 	}
 	for _, file := range changed {
 		c.changed[file.Path] = file
@@ -198,6 +199,7 @@ func (c *comparison) follow(p pair) {
 		c.pair(name, builtBefore)
 	}
 	c.followIncludes(p, reach)
+	c.followVariables(p)
 	for _, folder := range c.fixturesUsed(p) {
 		for _, entry := range c.head.list(folder) {
 			name := path.Join(folder, entry.Name())
@@ -235,7 +237,9 @@ func (c *comparison) followIncludes(p pair, reach func(name string, builtBefore 
 			}
 			continue
 		}
-		if !c.head.has(name) || !mayBeIncluded(name) {
+		if p.after.Scripted && !c.head.has(name) && !include.Guessed {
+			c.unread(p.after.path, include.Line, "it includes "+include.Path+", which is not in the repository")
+		} else if !p.after.Scripted && (!c.head.has(name) || !mayBeIncluded(name)) {
 			c.unread(p.after.path, include.Line, "it includes "+include.Path+", which is not a .txt, .in or .pip file in the repository")
 		}
 		if !include.Pins && c.head.onlyConstrains(c.head.parse(name)) && !c.required[name] {

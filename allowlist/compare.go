@@ -41,15 +41,7 @@ func (c *comparison) compare(p pair) {
 	if c.changed[after.path].After.Mode == change.Symlink {
 		c.unread(after.path, 0, "it is a symbolic link, so later edits to its target may go unseen")
 	}
-	had := map[string]bool{}
-	for _, statement := range before.Unread {
-		had[statement.Text] = true
-	}
-	for _, statement := range after.Unread {
-		if !had[statement.Text] {
-			c.unread(after.path, statement.Line, shorten(statement.Text))
-		}
-	}
+	c.compareUnread(p)
 	c.compareRegistries(p)
 	c.findLostRegistries(p)
 	c.compareSafeguards(p)
@@ -98,7 +90,7 @@ func (c *comparison) compareRegistries(p pair) {
 			allowed = !known.declares(registry.Name, func(a string) bool { return strings.TrimPrefix(a, address.Insecure) != standard }) ||
 				known.declares(registry.Name, func(a string) bool { return a == standard })
 		} else {
-			allowed = known.usesRegistry(registry.Address)
+			allowed = known.usesRegistry(registry.Address) || c.projectsBeside(p.after).usesRegistry(registry.Address)
 		}
 		if !allowed {
 			c.changes = append(c.changes, Change{
@@ -118,6 +110,10 @@ func (k *stock) declares(name string, matches func(address string) bool) bool {
 func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	name := p.after.fold(now.Name)
 	here := p.before.stockOf().named(name)
+	if slices.ContainsFunc(here, func(old manifest.Package) bool { return old.Origin != "" }) &&
+		!slices.ContainsFunc(here, func(old manifest.Package) bool { return old.Origin == now.Origin }) && now.Origin != "" && now.Source == "" {
+		c.unread(p.after.path, now.Line, shorten(now.Name+" is now downloaded from "+now.Origin))
+	}
 	same := func(old manifest.Package) bool {
 		return old.Version == now.Version && old.Revision == now.Revision && installs(old) == installs(now)
 	}
@@ -136,7 +132,8 @@ func (c *comparison) comparePackage(p pair, now manifest.Package) {
 	}
 	// A package that the project used to build itself is new when it comes from elsewhere.
 	present := slices.ContainsFunc(known, func(old manifest.Package) bool { return installs(old) && !c.base.isLocal(old) })
-	present = present || c.memberDeclared(p.after, now) || c.siblingDeclared(p.after, now)
+	present = present || c.memberDeclared(p.after, now) || c.siblingDeclared(p.after, now) ||
+		slices.ContainsFunc(c.projectsBeside(p.after).named(name), installs)
 	if !present && now.Source == "" && c.isOwn(c.head, p.after, now) {
 		return
 	}

@@ -12,7 +12,11 @@ import (
 )
 
 func TestCorpus(t *testing.T) {
-	folder := filepath.Join("..", "..", "shared", "corpus", "manifests")
+	checkCorpus(t, "../../shared/corpus/manifests")
+	checkCorpus(t, "../../shared/corpus/next/manifests")
+}
+
+func checkCorpus(t *testing.T, folder string) {
 	data, err := os.ReadFile(filepath.Join(folder, "expected.json"))
 	if err != nil && os.Getenv("EXITCHECK_TEST_ALL") != "1" {
 		t.Skip("the corpus of real manifests is not beside the checkout")

@@ -97,7 +97,7 @@ func isComparable(a, b manifest.Package) bool { return a.Source == b.Source || b
 // heldBack finds an override, or a dependency that moved here from
 // another manifest, that admits no version as new as those that the base had.
 func (c *comparison) heldBack(p pair, name string, arrived []manifest.Package) (from, to manifest.Package, found bool) {
-	overrides := func(now manifest.Package) bool { return now.Role == manifest.Pin || now.Shared }
+	overrides := func(now manifest.Package) bool { return now.Role == manifest.Pin || now.Shared || now.Overrides }
 	var had []manifest.Package
 	switch {
 	case slices.ContainsFunc(arrived, overrides):

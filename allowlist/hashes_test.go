@@ -32,8 +32,8 @@ func TestHashesAndTLS(t *testing.T) {
 		{name: "a sum that is needed", base: sums, edit: files{"go.sum": unusedSum}, want: says("? go.sum:0 example.org/old/lib has none of the hashes")},
 		{name: "go.sum is deleted", base: sums, edit: files{"go.sum": gone}, want: says("? go.sum:0 go.sum loses all")},
 		{name: "go.sum is tidied", base: sums, edit: files{"go.sum": neededSum}},
-		{name: "a lock that is not read is deleted", base: files{"composer.json": "", "composer.lock": ""}, edit: files{"composer.lock": gone}, want: says("? composer.lock:0")},
-		{name: "and its project with it", base: files{"composer.json": "", "composer.lock": "", "README.md": ""}, edit: files{"composer.lock": gone, "composer.json": gone}},
+		{name: "a lock that is not read is deleted", base: files{"Pipfile": "", "Pipfile.lock": ""}, edit: files{"Pipfile.lock": gone}, want: says("? Pipfile.lock:0")},
+		{name: "and its project with it", base: files{"Pipfile": "", "Pipfile.lock": "", "README.md": ""}, edit: files{"Pipfile.lock": gone, "Pipfile": gone}},
 		{name: "TLS lost", base: lock(left), edit: lock(swap(left, "https:", "http:")), want: says("package-lock.json:2 left comes from `http://")},
 		{name: "TLS gained", base: lock(swap(left, "https:", "http:")), edit: lock(left)},
 	})

@@ -60,7 +60,7 @@ func (c *comparison) chooseReferenced(paths []string) {
 	})
 	// The other ecosystems' manifests refer to no single files, so they are not read.
 	refers := map[string]bool{
-		manifest.PyPI: true, manifest.Gem: true,
+		manifest.PyPI: true, manifest.Gem: true, manifest.Packagist: true,
 		manifest.NPM: extensions[".tgz"] || extensions[".gz"] || extensions[".tar"] || extensions[".cjs"],
 	}
 	seen := map[string]bool{}
@@ -74,7 +74,7 @@ func (c *comparison) chooseReferenced(paths []string) {
 			if recognised && entry.Type() == fs.ModeSymlink {
 				c.chooseLinked(name, format)
 			}
-			if refers[format.Ecosystem] && !format.Generated {
+			if (refers[format.Ecosystem] || format.Scripted) && !format.Generated {
 				c.followReferences(name, seen)
 			}
 		}
@@ -101,6 +101,9 @@ func (c *comparison) followReferences(name string, seen map[string]bool) {
 	}
 	seen[name] = true
 	s := c.head.parse(name)
+	if s.Scripted {
+		s = c.head.resolve(name)
+	}
 	for _, include := range s.Includes {
 		if target := s.locate(include.Path); c.base.parse(name).uses(target) {
 			if c.isEdited(target) {
@@ -111,7 +114,7 @@ func (c *comparison) followReferences(name string, seen map[string]bool) {
 	}
 	for _, code := range s.Runs {
 		if target := s.locate(code); c.isEdited(target) && !Recognises(target) {
-			c.unread(target, 0, name+" runs it")
+			c.unread(target, 0, name+" runs or reads it")
 		}
 	}
 	for _, p := range s.Packages {

@@ -20,6 +20,9 @@ func (t *tree) resolve(name string) *sheet {
 
 func (t *tree) resolveAs(name string, pins bool) *sheet {
 	s := *t.parse(name)
+	if s.Script != nil {
+		t.expand(&s)
+	}
 	s.Packages, s.stock = slices.Clone(s.Packages), nil
 	for i := range s.Packages {
 		p := &s.Packages[i]

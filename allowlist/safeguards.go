@@ -120,7 +120,7 @@ func (c *comparison) findLostRegistries(p pair) {
 		replaced[r.Name] = replaced[r.Name] || !p.before.stockOf().usesRegistry(r.Address)
 	}
 	for _, r := range p.before.Registries {
-		if !kept[key(r)] && !replaced[r.Name] && key(r).Address != manifest.DefaultRegistry[p.after.Ecosystem] {
+		if !r.Public && !kept[key(r)] && !replaced[r.Name] && key(r).Address != manifest.DefaultRegistry[p.after.Ecosystem] {
 			c.changes = append(c.changes, Change{Kind: RegistryLost, Ecosystem: p.after.Ecosystem, Source: r.Address, Path: p.after.path})
 		}
 	}
@@ -172,6 +172,6 @@ func (c *comparison) losesGuard(name string) bool {
 	return !slices.ContainsFunc(c.base.list(folder), func(entry fs.DirEntry) bool {
 		other := path.Join(folder, entry.Name())
 		format, recognised := manifest.FormatOf(other)
-		return recognised && !format.Readable() && !manifest.Guards(other) && !c.head.has(other)
+		return recognised && (!format.Readable() || format.Scripted) && !manifest.Guards(other) && !c.head.has(other)
 	})
 }

@@ -99,6 +99,6 @@ func TestAPrivateRegistryMayNotGo(t *testing.T) {
 		{name: "with all that it served", base: files{"requirements.txt": "a", "requirements-ml.txt": index + "b"}, edit: files{"requirements-ml.txt": gone}},
 		{name: "another file's index does not serve", base: files{"requirements.txt": index + "a", "requirements-ml.txt": index + "b"}, edit: files{"requirements.txt": "a"}, want: says("? requirements.txt:0")},
 		{name: "Cargo's mirror is no longer used", base: files{".cargo/config.toml": mirror + "[source.crates-io]\nreplace-with = 'm'"}, edit: files{".cargo/config.toml": mirror}, want: says("? .cargo/config.toml:0")},
-		{name: "settings that are not read", base: files{"NuGet.Config": "", "src/App.csproj": ""}, edit: files{"NuGet.Config": gone}, want: says("? NuGet.Config:0")},
+		{name: "settings that are not read", base: files{".condarc": "", "src/environment.yml": ""}, edit: files{".condarc": gone}, want: says("? .condarc:0")},
 	})
 }

@@ -113,11 +113,7 @@ func tell(t *testing.T, stories []story) {
 			changes := changesOf(t, s.base, s.edit)
 			var got []string
 			for _, o := range listOf(t, s.allow).Judge(changes, s.transitive) {
-				line := fmt.Sprintf("%s:%d %s %s", o.Path, o.Line, o.Subject, o.Message)
-				if o.Unjudged {
-					line = "? " + line
-				}
-				got = append(got, line)
+				got = append(got, show(o))
 			}
 			if !slices.EqualFunc(got, s.want, strings.HasPrefix) {
 				t.Errorf("got %q\nwant %q\nfrom %+v", got, s.want, changes)
@@ -127,6 +123,14 @@ func tell(t *testing.T, stories []story) {
 			}
 		})
 	}
+}
+
+func show(o allowlist.Objection) string {
+	line := fmt.Sprintf("%s:%d %s %s", o.Path, o.Line, o.Subject, o.Message)
+	if o.Unjudged {
+		return "? " + line
+	}
+	return line
 }
 
 func says(objections ...string) []string { return objections }

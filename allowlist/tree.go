@@ -34,6 +34,7 @@ type tree struct {
 	neighbour map[place][]*sheet
 	children  map[place][]*sheet
 	members   map[string][]string
+	scripts   map[place][]string
 	searched  int // folders listed by [tree.below]
 }
 
@@ -67,7 +68,7 @@ func newTree(ctx context.Context, files fs.FS, work *budget) *tree {
 	return &tree{
 		ctx: ctx, files: files, budget: work, folders: map[string][]fs.DirEntry{}, contents: map[string][]byte{},
 		parsed: map[string]*sheet{}, resolved: map[string]*sheet{}, neighbour: map[place][]*sheet{},
-		children: map[place][]*sheet{}, members: map[string][]string{},
+		children: map[place][]*sheet{}, members: map[string][]string{}, scripts: map[place][]string{},
 	}
 }
 
@@ -176,6 +177,7 @@ func (t *tree) parse(name string) *sheet {
 	t.budget.values += min(manifest.Values(data), manifest.MaxValues) // past that it was not parsed
 	if s.err = err; err == nil {
 		s.File = *file
+		t.findUpward(s)
 		t.budget.entries += file.Entries()
 	}
 	t.budget.allows(name)
@@ -197,12 +199,20 @@ func (t *tree) parent(name string) []byte {
 // manifestsIn returns the paths of the readable manifests that govern a folder.
 func (t *tree) manifestsIn(at place) []string {
 	var names []string
-	for _, folder := range []string{at.folder, path.Join(at.folder, ".cargo"), path.Join(at.folder, "requirements")} {
+	for _, folder := range []string{at.folder, path.Join(at.folder, ".cargo"), path.Join(at.folder, "requirements"), path.Join(at.folder, "gradle")} {
+		if path.Base(folder) == "gradle" && folder != at.folder && at.ecosystem != manifest.Maven {
+			continue
+		}
 		for _, entry := range t.list(folder) {
 			name := path.Join(folder, entry.Name())
 			if format, _ := manifest.FormatOf(name); format.Ecosystem == at.ecosystem && t.has(name) && !isChecksums(name) {
 				names = append(names, name)
 			}
+		}
+	}
+	for _, folder := range manifest.BuildCode {
+		if at.ecosystem == manifest.Maven {
+			names = append(names, t.scriptsBelow(place{at.ecosystem, path.Join(at.folder, folder)})...)
 		}
 	}
 	return names

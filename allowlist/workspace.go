@@ -132,7 +132,7 @@ func (c *comparison) isMember(t *tree, s *sheet, p manifest.Package) bool {
 		}
 		for _, folder := range c.likeliest(t.memberFolders(root), file, p.Name) {
 			member := t.parse(path.Join(folder, file))
-			if s.fold(member.Name) == s.fold(p.Name) && (s.Ecosystem == manifest.Go || s.Ecosystem == manifest.PyPI ||
+			if s.fold(member.Name) == s.fold(p.Name) && (s.Ecosystem == manifest.Go || s.Ecosystem == manifest.PyPI || s.Ecosystem == manifest.Packagist ||
 				versions.Satisfies(s.Ecosystem, p.Version, member.Version)) {
 				return true
 			}

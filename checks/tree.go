@@ -111,6 +111,25 @@ func (t tree) listAbove(names []string) {
 	}
 }
 
+// Search lists a folder's whole tree at once, and loads the wanted files in one batch.
+func (t tree) Search(folder string, wanted func(path string) bool, limit int) ([]string, error) {
+	root, _, _ := t.walk(folder)
+	listed, err := t.r.Git.List(t.ctx, root.ID, nil, true)
+	var names []string
+	var entries []change.Entry
+	for name, entry := range listed {
+		if name = path.Join(folder, name); entry.Mode != change.Folder && wanted(name) {
+			names, entries = append(names, name), append(entries, entry)
+		}
+	}
+	if len(names) <= limit {
+		t.r.load(t.ctx, entries...)
+		t.listAbove(names)
+	}
+	slices.Sort(names)
+	return names, err
+}
+
 func (t tree) Open(name string) (fs.File, error) {
 	entry, _, err := t.resolve(name)
 	var data []byte

@@ -11,6 +11,7 @@ import (
 type Format struct {
 	Ecosystem string
 	Generated bool // a tool writes it
+	Scripted  bool // it is Gradle's or MSBuild's, and shares variables with others
 
 	read    func(text []byte) (*File, error)
 	inherit func(text []byte, open Opener) (*File, error)
@@ -38,6 +39,8 @@ var byName = map[string]Format{
 	".yarnrc.yml":         {Ecosystem: NPM, read: readNodeSettings},
 	".yarnrc":             {Ecosystem: NPM, read: readNpmrc},
 	".npmrc":              {Ecosystem: NPM, read: readNpmrc},
+	"bun.lock":            {Ecosystem: NPM, read: readBunLock, Generated: true},
+	"bunfig.toml":         {Ecosystem: NPM, read: readBunfig},
 
 	"pyproject.toml": {Ecosystem: PyPI, read: readPyproject},
 	"poetry.lock":    {Ecosystem: PyPI, read: readPoetryLock, Generated: true},
@@ -59,6 +62,16 @@ var byName = map[string]Format{
 	"pom.xml":             {Ecosystem: Maven, inherit: readPom},
 	".mvn/maven.config":   {Ecosystem: Maven, read: readMavenOptions},
 	".mvn/extensions.xml": {Ecosystem: Maven, read: readMavenExtensions},
+
+	"gradle.properties":         {Ecosystem: Maven, read: readGradleProperties, Scripted: true},
+	"gradle-wrapper.properties": {Ecosystem: Maven, read: readGradleProperties},
+
+	"packages.lock.json": {Ecosystem: NuGet, read: readNuGetLock, Generated: true},
+	"dotnet-tools.json":  {Ecosystem: NuGet, read: readDotnetTools},
+	"global.json":        {Ecosystem: NuGet, read: readGlobalJSON},
+
+	"composer.json": {Ecosystem: Packagist, read: readComposerJSON},
+	"composer.lock": {Ecosystem: Packagist, read: readComposerLock, Generated: true},
 
 	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
 	"gems.rb":        {Ecosystem: Gem, read: readGemfile},
@@ -98,10 +111,9 @@ func names(patterns ...string) *regexp.Regexp {
 // These match the end of the path of a manifest that has no reader.
 var (
 	unread = names(
-		`[^/]+\.gradle(\.kts)?`, `[^/]+\.versions\.toml`, `[^/]+\.sbt`, `build\.mill`, `ivy\.xml`, `pom[-_.][^/]+\.xml`,
+		`[^/]+\.sbt`, `build\.mill`, `ivy\.xml`, `pom[-_.][^/]+\.xml`,
 		`(deps|bb|shadow-cljs)\.edn`, `project\.clj`,
-		`[^/]+\.(cs|fs|vb)proj`, `packages\.config`, `(?i:Directory\.(Packages|Build)\.(props|targets))`, `dotnet-tools\.json`, `paket\.dependencies`,
-		`composer\.json`,
+		`paket\.dependencies`, `(?i:(Directory\.Build|MSBuild)\.rsp)`,
 		`setup\.py`, `Pipfile`, `pixi\.toml`,
 		`deno\.jsonc?`, `import_map\.json`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
 		`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
@@ -112,9 +124,9 @@ var (
 	)
 	// unreadGuards hold hashes, registries or safeguards, so to delete one is a change too.
 	unreadGuards = names(
-		`[^/]*gradle\.lockfile`, `gradle/verification-metadata\.xml`, `\.mvn/settings\.xml`, `packages\.lock\.json`, `(?i:nuget\.config)`,
-		`pylock(\.[^/]+)?\.toml`, `\.?pdm\.toml`, `([^/]+\.)?conda-lock\.ya?ml`, `\.condarc`, `bun\.lockb`, `bunfig\.toml`,
-		`(paket|composer|Pipfile|pdm|pixi|bun|deno|Gopkg|glide|Podfile|pubspec|mix|rebar|renv|conan|shard)\.lock`,
+		`gradle/verification-metadata\.xml`, `\.mvn/settings\.xml`,
+		`pylock(\.[^/]+)?\.toml`, `\.?pdm\.toml`, `([^/]+\.)?conda-lock\.ya?ml`, `\.condarc`, `bun\.lockb`,
+		`(paket|Pipfile|pdm|pixi|deno|Gopkg|glide|Podfile|pubspec|mix|rebar|renv|conan|shard)\.lock`,
 		`(Package|Cartfile)\.resolved`, `vcpkg-configuration\.json`,
 	)
 )
@@ -131,8 +143,9 @@ var markers = []struct{ name, text *regexp.Regexp }{
 	{names(`(meta|recipe)\.ya?ml`), regexp.MustCompile(`(?m)^requirements:`)},
 	{names(`requirements\.ya?ml`), regexp.MustCompile(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
 	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), regexp.MustCompile(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
-	{names(`[^/]+\.(props|targets|nuspec|\w*proj)`), regexp.MustCompile(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources|<dependency\s`)},
-	{names(`global\.json`), regexp.MustCompile(`"msbuild-sdks"`)},
+	{names(`[^/]+\.nuspec`), regexp.MustCompile(`(?i)<dependency\s`)},
+	{names(`[^/]+\.\w*proj`), regexp.MustCompile(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources`)},
+	{names(`gradle/[^/]+\.toml`), regexp.MustCompile(`(?m)^\s*\[(libraries|plugins)\]`)},
 	{names(`[^/]+\.podspec`), regexp.MustCompile(`\.dependency\b`)},
 	{names(`Gemfile[-_.][^/]+`), regexp.MustCompile(`(?m)^\s*gem[ (]|^GEM\s*$`)},
 	{names(`[^/]+\.pom`, `[^/]+[-_.]pom\.xml`), regexp.MustCompile(`<artifactId>`)},
@@ -166,7 +179,19 @@ func FormatOf(file string) (Format, bool) {
 	if format, ok := byName[name]; ok {
 		return format, true
 	}
-	switch {
+	switch lower := strings.ToLower(name); {
+	case strings.HasSuffix(name, ".versions.toml"):
+		return gradleCatalog(file), true
+	case ScriptOf(file) == Maven:
+		return gradleScript(file), true
+	case ScriptOf(file) == NuGet:
+		return msbuildFile(file), true
+	case strings.HasSuffix(name, ".lockfile") && strings.Contains(file, "gradle"):
+		return Format{Ecosystem: Maven, read: readGradleLock, Generated: true}, true
+	case lower == "nuget.config":
+		return Format{Ecosystem: NuGet, read: readNuGetConfig}, true
+	case lower == "packages.config":
+		return Format{Ecosystem: NuGet, read: readPackagesConfig}, true
 	case requirementsName.MatchString(inFolder), nestedRequirements.MatchString(file) && !documents.MatchString(file):
 		return Format{Ecosystem: PyPI, read: readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):
@@ -181,6 +206,30 @@ func FormatOf(file string) (Format, bool) {
 	return Format{}, unread.MatchString(inFolder) || Guards(inFolder)
 }
 
+// BuildCode lists the folders whose code Gradle compiles for the build's own scripts to use.
+var BuildCode = []string{"buildSrc", "build-logic"}
+
+var buildCode = regexp.MustCompile(`(^|/)(` + strings.Join(BuildCode, "|") + `)/(.+/)?src/main/`)
+
+// ScriptOf returns the ecosystem of a file of Gradle or MSBuild that may set or use variables, or "".
+func ScriptOf(file string) string {
+	switch strings.ToLower(path.Ext(file)) {
+	case ".csproj", ".fsproj", ".vbproj", ".proj", ".props", ".targets":
+		return NuGet
+	case ".gradle", ".kts", ".toml", ".properties":
+		if gradleName.MatchString(file) {
+			return Maven
+		}
+	case ".kt", ".groovy", ".java":
+		if buildCode.MatchString(file) {
+			return Maven
+		}
+	}
+	return ""
+}
+
+var gradleName = names(`[^/]+\.gradle(\.kts)?`, `[^/]+\.versions\.toml`, `gradle\.properties`)
+
 // Home returns the folder that a manifest governs.
 func Home(file string) string {
 	folder := path.Dir(file)
@@ -192,5 +241,5 @@ func Home(file string) string {
 
 // Describes names the file that describes the package in a folder.
 var Describes = map[string]string{
-	Go: "go.mod", NPM: "package.json", PyPI: "pyproject.toml", Cargo: "Cargo.toml", Maven: "pom.xml",
+	Go: "go.mod", NPM: "package.json", PyPI: "pyproject.toml", Cargo: "Cargo.toml", Maven: "pom.xml", Packagist: "composer.json",
 }

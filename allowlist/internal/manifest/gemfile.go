@@ -45,7 +45,7 @@ func rubyStatements(text []byte) []Statement {
 		}
 		pending.WriteString(line + " ")
 		if !strings.HasSuffix(line, ",") {
-			statements = append(statements, Statement{strings.TrimSpace(pending.String()), first})
+			statements = append(statements, Statement{Text: strings.TrimSpace(pending.String()), Line: first})
 			pending.Reset()
 		}
 	}

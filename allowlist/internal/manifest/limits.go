@@ -7,6 +7,7 @@ const (
 	MaxSize = 32 << 20
 	// MaxValues bounds the parsers' memory, which follows the number of values and not of bytes.
 	MaxValues   = 1_000_000
+	maxDepth    = 200 // of code within code
 	maxPackages = 100_000
 	maxSettings = 2000 // of each kind, since each may be held against every package
 )

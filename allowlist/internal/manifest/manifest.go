@@ -20,6 +20,9 @@ const (
 	Cargo = "cargo"
 	Maven = "maven"
 	Gem   = "gem"
+
+	NuGet     = "nuget"
+	Packagist = "packagist"
 )
 
 // Workspace is the source of a package that the project builds itself, where
@@ -51,10 +54,13 @@ type Package struct {
 	Range   bool // Version is a requirement that several versions may meet
 	Shared  bool // declared for a workspace's members to inherit
 	Line    int
+	// Overrides is set where it stands beside another version of the same package, and may take its place.
+	Overrides bool
 
 	Source   string // an address; empty where the file does not say
 	Registry bool   // Source serves packages by name
 	Index    string // the name of a registry that is defined elsewhere
+	Origin   string // where a registry that keeps no code says that it is
 	Revision string // in a repository
 	Path     string // a folder or archive, relative to the file
 
@@ -76,19 +82,23 @@ type Registry struct {
 	Name    string // by which packages choose it, or the scope that it serves
 	Line    int
 	Sole    bool // it takes the place of the public registry, and does not stand beside it
+	Public  bool // it holds no private names, so it may go
 }
 
 // An Include is another file, relative to this one, that is read as part of it.
 type Include struct {
-	Path string
-	Pins bool // its entries only constrain versions
-	Line int
+	Path    string
+	Pins    bool // its entries only constrain versions
+	Upward  bool // the path may start in a folder further up
+	Guessed bool // the path is computed, so another file may be meant
+	Line    int
 }
 
 // A Statement is text that may decide what is installed, and was not understood.
 type Statement struct {
-	Text string
-	Line int
+	Text   string
+	Line   int
+	Inputs string // a digest of all that may go into it
 }
 
 // A File is what one manifest says.
@@ -102,6 +112,7 @@ type File struct {
 	Runs          []string // files of code, relative to this one, that decide what is installed
 	Unread        []Statement
 	Safeguards    []Safeguard
+	Script        *Script // if other files may give it variables, or use its own
 
 	// Edges names the lock's layout if, in that layout, one version of a
 	// package always has the same Needs.
@@ -153,6 +164,8 @@ func Fold(ecosystem, name string) string {
 		return pythonSeparators.ReplaceAllString(strings.ToLower(name), "-")
 	case Cargo:
 		return strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	case NuGet, Packagist:
+		return strings.ToLower(name)
 	}
 	return name
 }
@@ -161,6 +174,7 @@ func Fold(ecosystem, name string) string {
 var DefaultRegistry = map[string]string{
 	NPM: "registry.npmjs.org", PyPI: "pypi.org/simple", Cargo: "crates.io",
 	Maven: "repo.maven.apache.org/maven2", Gem: "rubygems.org",
+	NuGet: "api.nuget.org/v3/index.json", Packagist: "repo.packagist.org",
 }
 
 // registryAliases are other names for the default registries.
@@ -169,6 +183,8 @@ var registryAliases = map[string]string{
 	"pypi.python.org/simple": PyPI, "files.pythonhosted.org": PyPI,
 	"github.com/rust-lang/crates.io-index": Cargo, "index.crates.io": Cargo,
 	"repo1.maven.org/maven2": Maven,
+	"www.nuget.org/api/v2":   NuGet, "nuget.org/api/v2": NuGet,
+	"packagist.org": Packagist,
 }
 
 func registryAddress(url string) string { return usualName(address.Of(url)) }
@@ -212,4 +228,6 @@ func (f *File) addSoleRegistry(url string, line int) {
 	}
 }
 
-func (f *File) notRead(text string, line int) { f.Unread = append(f.Unread, Statement{text, line}) }
+func (f *File) notRead(text string, line int) {
+	f.Unread = append(f.Unread, Statement{Text: text, Line: line})
+}

@@ -19,8 +19,6 @@ const (
 	maxLookups   = 64  // properties in one value
 )
 
-var mavenProperty = regexp.MustCompile(`\$\{([^${}]+)\}`)
-
 // A pom is a project with the properties that it has and inherits.
 type pom struct {
 	File
@@ -32,12 +30,9 @@ func readPom(text []byte, open Opener) (*File, error) {
 	if len(text) > maxPomSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a POM", maxPomSize>>20)
 	}
-	project, err := document.XML(text)
+	project, err := xmlRoot(text, "project")
 	if err != nil {
 		return nil, err
-	}
-	if project.Key != "project" {
-		return nil, fmt.Errorf("the root element is <%s>, not <project>", project.Key)
 	}
 	parents := localParents(project, open)
 	p := newPom(append([]*document.Node{project}, parents...))
@@ -130,11 +125,11 @@ func (p *pom) expand(text string) string {
 	lookups := 0
 	for previous := ""; text != previous && strings.Contains(text, "${"); {
 		previous = text
-		text = mavenProperty.ReplaceAllStringFunc(text, func(reference string) string {
-			name := reference[2 : len(reference)-1]
+		text = reference.ReplaceAllStringFunc(text, func(property string) string {
+			name := property[2 : len(property)-1]
 			value, ok := p.properties[name]
 			if lookups++; !ok || lookups > maxLookups || len(value)+len(previous) > maxExpansion {
-				return reference
+				return property
 			}
 			p.used[name] = true
 			return value

@@ -113,6 +113,7 @@ func readPackageJSON(text []byte) (*File, error) {
 	file.readOverrides(root.Get("overrides"), "")
 	file.readOverrides(root.Get("resolutions"), "")
 	file.readCatalogs(root)
+	file.notePatches(root)
 	file.readInstallScripts(root)
 	file.readNodeSettings(root.Get("pnpm"))
 	if manager := root.Get("packageManager"); address.IsURL(after(manager.Text(), "@")) {
@@ -203,6 +204,12 @@ func (f *File) notePatch(spec *document.Node) {
 	}
 }
 
+func (f *File) notePatches(settings *document.Node) {
+	for _, patch := range settings.Get("patchedDependencies").Fields() {
+		f.notRead("a patch to "+patch.Key, patch.Line)
+	}
+}
+
 func (f *File) readCatalogs(settings *document.Node) {
 	for _, catalog := range append(settings.Get("catalogs").Fields(), settings.Get("catalog")) {
 		for _, field := range catalog.Fields() {
@@ -236,9 +243,7 @@ func (f *File) readNodeSettings(settings *document.Node) {
 			f.addUnlisted(npmPackage(field.Key, field.Text(), field.Line))
 		}
 	}
-	for _, patch := range settings.Get("patchedDependencies").Fields() {
-		f.notRead("a patch to "+patch.Key, patch.Line)
-	}
+	f.notePatches(settings)
 	for _, field := range settings.Get("configDependencies").Fields() {
 		version, integrity, _ := strings.Cut(field.Text(), "+")
 		p := npmPackage(field.Key, version, field.Line)

@@ -165,7 +165,7 @@ func (f *File) readRequirementLine(line string, number int) error {
 			if address.IsURL(value) {
 				f.notRead(option+" "+value, number)
 			} else {
-				f.Includes = append(f.Includes, Include{value, option == "-c" || option == "--constraint", number})
+				f.Includes = append(f.Includes, Include{Path: value, Pins: option == "-c" || option == "--constraint", Line: number})
 			}
 		case "-e", "--editable":
 			if len(words) > 0 && words[0] == "@" {
@@ -275,7 +275,7 @@ func readPythonSettings(text []byte) (*File, error) {
 		case needsSetting.MatchString(key) || strings.Contains(section, "extras_require"):
 			file.notRead(value, i+1)
 			if match := listInSetting.FindStringSubmatch(value); match != nil {
-				file.Includes = append(file.Includes, Include{match[2], match[1] == "-c", i + 1})
+				file.Includes = append(file.Includes, Include{Path: match[2], Pins: match[1] == "-c", Line: i + 1})
 			}
 		case pipSection.MatchString(section):
 			file.noteSetting("", key, value, i+1)

@@ -42,14 +42,17 @@ var (
 		"requirehashes": {"true": 1}, "verifyhashes": {"false": -1}, "packagelock": {"false": -1}, "lockfile": {"false": -1},
 		"checksumbehavior": {"ignore": -1, "update": -1, "reset": -1}, "disablechecksumvalidation": {"true": -1},
 
-		"noindex": {"true": 1}, "indexstrategy": {"unsafe-first-match": -1, "unsafe-best-match": -2},
+		"frozenlockfile": {"true": 1}, "restorelockedmode": {"true": 1}, "restorepackageswithlockfile": {"true": 1}, "nugetaudit": {"false": -1},
+		"signaturevalidationmode": {"require": 1}, "org.gradle.dependency.verification": {"false": -2, "lenient": -1},
+
+		"securehttp": {"false": -1}, "disabletls": {"true": -1}, "noindex": {"true": 1}, "indexstrategy": {"unsafe-first-match": -1, "unsafe-best-match": -2},
 	}
 	// exemptions holds the lists of packages that a safeguard spares, and names that safeguard.
 	exemptions = map[string]string{
 		"minreleaseageexclude": releaseAge, "minreleaseageexcludesource": releaseAge, "minimumreleaseageexclude": releaseAge,
 		"npmpreapprovedpackages": releaseAge, "excludenewerpackage": releaseAge, "trustpolicyexclude": "trust",
 		"onlybuiltdependencies": "scripts", "onlybuiltdependenciesfile": "scripts", "allowbuilds": "scripts",
-		"allowscripts": "scripts", "trusteddependencies": "scripts",
+		"allowscripts": "scripts", "trusteddependencies": "scripts", "allowplugins": "scripts", "minimumreleaseageexcludes": releaseAge,
 	}
 )
 

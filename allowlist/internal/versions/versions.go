@@ -17,13 +17,20 @@ const maxLength = 256
 var systems = map[string]semver.System{
 	// Go has no ranges of its own, and orders versions as npm does.
 	"go": semver.NPM, "npm": semver.NPM, "pypi": semver.PyPI,
-	"cargo": semver.Cargo, "maven": semver.Maven, "gem": semver.RubyGems,
+	"cargo": semver.Cargo, "maven": semver.Maven, "gem": semver.RubyGems, "nuget": semver.NuGet,
+	"packagist": semver.NPM, // see [native]
 }
 
 var (
 	comparison = regexp.MustCompile(`^(>=|<=|==|!=|=|>|<|)\s*v?(\d[\w.+!-]*)(?:\s*,\s*|\s+|$)`)
 	wildcard   = regexp.MustCompile(`\.[xX](\.|$)`)
-	numbers    = regexp.MustCompile(`(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.+-]*`)
+
+	// These turn Composer's notation into npm's. Its ~1.2 admits 1.9.
+	composerMarks     = strings.NewReplacer("||", "||", "|", "||", ",", " ")
+	composerStability = regexp.MustCompile(`@\w+`)
+	composerTilde     = regexp.MustCompile(`~v?([1-9]\d*\.\d+)($|[ |])`)
+
+	numbers = regexp.MustCompile(`(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.+-]*`)
 )
 
 // A Range is the set of versions that an allowlist entry admits.
@@ -84,6 +91,9 @@ func native(ecosystem, text string) func(*semver.Version) bool {
 	// Maven takes any other text as a wish, which every version meets.
 	if text == "" || len(text) > maxLength || ecosystem == "maven" && !strings.ContainsAny(text[:1], "[(") {
 		return nil
+	}
+	if ecosystem == "packagist" {
+		text = composerTilde.ReplaceAllString(composerMarks.Replace(composerStability.ReplaceAllString(text, "")), "^$1$2")
 	}
 	constraint, err := systems[ecosystem].ParseConstraint(text)
 	if err != nil {
