@@ -16,6 +16,7 @@ import (
 // ecosystemOf shows an ecosystem to be present even where it has no dependency yet.
 var ecosystemOf = map[string]string{
 	"go.mod": "go", "package.json": "npm", "pyproject.toml": "pypi", "Cargo.toml": "cargo", "pom.xml": "maven", "Gemfile": "gem",
+	"build.gradle": "maven", "build.gradle.kts": "maven", "composer.json": "packagist",
 }
 
 var wildcard = regexp.MustCompile(`[*?\[\]{}\\]`)

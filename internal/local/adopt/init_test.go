@@ -211,7 +211,7 @@ func TestAllowlist(t *testing.T) {
 		"Cargo.toml":          "[dependencies]\nserde = '1'",
 		"Gemfile":             `gem "rails"`,
 		"pom.xml":             "<project><dependencies><dependency><groupId>g</groupId><artifactId>a</artifactId></dependency></dependencies></project>",
-		"build.gradle":        "plugins {}",
+		"build.sbt":           "name := 1",
 		".gitignore":          "ignored/",
 		"ignored/Gemfile":     `gem "ignored"`,
 	})
@@ -222,7 +222,7 @@ func TestAllowlist(t *testing.T) {
 	if diff := cmp.Diff(want, o.allowed); diff != "" || o.layer.Mode != "observe" {
 		t.Errorf("mode %s, and the allowlist differs:\n%s", o.layer.Mode, diff)
 	}
-	for _, note := range []string{"broken/package.json cannot be read", "escalates: build.gradle", `left out: x" mode: enforce`} {
+	for _, note := range []string{"broken/package.json cannot be read", "escalates: build.sbt", `left out: x" mode: enforce`} {
 		if !strings.Contains(o.output, note) {
 			t.Errorf("no note says %q:\n%s", note, o.output)
 		}
