@@ -101,7 +101,7 @@ func (r *gradleReader) template(code tokens, in block, text string, fill func(*F
 func (r *gradleReader) qualified(text string, in block) string {
 	first, _, _ := strings.Cut(in.owner, ".")
 	return reference.ReplaceAllStringFunc(text, func(bare string) string {
-		if name := in.owner + bare[2:len(bare)-1]; slices.ContainsFunc(r.variables[first], func(v variable) bool { return v.name == name }) {
+		if name := in.owner + bare[2:len(bare)-1]; slices.ContainsFunc(r.variables[first], func(v *variable) bool { return v.name == name }) {
 			return "${" + name + "}"
 		}
 		return bare
@@ -224,7 +224,7 @@ func reaches(code tokens) bool {
 		case word:
 			dynamic := next.kind == '[' && next.inner.at(0).kind != quoted && code.at(i+2).is("=") || next.is("<<", "+=")
 			if slices.ContainsFunc(strings.Split(t.text, "."), reachesDependencies.MatchString) ||
-				last == "apply" && next.kind != '{' && !strings.HasSuffix(t.text, "plugins.apply") && !strings.HasSuffix(t.text, "pluginManager.apply") && !code.at(i-1).is("void", "fun") ||
+				last == "apply" && mayApplyScript(code.at(i-1), t, next) ||
 				dynamic && propertyName(t.text) == "" || setsAnyProperty(t, next) {
 				return true
 			}
@@ -243,6 +243,12 @@ func reaches(code tokens) bool {
 		}
 	}
 	return false
+}
+
+// mayApplyScript tells a project's apply from Kotlin's, from a plugin's own, and from that of the plugins, which takes an id.
+func mayApplyScript(before, apply, after token) bool {
+	takesBlock := after.kind == '{' || before.is(".") && len(after.inner) == 1 && after.inner[0].kind == word
+	return !takesBlock && !before.is("void", "fun") && !strings.HasSuffix(apply.text, "plugins.apply") && !strings.HasSuffix(apply.text, "pluginManager.apply")
 }
 
 var (

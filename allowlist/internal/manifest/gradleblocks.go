@@ -18,7 +18,8 @@ var (
 	ownNotation = regexp.MustCompile(`^(project|rootProject|(projects|sourceSets|configurations)(\..*)?|gradleApi|gradleTestKit|gradleKotlinDsl|localGroovy)$`)
 	wrapper     = regexp.MustCompile(`^((project\.)?dependencies\.)?(platform|enforcedPlatform|testFixtures|variantOf|create)$`)
 	// understoodCalls matches the functions that a script must not define for itself.
-	understoodCalls = regexp.MustCompile(`^(project|platform|enforcedPlatform|testFixtures|variantOf|kotlin|uri|file|property|findProperty|publishing|exclude|because|mavenCentral|gradleApi|localGroovy)$`)
+	understoodCalls = regexp.MustCompile(`^(project|platform|enforcedPlatform|testFixtures|variantOf|kotlin|uri|file|property|findProperty|publishing|nexusPublishing|uploadArchives|exclude|because|mavenCentral|gradleApi|localGroovy)$`)
+	publishes       = regexp.MustCompile(`^(publishing|nexusPublishing|uploadArchives)$`)
 	catalogLookup   = regexp.MustCompile(`^[\w.]+\.find(Library|Bundle)\("[\w.-]+"\)\.(get|orElseThrow)\(\)$`)
 	ownFolder       = regexp.MustCompile(`^\$\{(rootDir|projectDir|settingsDir)(\.(path|absolutePath))?\}/`)
 )
@@ -41,7 +42,7 @@ func (r *gradleReader) opens(code tokens, in block) bool {
 		switch {
 		case part == "ext":
 			return false
-		case part == "repositories" && (in.name == "publishing" && i == 0 || i > 0 && parts[i-1] == "publishing"):
+		case part == "repositories" && (i == 0 && publishes.MatchString(in.name) || i > 0 && publishes.MatchString(parts[i-1])):
 			inner.read = func(code tokens, _ block) bool { return !reachesAnywhere(code) } // artifacts are sent there
 		case part == "repositories":
 			inner.read = r.repository

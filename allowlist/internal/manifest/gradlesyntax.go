@@ -249,7 +249,7 @@ var (
 	unwrapping = regexp.MustCompile(`(^|\.)(get|toString|asProvider|trim)$`)
 )
 
-func propertyName(name string) string { return propertyOwner.ReplaceAllString(name, "") }
+func propertyName(name string) string { return name[len(propertyOwner.FindString(name)):] }
 
 // valueOf returns the text that code gives, if it only joins literals and variables.
 func valueOf(code tokens) (string, bool) {

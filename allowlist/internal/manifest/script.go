@@ -21,10 +21,11 @@ const (
 //
 // Nothing is run. Every condition is taken as true, so a variable has each value that it is given anywhere.
 type Script struct {
-	literal   File                  // what holds whatever the variables are
-	variables map[string][]variable // by the first part of their names
+	literal   File                   // what holds whatever the variables are
+	variables map[string][]*variable // by the first part of their names
 	templates []template
 	names     func(source string) []string // the variables that source text may read
+	mentioned map[string]mentions          // by source text, since many files inherit one statement
 }
 
 // A variable is one place where a name gets a value.
@@ -33,6 +34,7 @@ type variable struct {
 	value    string   // with ${name} for other variables
 	source   []string // in the place of a value, the code that computes it
 	isHidden bool     // from other files
+	digest   string
 }
 
 // A template is a statement that may decide what is installed.
@@ -51,12 +53,12 @@ func newScript(text []byte, names func(string) []string) (*Script, error) {
 	if len(text) > maxScriptSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a build script", maxScriptSize>>20)
 	}
-	return &Script{variables: map[string][]variable{}, names: names}, nil
+	return &Script{variables: map[string][]*variable{}, names: names, mentioned: map[string]mentions{}}, nil
 }
 
 func (s *Script) define(v variable) {
 	first, _, _ := strings.Cut(v.name, ".")
-	s.variables[first] = append(s.variables[first], v)
+	s.variables[first] = append(s.variables[first], &v)
 }
 
 func (s *Script) notRead(line int, source ...string) {
@@ -91,7 +93,12 @@ func (s *Script) SharesTheSame(other *Script) bool {
 	return maps.Equal(shared(s), shared(other))
 }
 
-func (v variable) identity() string { return digestOf(append([]string{v.name, v.value}, v.source...)) }
+func (v *variable) identity() string {
+	if v.digest == "" {
+		v.digest = digestOf(append([]string{v.name, v.value}, v.source...))
+	}
+	return v.digest
+}
 
 // digestOf ignores how code is spaced.
 func digestOf(texts []string) string {
@@ -109,12 +116,12 @@ func (s *Script) Expand(around, inherited []*Script) (*File, int, error) {
 	file.Script = s
 	file.Packages, file.Registries = slices.Clone(file.Packages), slices.Clone(file.Registries)
 	file.Unread, file.Runs = slices.Clone(file.Unread), slices.Clone(file.Runs)
-	own := &scope{own: s, around: around}
+	own := &scope{own: s, scripts: append([]*Script{s}, around...)}
 	for _, t := range s.templates {
 		own.apply(&file, t)
 	}
 	for _, parent := range inherited {
-		theirs := &scope{own: parent, around: append(slices.DeleteFunc(slices.Clone(around), func(o *Script) bool { return o == parent }), s), steps: own.steps}
+		theirs := &scope{own: parent, scripts: own.scripts, steps: own.steps}
 		for _, t := range parent.templates {
 			if !t.quiet && theirs.inputs(t).from[s] {
 				t.line = 0
@@ -131,15 +138,15 @@ func (s *Script) Expand(around, inherited []*Script) (*File, int, error) {
 
 // A scope is the variables that one file's statements see.
 type scope struct {
-	own    *Script
-	around []*Script
-	steps  int
+	own     *Script
+	scripts []*Script // its own too
+	steps   int
 }
 
 // each visits the variables that a name stands for: itself, the table that it is in, and its entries.
-func (sc *scope) each(name string, visit func(variable, *Script)) {
+func (sc *scope) each(name string, visit func(*variable, *Script)) {
 	first, _, _ := strings.Cut(name, ".")
-	for _, s := range append([]*Script{sc.own}, sc.around...) {
+	for _, s := range sc.scripts {
 		if sc.steps += 1 + len(s.variables[first]); sc.steps > maxScriptSteps {
 			return
 		}
@@ -160,7 +167,7 @@ func (sc *scope) values(text string, open []string) []string {
 	}
 	name, unknown := text[at[2]:at[3]], text[at[0]:at[1]]
 	var given []string
-	sc.each(name, func(v variable, _ *Script) {
+	sc.each(name, func(v *variable, _ *Script) {
 		switch {
 		case len(given) > maxAlternates:
 		case v.name == name && v.source == nil && !slices.Contains(open, name):
@@ -185,33 +192,49 @@ func (sc *scope) values(text string, open []string) []string {
 
 // inputs are all that may go into a statement, directly or not.
 type inputs struct {
-	variables map[string]bool // their identities
+	variables map[*variable]bool
 	from      map[*Script]bool
 	files     []string // that the code names, and so may read
 }
 
 var dataFile = regexp.MustCompile(`["'](?:\$\{?[\w.]+\}?/)?([\w./-]+\.(?:properties|txt|json|toml|ya?ml|xml|csv|jar|aar|dll|groovy|kts))["']`)
 
+// mentions are the variables and the data files that some code names.
+type mentions struct{ names, files []string }
+
+func (s *Script) mentionsIn(code string) mentions {
+	found, known := s.mentioned[code]
+	if known {
+		return found
+	}
+	found.names = s.names(code)
+	for _, match := range reference.FindAllStringSubmatch(code, -1) {
+		found.names = append(found.names, match[1])
+	}
+	for _, match := range dataFile.FindAllStringSubmatch(code, -1) {
+		found.files = append(found.files, match[1])
+	}
+	s.mentioned[code] = found
+	return found
+}
+
 func (sc *scope) inputs(t template) inputs {
-	found := inputs{variables: map[string]bool{}, from: map[*Script]bool{}}
+	found := inputs{variables: map[*variable]bool{}, from: map[*Script]bool{}}
 	seen := map[string]bool{}
 	for queue := append([]string{t.text}, t.source...); len(queue) > 0 && sc.steps <= maxScriptSteps; queue = queue[1:] {
 		sc.steps += len(queue[0])
-		for _, match := range dataFile.FindAllStringSubmatch(queue[0], -1) {
-			found.files = append(found.files, match[1])
-		}
-		names := sc.own.names(queue[0])
-		for _, match := range reference.FindAllStringSubmatch(queue[0], -1) {
-			names = append(names, match[1])
-		}
-		for _, name := range names {
+		mentioned := sc.own.mentionsIn(queue[0])
+		found.files = append(found.files, mentioned.files...)
+		for _, name := range mentioned.names {
 			if seen[name] {
 				continue
 			}
 			seen[name] = true
-			sc.each(name, func(v variable, s *Script) {
-				found.variables[v.identity()], found.from[s] = true, true
-				queue = append(append(queue, v.value), v.source...)
+			sc.each(name, func(v *variable, s *Script) {
+				if !found.variables[v] {
+					found.variables[v], found.from[s] = true, true
+					queue = append(append(queue, v.value), v.source...)
+				}
 			})
 		}
 	}
@@ -234,9 +257,13 @@ func (sc *scope) apply(f *File, t template) {
 		return
 	}
 	in := sc.inputs(t)
+	var identities []string
+	for v := range in.variables {
+		identities = append(identities, v.identity())
+	}
 	f.Runs = append(f.Runs, slices.Compact(slices.Sorted(slices.Values(in.files)))...)
 	f.Unread = append(f.Unread, Statement{
 		Text: strings.Join(strings.Fields(t.source[len(t.source)-1]), " "), Line: t.line,
-		Inputs: digestOf(slices.Concat(t.source, slices.Sorted(maps.Keys(in.variables)))),
+		Inputs: digestOf(slices.Concat(t.source, slices.Compact(slices.Sorted(slices.Values(identities))))),
 	})
 }
