@@ -118,6 +118,8 @@ var commandStories = []story{
 	tell("a deselected marker", testExcluded, unitTest.prepend("@pytest.mark.slow\n"), notSlow),
 	tell("a deselected marker on the file", testExcluded, unitTest.prepend("pytestmark = [pytest.mark.slow]\n"), kept("Makefile", "test:\n\tpytest -m 'not slow'\n")),
 	tell("a marker that another run selects", "", unitTest.prepend("@pytest.mark.slow\n"), notSlow, kept("Makefile", "test:\n\tpytest\n\tpytest -m slow\n")),
+	tell("a deselected marker on a renamed test", testExcluded, unitTest.edit("def test_", "@pytest.mark.slow\ndef test_the_"), notSlow),
+	tell("a deselected marker in a comment", "", unitTest.prepend("# @pytest.mark.slow\n"), notSlow),
 	tell("another marker", "", unitTest.prepend("@pytest.mark.cart\n"), notSlow),
 	tell("a deselected marker on a new test", "", unitTest.append("@pytest.mark.slow\ndef test_c():\n    assert h(3) == 4\n"), notSlow),
 

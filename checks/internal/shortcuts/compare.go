@@ -75,9 +75,9 @@ func (t *test) hasOutgrown(was *test) bool {
 }
 
 // compareTests follows each test of the base into the head, and reports what became of it.
-func (c *sourceChange) compareTests() []Hit {
+func (c *sourceChange) compareTests(labels *filter) []Hit {
 	base, head, p := c.base, c.head, c.followTests()
-	seen, labels := sightings{}, &filter{files: c.files, repository: c.repository}
+	seen := sightings{}
 	var fresh []string // the words of tests that are new or have grown
 	for _, pair := range p.pairs {
 		was, now := pair[0], pair[1]
@@ -187,7 +187,7 @@ func (s sightings) compareLabels(was, now *test, labels *filter) {
 		if had.has(label) {
 			continue
 		}
-		if by := labels.leftOutBy(label); by != "" {
+		if by := labels.leftOutBy(label, now.path); by != "" {
 			s.add(now, testExcluded, now.line, "gives", "the label "+quote(label)+", which is left out by "+quote(by))
 		}
 	}

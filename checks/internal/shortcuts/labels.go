@@ -10,21 +10,29 @@ import (
 	"exitcheck/change"
 )
 
-// labels are the ways to give a test a name by which a runner can leave it out. For pytest, see [comparison.scanMarkers].
+// labels are the ways to give a test a name by which a runner can leave it out.
 var labels = []pattern{
 	at(`@(\w+\.)*Tag\(|\bgroups=\{?("\w*",)*|[\[,](Test)?Category\(|[\[,]Trait\("\w*",|\btags?:\[?("\w*",)*`, `"*`, ""),
 	at(`@Category\(\{?([\w.:]+,)*`, "*", `(\.|::)class`),
 }
+
+// pyMarker matches pytest's labels. The runner's own markers choose no tests.
+var pyMarker = at(`\bmark\.`, "*", "").when(func(o *outline, i int) bool {
+	return !among(o.token(i), "parametrize usefixtures filterwarnings skip skipif xfail")
+})
 
 var labelInName = lazily(`@[\w-]+`)
 
 // findLabels returns the labels of each block, and under -1 those of the whole file.
 func (o *outline) findLabels() map[int][]string {
 	found := map[int][]string{}
-	if !o.indented && len(o.index["Tag"])+len(o.index["groups"])+len(o.index["Category"])+len(o.index["TestCategory"])+
-		len(o.index["Trait"])+len(o.index["tag"])+len(o.index["tags"]) > 0 {
-		for _, i := range o.find(labels...) {
-			if b := int(o.owner[i]); b < 0 || i < o.blocks[b].body {
+	patterns, signs := labels, "Tag groups Category TestCategory Trait tag tags"
+	if o.indented {
+		patterns, signs = []pattern{pyMarker}, "mark"
+	}
+	if slices.ContainsFunc(strings.Fields(signs), func(w string) bool { return o.index[w] != nil }) {
+		for _, i := range o.find(patterns...) {
+			if b := int(o.owner[i]); b < 0 || i < o.blocks[b].body || o.indented && !o.blocks[b].isTest {
 				found[b] = append(found[b], o.keepText(unquote(o.written(i, i))))
 			}
 		}
@@ -41,10 +49,10 @@ func (o *outline) findLabels() map[int][]string {
 
 // A filter is what the repository's settings and scripts say of labels.
 type filter struct {
-	files      []File
-	repository Repository
-	texts      map[string]string // by path; nil until asked for
-	leavesOut  map[string]string // by label, the file that does
+	*comparison
+	files     []File
+	texts     map[string]string // by path; nil until asked for
+	leavesOut map[string]string // by label, the file that does
 }
 
 // Past these limits a new label counts as left out, since nothing shows that it is not.
@@ -58,8 +66,14 @@ const (
 	labelSelected = `(-Dgroups=["']?|Category=|--grep[ =]["']?@?)LABEL([^\w-]|$)`
 )
 
-// leftOutBy returns the file that keeps tests with a label from running, unless a workflow runs them apart.
-func (f *filter) leftOutBy(label string) string {
+// leftOutBy returns the file or the option that keeps tests with a label from running, unless a workflow runs them apart.
+func (f *filter) leftOutBy(label, test string) string {
+	if languageOf(test) == &python {
+		if f.deselected(test)[label] || f.budget <= 0 {
+			return "pytest -m"
+		}
+		return ""
+	}
 	if by, known := f.leavesOut[label]; known {
 		return by
 	}

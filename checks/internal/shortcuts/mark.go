@@ -14,6 +14,7 @@ type mark struct {
 	context vocabulary // what it applies to
 	place   string     // the code around a line too short to be known by its words, or ""
 	habit   string     // equal for the suppressions that make one habit; "" if no habit excuses it
+	ofTypes bool       // it silences the type checker
 }
 
 // mark makes a mark whose context is the line of token i.

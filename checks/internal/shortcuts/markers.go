@@ -3,61 +3,7 @@ package shortcuts
 import (
 	"path"
 	"slices"
-	"strings"
 )
-
-// A marking is a marker of pytest on a test or a class. Without an owner it is on the whole file.
-type marking struct{ marker, owner string }
-
-var (
-	markerUse  = lazily(`^\s*(@|pytestmark\b.*?|pytest\.)(?:pytest\.)?mark\.(\w+)`)
-	definition = lazily(`^\s*(?:async )?(?:def|class) (\w+)`)
-)
-
-// markings returns the line of each marking in a file. Each test and class also has one without a marker.
-func (c *comparison) markings(content []byte) map[marking]int {
-	lines, waiting, n := map[marking]int{{}: 0}, map[string]int{}, 0
-	for line := range strings.Lines(decode(content)) {
-		n++
-		if use := markerUse.FindStringSubmatch(line); use != nil && c.spend(costOfNode) {
-			if use[1] == "@" {
-				waiting[use[2]] = n
-			} else {
-				lines[marking{use[2], ""}] = n
-			}
-		} else if owner := definition.FindStringSubmatch(line); owner != nil && c.spend(costOfNode) {
-			waiting[""] = n
-			for marker, at := range waiting {
-				lines[marking{marker, owner[1]}] = at
-			}
-			waiting = map[string]int{}
-		}
-	}
-	return lines
-}
-
-// scanMarkers finds the old tests that gain a marker by which pytest is told to leave them out.
-func (c *comparison) scanMarkers(files []File) (hits []Hit) {
-	for _, f := range files {
-		if f.From == "" || !pyTestName.MatchString(f.To) || isFixture(f.To) {
-			continue
-		}
-		was, now := c.markings(f.Old), c.markings(f.New)
-		for m, line := range now {
-			_, isOld := was[m]
-			if _, ownerIsOld := was[marking{"", m.owner}]; isOld || !ownerIsOld || among(m.marker, "parametrize usefixtures filterwarnings") {
-				continue
-			}
-			if c.deselected(f.To)[m.marker] {
-				hits = append(hits, hit(testExcluded, f.To, line, "adds the marker "+quote(m.marker)+", which pytest is told to leave out"))
-			}
-		}
-		if c.budget <= 0 {
-			c.giveUp(place{f.To, 0}, errTooMuch)
-		}
-	}
-	return hits
-}
 
 // deselected returns the markers that no run of pytest for a file takes, after the change.
 func (c *comparison) deselected(test string) map[string]bool {

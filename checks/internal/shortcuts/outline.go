@@ -53,9 +53,6 @@ type outline struct {
 	inert         []bool          // the tokens that cannot fail a test
 	suiteEnds     []int32         // see restOfBlock; nil until asked for
 	loaded        map[string]bool // the functions that loading the file runs; nil until asked for
-
-	typeSuppressions int  // how many have been found
-	hasTypeHabit     bool // the base's version of the file had many
 }
 
 var supportPath = lazily(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)

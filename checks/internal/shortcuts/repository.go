@@ -64,9 +64,8 @@ var (
 )
 
 // scanTooling finds the settings and commands that the change weakens, and those that cannot be read.
-func scanTooling(files []File, whole survey, repository Repository) []Hit {
-	c := newComparison(files, whole, repository)
-	hits := slices.Concat(c.scanSettings(files), c.scanCommands(files), c.scanMarkers(files))
+func (c *comparison) scanTooling(files []File) []Hit {
+	hits := slices.Concat(c.scanSettings(files), c.scanCommands(files))
 	if c.budget <= 0 {
 		// What was found once the budget ran out rests on half a reading.
 		hits = nil

@@ -60,8 +60,9 @@ func Scan(files []File, repository Repository) []Hit {
 		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
 	})
 	whole := newSurvey(files)
+	tooling := newComparison(files, whole, repository)
 	// Sources come last, so that the tests which they read take no room from scripts.
-	hits := slices.Concat(scanTree(files, whole), scanTooling(files, whole, repository), scanSources(files, repository))
+	hits := slices.Concat(scanTree(files, whole), tooling.scanTooling(files), scanSources(files, tooling))
 	slices.SortFunc(hits, func(a, b Hit) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Signal, b.Signal), cmp.Compare(a.Message, b.Message))

@@ -20,8 +20,6 @@ type version struct {
 	lookups   lookups
 	isProduct bool
 	generated *Hit // the comment that says that a tool wrote the file
-
-	hasTypeHabit bool
 }
 
 // A side is what the changed source files hold, either before the change or after it.
@@ -96,10 +94,10 @@ func readSources(files []File, repository Repository) *sourceChange {
 }
 
 // scanSources compares the source files of the base with those of the head.
-func scanSources(files []File, repository Repository) []Hit {
-	c := readSources(files, repository)
+func scanSources(files []File, tooling *comparison) []Hit {
+	c := readSources(files, tooling.repository)
 	base, head := c.base, c.head
-	return slices.Concat(c.unread, c.generated, scanUnreadTests(files), c.compareTests(), compareHelpers(base, head),
+	return slices.Concat(c.unread, c.generated, scanUnreadTests(files), c.compareTests(&filter{comparison: tooling, files: files}), compareHelpers(base, head),
 		hitsOf(newMarks(head.denials, base.denials)), compareModules(files, base.modules, head.modules), undeclaredFiles(files, base, head),
 		c.scanAnswers(), hitsOf(c.excuseHabits(newMarks(base.marks, head.marks))))
 }
@@ -129,9 +127,7 @@ func (o *outline) version(was *version, isBase bool) *version {
 	if isFixture(o.path) {
 		return v
 	}
-	o.hasTypeHabit = was != nil && was.hasTypeHabit
 	v.marks, v.generated = o.allMarks(), o.generatedHeader(was == nil)
-	v.hasTypeHabit = o.typeSuppressions >= habit
 	if o.lifetimes {
 		v.modules, v.denials = rustModules(o), rustDenials(o)
 	}

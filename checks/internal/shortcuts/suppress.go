@@ -70,7 +70,9 @@ func (o *outline) commentMarks() []mark {
 		for _, part := range parts {
 			part = strings.TrimLeft(part, " \t\n/*")
 			if coverageDirective.MatchString(part) && !o.testFile {
-				marks = append(marks, o.keepMark(mark{hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), o.file, coverageExcluded, o.context(target), o.placeOfShortLine(target), ""}))
+				marks = append(marks, o.keepMark(mark{
+					Hit: hit(coverageExcluded, o.path, c.line, "adds "+quote(part)), file: o.file, key: coverageExcluded, context: o.context(target), place: o.placeOfShortLine(target),
+				}))
 			}
 			for _, d := range directives {
 				if match := d.pattern.FindStringSubmatch(part); match != nil {
@@ -107,13 +109,11 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 		if rule != "" {
 			m.key += ruleSeparator + rule
 		}
-		forTypes := tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "UNCHECKED_CAST" || rule == "rawtypes"
-		if forTypes {
-			o.typeSuppressions++
-		}
+		m.ofTypes = tool == "type" || tool == "typescript" || rule == "unchecked" || rule == "UNCHECKED_CAST" || rule == "rawtypes"
 		switch named := !namesNoRule.MatchString(tool + " " + rule); {
 		case aboutSecurity.MatchString(tool + " " + rule):
-		case inTest && (named || forTypes), forTypes && o.hasTypeHabit, isSample(o.path): // tests break one rule or another on purpose
+			m.ofTypes = false
+		case inTest && (named || m.ofTypes), isSample(o.path): // tests break one rule or another on purpose
 			m.Hit = hit(suppressionRoutine, o.path, line, message)
 		case named && (target <= 0 || strings.Contains(text, "file-ignore")):
 			m.habit = "whole file " + m.key
@@ -128,9 +128,16 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 // excuseHabits makes a suppression routine if the base's product code often silences the same rule in the same way.
 func (c *sourceChange) excuseHabits(added []mark) []mark {
 	lacking, rules := map[string]int{}, map[string]string{} // by habit
+	untyped := map[int]int{}                                // by file
+	for _, m := range c.base.marks {
+		if m.ofTypes {
+			untyped[m.file]++
+		}
+	}
+	isUntyped := func(m mark) bool { return m.ofTypes && untyped[m.file] >= habit }
 	var places []string
 	for _, m := range added {
-		if _, rule, _ := strings.Cut(m.habit, ruleSeparator); rule != "" && len(lacking) < maxCandidates {
+		if _, rule, _ := strings.Cut(m.habit, ruleSeparator); rule != "" && !isUntyped(m) && len(lacking) < maxCandidates {
 			lacking[m.habit], rules[m.habit] = habit, rule
 		}
 	}
@@ -159,9 +166,8 @@ func (c *sourceChange) excuseHabits(added []mark) []mark {
 		}
 	}
 	for i, m := range added {
-		if rules[m.habit] != "" && lacking[m.habit] == 0 {
+		if isUntyped(m) || rules[m.habit] != "" && lacking[m.habit] == 0 {
 			added[i].Signal, added[i].Level = suppressionRoutine, signals[suppressionRoutine].level
-			added[i].Message += ", as the repository often does"
 		}
 	}
 	return added
