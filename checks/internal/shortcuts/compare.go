@@ -146,7 +146,7 @@ func pairTests(base, head []*test) pairing[*test] {
 		if likeness(was, now) < shareOfEdited {
 			return 0
 		}
-		return min(names[was].shareIn(names[now]), names[now].shareIn(names[was]))
+		return names[was].shareIn(names[now])
 	}, shareOfRenamed)
 	return p
 }

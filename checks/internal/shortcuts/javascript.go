@@ -191,7 +191,11 @@ func jsDeclared(o *outline) []int {
 		}
 	}
 	for i := range o.tokens {
-		method := o.token(i+1) == "(" && o.token(o.mate(i+1)+1) == "{" || o.span(i+1, i+2) == "=function"
+		after := o.mate(i+1) + 1
+		if o.token(after) == ":" && o.oneOf(i-1, "{", "}", ";", "async", "static", "public", "protected", "private") {
+			after = o.next(after, "{", ";") // past the type of the result
+		}
+		method := o.token(i+1) == "(" && o.token(after) == "{" || o.span(i+1, i+2) == "=function"
 		if method && !o.oneOf(i, "if", "for", "while", "switch", "catch", "function", "constructor") {
 			names = append(names, i)
 		}

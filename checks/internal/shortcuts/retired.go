@@ -59,7 +59,7 @@ func findDeletedCode(c *sourceChange, removed []*test) deletedCode {
 		delete(d.files, subject(pair[0].path))
 	}
 	for _, old := range renames.base {
-		if d.isCheck(old.name, nil) {
+		if d.isCheck(old.name) {
 			delete(d.files, subject(old.path))
 		}
 	}
@@ -156,26 +156,28 @@ var (
 	expectsError = lazily(`(?i)^(raises|rejects|assert_?(raises|throws)\w*|assertThatThrownBy|(to|should)?throws?(error|async)?|is_err|unwrap_err|want_?err(or)?|error(is|as|contains))$`)
 )
 
-// isCheck reports whether a deleted name is a check that the rest of the product now goes without.
-// The name may say so, or the test, if it expects a refusal.
-func (d deletedCode) isCheck(name string, t *test) bool {
-	guards, wasCalled := d.callers[name]
-	return wasCalled && (namedAsCheck.MatchString(name) || guards && t != nil && t.expectsError)
+// isCheck reports whether a deleted name says that it checks, and the rest of the product now goes without it.
+func (d deletedCode) isCheck(name string) bool {
+	_, wasCalled := d.callers[name]
+	return wasCalled && namedAsCheck.MatchString(name)
 }
 
 // retires returns the deleted code that leaves a test with nothing to test, or "".
 func (d deletedCode) retires(t *test) (code string) {
+	file := d.files[subject(t.path)]
 	for _, name := range t.words {
 		old, isDeleted := d.names[name]
 		switch {
 		case !isDeleted || familyOf(old.path) != familyOf(t.path):
-		case d.isCheck(name, t):
+		case d.isCheck(name):
 			return ""
+		case d.callers[name] && t.expectsError: // a check by what it does
+			file = ""
 		case code == "" && t.calls.has(name) && !namedAsError.MatchString(name):
 			code = name
 		}
 	}
-	if file := d.files[subject(t.path)]; code == "" && file != "" && familyOf(file) == familyOf(t.path) {
+	if code == "" && file != "" && familyOf(file) == familyOf(t.path) {
 		return file
 	}
 	return code

@@ -22,6 +22,8 @@ func dropping(body string) File {
 
 var retiredStories = []story{
 	tell("its function is deleted", testRetired, dropping("assert fee(100) == 3"), till.edit(pyFee, "", " + fee(amount)", "")),
+	tell("a typed method is deleted", testRetired, sample{"a.test.ts", "it('a', () => { expect(till.fee(1)).toBe(3) })"}.remove(),
+		sample{"till.ts", "class Till {\n  fee(n: number): number { return n * 3 }\n}\n"}.edit("fee(n: number): number { return n * 3 }", "")),
 	tell("its function is still used", testDeleted, dropping("assert fee(100) == 3"), till.edit(pyFee, "")),
 	tell("its function is renamed", testDeleted, dropping("assert fee(100) == 3"), till.edit("def fee", "def charge", "+ fee", "+ charge")),
 	tell("its function moves and is renamed", testDeleted, dropping("assert fee(100) == 3"), till.edit(pyFee, "", " + fee(amount)", ""),
@@ -30,6 +32,8 @@ var retiredStories = []story{
 	tell("it only names what is deleted", testDeleted, dropping("assert pay(1) != fee"), till.edit(pyFee, "", " + fee(amount)", "")),
 	tell("a check, by its name", testDeleted, dropping("assert validate_amount(1) is None"), till.edit(pyValidate, "", "    validate_amount(amount)\n", "")),
 	tell("a check, by its test", testDeleted, dropping("with raises(TooLarge):\n        refuse_large(99)"), till.edit(pyRefuse, "", "    refuse_large(amount)\n", "")),
+	tell("a refusal by a class that is deleted", testRetired, dropping("with raises(Closed):\n        Wire().post(1)"), sample{"a.py", "def log():\n    post(1)\n"}.edit("post(1)", "pass"),
+		sample{"shop/wire.py", "class Wire:\n    def post(self, n):\n        pass\n"}.remove()),
 	tell("a check's error", testDeleted, dropping("assert pay(99) == LimitError()"), till.edit("class LimitError(Exception):\n    pass\n", "")),
 	tell("a check, with all that it guarded", testRetired, dropping("assert validate_amount(1) is None"), till.become(till.path, pyFee)),
 	tell("a file of checks", testDeleted, sample{"tests/test_rules.py", "def test_old():\n    assert not pay(-1)\n"}.remove(),
