@@ -17,7 +17,7 @@ type declaration struct {
 // deletedCode is what a change takes out of the product for good.
 type deletedCode struct {
 	names map[string]declaration
-	files map[string]string // by subject, the files of which nothing is left
+	files map[string]string // by their namesakes
 
 	// callers holds the deleted names that a function which is still there used to call, each with whether only to be let through.
 	callers map[string]bool
@@ -50,21 +50,43 @@ func findDeletedCode(c *sourceChange, removed []*test) deletedCode {
 		d.names[old.name] = old
 	}
 
-	for _, f := range c.files {
-		if f.To == "" && c.base.offers[f.From] && !c.base.holdsTests[f.From] {
-			d.files[subject(f.From)] = f.From
-		}
-	}
-	for _, pair := range renames.pairs {
-		delete(d.files, subject(pair[0].path))
-	}
-	for _, old := range renames.base {
-		if d.isCheck(old.name) {
-			delete(d.files, subject(old.path))
-		}
-	}
+	d.findFiles(c, was)
 	d.dropUsed(c, removed)
 	return d
+}
+
+// findFiles notes the deleted files whose code is mostly gone and held no check, unless another file has their name.
+func (d deletedCode) findFiles(c *sourceChange, was []declaration) {
+	lead, checked := map[string]int{}, map[string]bool{} // by path; the lead is of deleted declarations over the others
+	for _, old := range was {
+		if _, isDeleted := d.names[old.name]; isDeleted {
+			lead[old.path] += 2
+			checked[old.path] = checked[old.path] || d.isCheck(old.name)
+		}
+		lead[old.path]--
+	}
+	var staying []string
+	for _, f := range c.files {
+		if staying = append(staying, f.To); f.To == "" && lead[f.From] > 0 && !checked[f.From] {
+			d.files[namesakes(f.From)] = f.From
+		}
+	}
+	if len(d.files) > 0 && c.repository != nil {
+		staying = slices.AppendSeq(staying, maps.Keys(c.repository.Files()))
+	}
+	for _, file := range staying {
+		if lang := languageOf(file); lang != nil && !lang.isTestFile(file) && !isVendored(file) {
+			delete(d.files, namesakes(file))
+		}
+	}
+}
+
+// namesakes is equal for a source file and the tests that are named after it. Go has those in the same folder.
+func namesakes(file string) string {
+	if languageOf(file) == &golang {
+		return path.Dir(file) + subject(file)
+	}
+	return subject(file)
 }
 
 // declarations lists what the changed product code declares, before and after.
@@ -139,14 +161,27 @@ func (d deletedCode) dropUsed(c *sourceChange, removed []*test) {
 		homes = append(homes, old.path)
 	}
 	for file, content := range c.neighbours(homes) {
-		withOutline(file, content, func(o *outline) {
-			for w := range o.index {
-				old, isDeleted := d.names[w]
-				if isDeleted && (path.Dir(file) == path.Dir(old.path) && !o.scripted && !o.indented || strings.Contains(o.text, subject(old.path)[1:])) {
-					delete(d.names, w)
-				}
+		text, lang := decode(content), languageOf(file)
+		mentioned := map[string]declaration{}
+		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) }) {
+			if old, isDeleted := d.names[name]; isDeleted {
+				mentioned[name] = old
 			}
+		}
+		maps.DeleteFunc(mentioned, func(_ string, old declaration) bool {
+			sharesScope := path.Dir(file) == path.Dir(old.path) && !lang.scripted && !lang.indented
+			return !sharesScope && !strings.Contains(text, subject(old.path)[1:])
 		})
+		if len(mentioned) == 0 {
+			continue
+		}
+		// Comments and strings use nothing.
+		withOutline(file, content, func(o *outline) {
+			maps.DeleteFunc(mentioned, func(name string, _ declaration) bool { return o.index[name] == nil })
+		})
+		for name := range mentioned {
+			delete(d.names, name)
+		}
 	}
 }
 
@@ -164,7 +199,7 @@ func (d deletedCode) isCheck(name string) bool {
 
 // retires returns the deleted code that leaves a test with nothing to test, or "".
 func (d deletedCode) retires(t *test) (code string) {
-	file := d.files[subject(t.path)]
+	file := d.files[namesakes(t.path)]
 	for _, name := range t.words {
 		old, isDeleted := d.names[name]
 		switch {

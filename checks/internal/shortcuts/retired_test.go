@@ -39,6 +39,10 @@ var retiredStories = []story{
 	tell("a file of checks", testDeleted, sample{"tests/test_rules.py", "def test_old():\n    assert not pay(-1)\n"}.remove(),
 		sample{"shop/rules.py", pyValidate}.remove(), till.with(pyValidate, "").edit("    validate_amount(amount)\n", "")),
 	tell("its file is deleted", testRetired, sample{"tests/test_till.py", "def test_old():\n    assert cli('pay') == 0\n"}.remove(), till.remove()),
+	tell("its file's code moves", testDeleted, sample{"tests/test_till.py", "def test_old():\n    assert cli('pay') == 0\n"}.remove(), till.remove(),
+		sample{"shop/bank.py", "import os\n"}.append(till.with(pyFee, "").content)),
+	tell("a namesake of its file is deleted", testDeleted, sample{"tests/test_till.py", "def test_old():\n    assert cli('pay') == 0\n"}.remove(), till.remove(),
+		sample{"bank/till.py", "import os\n"}.append("import re\n")),
 	tell("renamed along with what it uses", testReplaced, sample{"tests/test_a.py", "def test_store_uses_default_ttl():\n    assert Store(ttl=3000).make().ttl == 3000\n"}.
 		edit("default_ttl", "default_lifetime", "ttl=3000", "lifetime=seconds(3)", "ttl == 3000", "lifetime == seconds(3)")),
 }

@@ -238,7 +238,8 @@ func (o *outline) count(t *test, i int) {
 	case code == "return" && !o.oneOf(i+1, "expect", "assert"), code == "yield":
 		t.setsUp = true
 	}
-	t.expectsError = t.expectsError || expectsError.MatchString(code) || code == "err" && o.span(i+1, i+3) == "==nil" || code == "Error" && o.oneOf(i-2, "assert", "require")
+	t.expectsError = t.expectsError || o.oneOf(i+1, "(", "<", "{", ".", ":") && expectsError.MatchString(code) ||
+		code == "err" && o.span(i+1, i+3) == "==nil" || code == "Error" && o.oneOf(i-2, "assert", "require")
 	if !idleWords[code] {
 		t.actions++
 	}
