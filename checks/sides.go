@@ -18,6 +18,9 @@ var usualTests = mustPatterns(`
 // UsualTests returns the test-side paths that proof takes if it is given none.
 func UsualTests() contract.Patterns { return usualTests }
 
+// UnreadLanguage names the language of a source file that shortcuts does not read. It is empty for any other file.
+func UnreadLanguage(path string) string { return shortcuts.UnreadLanguage(path) }
+
 // sides tells the tests of a change from its product code. Whatever is neither, such as a manifest, goes with the product in a crossed run.
 type sides struct{ product, tests contract.Patterns }
 

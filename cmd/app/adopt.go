@@ -21,15 +21,18 @@ type initCommand struct {
 	Repo     string  `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
 	Task     *string `xor:"part" placeholder:"ID" help:"Only start the task .github/exitcheck/tasks/ID.yml."`
 	Hooks    *string `xor:"part" placeholder:"AGENT" help:"Only add the hook to the settings of claude, codex, gemini, copilot or cursor."`
-	Workflow bool    `xor:"part" help:"Only print the workflow that uploads test reports and runs check."`
+	Write    bool    `xor:"part" help:"Apply the patch to the workflow too. A contract that is there already stays as it is."`
+	Patch    bool    `xor:"part" help:"Only print the patch, for git apply."`
+	Workflow bool    `xor:"part" help:"Only print the whole workflow that uploads test reports and runs check."`
 }
 
 func (initCommand) Help() string {
-	return `It writes .github/exitcheck.yml in observe mode, from the working tree's dependencies, API description and tests, and prints the workflow that makes the evidence. It overwrites nothing.
+	return `It writes .github/exitcheck.yml in observe mode, from the working tree's dependencies, API description and tests, and prints a patch that has the test job of your CI upload the evidence. It never overwrites a contract.
 
 Examples:
 
 	exitcheck init
+	exitcheck init --write
 	exitcheck init --task REQ-142
 	exitcheck init --hooks claude`
 }
@@ -54,8 +57,10 @@ func (c initCommand) Run(ctx context.Context, out io.Writer) error {
 		said, err = survey.Hooks(*c.Hooks)
 	case c.Workflow:
 		said, err = survey.Workflow(ctx)
+	case c.Patch:
+		said, err = survey.Patch(ctx)
 	default:
-		said, err = survey.Init(ctx)
+		said, err = survey.Init(ctx, c.Write)
 	}
 	if err == nil {
 		_, err = io.WriteString(out, said)

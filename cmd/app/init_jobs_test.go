@@ -1,7 +1,7 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,7 +17,7 @@ import (
 	"exitcheck/internal/rig/gittest"
 )
 
-// A printedJob is a job of the workflow that init prints.
+// A printedJob is a job of the workflow that init writes.
 type printedJob struct {
 	Env   map[string]string
 	Steps []struct {
@@ -37,31 +37,60 @@ func (job printedJob) play(t *testing.T, origin *gittest.Repo, branch, groupBase
 		options, base = append(options, "--depth=2"), "HEAD^1"
 	}
 	clone, temp := origin.Clone(options...), t.TempDir()
-	expand := strings.NewReplacer("${{ runner.temp }}", temp, "${{ matrix.run }}", run, "${{ github.event.merge_group.base_sha || 'HEAD^1' }}", base).Replace
+	expand := strings.NewReplacer("${{ runner.temp }}", temp, "${{ matrix.crossed }}", run, "${{ github.event.merge_group.base_sha || 'HEAD^1' }}", base).Replace
+	failed := false
 	for _, step := range job.Steps {
+		if strings.Contains(step.If, "outcome == 'failure'") && !failed {
+			continue
+		}
 		if outputs, _ := os.ReadFile(filepath.Join(temp, "outputs")); strings.Contains(step.If, "steps.cross.outputs.due") && string(outputs) != "due=true\n" {
 			continue
 		}
 		if strings.HasPrefix(step.Uses, "actions/upload-artifact@") {
-			artifacts[expand(step.With["name"])], _ = filepath.Split(expand(step.With["path"]))
+			for pattern := range strings.FieldsSeq(expand(step.With["path"])) {
+				files, _ := filepath.Glob(pattern)
+				for _, file := range files {
+					name := expand(step.With["name"])
+					artifacts[name] = cmp.Or(artifacts[name], t.TempDir())
+					if err := os.Link(file, filepath.Join(artifacts[name], filepath.Base(file))); err != nil {
+						t.Fatal(err)
+					}
+				}
+			}
 		}
 		if step.Run == "" {
 			continue
 		}
-		script := exec.CommandContext(t.Context(), "bash", "-e", "-c", step.Run)
+		script := exec.CommandContext(t.Context(), "bash", "-eo", "pipefail", "-c", step.Run)
 		script.Dir, script.Env = clone.Dir, slices.Concat(clone.Command().Env, []string{"RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + filepath.Join(temp, "outputs")})
+		script.Env = append(script.Env, "GITHUB_PATH="+filepath.Join(temp, "path"))
+		if folder, err := os.ReadFile(filepath.Join(temp, "path")); err == nil {
+			script.Env = append(script.Env, "PATH="+strings.TrimSpace(string(folder))+string(os.PathListSeparator)+os.Getenv("PATH"))
+		}
 		for _, env := range []map[string]string{job.Env, step.Env} {
 			for name, value := range env {
 				script.Env = append(script.Env, name+"="+expand(value))
 			}
 		}
-		if output, err := script.CombinedOutput(); err != nil && !step.MayFail {
+		output, err := script.CombinedOutput()
+		if failed = failed || err != nil; err != nil && !step.MayFail {
 			t.Fatalf("the job is red on %s %s: %v\n%s", branch, run, err, output)
 		}
 	}
 }
 
 func TestThePrintedJobsForGoMakeTheContractsEvidence(t *testing.T) {
+	t.Parallel()
+	t.Run("without CI", func(t *testing.T) { playJobs(t, "exitcheck.yml", "exitcheck-go", nil) })
+	t.Run("in a script that vets first", func(t *testing.T) {
+		playJobs(t, "ci.yml", "test", gittest.Files{
+			".github/workflows/ci.yml": "on: [push, pull_request]\njobs:\n  test:\n    steps:\n      - uses: actions/checkout@v7\n      - run: bash test.sh\n",
+			"test.sh":                  "set -e\ngo vet ./...\ngo test $(go list ./...) > log\ngrep '^ok' log\n",
+		})
+	})
+}
+
+func playJobs(t *testing.T, file, job string, files gittest.Files) {
 	t.Parallel()
 	for _, tool := range []string{"bash", "go", "jq"} {
 		if _, err := exec.LookPath(tool); err != nil {
@@ -76,11 +105,14 @@ func TestThePrintedJobsForGoMakeTheContractsEvidence(t *testing.T) {
 	}
 	repo := gittest.New(t)
 	repo.Write(gittest.Files{"go.mod": "module example.com/shop\n\ngo 1.24\n", "fee.go": code("Fee", "\treturn a * 2"), "fee_test.go": test("Fee", "Fee(2) != 4")})
-	printed, err := exec.CommandContext(t.Context(), "exitcheck", "init", "--repo", repo.Dir).Output()
+	repo.Write(files)
+	if err := exec.CommandContext(t.Context(), "exitcheck", "init", "--write", "--repo", repo.Dir).Run(); err != nil {
+		t.Fatal(err)
+	}
+	printed, err := os.ReadFile(filepath.Join(repo.Dir, ".github", "workflows", file))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, printed, _ = bytes.Cut(printed, []byte("\nname: Exitcheck\n"))
 	var workflow struct{ Jobs map[string]printedJob }
 	var layer struct {
 		Evidence map[string]struct{ Artifact string }
@@ -91,7 +123,7 @@ func TestThePrintedJobsForGoMakeTheContractsEvidence(t *testing.T) {
 	}
 	start := repo.Commit("Start", gittest.Files{".github/exitcheck.yml": strings.Replace(string(written), "mode: observe", "mode: enforce", 1)})
 	baseline := map[string]string{}
-	workflow.Jobs["exitcheck-go"].play(t, repo, "main", "", "", baseline)
+	workflow.Jobs[job].play(t, repo, "main", "", "", baseline)
 
 	fixed := code("Fee", "\treturn max(a*2, 0)")
 	for name, change := range map[string]struct {
@@ -129,7 +161,7 @@ func TestThePrintedJobsForGoMakeTheContractsEvidence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			artifacts := map[string]string{}
-			workflow.Jobs["exitcheck-go"].play(t, repo, "ci-"+name, groupBase, "", artifacts)
+			workflow.Jobs[job].play(t, repo, "ci-"+name, groupBase, "", artifacts)
 			for _, run := range []string{"old-code", "old-tests"} {
 				workflow.Jobs["exitcheck-go-crossed"].play(t, repo, "ci-"+name, groupBase, run, artifacts)
 			}

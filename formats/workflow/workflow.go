@@ -3,7 +3,8 @@
 //	w, err := workflow.Parse(data)
 //	w.RunsOn(workflow.PullRequest, "main") // does a pull request into main start it?
 //
-// Expressions, such as ${{ matrix.os }}, are kept as text and never evaluated.
+// Expressions, such as ${{ matrix.os }}, are kept as text. A [Context] evaluates
+// those whose values are known beforehand, and a [File] edits a workflow in place.
 package workflow
 
 import (
@@ -19,9 +20,6 @@ import (
 
 // Folder is where GitHub looks for workflows. It ignores subfolders.
 const Folder = ".github/workflows/"
-
-// maxMatrixJobs is GitHub's limit on the jobs of one matrix.
-const maxMatrixJobs = 256
 
 // FileName returns "ci.yml" for ".github/workflows/ci.yml", and false for a path that is not a workflow's.
 func FileName(repositoryPath string) (name string, ok bool) {
@@ -42,9 +40,10 @@ func PathOfRun(reported string) string {
 
 // A Workflow is one file in [Folder].
 type Workflow struct {
-	On   Triggers
-	Env  Inputs
-	Jobs map[string]Job // by id
+	On       Triggers
+	Env      Inputs
+	Defaults Defaults
+	Jobs     map[string]Job // by id
 }
 
 // Parse reads a workflow.
@@ -67,53 +66,27 @@ func (w Workflow) PostsCheck(check string) bool {
 
 // A Job is one entry of "jobs".
 type Job struct {
-	Name     string
-	Env      Inputs
-	Uses     string    // the workflow that it calls, in place of steps
-	Strategy yaml.Node // a mapping, or an expression
-	Steps    []Step
+	Name, If  string
+	Needs     Filter
+	Env       Inputs
+	Defaults  Defaults
+	Uses      string    // the workflow that it calls, in place of steps
+	With      Inputs    // what it passes to that
+	RunsOn    yaml.Node `yaml:"runs-on"` // a label, several, or a group
+	Container yaml.Node
+	Strategy  yaml.Node // a mapping, or an expression
+	Steps     []Step
 }
 
-// MatrixSize returns how many times the job runs, or 0 if that takes more than multiplying the lengths of lists.
-func (j Job) MatrixSize() int {
-	var strategy struct{ Matrix map[string][]yaml.Node }
-	err := j.Strategy.Decode(&strategy)
-	axes := strategy.Matrix
-	if err != nil || axes["exclude"] != nil || axes["include"] != nil && len(axes) > 1 {
-		return 0
-	}
-	size := 1
-	for _, values := range axes {
-		size = min(size*len(values), maxMatrixJobs)
-	}
-	return size
-}
-
-var matrixValue = regexp.MustCompile(`\$\{\{\s*matrix\.([\w-]+)\s*\}\}`)
-
-// Expand returns what a text may be in the legs of the job's matrix. An expression whose values are not listed stays as it is.
-func (j Job) Expand(text string) []string {
-	var strategy struct{ Matrix map[string][]string }
-	_ = j.Strategy.Decode(&strategy) // an axis that is no list of texts is left out
-	texts := []string{text}
-	for _, match := range matrixValue.FindAllStringSubmatch(text, -1) {
-		var expanded []string
-		for _, value := range strategy.Matrix[match[1]] {
-			for _, text := range texts {
-				expanded = append(expanded, strings.ReplaceAll(text, match[0], value))
-			}
-		}
-		if slices.Sort(expanded); len(expanded) > 0 && len(expanded) <= maxMatrixJobs {
-			texts = slices.Compact(expanded)
-		}
-	}
-	return texts
-}
+// Defaults hold the "shell" and the "working-directory" of the steps that name none.
+type Defaults struct{ Run Inputs }
 
 // A Step runs a script or uses an action.
 type Step struct {
-	If, Uses, Run string
-	With, Env     Inputs
+	Name, If, Uses, Run, Shell string
+
+	Folder    string `yaml:"working-directory"`
+	With, Env Inputs
 }
 
 // UsesAction reports whether the step uses any version of an action, such as "actions/checkout".

@@ -47,13 +47,13 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 		return nil, err
 	}
 
-	var unread, unwritable []string
+	var unwritable []string
 	for _, c := range changes {
 		switch {
 		case c.Kind == allowlist.Unreadable:
 			s.note("%s cannot be read, so its dependencies are left out: %s", c.Path, c.Detail)
 		case c.Kind == allowlist.Unread:
-			unread = append(unread, c.Path)
+			s.unread = append(s.unread, c.Path)
 		case c.Generated || c.Transitive || c.Kind != allowlist.Added && c.Kind != allowlist.RegistryAdded:
 		default:
 			if entry, ok := entryFor(c); ok {
@@ -62,9 +62,6 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 				unwritable = append(unwritable, c.Name)
 			}
 		}
-	}
-	if len(unread) > 0 {
-		s.note("These manifests are not read, or not in full, so a change to what is not read escalates: %s", text.ListUpTo(distinct(unread), maxNamed))
 	}
 	if len(unwritable) > 0 {
 		s.note("No entry can name these dependencies, so they are left out: %s", text.ListUpTo(distinct(unwritable), maxNamed))

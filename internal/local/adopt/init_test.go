@@ -1,10 +1,7 @@
 package adopt
 
 import (
-	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,26 +10,30 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"exitcheck/contract"
+	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/rig/gittest"
 )
 
 // An outcome is what Init made of a repository.
 type outcome struct {
-	output   string
-	layer    contract.Layer
-	allowed  map[string][]string
-	specs    []string
-	commands []string // of the jobs that run tests, each as "folder: command"
+	output, contract string
+	added            string // the lines that the patch adds, up to the first crossed job
+	layer            contract.Layer
+	workflows        map[string]workflow.Workflow
+	kinds            string // of the conditions on tests
+	allowed          map[string][]string
+	specs            []string
 }
 
-// initialise runs Init in a repository without commits, and holds the workflow to the contract.
+// initialise runs Init in a repository without commits, and gives its output to git apply.
+// Some job must then upload each piece of evidence, and a second run must find nothing to do.
 func initialise(t *testing.T, files gittest.Files) (o outcome) {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
-			t.Fatal(err)
+			t.Fatal(err, "\n", o.output)
 		}
 	}
 	dir := gittest.New(t)
@@ -43,20 +44,55 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 	survey, err := NewSurvey(t.Context(), repo)
 	must(err)
 	defer survey.Close()
-	o.output, err = survey.Init(t.Context())
+	o.output, err = survey.Init(t.Context(), false)
 	must(err)
+	_, patch, patches := strings.Cut(o.output, "\ndiff --git ")
+	if patches {
+		apply := dir.Command("apply", "--whitespace=nowarn")
+		apply.Stdin = strings.NewReader(o.output)
+		must(apply.Run())
+	}
+	patch, _, _ = strings.Cut(patch, "# For Exitcheck's proof")
+	for line := range strings.Lines(patch) {
+		if added, ok := strings.CutPrefix(line, "+"); ok {
+			o.added += strings.TrimSpace(added) + "\n"
+		}
+	}
 
-	text, err := os.ReadFile(filepath.Join(dir.Dir, contractPath))
+	again, err := NewSurvey(t.Context(), repo)
 	must(err)
-	o.layer, err = contract.Parse(contract.Repository, contractPath, text)
+	defer again.Close()
+	p, err := again.planWorkflows(t.Context())
 	must(err)
+	if more := p.patch(); more != "" {
+		t.Errorf("a second run edits more:\n%s", more)
+	}
+	o.contract = again.text(contractPath, maxSettings)
+	o.layer, err = contract.Parse(contract.Repository, contractPath, []byte(o.contract))
+	must(err)
+	o.workflows = map[string]workflow.Workflow{}
+	var uploaded []string
+	for name, w := range p.workflows {
+		o.workflows[name] = w.Workflow
+		for _, job := range w.Jobs {
+			for _, step := range job.Steps {
+				uploaded = append(uploaded, job.Expand(step.With["name"])...)
+			}
+		}
+	}
+	for name, e := range o.layer.Evidence {
+		if !slices.ContainsFunc(uploaded, e.Artifact.MatchName) {
+			t.Errorf("no job uploads %s, among %q", name, distinct(uploaded))
+		}
+	}
+
 	var written struct {
 		Conditions []struct {
 			API          *struct{ Spec string }
 			Dependencies *struct{ Allow map[string][]string }
 		}
 	}
-	must(yaml.Unmarshal(text, &written))
+	must(yaml.Unmarshal([]byte(o.contract), &written))
 	for _, c := range written.Conditions {
 		if c.API != nil {
 			o.specs = append(o.specs, c.API.Spec)
@@ -64,137 +100,84 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 			o.allowed = c.Dependencies.Allow
 		}
 	}
-
-	var printed struct {
-		Jobs map[string]struct {
-			Steps []struct {
-				If, Uses, Run string
-				Folder        string `yaml:"working-directory"`
-				With          struct{ Name string }
-			}
-		}
-	}
-	_, workflow, _ := strings.Cut(o.output, "\nname: Exitcheck\n")
-	must(yaml.Unmarshal([]byte(workflow), &printed))
-	delete(printed.Jobs, "exitcheck-log")
-	var uploaded []string
-	for _, id := range slices.Sorted(maps.Keys(printed.Jobs)) {
-		for _, st := range printed.Jobs[id].Steps {
-			if st.Run != "" && !strings.HasSuffix(id, "-crossed") {
-				o.commands = append(o.commands, st.Folder+": "+st.Run)
-			}
-			if st.With.Name == "" {
-				continue
-			} else if !strings.Contains(st.If, "!cancelled()") {
-				t.Errorf("the job %s does not upload %s whatever happened", id, st.With.Name)
-			}
-			for _, run := range []string{"old-code", "old-tests"} {
-				uploaded = distinct(append(uploaded, strings.ReplaceAll(st.With.Name, "${{ matrix.run }}", run)))
-			}
-		}
-	}
-	for _, artifact := range uploaded {
-		var readers []string
-		for name, e := range o.layer.Evidence {
-			if e.Artifact.MatchName(artifact) {
-				readers = append(readers, name)
-			}
-		}
-		if len(readers) != 1 {
-			t.Errorf("the artifact %s is read as %q, want as one piece of evidence", artifact, readers)
-		}
-	}
-	if len(uploaded) != 2*len(printed.Jobs) {
-		t.Errorf("%d jobs upload %q, want two artifacts of each", len(printed.Jobs), uploaded)
-	}
+	o.kinds = strings.Join(slices.DeleteFunc(strings.Fields(all), func(kind string) bool { return !strings.Contains(o.contract, "\n  - "+kind+":") }), " ")
 	return o
 }
 
-func TestRunners(t *testing.T) {
+// holds requires each part in a text. One that starts with "!" must not be there.
+func holds(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if part, not := strings.CutPrefix(part, "!"); strings.Contains(text, part) == not {
+			t.Errorf("want %q to be there: %v, in\n%s", part, !not, text)
+		}
+	}
+}
+
+func TestARepositoryWithoutCI(t *testing.T) {
 	for name, test := range map[string]struct {
-		files    gittest.Files
-		evidence string
-		commands []string // a part of each, in order
+		files gittest.Files
+		kinds string
+		added []string
 	}{
-		"nothing to run": {gittest.Files{"go.mod": "module a", "testdata/a_test.go": "", "package.json": `{"devDependencies": {"jest": "1"}}`}, "", nil},
+		"nothing to run": {gittest.Files{"go.mod": "module a", "testdata/a_test.go": "", "package.json": `{"devDependencies": {"jest": "1"}}`}, "", []string{"exitcheck-log", "!upload-artifact"}},
 		"Go modules": {
 			gittest.Files{"go.mod": "module a", "a_test.go": "", "b/go.mod": "module b", "b/c/b_test.go": "", "examples/go.mod": "module e", "examples/e_test.go": ""},
-			"go", []string{"reports/1.json", "b: mkdir"},
+			all, []string{"tests-1.json", "working-directory: \"b\"\nrun: go test -json", "!examples"},
 		},
 		"Jest by its script": {
 			gittest.Files{"package.json": "\uFEFF" + `{"scripts": {"test": "TZ=UTC jest"}}`, "package-lock.json": "{}", "a.test.js": ""},
-			"jest", []string{"jest-junit", "npm ci", "npm test -- --ci"},
-		},
-		"a script that does more": {
-			gittest.Files{"package.json": `{"scripts": {"test": "mocha && eslint ."}}`, "yarn.lock": "", "test/a.js": ""},
-			"mocha", []string{"c8@", "yarn install", "yarn run mocha --reporter xunit"},
-		},
-		"Node's own runner": {
-			gittest.Files{"package.json": `{"scripts": {"test": "c8 node --import tsx --test"}}`, "test/a.js": ""},
-			"node", []string{"c8@", "npm install", `--test-reporter=junit --test-reporter-destination=$RUNNER_TEMP/reports/1.xml"`},
+			all, []string{"jest-junit@", "npm ci", "npm test -- --reporters"},
 		},
 		"a plain script of Node's": {gittest.Files{"package.json": `{"scripts": {"test": "node run.js --tests"}}`, "test/a.js": ""}, "", nil},
-		"a workspace installs once": {
+		"a workspace's root runs nothing": {
 			gittest.Files{
-				"package.json": "{}", "pnpm-lock.yaml": "",
-				"a/package.json": `{"devDependencies": {"vitest": "3", "@vitest/coverage-istanbul": "3"}}`, "a/a.spec.ts": "",
-				"b/package.json": `{"scripts": {"test": "vitest run"}, "devDependencies": {"jest": "1"}}`, "b/b.spec.ts": "",
+				"package.json": `{"devDependencies": {"vitest": "3"}}`, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "packages: ['*']",
+				"a/package.json": `{"devDependencies": {"vitest": "3"}}`, "a/a.spec.ts": "", "b/package.json": `{"scripts": {"test": "vitest run"}}`, "b/b.spec.ts": "",
 			},
-			"vitest", []string{": corepack enable && pnpm install", "a: pnpm exec vitest --run", "b: pnpm add --save-dev", "b: pnpm run test --run"},
+			"regression proof", []string{"\"a\"\nrun: pnpm exec vitest --reporter", "\"b\"\nrun: pnpm test --reporter", "!tests-3"},
 		},
 		"pip": {
 			gittest.Files{"pyproject.toml": "[project]\nname = 'a'\n[project.optional-dependencies]\ntest = ['pytest']", "tests/requirements.txt": "", "tests/test_a.py": ""},
-			"pytest", []string{"pip install pytest pytest-cov -r tests/requirements.txt -e '.[test]'", ": python -m pytest"},
+			all, []string{"pip install pytest pytest-cov -r tests/requirements.txt -e '.[test]'", "run: python -m pytest --cov --junitxml"},
 		},
 		"uv": {
 			gittest.Files{"pyproject.toml": "[project]\nname = 'a'\n[dependency-groups]\ntests = ['pytest']", "uv.lock": "", "a_test.py": ""},
-			"pytest", []string{"install uv", "uv run --frozen --group tests"},
+			all, []string{"uv run --frozen --group tests"},
 		},
-		"Poetry": {gittest.Files{"pyproject.toml": "", "poetry.lock": "", "test_a.py": ""}, "pytest", []string{"poetry install", "install pytest-cov", "poetry run python -m pytest"}},
-		"Maven":  {gittest.Files{"pom.xml": "<project/>", "mvnw": "", "a/pom.xml": "<project/>", "a/src/test/java/A.java": ""}, "maven", []string{"\nbash mvnw"}},
-		"Gradle": {gittest.Files{"app/settings.gradle.kts": "", "app/a/build.gradle.kts": "", "app/a/src/test/A.kt": ""}, "gradle", []string{"\ngradle --continue"}},
+		"Poetry": {gittest.Files{"pyproject.toml": "", "poetry.lock": "", "test_a.py": ""}, all, []string{"poetry run python -m pytest"}},
+		"Maven":  {gittest.Files{"pom.xml": "<project/>", "mvnw": "", "a/pom.xml": "<project/>", "a/src/test/java/A.java": ""}, all, []string{"./mvnw org.jacoco", "**/target/*-reports/TEST-*.xml"}},
+		"Gradle": {gittest.Files{"app/settings.gradle.kts": "", "app/a/build.gradle.kts": "", "app/a/src/test/A.kt": ""}, all, []string{"gradle --init-script", "app/**/build/test-results"}},
+		".NET":   {gittest.Files{"A.sln": "", "test/A.Tests/A.Tests.csproj": "<Project/>"}, "regression proof", []string{`dotnet test --logger "trx`}},
 		"Rust and Ruby": {
-			gittest.Files{"Cargo.toml": "", "a/Cargo.toml": "", "a/src/lib.rs": "", "Gemfile": `gem "rspec"`, "spec/a_spec.rb": ""},
-			"nextest rspec", []string{"cargo llvm-cov nextest", "bundle add rspec_junit_formatter", "bundle add simplecov", "bundle exec rspec"},
+			gittest.Files{"Cargo.toml": "", "a/Cargo.toml": "", "a/src/lib.rs": "", "Gemfile": `gem "rspec_junit_formatter"`, "spec/a_spec.rb": ""},
+			all, []string{"lcov.info --tool-config-file", "SPEC_OPTS"},
 		},
 		"a name stays text": {
 			gittest.Files{"é #'$(a)/go.mod": "module a", "é #'$(a)/a_test.go": "", "${{ b }}/go.mod": "module b", "${{ b }}/b_test.go": ""},
-			"go", []string{"é #'$(a): mkdir"},
+			all, []string{`working-directory: "é #'$(a)"`, "!{{ b"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := initialise(t, test.files)
-			var want []string
-			for id := range strings.FieldsSeq(test.evidence) {
-				want = append(want, id, id+"-coverage", id+"-old-code", id+"-old-tests")
+			if holds(t, o.output, "+++ b/.github/workflows/exitcheck.yml"); o.kinds != test.kinds {
+				t.Errorf("the conditions are %q, want %q:\n%s", o.kinds, test.kinds, o.output)
 			}
-			if got := slices.Sorted(maps.Keys(o.layer.Evidence)); !slices.Equal(got, want) {
-				t.Errorf("the evidence is %q, want %q", got, want)
-			}
-			if !slices.EqualFunc(o.commands, test.commands, strings.Contains) {
-				t.Errorf("the commands are %q, want them to hold %q", o.commands, test.commands)
-			}
+			holds(t, regexp.MustCompile(`\n\+ *`).ReplaceAllString(o.output, "\n"), test.added...)
 		})
 	}
 }
 
-func TestAScriptsArgumentsAreNotLostInSilence(t *testing.T) {
-	o := initialise(t, gittest.Files{"package.json": `{"scripts": {"test": "eslint . && jest test/jest"}}`, "test/jest/a.js": ""})
-	if !strings.Contains(o.output, `the script "test": eslint . && jest test/jest`) {
-		t.Errorf("no note gives the script:\n%s", o.output)
-	}
-}
-
-func TestAWorkflowForSpecialTestsGivesWay(t *testing.T) {
+func TestProposals(t *testing.T) {
 	o := initialise(t, gittest.Files{
-		"go.mod": "module a", "a_test.go": "",
-		".github/workflows/e2e.yml": "on: pull_request\njobs: {a: {steps: [run: go test ./e2e]}}",
-		".github/workflows/go.yml":  "on: pull_request\njobs: {a: {steps: [run: make unittest]}}",
+		"db/migrations/001_a.sql": "", "app/alembic/versions/0123456789ab_a.py": "", "src/migration/migrate.go": "", "tests/migrations/1_a.sql": "",
+		"api/a.proto": "", "schema.graphql": "type Query { a: Int }", "a.rb": "", "b.rb": "", "Package.swift": "",
 	})
-	if got := o.layer.Evidence["go"].Workflow; got != "go.yml" {
-		t.Errorf("the evidence comes from %s, want go.yml", got)
-	}
+	holds(t, o.contract, `when: ["app/alembic/versions/**", "db/migrations/**"]`+"\n    approval:", "recipes.md#protobuf", "recipes.md#graphql", "recipes.md#destructive-sql")
+	holds(t, o.output, "Not read      2 files in Ruby, 1 file in Swift, Package.swift")
+	o = initialise(t, gittest.Files{"src/migration/migrate.go": "", "query.graphql": "query A { a }", "examples/a.proto": ""})
+	holds(t, o.contract+o.output, "!approval:", "!recipes.md", "!Not read")
 }
 
 func TestAllowlist(t *testing.T) {
@@ -222,7 +205,7 @@ func TestAllowlist(t *testing.T) {
 	if diff := cmp.Diff(want, o.allowed); diff != "" || o.layer.Mode != "observe" {
 		t.Errorf("mode %s, and the allowlist differs:\n%s", o.layer.Mode, diff)
 	}
-	for _, note := range []string{"broken/package.json cannot be read", "escalates: build.sbt", `left out: x" mode: enforce`} {
+	for _, note := range []string{"broken/package.json cannot be read", "Not read      build.sbt", `left out: x" mode: enforce`} {
 		if !strings.Contains(o.output, note) {
 			t.Errorf("no note says %q:\n%s", note, o.output)
 		}
@@ -244,49 +227,5 @@ func TestDescriptions(t *testing.T) {
 	}
 	if !strings.Contains(o.output, "api/openapi.yaml cannot be read") || strings.Contains(o.output, "package.json cannot") {
 		t.Errorf("the notes should name api/openapi.yaml alone:\n%s", o.output)
-	}
-}
-
-func TestExistingWorkflows(t *testing.T) {
-	const (
-		all    = "on: [pull_request, push, merge_group]\n"
-		job    = "jobs:\n  test:\n    steps:\n      - run: go test -json ./...\n"
-		upload = job + "      - uses: actions/upload-artifact@v7\n"
-		always = upload + "        if: always()\n"
-		shards = always + "        with: {name: 'junit-${{ matrix.os }}-${{ matrix.go }}', path: out/}\n"
-	)
-	for name, test := range map[string]struct{ workflow, evidence, says string }{
-		"runs the tests":    {all + job, "ci.yml [tests-go] [*.json] 1", "Add the triggers and jobs below to .github/workflows/ci.yml"},
-		"by a script":       {all + "jobs: {a: {steps: [run: make test]}}", "ci.yml [tests-go] [*.json] 1", "Add the triggers"},
-		"by its own action": {all + "jobs: {a: {steps: [uses: ./.github/actions/run-tests]}}", "ci.yml [tests-go] [*.json] 1", "Add the triggers"},
-		"uploads another project's reports": {
-			all + always + "        with: {path: other/junit.xml}\n      - {uses: actions/checkout@v7, with: {repository: a/b, path: other}}",
-			"ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet",
-		},
-		"only for a tag":      {"on: {push: {tags: [v*]}}\n" + job, "exitcheck.yml [tests-go] [*.json] 1", "Save the workflow"},
-		"cannot be read":      {"on: [", "exitcheck.yml [tests-go] [*.json] 1", "ci.yml cannot be read"},
-		"lacks a trigger":     {"on: pull_request\n" + job, "ci.yml [tests-go] [*.json] 1", "add the trigger push"},
-		"filters paths":       {"on: {pull_request: {paths-ignore: ['*.md']}}\n" + job, "ci.yml [tests-go] [*.json] 1", "path filter"},
-		"uploads coverage":    {all + always + "        with: {name: tests, path: coverage.xml}", "ci.yml [tests-go] [*.json] 1", "no reports are uploaded yet"},
-		"uploads reports":     {all + always + "        with: {name: unit, path: out/go-test.json}", "ci.yml [unit] [**/go-test.json] 1", "the reports that ci.yml uploads as unit"},
-		"has the printed job": {all + always + "        with: {name: tests-go, path: reports/*.json}", "ci.yml [tests-go] [*.json] 1", "exitcheck-go-crossed:"},
-		"only if green":       {all + upload + "        with: {path: junit.xml}", "ci.yml [artifact] [**/junit.xml] 1", "does not upload artifact whether tests pass or fail"},
-		"a matrix":            {all + shards + "    strategy: {matrix: {os: [a, b], go: [1, 2, 3]}}", "ci.yml [junit-*-*] [**/*.xml] 6", "uploads as junit-*-*"},
-		"an uneven matrix":    {all + shards + "    strategy: {matrix: {os: [a, b], exclude: [os: a]}}", "ci.yml [junit-*-*] [**/*.xml] 1", "uploads as junit-*-*"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			o := initialise(t, gittest.Files{"go.mod": "module a", "a_test.go": "", ".github/workflows/ci.yml": test.workflow})
-			e := o.layer.Evidence["go"]
-			if got := fmt.Sprint(e.Workflow, " ", e.Artifact, e.Files, e.Expect); got != test.evidence {
-				t.Errorf("the evidence is %q, want %q", got, test.evidence)
-			}
-			if _, own := o.layer.Evidence["go-proof"]; own == strings.Contains(test.evidence, "[tests-go]") {
-				t.Errorf("proof needs reports of its own just if another job makes those of regression: %v", o.layer.Evidence)
-			}
-			if !strings.Contains(o.output, test.says) {
-				t.Errorf("it does not say %q:\n%s", test.says, o.output)
-			}
-		})
 	}
 }

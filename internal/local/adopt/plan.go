@@ -5,15 +5,18 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
+	"unicode"
 
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/git"
+	"exitcheck/text"
 )
 
 // newWorkflow is the workflow for a repository in which none runs the tests.
@@ -24,44 +27,52 @@ var templateFiles embed.FS
 
 // Actions has a use of its own for braces. Go's escapes are a subset of YAML's.
 var templates = template.Must(template.New("").Delims("<%", "%>").
-	Funcs(template.FuncMap{"quote": strconv.Quote, "join": strings.Join, "indent": indent}).ParseFS(templateFiles, "templates/*"))
+	Funcs(template.FuncMap{"quote": strconv.Quote, "list": list, "join": strings.Join, "indent": indent}).ParseFS(templateFiles, "templates/*"))
 
 func indent(spaces int, lines string) string {
 	margin := strings.Repeat(" ", spaces)
 	return margin + strings.ReplaceAll(strings.TrimSpace(lines), "\n", "\n"+margin)
 }
 
-func render[T plan | task | testRun](name string, values T) (string, error) {
-	var b strings.Builder
-	err := templates.ExecuteTemplate(&b, name, values)
-	return b.String(), err
+func list(items []string) string {
+	var quoted []string
+	for _, item := range items {
+		quoted = append(quoted, strconv.Quote(item))
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
-// A plan is what the first contract and its workflow are made from.
+// render fills a template of this package. Only a fault in that makes it fail.
+func render[T any](name string, values T) string {
+	var b strings.Builder
+	if err := templates.ExecuteTemplate(&b, name, values); err != nil {
+		panic(err)
+	}
+	return b.String()
+}
+
+// A plan is what the first contract is made from, with the edits that have CI make its evidence.
 type plan struct {
+	*Survey
 	Allowed      map[string][]string
 	Descriptions []string
-	Evidence     []evidence // for regression
+	Migrations   []string
+	Recipes      []recipe
 
-	Suites    []suite
-	TestPaths string // git's pathspecs for the test-side paths, in lines
-	Workflow  string // the file that is to hold their jobs
-	Exists    bool   // whether it is there already
-	Branch    string // the default branch, as a workflow's filter
-}
-
-// Names returns the names of the evidence.
-func (p plan) Names() (names []string) {
-	for _, e := range p.Evidence {
-		names = append(names, e.Name)
-	}
-	return names
+	branch    string // the default one
+	testPaths string // git's pathspecs for the test-side paths, in lines
+	workflows map[string]*workflowFile
+	suites    []*suite
+	refusals  []string // why tests that CI runs are no evidence
+	caveats   []string // the notes on the test paths
 }
 
 var filterOperators = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
 
-// planTests decides where the evidence comes from.
-func (s *Survey) planTests(ctx context.Context, tests contract.Patterns) (plan, error) {
+func (p *plan) branchFilter() string { return filterOperators.ReplaceAllString(p.branch, `\$0`) }
+
+// planTests decides where the evidence comes from, and edits the workflows in memory.
+func (s *Survey) planTests(ctx context.Context, tests contract.Patterns) (*plan, error) {
 	branch, err := s.repo.DefaultBranch(ctx)
 	if errors.Is(err, git.ErrNoBranch) {
 		if branch, err = s.repo.Resolve(ctx, "HEAD"); branch.Branch == "" {
@@ -70,89 +81,119 @@ func (s *Survey) planTests(ctx context.Context, tests contract.Patterns) (plan, 
 		s.note("The default branch is not known, so the workflow takes it to be %s.", branch.Branch)
 	}
 	if err != nil {
-		return plan{}, err
+		return nil, err
 	}
-	p := plan{Workflow: newWorkflow, Branch: filterOperators.ReplaceAllString(branch.Branch, `\$0`)}
-
-	if p.TestPaths, err = testPaths(tests); err != nil {
-		return plan{}, err
+	p := &plan{Survey: s, branch: branch.Branch, workflows: map[string]*workflowFile{}}
+	if p.testPaths, err = testPaths(tests); err != nil {
+		return nil, err
 	}
-
-	suites, workflows := s.suites(), s.workflows()
-	reported := map[string]bool{}
-	for _, w := range workflows {
-		for _, e := range s.uploads(w, suites) {
-			s.checkTriggers(w)
-			p.Workflow = w.name
-			p.add(e)
-			for _, id := range e.runners {
-				reported[id] = true
-			}
+	p.readWorkflows()
+	if p.choose(); len(p.suites)+len(p.refusals) == 0 && p.workflows[newWorkflow] == nil {
+		if err := p.addStarter(); err != nil {
+			return nil, err
 		}
+		p.choose()
 	}
-	if w, ok := mainTestWorkflow(workflows, slices.DeleteFunc(slices.Clone(suites), func(t suite) bool { return reported[t.ID] })); ok {
-		s.checkTriggers(w)
-		p.Workflow = w.name
-	}
-	for _, t := range suites {
-		// Proof finds a test in four runs by its name, so the same command must report them all.
-		if t.Reported = reported[t.ID]; t.Reported {
-			t.Tests = evidence{Name: t.ID + "-proof", Artifact: "exitcheck-tests-" + t.ID, Files: t.Files}
-		} else {
-			t.Tests = p.add(evidence{Workflow: p.Workflow, Artifact: "tests-" + t.ID, Files: t.Files, runners: []string{t.ID}})
-		}
-		p.Suites = append(p.Suites, t)
-	}
-	// A shell makes an empty file before it redirects into it.
-	p.Exists = s.text(workflow.Folder+p.Workflow, 1) != ""
-	return p, nil
+	p.addLogJob()
+	return p, ctx.Err()
 }
 
-// add names a piece of evidence after its runner.
-func (p *plan) add(e evidence) evidence {
+func (p *plan) readWorkflows() {
+	for _, file := range p.paths {
+		name, ok := workflow.FileName(file)
+		if !ok || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+			continue
+		}
+		// A shell makes an empty file before it redirects into it.
+		w := &workflowFile{name: name, original: p.bytes(file, maxSettings+1)}
+		err := w.apply(workflow.File{Text: w.original})
+		if len(w.original) > maxSettings {
+			err = errors.New("it is larger than 1 MiB")
+		}
+		if err != nil {
+			p.refusals = append(p.refusals, fmt.Sprintf("%s cannot be read, so the tests that it runs are not known: %v.", text.Name(name), err))
+		}
+		if err != nil && name == newWorkflow || err == nil && w.original != "" {
+			p.workflows[name] = w
+		}
+	}
+}
+
+// take edits a job, and reads its evidence off the result. So a second run finds the same, and edits nothing.
+func (p *plan) take(j *job) error {
+	if j.obstacle != nil {
+		return j.obstacle
+	}
+	t := &suite{job: j, name: p.nameFor(j)}
+	before, notes := *j.in, len(p.notes)
+	err := p.addReports(t)
+	if p.examine(j); err == nil && len(j.reports()) == 0 {
+		err = errors.New("it is not known where its reports are")
+	}
+	if w := j.caller; err == nil && !w.On.Has(workflow.Push) {
+		if err = p.addTrigger(w); err == nil {
+			p.note("The patch has %s run for pushes to %s too, which make the baseline. Check that its other jobs may run then.", text.Name(w.name), text.Name(p.branch))
+		}
+	}
+	if err != nil {
+		*j.in, p.notes = before, p.notes[:notes]
+		return err
+	}
+
+	for i, e := range j.reports() {
+		if e.Name = t.name; i > 0 {
+			e.Name = fmt.Sprintf("%s-part-%d", t.name, i+1)
+		}
+		t.Tests = append(t.Tests, e)
+	}
+	if e, ok := j.coverage(); ok {
+		e.Name = t.name + "-coverage"
+		t.Coverage = &e
+	}
+	if err := p.addCrossedJob(t); err != nil {
+		p.note("There are no crossed runs for %s, and so no proof: %s.", j, err)
+	}
+	if j.doubt != "" {
+		p.note(`Tests run in %s only if %s. A pull request for which they do not has no evidence, so make the evidence's "when" say the same.`, j, text.Excerpt(j.doubt, maxCommand))
+	}
+	if !j.caller.On.Has(workflow.MergeGroup) {
+		p.note("If you use a merge queue, add the trigger merge_group to %s.", text.Name(j.caller.name))
+	}
+	p.suites = append(p.suites, t)
+	return nil
+}
+
+// nameFor names a job's evidence after its runner, or as an earlier run of init did.
+func (p *plan) nameFor(j *job) string {
 	stem := "tests"
-	if len(e.runners) == 1 {
-		stem = e.runners[0]
+	if runs := j.runs(); len(runs) > 0 {
+		stem = runs[0].ID
 	}
-	e.Name = stem
-	for n := 2; slices.Contains(p.Names(), e.Name); n++ {
-		e.Name = fmt.Sprintf("%s-%d", stem, n)
+	for _, step := range j.Steps {
+		if match := ownArtifact.FindStringSubmatch(step.With["name"]); match != nil {
+			stem = match[1]
+		}
 	}
-	p.Evidence = append(p.Evidence, e)
-	return e
+	name := stem
+	for n := 2; slices.ContainsFunc(p.suites, func(t *suite) bool { return t.name == name }); n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	return name
 }
 
-var (
-	testWorkflow    = regexp.MustCompile(`(?i)^(ci|(unit[-_]?)?tests?|build|main)\.`)
-	specialWorkflow = regexp.MustCompile(`(?i)e2e|bench|doc(s|test)|downstream|fuzz|integration|nightly|codeql`)
-	testScript      = regexp.MustCompile(`(\b(make|just|task|run)|\}\}) \w*test\b|\bscripts?/test\b|\buses \./\S*test`)
-)
-
-// mainTestWorkflow returns the workflow that runs the most of the suites. Among equals, a usual
-// name wins, and one for special tests gives way to any other that runs tests.
-func mainTestWorkflow(workflows []workflowFile, suites []suite) (best workflowFile, ok bool) {
-	most := 0
-	for _, w := range workflows {
-		if w.hasPrintedJobs() {
-			return w, true
-		}
-		score := 0
-		for _, t := range suites {
-			if w.runs(t.command) {
-				score += 4
-			} else if w.runs(testScript) {
-				score += 2
-			}
-		}
-		if score > 0 && testWorkflow.MatchString(w.name) {
-			score++
-		}
-		if specialWorkflow.MatchString(w.name) {
-			score = min(score, 1)
-		}
-		if score > most {
-			best, most = w, score
+// addLogJob adds the job that runs check to the first workflow that gives evidence, or else to one of its own.
+func (p *plan) addLogJob() {
+	if slices.ContainsFunc(slices.Collect(maps.Values(p.workflows)), func(w *workflowFile) bool { _, ok := w.Jobs["exitcheck-log"]; return ok }) {
+		return
+	}
+	if len(p.suites) == 0 && p.workflows[newWorkflow] == nil {
+		p.workflows[newWorkflow] = &workflowFile{name: newWorkflow, file: workflow.File{Text: render("starter", starter{Branch: p.branchFilter()}) + indent(2, render("log", "")) + "\n"}}
+	} else if len(p.suites) > 0 {
+		w := p.suites[0].caller
+		file := w.file
+		file.Append(render("log", ""), "jobs")
+		if err := w.apply(file); err != nil {
+			p.note("The job exitcheck-log cannot be added to %s: %s.", text.Name(w.name), err)
 		}
 	}
-	return best, most > 0
 }

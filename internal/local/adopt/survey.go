@@ -11,12 +11,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/bmatcuk/doublestar/v4"
 
 	"exitcheck/change"
 	"exitcheck/internal/judge/git"
+	"exitcheck/text"
 )
 
 // maxSettings is how much is read of a workflow, or of a file that says how tests are run.
@@ -36,12 +37,15 @@ var (
 
 // A Survey is what a working tree holds. The caller must close it.
 type Survey struct {
-	repo     *git.Local
-	root     *os.Root
-	snapshot string
-	entries  map[string]change.Entry // files that are not ignored, and are the repository's own
-	paths    []string                // theirs, in order
-	notes    []string                // what was left out, or the admin should check
+	repo      *git.Local
+	root      *os.Root
+	snapshot  string
+	entries   map[string]change.Entry // files that are not ignored, and are the repository's own
+	paths     []string                // theirs, in order
+	byName    map[string][]string     // what named has found
+	packageIn map[string]nodePackage  // by folder, once read
+	unread    []string                // the manifests that allowed found not to be read, or not in full
+	notes     []string                // what was left out, or the admin should check
 }
 
 // NewSurvey lists the working tree, untracked files included.
@@ -62,7 +66,8 @@ func NewSurvey(ctx context.Context, repo *git.Local) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Survey{repo: repo, root: root, snapshot: snapshot, entries: entries, paths: slices.Sorted(maps.Keys(entries))}, nil
+	return &Survey{repo: repo, root: root, snapshot: snapshot, entries: entries, paths: slices.Sorted(maps.Keys(entries)),
+		byName: map[string][]string{}, packageIn: map[string]nodePackage{}}, nil
 }
 
 // Close releases the working tree.
@@ -70,8 +75,23 @@ func (s *Survey) Close() error { return s.root.Close() }
 
 func (s *Survey) has(elements ...string) bool { return s.entries[path.Join(elements...)].Exists() }
 
-// text returns the start of a file, and nothing for one that is not there.
+// named returns the files whose own names match one of the patterns.
+func (s *Survey) named(patterns ...string) []string {
+	key := strings.Join(patterns, "/")
+	if _, ok := s.byName[key]; !ok {
+		s.byName[key] = slices.DeleteFunc(slices.Clone(s.paths), func(name string) bool {
+			return !slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path.Base(name)) })
+		})
+	}
+	return s.byName[key]
+}
+
+// text returns the start of a file, decoded, and nothing for one that is not there.
 func (s *Survey) text(name string, limit int64) string {
+	return string(text.Decode([]byte(s.bytes(name, limit))))
+}
+
+func (s *Survey) bytes(name string, limit int64) string {
 	if !s.has(name) {
 		return ""
 	}
@@ -81,7 +101,7 @@ func (s *Survey) text(name string, limit int64) string {
 		return ""
 	}
 	defer file.Close()
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, limit), unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(io.LimitReader(file, limit))
 	if err != nil {
 		s.unreadable(name, err)
 	}

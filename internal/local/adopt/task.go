@@ -66,11 +66,7 @@ func (s *Survey) Task(ctx context.Context, id string) (string, error) {
 	if len(t.Evidence) == 0 { // proof's own may be a second run of the same tests
 		t.Evidence = proofs
 	}
-	text, err := render("task.yml.tmpl", t)
-	if err != nil {
-		return "", err
-	}
-	output, err := s.writeLayer(contract.Task, name, text, layers...)
+	output, err := s.writeLayer(contract.Task, name, render("task.yml.tmpl", t), layers...)
 	if err != nil {
 		return "", err
 	}

@@ -27,8 +27,10 @@ func (r *repository) checkCrossedRun(ctx context.Context, c condition, need chec
 		return
 	}
 	say := r.about("proof").on(branch)
+	all, _ := r.workflowsOn(ctx, branch) // e.workflow has read them
+	w = withCalledJobs(w, all)
 	ids, hidden := uploaders(w, need)
-	const paste = `Run "exitcheck init --workflow", and paste its jobs whose names end in "-crossed" into %s. The evidence's "artifact" must name what they upload.`
+	const paste = `Run "exitcheck init --write", which adds the jobs whose names end in "-crossed" to %s. The evidence's "artifact" must name what they upload.`
 	switch {
 	case len(ids) == 0 && hidden:
 		say.unknown("%s: no job of %s is seen to upload it, though an action, another workflow or an expression may", need.Name, need.Workflow).
@@ -39,6 +41,19 @@ func (r *repository) checkCrossedRun(ctx context.Context, c condition, need chec
 	for _, id := range ids {
 		checkTestPaths(say, c, sentence("the job %s of %s", id, need.Workflow), pathspecsOf(w, w.Jobs[id]))
 	}
+}
+
+// withCalledJobs puts the jobs of the repository's own reusable workflows in the place of the calls.
+func withCalledJobs(w workflow.Workflow, all map[string]workflowFile) workflow.Workflow {
+	calls := w.Jobs
+	w.Jobs = maps.Clone(calls)
+	for id, call := range calls {
+		for inner, job := range all[strings.TrimPrefix(call.Uses, "./"+workflow.Folder)].Jobs {
+			delete(w.Jobs, id)
+			w.Jobs[id+" / "+inner] = job
+		}
+	}
+	return w
 }
 
 // uploaders returns the jobs that upload a need's artifact, and whether one may do so out of sight.
@@ -83,7 +98,7 @@ func checkTestPaths(say reporter, c condition, job report.Text, found []string) 
 	place := c.place("tests")
 	wanted, err := c.Crossed.Tests.Pathspecs()
 	if err != nil {
-		say.problem("%s: no job can be given these test paths: %s", place, err.Error()).fix(`Rewrite "tests", and run "exitcheck init --workflow".`)
+		say.problem("%s: no job can be given these test paths: %s", place, err.Error()).fix(`Rewrite "tests", and run "exitcheck init --write".`)
 		return
 	}
 	var quoted []string
