@@ -29,7 +29,8 @@ var (
 
 	// A change's tests do not pass these on the old code, and need not.
 	onlyChecks = regexp.MustCompile(`(?i)lint|prettier|\b(fmt|gofmt|format|vet|ruff|mypy|pyright|staticcheck|clippy|audit|type-?check|codecov|coveralls)\b|test:types|upload-artifact|actions/cache/save`)
-	setsUp     = regexp.MustCompile(`(?i)\b(install|ci|sync|restore|download|get|add|setup|deps|GITHUB_(ENV|PATH|OUTPUT))\b|^yarn\s*(--|$)`)
+	setsUp     = regexp.MustCompile(`(?i)\b(install|npm ci|sync|restore|download|get|add|setup|deps|GITHUB_(ENV|PATH|OUTPUT))\b|^yarn\s*(--|$)`)
+	builds     = regexp.MustCompile(`(?i)\b(build|compile|tsc|tests?|mvnw?|gradlew?)\b`)
 )
 
 // addCrossedJob adds a copy of the job that makes the crossed runs. If there is one, it only brings its test paths up to date.
@@ -133,8 +134,8 @@ func (t *suite) crossedJob() (*yaml.Node, error) {
 			workflow.Get(node, "uses").Value = strings.Replace(step.Uses, "@", "/restore@", 1)
 			set(workflow.Get(node, "with"), "save-always", nil)
 		}
-		// Tests are meant to fail here, and a build may. What installs may not.
-		if isTest || i > t.checkout && step.Run != "" && !setsUp.MatchString(says) {
+		// Tests are meant to fail here, and a build may. What only installs may not.
+		if isTest || i > t.checkout && step.Run != "" && (!setsUp.MatchString(says) || builds.MatchString(says) || onlyChecks.MatchString(says)) {
 			set(node, "continue-on-error", parseYAML("true"))
 		}
 		if isTest {

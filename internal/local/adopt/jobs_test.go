@@ -166,7 +166,7 @@ func TestTheChoiceOfJobs(t *testing.T) {
 
 func TestTheCrossedJobIsACopy(t *testing.T) {
 	const keys = "    services: {db: {image: postgres}}\n    env: {A: b}\n    defaults: {run: {working-directory: api}}\n"
-	text := "# Ours.\n" + on + "jobs:\n" + jobText("test", keys, "- uses: actions/cache@v4", "- run: uv sync", "- run: ruff check", "- run: uv run pytest -m 'not slow' # quick", "- run: ./deploy.sh")
+	text := "# Ours.\n" + on + "jobs:\n" + jobText("test", keys, "- uses: actions/cache@v4", "- run: uv sync", "- run: ruff check", "- run: dotnet build --no-restore", "- run: uv run pytest -m 'not slow' # quick", "- run: ./deploy.sh")
 	clean := initialise(t, gittest.Files{ciFile: text})
 	job := clean.workflows["ci.yml"].Jobs["exitcheck-pytest-crossed"]
 	var steps []string
@@ -174,11 +174,11 @@ func TestTheCrossedJobIsACopy(t *testing.T) {
 		first, _, _ := strings.Cut(step.Uses+step.Run, " --junit")
 		steps = append(steps, strings.TrimSpace(step.If+" "+strings.SplitN(first, "\n", 2)[0]))
 	}
-	holds(t, strings.Join(steps, "\n"), "!ruff", "!deploy", due+" actions/cache/restore@v4\n"+due+" uv sync\n"+due+" uv run pytest -m 'not slow'\n")
+	holds(t, strings.Join(steps, "\n"), "!ruff", "!deploy", due+" actions/cache/restore@v4\n"+due+" uv sync\n"+due+" dotnet build --no-restore\n"+due+" uv run pytest -m 'not slow'\n")
 	if job.Env["A"] != "b" || job.Defaults.Run["working-directory"] != "api" || job.Steps[1].Folder != "." {
 		t.Errorf("the job has lost its settings: %+v", job)
 	}
-	holds(t, clean.output, "+    services: {db: {image: postgres}}", `.xml" # quick`, "--continue-on-collection-errors")
+	holds(t, clean.output, "+    services: {db: {image: postgres}}", `.xml" # quick`, "- run: dotnet build --no-restore\n+        continue-on-error: true", "!uv sync\n+        continue-on-error", "--continue-on-collection-errors")
 	if removed := strings.Count(clean.output, "\n-  "); removed != 1 {
 		t.Errorf("the patch removes %d lines, want the test's alone:\n%s", removed, clean.output)
 	}
