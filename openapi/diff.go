@@ -14,7 +14,7 @@ type stance struct {
 	parameter bool // it is written as text in a URL or header
 	property  bool // it is a property, or the schema of one
 	required  bool // and that property is required
-	unsent    bool // it is readOnly and the client sends it, or writeOnly and the client receives it
+	harmless  bool // it never travels this way, as what is readOnly is not sent, or its schema loses no value
 	orNull    bool // it is an alternative of a choice that allows null already
 	opaque    bool // it is under a keyword such as not, where wider may mean narrower
 
@@ -181,6 +181,8 @@ func (d *differ) workOut(o *outcome) {
 	if !d.spend(stepsPerPair + weight(c.before.fields) + weight(c.after.fields)) {
 		return
 	}
+	keepsAll, losesOne := d.tryValues(c)
+	c.harmless = c.harmless || keepsAll
 	c.before, c.after = asEnum(c.before, c.after), asEnum(c.after, c.before)
 	c.before, c.after = asAnyOf(c.before, c.after), asAnyOf(c.after, c.before)
 	var pairs []pair
@@ -199,7 +201,13 @@ func (d *differ) workOut(o *outcome) {
 			o.differences = append(o.differences, difference{p, false, p.after.at})
 		}
 		quiet := p.after.slot == slotSchema || p.after.slot == slotMediaType && len(o.after.in(slotMediaType)) == 1
-		o.inner = append(o.inner, edge{p.after, quiet, d.outcome(comparison{p.before.value, p.after.value, o.enter(p)})})
+		inner := comparison{o.before, o.after, c.stance}.enter(p)
+		inner.opaque = inner.opaque || losesOne && p.after.slot == slotOneOf // a wider alternative may overlap another
+		o.inner = append(o.inner, edge{p.after, quiet, d.outcome(comparison{p.before.value, p.after.value, inner})})
+	}
+	// Differences that are each harmless may lose a value together, as when two alternatives of a oneOf now allow it.
+	if losesOne && !c.parameter && len(o.inner) == 0 && len(o.differences) > 0 && !slices.ContainsFunc(o.differences, func(found difference) bool { return found.breaking }) {
+		o.differences[0].breaking = true
 	}
 }
 

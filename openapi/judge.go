@@ -23,7 +23,7 @@ func (c comparison) enter(p pair) stance {
 	case slotMediaType:
 		inner.parameter = false
 	case slotProperty:
-		inner.unsent = s.unsent || s.leavesOut(p.before) && s.leavesOut(p.after)
+		inner.harmless = s.harmless || s.leavesOut(p.before) && s.leavesOut(p.after)
 		inner.property, inner.required = true, p.before.value.isRequired() || p.after.value.isRequired()
 	case slotOneOf, slotAnyOf:
 		inner.orNull = c.before.find(slotKeyword, "nullable").slot != "" && c.after.find(slotKeyword, "nullable").slot != ""
@@ -67,7 +67,7 @@ func (d *differ) breaks(c comparison, p pair) bool {
 	f := p.field()
 	changed := !p.added() && !p.removed()
 	switch {
-	case c.unsent, c.leavesOut(f), f.name == "deprecated" && (f.slot == slotSetting || f.slot == slotKeyword):
+	case c.harmless, c.leavesOut(f), f.name == "deprecated" && (f.slot == slotSetting || f.slot == slotKeyword):
 		return false
 	case c.opaque:
 		return true
