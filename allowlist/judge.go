@@ -204,17 +204,9 @@ func (l *List) toVersion(c Change) Objection {
 }
 
 func (l *List) allowed(ecosystem string) string {
-	const most = 10
-	entries := l.entries[ecosystem]
-	if len(entries) == 0 {
+	if len(l.entries[ecosystem]) == 0 {
 		return "No new " + ecosystem + " dependency is allowed."
 	}
-	var shown []string
-	for _, e := range entries[:min(most, len(entries))] {
-		shown = append(shown, text.Name(e.String()))
-	}
-	if len(entries) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(entries)-most))
-	}
-	return "Allowed: " + strings.Join(shown, ", ") + "."
+	const most = 10
+	return "Allowed: " + text.ListUpTo(l.entries[ecosystem], most) + "."
 }

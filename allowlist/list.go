@@ -16,8 +16,6 @@ import (
 	"exitcheck/text"
 )
 
-var ecosystems = manifest.Ecosystems()
-
 // A List says which dependencies and sources are allowed. The zero List allows none.
 type List struct {
 	entries map[string][]entry
@@ -35,23 +33,19 @@ var sourceClause = regexp.MustCompile(`(?:^|\s+)from\s+(\S+)$`)
 // Add allows what an entry describes: "NAME", "NAME@RANGE", either followed by
 // "from SOURCE", or "from SOURCE" alone. In NAME and SOURCE, * matches within
 // one element of a path and ** matches any number of elements.
-func (l *List) Add(ecosystem, entry string) error {
-	if !slices.Contains(ecosystems, ecosystem) {
-		return fmt.Errorf("unknown ecosystem %q; use one of %s", ecosystem, strings.Join(ecosystems, ", "))
+func (l *List) Add(ecosystem, written string) error {
+	if !slices.Contains(manifest.Ecosystems, ecosystem) {
+		return fmt.Errorf("unknown ecosystem %q; use one of %s", ecosystem, strings.Join(manifest.Ecosystems, ", "))
 	}
-	parsed, err := parseEntry(ecosystem, strings.TrimSpace(entry))
+	parsed, err := parseEntry(ecosystem, strings.TrimSpace(written))
 	if err != nil {
-		return fmt.Errorf("%s entry %q: %s", ecosystem, text.Mask(entry), text.Mask(err.Error()))
+		return fmt.Errorf("%s entry %q: %s", ecosystem, text.Mask(written), text.Mask(err.Error()))
 	}
-	l.add(ecosystem, parsed)
-	return nil
-}
-
-func (l *List) add(ecosystem string, e entry) {
 	if l.entries == nil {
 		l.entries = map[string][]entry{}
 	}
-	l.entries[ecosystem] = append(l.entries[ecosystem], e)
+	l.entries[ecosystem] = append(l.entries[ecosystem], parsed)
+	return nil
 }
 
 func parseEntry(ecosystem, text string) (entry, error) {

@@ -70,7 +70,7 @@ func (k *stock) usesRegistry(source string) bool {
 func (c *comparison) findMoves() {
 	c.moved, c.arrived = map[string]*stock{}, map[string]*stock{}
 	c.arrivedIn = map[subject]*sheet{}
-	for _, ecosystem := range ecosystems {
+	for _, ecosystem := range manifest.Ecosystems {
 		c.moved[ecosystem], c.arrived[ecosystem] = newStock(), newStock()
 	}
 	for _, p := range c.pairs {

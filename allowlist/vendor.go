@@ -135,22 +135,18 @@ func (c *comparison) vendoredGo(list, name, rest string) Change {
 }
 
 // vendoredModule returns the module that a vendored folder belongs to.
-func vendoredModule(list *sheet, folder string) (manifest.Package, bool) {
-	var nearest []manifest.Package
+func vendoredModule(list *sheet, folder string) (nearest manifest.Package, found bool) {
 	for name := folder; name != "."; name = path.Dir(name) {
 		for _, module := range list.stockOf().packages[name] {
 			if slices.Contains(module.Needs, folder) {
 				return module, true
 			}
-			if installs(module) {
-				nearest = append(nearest, module)
+			if installs(module) && !found {
+				nearest, found = module, true
 			}
 		}
 	}
-	if len(nearest) == 0 {
-		return manifest.Package{}, false
-	}
-	return nearest[0], true
+	return nearest, found
 }
 
 // isCopy reports whether a changed file is the same as another in the head, or gone like it.

@@ -104,17 +104,13 @@ func sameOwner(project, name string) bool {
 
 // isOwn reports whether a package that is asked for by name alone is a member of the workspace.
 func (c *comparison) isOwn(t *tree, s *sheet, p manifest.Package) bool {
-	if s.Ecosystem == manifest.Gem {
+	switch {
+	case s.Ecosystem == manifest.Gem:
 		return slices.ContainsFunc(t.lockedAs(s, p), func(locked manifest.Package) bool { return locked.Path != "" })
-	}
-	file := manifest.Describes[s.Ecosystem]
-	if s.Ecosystem == manifest.Cargo || s.Generated || s.Ecosystem == manifest.PyPI && path.Base(s.path) != file {
-		return false
-	}
-	if s.Ecosystem == manifest.PyPI && p.Unlisted {
-		return false // what builds a package is fetched before any member is built
-	}
-	if s.Ecosystem == manifest.Go && !sameOwner(c.goModuleFor(s), p.Name) {
+	case s.Ecosystem == manifest.Cargo, s.Generated,
+		s.Ecosystem == manifest.PyPI && path.Base(s.path) != manifest.Describes[manifest.PyPI],
+		s.Ecosystem == manifest.PyPI && p.Unlisted, // what builds a package is fetched before any member is built
+		s.Ecosystem == manifest.Go && !sameOwner(c.goModuleFor(s), p.Name):
 		return false
 	}
 	return s.Ecosystem == manifest.Maven && c.inOwnGroup(s, p) || c.isMember(t, s, p)

@@ -125,10 +125,7 @@ func (b *builder) onlyTypes(n node) []string {
 
 func (b *builder) ownTypes(o object) []string {
 	written := o.get("type")
-	if !written.isArray() {
-		if !written.exists() {
-			return nil
-		}
+	if written.exists() && !written.isArray() {
 		return []string{b.word(written)}
 	}
 	var types []string

@@ -58,7 +58,7 @@ type step struct {
 type differ struct {
 	*budget
 	outcomes map[comparison]*outcome
-	advisor  *advisor
+	answers  map[question]answer // of oasdiff
 	walks    int
 	steps    []step
 	changes  []Change
@@ -72,7 +72,7 @@ func diffWires(b *budget, before, after wire) ([]Change, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	d := &differ{budget: b, outcomes: map[comparison]*outcome{}, advisor: &advisor{budget: b}}
+	d := &differ{budget: b, outcomes: map[comparison]*outcome{}, answers: map[question]answer{}}
 	// Servers that both sides inherit are reported once, not for each operation.
 	movedServers := before.api.at.exists() && before.servers.class != after.servers.class
 	if movedServers {
@@ -231,58 +231,47 @@ func weight(fields []field) int {
 // difference between them can be judged by itself.
 func aligned(before, after *element) (was, is []field) {
 	// A schema that allows nothing has no parts to compare.
-	if before.find(slotKeyword, "schema").text == "false" && after.find(slotKeyword, "schema").text == "" {
-		return []field{before.find(slotKeyword, "schema")}, nil
+	switch old, now := before.keyword("schema"), after.keyword("schema"); {
+	case old.text == "false" && now.text == "":
+		return []field{old}, nil
+	case now.text == "false" && old.text == "":
+		return nil, []field{now}
 	}
-	if after.find(slotKeyword, "schema").text == "false" && before.find(slotKeyword, "schema").text == "" {
-		return nil, []field{after.find(slotKeyword, "schema")}
-	}
-	was, is = asAlternative(before, after), asAlternative(after, before)
+	before, after = asAlternative(before, after), asAlternative(after, before)
 	for _, s := range []slot{slotEnum, slotOneOf, slotAnyOf} {
-		was, is = asConstraint(was, is, s), asConstraint(is, was, s)
+		before, after = asConstraint(before, after, s), asConstraint(after, before, s)
 	}
-	return was, is
+	return before.fields, after.fields
 }
 
-// asAlternative returns the fields of e. If the other side is a choice among
-// schemas, with at most a type beside it, e is seen as a choice of one.
-func asAlternative(e, other *element) []field {
+// asAlternative returns e as a choice of one, if the other side is a choice among schemas with at most a type beside it.
+func asAlternative(e, other *element) *element {
 	isNullable := func(f field) bool { return f.slot == slotKeyword && f.name == "nullable" }
 	isType := func(f field) bool { return f.slot == slotKeyword && f.name == "type" }
-	s := slotOneOf
-	if len(other.in(s)) == 0 {
-		s = slotAnyOf
-	}
-	if len(other.in(s)) == 0 || len(e.in(slotOneOf))+len(e.in(slotAnyOf)) > 0 ||
-		slices.ContainsFunc(other.fields, func(f field) bool { return f.slot != s && !isNullable(f) && !isType(f) }) ||
-		len(e.fields) == 0 {
-		return e.fields
+	choices := other.alternatives()
+	if len(choices) == 0 || len(e.alternatives()) > 0 || len(e.fields) == 0 ||
+		slices.ContainsFunc(other.fields, func(f field) bool { return f.slot != choices[0].slot && !isNullable(f) && !isType(f) }) {
+		return e
 	}
 	choice := e
-	if slices.ContainsFunc(e.fields, isNullable) {
-		choice = &element{at: e.at, fields: slices.DeleteFunc(slices.Clone(e.fields), isNullable)}
+	if e.has("nullable") {
+		choice = e.with(slices.DeleteFunc(slices.Clone(e.fields), isNullable))
 	}
-	typed := slices.ContainsFunc(other.fields, isType)
-	fields := slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return !isNullable(f) && (!typed || !isType(f)) })
-	fields = append(fields, field{slot: s, value: choice, at: e.at})
-	slices.SortStableFunc(fields, compareFields)
-	return fields
+	beside := slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return !isNullable(f) && (!other.has("type") || !isType(f)) })
+	return e.with(beside, []field{{slot: choices[0].slot, value: choice, at: e.at}})
 }
 
 // asConstraint folds the choices in a slot into one constraint if the other
 // side has none: to add the first enum values narrows, while to add more widens.
-func asConstraint(fields, others []field, s slot) []field {
-	choices := (&element{fields: fields}).in(s)
-	if len(choices) == 0 || len((&element{fields: others}).in(s)) > 0 {
-		return fields
+func asConstraint(e, other *element, s slot) *element {
+	choices := e.in(s)
+	if len(choices) == 0 || len(other.in(s)) > 0 {
+		return e
 	}
 	var names []string
 	for _, choice := range choices {
 		names = append(names, cmp.Or(choice.name, choice.label, "…"))
 	}
 	keyword, _, _ := strings.Cut(string(s), " ")
-	folded := (&element{fields: fields}).without(s).fields
-	folded = append(folded, field{slot: slotKeyword, name: keyword, text: "[" + strings.Join(names, ",") + "]", at: choices[0].at})
-	slices.SortStableFunc(folded, compareFields)
-	return folded
+	return e.with(e.without(s).fields, []field{{slot: slotKeyword, name: keyword, text: "[" + strings.Join(names, ",") + "]", at: choices[0].at}})
 }

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 )
@@ -98,14 +99,10 @@ func (b *builder) mapped(value node) node {
 		}
 		return node{}
 	}
-	if !value.isString() || !strings.ContainsAny(text, "/#") && !isFileName(text) {
+	if !value.isString() || !strings.ContainsAny(text, "/#") && !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(text)) {
 		return node{}
 	}
 	return b.follow(value)
-}
-
-func isFileName(text string) bool {
-	return strings.HasSuffix(text, ".json") || strings.HasSuffix(text, ".yaml") || strings.HasSuffix(text, ".yml")
 }
 
 // selectable lists the named schemas that a discriminator chooses among: its

@@ -45,9 +45,9 @@ func (f *file) lineAt(offset int) int {
 
 // decode takes over the data. Text that needs no decoding is not copied, and
 // the two copies saved are a third of the memory that a large comparison takes.
-func decode(data []byte) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data)))
-	return text, err
+func decode(data []byte) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data))) // these decoders replace, and never fail
+	return text
 }
 
 func parse(ctx context.Context, name, text string) (*file, error) {

@@ -26,7 +26,7 @@ func (c comparison) enter(p pair) stance {
 		inner.harmless = s.harmless || s.leavesOut(p.before) && s.leavesOut(p.after)
 		inner.property, inner.required = true, p.before.value.isRequired() || p.after.value.isRequired()
 	case slotOneOf, slotAnyOf:
-		inner.orNull = c.before.find(slotKeyword, "nullable").slot != "" && c.after.find(slotKeyword, "nullable").slot != ""
+		inner.orNull = c.before.has("nullable") && c.after.has("nullable")
 	case slotSchema:
 		inner.property, inner.required = s.property, s.required
 	case slotSubschema:
@@ -117,7 +117,7 @@ func (d *differ) breaks(c comparison, p pair) bool {
 		if order, shifted := shiftedBound(c, f.name); shifted {
 			return order != 0 && c.narrowingBreaks(order < 0)
 		}
-		return d.advisor.keywordBreaks(c, p)
+		return d.keywordBreaks(c, p)
 	case slotSetting:
 		switch {
 		case f.name == "bearerFormat":
@@ -161,7 +161,7 @@ func shiftedBound(c comparison, keyword string) (order int, shifted bool) {
 			continue
 		}
 		only := func(e *element) field {
-			inclusive, exclusive := e.find(slotKeyword, names[0]), e.find(slotKeyword, names[1])
+			inclusive, exclusive := e.keyword(names[0]), e.keyword(names[1])
 			if inclusive.slot != "" && exclusive.slot != "" {
 				return field{}
 			}

@@ -100,10 +100,7 @@ func slack(f field) float64 {
 }
 
 func tightestFirst(x, y field) int {
-	if x.name != y.name {
-		return strings.Compare(x.name, y.name)
-	}
-	return cmp.Or(cmp.Compare(slack(x), slack(y)), strings.Compare(x.text, y.text))
+	return cmp.Or(strings.Compare(x.name, y.name), cmp.Compare(slack(x), slack(y)), strings.Compare(x.text, y.text))
 }
 
 // types returns the sorted types that every part allows, and where the first is stated.

@@ -106,7 +106,7 @@ func noun(f field) string {
 	case slotKeyword, slotSetting:
 		return quote(clip(f.name) + ": " + unquoted(f.text))
 	case slotSubschema:
-		if f.value.find(slotKeyword, "schema").text == "false" {
+		if f.value.keyword("schema").text == "false" {
 			return quote(clip(f.name) + ": false")
 		}
 	case slotParameter, slotHeader, slotBody:

@@ -12,16 +12,12 @@ import (
 	"github.com/oasdiff/oasdiff/load"
 )
 
-// An advisor asks oasdiff whether one difference breaks clients.
+// This file asks oasdiff whether one difference breaks clients.
 //
 // Each question is a pair of descriptions a few lines long that differ in that
 // one thing. So oasdiff, which cannot be cancelled, never meets a cycle, a large
 // input or a sunset date (for which it reads the clock), and its silence on one
 // difference is never covered by its answer on another.
-type advisor struct {
-	*budget
-	answers map[question]answer
-}
 
 // A question is the JSON of one operation, before and after.
 type question struct{ before, after string }
@@ -43,7 +39,7 @@ var advised = []string{
 }
 
 // keywordBreaks judges a change to one keyword of a schema.
-func (a *advisor) keywordBreaks(c comparison, p pair) bool {
+func (d *differ) keywordBreaks(c comparison, p pair) bool {
 	keyword := p.field().name
 	if !slices.Contains(advised, keyword) {
 		return true
@@ -57,7 +53,7 @@ func (a *advisor) keywordBreaks(c comparison, p pair) bool {
 	// harmless one way exactly when its reverse is harmless the other way.
 	questions = append(questions, question{inBody(!c.received, after), inBody(!c.received, before)})
 	for _, q := range questions {
-		if got := a.ask(q); got != noRule {
+		if got := d.ask(q); got != noRule {
 			return got == breaking
 		}
 	}
@@ -66,12 +62,12 @@ func (a *advisor) keywordBreaks(c comparison, p pair) bool {
 
 // excerpt writes a schema with one keyword, and the type that gives it meaning.
 func excerpt(c comparison, schema *element, f field, keyword string) string {
-	fields := []field{c.after.find(slotKeyword, "type"), f}
+	fields := []field{c.after.keyword("type"), f}
 	switch keyword {
 	case "type":
-		fields = []field{f, schema.find(slotKeyword, "format")}
+		fields = []field{f, schema.keyword("format")}
 	case "format":
-		fields[0] = schema.find(slotKeyword, "type")
+		fields[0] = schema.keyword("type")
 	case "nullable":
 		if f.slot == "" {
 			return `{"type":"string"}`
@@ -100,14 +96,11 @@ func inQuery(schema string) string {
 	return `{"parameters":[{"in":"query","name":"p","schema":` + schema + `}],"responses":{}}`
 }
 
-func (a *advisor) ask(q question) answer {
-	got, known := a.answers[q]
-	if !known && a.spend(stepsPerQuestion+len(q.before)+len(q.after)) {
-		if a.answers == nil {
-			a.answers = map[question]answer{}
-		}
+func (d *differ) ask(q question) answer {
+	got, known := d.answers[q]
+	if !known && d.spend(stepsPerQuestion+len(q.before)+len(q.after)) {
 		got = askOasdiff(q)
-		a.answers[q] = got
+		d.answers[q] = got
 	}
 	return got
 }

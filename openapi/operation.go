@@ -230,10 +230,11 @@ func (b *builder) parameter(p object, positions map[string]int) field {
 
 // serialised makes a parameter or a header: a value and how it is written.
 func (b *builder) serialised(p object, in string) *element {
-	if b.swagger && !p.has("schema") {
-		return b.swaggerSerialised(p, in)
-	}
 	e := b.element(p.at)
+	if b.swagger && !p.has("schema") {
+		b.swaggerValue(e, e, p, in)
+		return e
+	}
 	b.settings(e, p, "schema", "content", "style", "explode")
 	b.content(e, p)
 	e.add(b.schemaField(p.get("schema"), p.at))

@@ -111,9 +111,6 @@ func groupBy(fields []field, key func(field) string) map[string][]field {
 
 // tags are the properties with one possible value, by which alternatives are told apart.
 func tags(f field) string {
-	if f.value == nil {
-		return ""
-	}
 	var found strings.Builder
 	for _, property := range f.value.in(slotProperty) {
 		if values := property.value.find(slotSchema, "").value.in(slotEnum); len(values) == 1 {
@@ -124,9 +121,6 @@ func tags(f field) string {
 }
 
 func shape(f field) string {
-	if f.value == nil {
-		return ""
-	}
 	var names strings.Builder
 	for _, property := range f.value.in(slotProperty) {
 		names.WriteString(property.name + " ")
@@ -139,7 +133,7 @@ func shape(f field) string {
 func kind(f field) string {
 	switch {
 	case f.slot == slotOneOf || f.slot == slotAnyOf:
-		return "type " + f.value.find(slotKeyword, "type").text
+		return "type " + f.value.keyword("type").text
 	case isAnonymous(f), f.name == "x-extensible-enum", f.name == "dependentRequired":
 		return ""
 	}

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -157,12 +157,7 @@ type scopeStart struct {
 // scope is the nearest schema around n that has an $id, or else the file.
 func (s *source) scope(n node) node {
 	scopes := s.schemaNames(n.file).scopes
-	after, _ := slices.BinarySearchFunc(scopes, n.index, func(start scopeStart, index uint32) int {
-		if start.index <= index {
-			return -1
-		}
-		return 1
-	})
+	after := sort.Search(len(scopes), func(i int) bool { return scopes[i].index > n.index })
 	if after == 0 {
 		return n.file.root()
 	}

@@ -116,13 +116,8 @@ func (s *source) text(name string) (string, error) {
 	if s.bytes += len(data); s.bytes > maxBytes {
 		return "", tooLarge(name)
 	}
-	text, err := decode(data)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
-	s.texts[name] = text
-	s.order = append(s.order, name)
-	return text, nil
+	s.texts[name], s.order = decode(data), append(s.order, name)
+	return s.texts[name], nil
 }
 
 // plain reads an object as it is written.

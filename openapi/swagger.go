@@ -61,12 +61,6 @@ func (b *builder) swaggerForm(operation object, form []object) *element {
 	return body
 }
 
-func (b *builder) swaggerSerialised(p object, in string) *element {
-	e := b.element(p.at)
-	b.swaggerValue(e, e, p, in)
-	return e
-}
-
 // swaggerValue splits a parameter or header, which is its own schema in 2.0,
 // into what it holds and how it is written.
 func (b *builder) swaggerValue(what, how *element, p object, in string) {

@@ -49,10 +49,7 @@ func typeOf(value string) string {
 
 // admitsAll reports whether one keyword of a schema is sure to allow every value of an enum. An absent one does.
 func admitsAll(schema *element, keyword field, values []field) bool {
-	var types []string
-	if keyword.name == "type" {
-		types = typesIn(keyword.text)
-	}
+	types := typesIn(keyword.text)
 	return keyword.slot == "" || !slices.ContainsFunc(values, func(value field) bool {
 		if keyword.name == "type" {
 			return !allowsType(types, typeOf(value.name)) && (value.name != "null" || !schema.has("nullable"))

@@ -71,8 +71,11 @@ func compareFields(a, b field) int {
 	return cmp.Or(cmp.Compare(a.slot, b.slot), strings.Compare(a.name, b.name))
 }
 
-// in returns the fields in one slot.
+// in returns the fields in one slot. The value of a literal is nil, and has none.
 func (e *element) in(s slot) []field {
+	if e == nil {
+		return nil
+	}
 	start := sort.Search(len(e.fields), func(i int) bool { return e.fields[i].slot >= s })
 	end := sort.Search(len(e.fields), func(i int) bool { return e.fields[i].slot > s })
 	return e.fields[start:end]

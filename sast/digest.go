@@ -43,8 +43,7 @@ func snippetDigest(snippet []byte) uint64 {
 func (p *parser) readFingerprints() (sum uint64) {
 	p.object(func(name []byte) {
 		switch string(name) {
-		case "primaryLocationStartColumnFingerprint":
-			p.skip() // a column tells nothing about the code
+		case "primaryLocationStartColumnFingerprint": // a column tells nothing about the code
 		case "primaryLocationLineHash":
 			hash, _, _ := bytes.Cut(p.scalar(), []byte(":")) // what follows numbers the copies
 			sum += digest(hash)

@@ -18,10 +18,12 @@ func (r Run) IsEmpty() bool { return r.Rules == 0 && r.Results == 0 }
 // loads, or it lists rules and has a finding in code that no edit touches.
 func LoadedNoRules(baseline, head Report, edits []change.Edit) []string {
 	newlyEmpty, listsSome, expected := map[string]int{}, map[string]bool{}, map[string]bool{}
+	finds, edited := map[string]bool{}, editedNames(edits)
 	for _, run := range head.Runs {
 		if run.IsEmpty() {
 			newlyEmpty[run.Tool]++
 		}
+		finds[run.Tool] = finds[run.Tool] || run.Results > 0
 	}
 	for _, run := range baseline.Runs {
 		if run.IsEmpty() {
@@ -31,10 +33,6 @@ func LoadedNoRules(baseline, head Report, edits []change.Edit) []string {
 		expected[run.Tool] = expected[run.Tool] || run.UnusedRules > 0
 	}
 	// Findings that one run of several lost cannot be told from those that another still has.
-	finds, edited := map[string]bool{}, editedNames(edits)
-	for _, run := range head.Runs {
-		finds[run.Tool] = finds[run.Tool] || run.Results > 0
-	}
 	for _, f := range baseline.Findings {
 		if listsSome[f.Tool] && !finds[f.Tool] && f.Line > 1 && len(edited[reportpath.Base(f.Path)]) == 0 {
 			expected[f.Tool] = true

@@ -55,8 +55,6 @@ func (r *run) readInvocation() {
 			r.array(r.readNotification)
 		case "ruleConfigurationOverrides":
 			r.array(r.readOverride)
-		default:
-			r.skip()
 		}
 	})
 	switch {
@@ -83,8 +81,6 @@ func (r *run) readNotification() {
 			n.message = r.readMessage()
 		case "locations":
 			r.array(func() { n.locations = append(n.locations, r.readLocation()) })
-		default:
-			r.skip()
 		}
 	})
 	// Without a level of its own it has its descriptor's, which may be yet to come.
@@ -102,8 +98,6 @@ func (r *run) readOverride() {
 			r.readReference(&o.rule)
 		case "configuration":
 			o.configuration = r.readConfiguration()
-		default:
-			r.skip()
 		}
 	})
 	r.overrides = append(r.overrides, &o)

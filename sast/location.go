@@ -36,8 +36,6 @@ func (r *run) readLocation() (at location) {
 				named = p.readArtifactLocation()
 			case "region":
 				p.readRegion(&at)
-			default:
-				p.skip()
 			}
 		})
 	})
@@ -52,8 +50,6 @@ func (p *parser) readRegion(at *location) {
 			at.line = max(p.number(), 0)
 		case "snippet":
 			p.only("text", func() { at.snippet = snippetDigest(p.scalar()) })
-		default:
-			p.skip()
 		}
 	})
 }
@@ -70,8 +66,6 @@ func (p *parser) readArtifactLocation() artifact {
 			read.base = p.text()
 		case "index":
 			read.index = p.number()
-		default:
-			p.skip()
 		}
 	})
 	return read

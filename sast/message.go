@@ -32,16 +32,15 @@ func (p *parser) readMessage() (m message) {
 		switch string(name) {
 		case "text", "markdown":
 			if string(name) == "markdown" && m.text != "" {
-				p.skip()
-			} else if said := p.scalar(); len(said) > 0 {
+				return
+			}
+			if said := p.scalar(); len(said) > 0 {
 				m.text, m.advisories = p.prose(said), p.advisories(said)
 			}
 		case "id":
 			fill.id = p.text()
 		case "arguments":
 			p.array(func() { fill.arguments = append(fill.arguments, p.prose(p.scalar())) })
-		default:
-			p.skip()
 		}
 	})
 	if fill.id != "" || fill.arguments != nil {
@@ -70,13 +69,7 @@ func (p *parser) prose(said []byte) string {
 	return p.intern(said)
 }
 
-func (p *parser) advisories(said []byte) string {
-	ids := advisoriesIn(said)
-	if ids == "" {
-		return ""
-	}
-	return p.intern([]byte(ids))
-}
+func (p *parser) advisories(said []byte) string { return p.intern([]byte(advisoriesIn(said))) }
 
 func (r *run) messageText(m message, of *rule) string {
 	if m.template == nil {

@@ -116,14 +116,19 @@ func (p *parser) token() bool {
 }
 
 // object calls member for each name, which is valid until the next read.
-// member reads or skips the value.
+// A value that member does not read is skipped.
 func (p *parser) object(member func(name []byte)) {
 	if !p.expect('{', "an object") || !p.token() {
 		return
 	}
 	for p.err == nil && p.decoder.PeekKind() != '}' {
-		if name := p.scalar(); p.err == nil {
+		name := p.scalar()
+		before := p.decoder.InputOffset()
+		if p.err == nil {
 			member(name)
+		}
+		if p.err == nil && p.decoder.InputOffset() == before {
+			p.skip()
 		}
 	}
 	p.token()
@@ -134,8 +139,6 @@ func (p *parser) only(wanted string, read func()) {
 	p.object(func(name []byte) {
 		if string(name) == wanted {
 			read()
-		} else {
-			p.skip()
 		}
 	})
 }

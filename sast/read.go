@@ -43,8 +43,6 @@ func (reader *Reader) Read(r io.Reader) (Report, error) {
 					report.Tools = append(report.Tools, tool)
 				}
 			})
-		default:
-			p.skip()
 		}
 	})
 	switch {
@@ -116,8 +114,6 @@ func readRun(p *parser, report *Report) string {
 			r.readBases()
 		case "externalPropertyFileReferences":
 			p.only("results", func() { p.array(func() { r.external = true; p.skip() }) })
-		default:
-			p.skip()
 		}
 	})
 	if p.err == nil {

@@ -65,8 +65,6 @@ func (r *run) readResult() {
 			counts = !slices.Contains(otherKinds, r.text()) && counts
 		case "baselineState":
 			counts = r.text() != "absent" && counts
-		default:
-			r.skip()
 		}
 	})
 	r.results++

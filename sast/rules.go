@@ -2,7 +2,6 @@ package sast
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,8 +43,6 @@ func (r *run) readTool() {
 			r.driver = r.readComponent()
 		case "extensions":
 			r.array(func() { r.extensions = append(r.extensions, new(r.readComponent())) })
-		default:
-			r.skip()
 		}
 	})
 }
@@ -61,8 +58,6 @@ func (p *parser) readComponent() (c component) {
 			p.array(func() { c.notifications = append(c.notifications, p.readRule()) })
 		case "globalMessageStrings":
 			c.templates = p.readTemplates()
-		default:
-			p.skip()
 		}
 	})
 	return c
@@ -80,8 +75,6 @@ func (p *parser) readRule() *rule {
 			read.scored, read.tagged = p.readProperties()
 		case "messageStrings":
 			read.templates = p.readTemplates()
-		default:
-			p.skip()
 		}
 	})
 	if read.id == "" && read.configuration == (configuration{}) && read.scored == "" && read.templates == nil {
@@ -98,8 +91,6 @@ func (p *parser) readConfiguration() (c configuration) {
 		case "enabled":
 			said := p.text()
 			c.enabled, c.disabled = said == "true", said == "false"
-		default:
-			p.skip()
 		}
 	})
 	return c
@@ -112,8 +103,6 @@ func (p *parser) readProperties() (scored, tagged Severity) {
 			scored = scoreSeverity(p.text())
 		case string(name) == "tags" && p.decoder.PeekKind() == '[':
 			p.array(func() { tagged = cmp.Or(tagged, wordSeverity(p.text())) })
-		default:
-			p.skip()
 		}
 	})
 	return scored, tagged
@@ -128,26 +117,16 @@ func (p *parser) readReference(ref *reference) {
 			ref.index = p.number()
 		case "toolComponent":
 			p.only("index", func() { ref.extension = p.number() })
-		default:
-			p.skip()
 		}
 	})
 }
 
+var levels = map[string]Severity{"error": High, "warning": Medium, "note": Low, "none": Note}
+
 // level reads a SARIF level. One that SARIF does not know counts as not given.
 func (p *parser) level() Severity {
-	switch level := strings.ToLower(p.text()); level {
-	case "error":
-		return High
-	case "warning":
-		return Medium
-	case "note":
-		return Low
-	case "none":
-		return Note
-	default:
-		return wordSeverity(level)
-	}
+	level := strings.ToLower(p.text())
+	return cmp.Or(levels[level], wordSeverity(level))
 }
 
 // scoreSeverity follows the bands of CVSS.
@@ -169,7 +148,7 @@ func scoreSeverity(text string) Severity {
 }
 
 func wordSeverity(word string) Severity {
-	for _, severity := range []Severity{Critical, High, Medium, Low} {
+	for _, severity := range ranked {
 		if strings.EqualFold(word, string(severity)) {
 			return severity
 		}
@@ -186,7 +165,6 @@ type ruleIndex struct {
 
 func newRuleIndex(r *run, listed func(component) []*rule) ruleIndex {
 	x := ruleIndex{[][]*rule{listed(r.driver)}, map[string]*rule{}, strings.Contains(strings.ToLower(r.driver.name), "gosec")}
-	x.lists = slices.Grow(x.lists, len(r.extensions))
 	for _, extension := range r.extensions {
 		x.lists = append(x.lists, listed(*extension))
 	}

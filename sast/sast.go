@@ -16,6 +16,8 @@
 // [New] lists the rules of matching.
 package sast
 
+import "slices"
+
 // A Severity is how grave a finding is.
 type Severity string
 
@@ -31,21 +33,12 @@ const (
 // AtLeast reports whether s is as grave as floor, or graver.
 func (s Severity) AtLeast(floor Severity) bool { return s.rank() >= floor.rank() }
 
-const topRank = 4
+// ranked holds the severities above a note, from the mildest.
+var ranked = [...]Severity{Low, Medium, High, Critical}
 
-func (s Severity) rank() int {
-	switch s {
-	case Critical:
-		return topRank
-	case High:
-		return 3
-	case Medium:
-		return 2
-	case Low:
-		return 1
-	}
-	return 0
-}
+const topRank = len(ranked)
+
+func (s Severity) rank() int { return slices.Index(ranked[:], s) + 1 }
 
 // A Finding is one result of a scan. It survives a round trip through JSON.
 type Finding struct {

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"errors"
 	"regexp"
 	"strings"
 
@@ -17,40 +16,33 @@ var (
 	bunCalled = regexp.MustCompile(`(?:@[^/]+/)?[^/]+$`)
 )
 
-// withoutJSONExtras drops comments and trailing commas, and keeps the lines.
-func withoutJSONExtras(text []byte) []byte {
+// looseJSON reads JSON that may have comments and trailing commas.
+func looseJSON(text []byte) (*document.Node, error) {
 	text = jsonComment.ReplaceAllFunc(text, func(match []byte) []byte {
 		if match[0] == '"' {
 			return match
 		}
 		return append(bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n"))), ' ')
 	})
-	return trailingComma.ReplaceAllFunc(text, func(match []byte) []byte { return bytes.TrimPrefix(match, []byte(",")) })
+	return document.JSON(trailingComma.ReplaceAllFunc(text, func(match []byte) []byte { return bytes.TrimPrefix(match, []byte(",")) }))
 }
 
-func readBunLock(text []byte) (*File, error) {
-	root, err := document.JSON(withoutJSONExtras(text))
-	if err != nil {
-		return nil, err
-	}
-	if root.Get("lockfileVersion") == nil {
-		return nil, errors.New("it has no lockfileVersion")
-	}
-	file := &File{Edges: "bun"}
+func (f *File) readBunLock(root *document.Node) {
+	f.refuseIf(root.Get("lockfileVersion") == nil, "it has no lockfileVersion")
+	f.Edges = "bun"
 	for _, member := range root.Get("workspaces").Fields() {
-		file.Roots = append(file.Roots, keysOf(member, npmSections...)...)
+		f.Roots = append(f.Roots, keysOf(member, npmSections...)...)
 	}
 	for _, entry := range root.Get("packages").Fields() {
 		if len(entry.Items()) == 0 {
 			entry.Fail(entry.Key + " must start with a name and a version")
 			continue
 		}
-		file.add(bunPackage(entry))
+		f.add(bunPackage(entry))
 	}
 	for _, trusted := range root.Get("trustedDependencies").Items() {
-		file.noteSetting("", "trustedDependencies", trusted.Text(), trusted.Line)
+		f.noteSetting("", "trustedDependencies", trusted.Text(), trusted.Line)
 	}
-	return file, root.Err()
 }
 
 // bunPackage reads ["NAME@VERSION", URL, DETAILS, HASH], where only a registry's package has the URL.
@@ -82,20 +74,15 @@ func bunPackage(entry *document.Node) Package {
 }
 
 // readBunfig reads the registries and safeguards in bunfig.toml, and none of the tokens beside them.
-func readBunfig(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+func (f *File) readBunfig(root *document.Node) {
 	registry := func(scope string, n *document.Node) {
 		if n.IsTable() {
 			n = n.Get("url")
 		}
 		if url := n.Text(); strings.Contains(url, "$") && !strings.Contains(url, "://") {
-			file.notRead("the registry "+url, n.Line)
+			f.notRead("the registry "+url, n.Line)
 		} else if url != "" {
-			file.addRegistry(scope, url, n.Line)
+			f.addRegistry(scope, url, n.Line)
 		}
 	}
 	install := root.Get("install")
@@ -108,14 +95,13 @@ func readBunfig(text []byte) (*File, error) {
 			switch {
 			case item.IsTable() || item.IsList():
 			case field.Key == "minimumReleaseAge": // in seconds, where pnpm counts minutes
-				file.noteSetting("", field.Key, item.Text()+"s", item.Line)
+				f.noteSetting("", field.Key, item.Text()+"s", item.Line)
 			default:
-				file.noteSetting("", field.Key, item.Text(), item.Line)
+				f.noteSetting("", field.Key, item.Text(), item.Line)
 			}
 		}
 	}
 	if scanner := install.Get("security", "scanner"); scanner != nil {
-		file.Safeguards = append(file.Safeguards, Safeguard{Kind: "scanner " + scanner.Text(), Strength: 1, Text: "scanner = " + scanner.Text(), Line: scanner.Line})
+		f.guard("scanner = "+scanner.Text(), 1, scanner.Line)
 	}
-	return file, root.Err()
 }

@@ -11,35 +11,30 @@ import (
 
 var cargoSections = []string{"dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"}
 
-func readCargoManifest(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{Name: root.Get("package", "name").Text(), Members: root.Get("workspace", "members").Texts()}
+func (f *File) readCargoManifest(root *document.Node) {
+	f.Name, f.Members = root.Get("package", "name").Text(), root.Get("workspace", "members").Texts()
 	if version := root.Get("package", "version"); !version.IsTable() {
-		file.Version = version.Text()
+		f.Version = version.Text()
 	}
 	for _, script := range root.Get("package", "build").Each() {
 		// A file named build.rs runs whether or not it is named here.
 		if !slices.Contains([]string{"false", "build.rs"}, script.Text()) {
-			file.noteScript("build = "+script.Text(), script.Line)
+			f.noteScript("build = "+script.Text(), script.Line)
 		}
 	}
 	for _, scope := range append(root.Get("target").Fields(), root) {
 		for _, section := range cargoSections {
 			for _, field := range scope.Get(section).Fields() {
-				file.add(cargoPackage(field.Key, field))
+				f.add(cargoPackage(field.Key, field))
 			}
 		}
 	}
 	for _, field := range root.Get("workspace", "dependencies").Fields() {
 		p := cargoPackage(field.Key, field)
 		p.Shared = true
-		file.add(p)
+		f.add(p)
 	}
-	file.readCargoPatches(root)
-	return file, root.Err()
+	f.readCargoPatches(root)
 }
 
 func (f *File) readCargoPatches(root *document.Node) {
@@ -81,22 +76,14 @@ func cargoPackage(name string, spec *document.Node) Package {
 	return p
 }
 
-func readCargoLock(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
+func (f *File) readCargoLock(root *document.Node) {
 	// The first layout kept checksums apart, under "checksum NAME VERSION (SOURCE)".
 	apart := map[string]string{}
 	for _, field := range root.Get("metadata").Fields() {
 		apart[field.Key] = field.Text()
 	}
-	file := &File{}
 	for _, entry := range slices.Concat(root.Get("root").Each(), root.Get("package").Items()) {
-		p := Package{Name: entry.Get("name").Text(), Version: entry.Get("version").Text(), Role: Locked, Line: entry.Line}
-		if p.Name == "" {
-			entry.Fail("the package has no name")
-		}
+		p := lockedEntry(entry)
 		for _, need := range entry.Get("dependencies").Texts() {
 			name, _, _ := strings.Cut(need, " ")
 			p.Needs = append(p.Needs, name)
@@ -105,7 +92,7 @@ func readCargoLock(text []byte) (*File, error) {
 		switch kind, url, _ := strings.Cut(source, "+"); kind {
 		case "":
 			p.Source, p.Unlisted = Workspace, true
-			file.Roots = append(file.Roots, p.Needs...)
+			f.Roots = append(f.Roots, p.Needs...)
 		case "registry", "sparse":
 			p.Source, p.Registry = registryAddress(url), true
 		default:
@@ -114,38 +101,31 @@ func readCargoLock(text []byte) (*File, error) {
 		if checksum := cmp.Or(entry.Get("checksum").Text(), apart["checksum "+p.Name+" "+p.Version+" ("+source+")"]); checksum != "" {
 			p.Hashes = []Hash{{"sha256", checksum}}
 		}
-		file.add(p)
+		f.add(p)
 	}
-	return file, root.Err()
 }
 
-func readCargoSettings(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
-	file.noteSettings("", root.Get("registry"))
-	file.noteSettings("", root.Get("resolver"))
+func (f *File) readCargoSettings(root *document.Node) {
+	f.noteSettings("", root.Get("registry"))
+	f.noteSettings("", root.Get("resolver"))
 	for _, registry := range root.Get("registries").Fields() {
-		file.noteSettings(registry.Key, registry)
-		file.addRegistry(registry.Key, registry.Get("index").Text(), registry.Line)
+		f.noteSettings(registry.Key, registry)
+		f.addRegistry(registry.Key, registry.Get("index").Text(), registry.Line)
 	}
 	for _, source := range root.Get("source").Fields() {
 		if source.Get("replace-with") != nil {
-			file.noteSettings(source.Key, source)
+			f.noteSettings(source.Key, source)
 			continue // it is the one that is not used
 		}
 		for _, key := range []string{"registry", "git", "local-registry", "directory"} {
-			file.addRegistry(source.Key, source.Get(key).Text(), source.Line)
+			f.addRegistry(source.Key, source.Get(key).Text(), source.Line)
 		}
 	}
 	for _, folder := range root.Get("paths").Items() {
-		file.addRegistry("paths", folder.Text(), folder.Line)
+		f.addRegistry("paths", folder.Text(), folder.Line)
 	}
 	for _, include := range root.Get("include").Each() {
-		file.notRead("include", include.Line)
+		f.notRead("include", include.Line)
 	}
-	file.readCargoPatches(root)
-	return file, root.Err()
+	f.readCargoPatches(root)
 }

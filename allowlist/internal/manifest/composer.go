@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,12 +27,8 @@ func composerNeeds(entry *document.Node, sections ...string) []*document.Node {
 	return slices.DeleteFunc(needs, func(need *document.Node) bool { return !strings.Contains(need.Key, "/") })
 }
 
-func readComposerJSON(text []byte) (*File, error) {
-	root, err := document.JSON(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{Name: root.Get("name").Text(), Version: root.Get("version").Text()}
+func (f *File) readComposerJSON(root *document.Node) {
+	f.Name, f.Version = root.Get("name").Text(), root.Get("version").Text()
 	for _, need := range composerNeeds(root, "require", "require-dev") {
 		// An alias follows what is installed, as in "dev-main#abc as 1.0".
 		wanted, _, _ := strings.Cut(strings.TrimSpace(need.Text()), " as ")
@@ -42,21 +37,13 @@ func readComposerJSON(text []byte) (*File, error) {
 		if exact := composerExact.FindStringSubmatch(p.Version); exact != nil {
 			p.Version, p.Range = exact[1], false
 		}
-		file.add(p)
+		f.add(p)
 	}
-	repositories := root.Get("repositories")
-	if repositories.IsTable() {
-		for _, repository := range repositories.Fields() {
-			file.readComposerRepository(repository)
-		}
-	} else {
-		for _, repository := range repositories.Items() {
-			file.readComposerRepository(repository)
-		}
+	for _, repository := range within(root.Get("repositories")) {
+		f.readComposerRepository(repository)
 	}
-	file.readComposerScripts(npmFields(root.Get("scripts")))
-	file.readComposerSettings(root)
-	return file, root.Err()
+	f.readComposerScripts(npmFields(root.Get("scripts")))
+	f.readComposerSettings(root)
 }
 
 func (f *File) readComposerRepository(repository *document.Node) {
@@ -98,13 +85,9 @@ func (f *File) readComposerScripts(scripts []*document.Node) {
 	for ; len(queue) > 0; queue = queue[1:] {
 		script := byName[queue[0]]
 		delete(byName, queue[0])
-		commands := script.Each()
-		if script.IsTable() { // as Symfony writes its auto-scripts
-			commands = script.Fields()
-		}
-		for _, command := range commands {
+		for _, command := range within(script) {
 			text := command.Text()
-			if script.IsTable() {
+			if script.IsTable() { // as Symfony writes its auto-scripts
 				text += " " + command.Key
 			}
 			f.noteScript(script.Key+": "+text, command.Line)
@@ -139,18 +122,20 @@ func (f *File) readComposerSettings(root *document.Node) {
 	}
 }
 
+// within returns the values of a table or a list, or else the node alone.
+func within(n *document.Node) []*document.Node {
+	if n.IsTable() {
+		return n.Fields()
+	}
+	return n.Each()
+}
+
 func leaves(n *document.Node) []string {
-	var children []*document.Node
-	switch {
-	case n.IsTable():
-		children = n.Fields()
-	case n.IsList():
-		children = n.Items()
-	default:
+	if !n.IsTable() && !n.IsList() {
 		return []string{n.Text()}
 	}
 	var values []string
-	for _, child := range children {
+	for _, child := range within(n) {
 		values = append(values, leaves(child)...)
 	}
 	return values
@@ -195,15 +180,8 @@ func composerPackage(entry *document.Node) Package {
 	return p
 }
 
-func readComposerLock(text []byte) (*File, error) {
-	root, err := document.JSON(text)
-	if err != nil {
-		return nil, err
-	}
-	if root.Get("packages") == nil {
-		return nil, errors.New("it has no packages")
-	}
-	file := &File{}
+func (f *File) readComposerLock(root *document.Node) {
+	f.refuseIf(root.Get("packages") == nil, "it has no packages")
 	standsFor := map[string][]string{} // the packages that meet a need for another name
 	for _, entry := range slices.Concat(root.Get("packages").Items(), root.Get("packages-dev").Items()) {
 		p := composerPackage(entry)
@@ -211,14 +189,13 @@ func readComposerLock(text []byte) (*File, error) {
 		for _, other := range composerNeeds(entry, "provide", "replace") {
 			standsFor[other.Key] = append(standsFor[other.Key], p.Name)
 		}
-		file.add(p)
+		f.add(p)
 	}
-	for i, p := range file.Packages {
+	for i, p := range f.Packages {
 		for _, need := range slices.Compact(slices.Sorted(slices.Values(p.Needs))) {
 			if providers := standsFor[need]; len(providers) == 1 {
-				file.Packages[i].Needs = append(file.Packages[i].Needs, providers[0])
+				f.Packages[i].Needs = append(f.Packages[i].Needs, providers[0])
 			}
 		}
 	}
-	return file, root.Err()
 }

@@ -3,8 +3,9 @@ package manifest
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
+
+	"exitcheck/formats/document"
 )
 
 // A Format is one kind of manifest.
@@ -30,64 +31,54 @@ var byName = map[string]Format{
 	"tools.sum":          {Ecosystem: Go, read: readGoSum, Generated: true},
 	"vendor/modules.txt": {Ecosystem: Go, read: readVendorList, Generated: true},
 
-	"package.json":        {Ecosystem: NPM, read: readPackageJSON},
-	"package-lock.json":   {Ecosystem: NPM, read: readPackageLock, Generated: true},
-	"npm-shrinkwrap.json": {Ecosystem: NPM, read: readPackageLock, Generated: true},
-	"pnpm-lock.yaml":      {Ecosystem: NPM, read: readPnpmLock, Generated: true},
-	"pnpm-workspace.yaml": {Ecosystem: NPM, read: readNodeSettings},
+	"package.json":        {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageJSON)},
+	"package-lock.json":   {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageLock), Generated: true},
+	"npm-shrinkwrap.json": {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageLock), Generated: true},
+	"pnpm-lock.yaml":      {Ecosystem: NPM, read: walk(document.YAML, (*File).readPnpmLock), Generated: true},
+	"pnpm-workspace.yaml": {Ecosystem: NPM, read: walk(document.YAML, (*File).readNodeFile)},
 	"yarn.lock":           {Ecosystem: NPM, read: readYarnLock, Generated: true},
-	".yarnrc.yml":         {Ecosystem: NPM, read: readNodeSettings},
+	".yarnrc.yml":         {Ecosystem: NPM, read: walk(document.YAML, (*File).readNodeFile)},
 	".yarnrc":             {Ecosystem: NPM, read: readNpmrc},
 	".npmrc":              {Ecosystem: NPM, read: readNpmrc},
-	"bun.lock":            {Ecosystem: NPM, read: readBunLock, Generated: true},
-	"bunfig.toml":         {Ecosystem: NPM, read: readBunfig},
+	"bun.lock":            {Ecosystem: NPM, read: walk(looseJSON, (*File).readBunLock), Generated: true},
+	"bunfig.toml":         {Ecosystem: NPM, read: walk(document.TOML, (*File).readBunfig)},
 
-	"pyproject.toml": {Ecosystem: PyPI, read: readPyproject},
-	"poetry.lock":    {Ecosystem: PyPI, read: readPoetryLock, Generated: true},
-	"uv.lock":        {Ecosystem: PyPI, read: readUvLock, Generated: true},
-	"uv.toml":        {Ecosystem: PyPI, read: readUvSettings},
-	"poetry.toml":    {Ecosystem: PyPI, read: readPoetrySettings},
+	"pyproject.toml": {Ecosystem: PyPI, read: walk(document.TOML, (*File).readPyproject)},
+	"poetry.lock":    {Ecosystem: PyPI, read: walk(document.TOML, (*File).readPoetryLock), Generated: true},
+	"uv.lock":        {Ecosystem: PyPI, read: walk(document.TOML, (*File).readUvLock), Generated: true},
+	"uv.toml":        {Ecosystem: PyPI, read: walk(document.TOML, (*File).readUv)},
+	"poetry.toml":    {Ecosystem: PyPI, read: walk(document.TOML, (*File).readPoetrySettings)},
 	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
 	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
 	"tox.ini":        {Ecosystem: PyPI, read: readPythonSettings},
-	"tox.toml":       {Ecosystem: PyPI, read: readToolSettings},
-	"hatch.toml":     {Ecosystem: PyPI, read: readToolSettings},
+	"tox.toml":       {Ecosystem: PyPI, read: walk(document.TOML, (*File).readToolSettings)},
+	"hatch.toml":     {Ecosystem: PyPI, read: walk(document.TOML, (*File).readToolSettings)},
 	"setup.cfg":      {Ecosystem: PyPI, read: readPythonSettings},
 
-	"Cargo.toml":         {Ecosystem: Cargo, read: readCargoManifest},
-	"Cargo.lock":         {Ecosystem: Cargo, read: readCargoLock, Generated: true},
-	".cargo/config.toml": {Ecosystem: Cargo, read: readCargoSettings},
-	".cargo/config":      {Ecosystem: Cargo, read: readCargoSettings},
+	"Cargo.toml":         {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoManifest)},
+	"Cargo.lock":         {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoLock), Generated: true},
+	".cargo/config.toml": {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoSettings)},
+	".cargo/config":      {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoSettings)},
 
 	"pom.xml":             {Ecosystem: Maven, inherit: readPom},
 	".mvn/maven.config":   {Ecosystem: Maven, read: readMavenOptions},
-	".mvn/extensions.xml": {Ecosystem: Maven, read: readMavenExtensions},
+	".mvn/extensions.xml": {Ecosystem: Maven, read: walk(document.XML, (*File).readMavenExtensions)},
 
 	"gradle.properties":         {Ecosystem: Maven, read: readGradleProperties, Scripted: true},
 	"gradle-wrapper.properties": {Ecosystem: Maven, read: readGradleProperties},
 
-	"packages.lock.json": {Ecosystem: NuGet, read: readNuGetLock, Generated: true},
-	"dotnet-tools.json":  {Ecosystem: NuGet, read: readDotnetTools},
+	"packages.lock.json": {Ecosystem: NuGet, read: walk(document.JSON, (*File).readNuGetLock), Generated: true},
+	"dotnet-tools.json":  {Ecosystem: NuGet, read: walk(looseJSON, (*File).readDotnetTools)},
 	"global.json":        {Ecosystem: NuGet, read: readGlobalJSON},
 
-	"composer.json": {Ecosystem: Packagist, read: readComposerJSON},
-	"composer.lock": {Ecosystem: Packagist, read: readComposerLock, Generated: true},
+	"composer.json": {Ecosystem: Packagist, read: walk(document.JSON, (*File).readComposerJSON)},
+	"composer.lock": {Ecosystem: Packagist, read: walk(document.JSON, (*File).readComposerLock), Generated: true},
 
 	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
 	"gems.rb":        {Ecosystem: Gem, read: readGemfile},
 	"Gemfile.lock":   {Ecosystem: Gem, read: readGemfileLock, Generated: true},
 	"gems.locked":    {Ecosystem: Gem, read: readGemfileLock, Generated: true},
 	".bundle/config": {Ecosystem: Gem, read: readBundlerSettings},
-}
-
-// Ecosystems lists those that have a reader.
-func Ecosystems() []string {
-	var all []string
-	for _, format := range byName {
-		all = append(all, format.Ecosystem)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }
 
 var requirementsName = regexp.MustCompile(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
@@ -189,9 +180,9 @@ func FormatOf(file string) (Format, bool) {
 	case strings.HasSuffix(name, ".lockfile") && strings.Contains(file, "gradle"):
 		return Format{Ecosystem: Maven, read: readGradleLock, Generated: true}, true
 	case lower == "nuget.config":
-		return Format{Ecosystem: NuGet, read: readNuGetConfig}, true
+		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("configuration"), (*File).readNuGetConfig)}, true
 	case lower == "packages.config":
-		return Format{Ecosystem: NuGet, read: readPackagesConfig}, true
+		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("packages"), (*File).readPackagesConfig)}, true
 	case requirementsName.MatchString(inFolder), nestedRequirements.MatchString(file) && !documents.MatchString(file):
 		return Format{Ecosystem: PyPI, read: readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):

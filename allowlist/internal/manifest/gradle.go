@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -37,7 +38,7 @@ func callsOf(function string) string { return "callsOf_" + function }
 type gradleReader struct {
 	*Script
 	file, source string
-	lineEnds     []int
+	lineEnds     [][]int
 	parameters   map[string]bool // of closures and loops
 }
 
@@ -52,14 +53,9 @@ type block struct {
 
 func gradleScript(file string) Format {
 	return Format{Ecosystem: Maven, Scripted: true, read: func(text []byte) (*File, error) {
-		script, err := newScript(text, gradleNames)
-		if err != nil {
-			return nil, err
-		}
+		script := newScript(gradleNames)
 		r := &gradleReader{Script: script, file: path.Base(file), source: strings.Join(splitLines(text), "\n"), parameters: map[string]bool{}}
-		for _, end := range lineEnd.FindAllStringIndex(r.source, -1) {
-			r.lineEnds = append(r.lineEnds, end[0])
-		}
+		r.lineEnds = lineEnd.FindAllStringIndex(r.source, -1)
 		l := lexer{source: r.source, kotlin: strings.HasPrefix(path.Ext(file), ".kt")}
 		if code := l.until(0); l.err == nil {
 			r.statements(code, block{})
@@ -75,8 +71,7 @@ func gradleScript(file string) Format {
 }
 
 func (r *gradleReader) lineAt(offset int) int {
-	before, _ := slices.BinarySearch(r.lineEnds, offset)
-	return before + 1
+	return 1 + sort.Search(len(r.lineEnds), func(i int) bool { return r.lineEnds[i][0] >= offset })
 }
 
 func (r *gradleReader) text(code tokens) string {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -24,9 +25,8 @@ var (
 	ownFolder       = regexp.MustCompile(`^\$\{(rootDir|projectDir|settingsDir)(\.(path|absolutePath))?\}/`)
 )
 
-// namedRepositories holds the address of each repository that Gradle has a function for. Central and the plugin portal count as one.
+// namedRepositories holds the address of each repository that Gradle has a function for. Central and the plugin portal need no entry.
 var namedRepositories = map[string]string{
-	"mavenCentral": DefaultRegistry[Maven], "gradlePluginPortal": DefaultRegistry[Maven],
 	"google": "dl.google.com/dl/android/maven2", "jcenter": "jcenter.bintray.com", "mavenLocal": "~/.m2/repository",
 }
 
@@ -152,11 +152,7 @@ func (r *gradleReader) notations(c gradleCall) ([]string, bool) {
 }
 
 func (c gradleCall) arguments() []tokens {
-	all := slices.Clone(c.positional)
-	for _, code := range c.named {
-		all = append(all, code)
-	}
-	return all
+	return slices.AppendSeq(slices.Clone(c.positional), maps.Values(c.named))
 }
 
 // isPlain reports whether a call's arguments only join literals and variables.
@@ -265,10 +261,10 @@ func (r *gradleReader) repository(code tokens, in block) bool {
 	case !ok || !c.isPlain():
 		return false
 	case namedRepositories[name] != "" && len(c.arguments()) == 0:
-		r.literal.addPublicRepository(namedRepositories[name], r.lineAt(code[0].start))
+		r.literal.Registries = append(r.literal.Registries, Registry{Address: namedRepositories[name], Name: name, Line: r.lineAt(code[0].start), Public: true})
 	case code[0].is("maven", "ivy") && given:
 		r.template(code, in, url, addRepository)
-	case !code[0].is("maven", "ivy", "exclusiveContent", "forRepository") || len(c.arguments()) > 0:
+	case !code[0].is("mavenCentral", "gradlePluginPortal", "maven", "ivy", "exclusiveContent", "forRepository") || len(c.arguments()) > 0:
 		return false
 	}
 	r.statements(c.block, in)
@@ -283,12 +279,6 @@ func addRepository(f *File, url string, line int) bool {
 		f.addRegistry("gradle", url, line)
 	}
 	return true
-}
-
-func (f *File) addPublicRepository(place string, line int) {
-	if place != DefaultRegistry[Maven] {
-		f.Registries = append(f.Registries, Registry{Address: place, Name: place, Line: line, Public: true})
-	}
 }
 
 // applies reads the statements that apply a plugin or another script.

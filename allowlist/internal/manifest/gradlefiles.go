@@ -16,10 +16,7 @@ var accessorMarks = strings.NewReplacer("-", ".", "_", ".")
 func gradleCatalog(file string) Format {
 	prefix, _, _ := strings.Cut(path.Base(file), ".")
 	return Format{Ecosystem: Maven, Scripted: true, read: func(text []byte) (*File, error) {
-		script, err := newScript(text, gradleNames)
-		if err != nil {
-			return nil, err
-		}
+		script := newScript(gradleNames)
 		root, err := document.TOML(text)
 		if err != nil {
 			return nil, err
@@ -96,10 +93,7 @@ var (
 
 // readGradleProperties reads the variables in gradle.properties, and where the wrapper gets Gradle from.
 func readGradleProperties(text []byte) (*File, error) {
-	script, err := newScript(text, gradleNames)
-	if err != nil {
-		return nil, err
-	}
+	script := newScript(gradleNames)
 	lines := splitLines(text)
 	for i := 0; i < len(lines); i++ {
 		number, parts := i+1, []string{strings.TrimSpace(lines[i])}
@@ -119,7 +113,7 @@ func readGradleProperties(text []byte) (*File, error) {
 		case strings.Contains(key, `\`), key == "distributionUrl" && !officialGradle.MatchString(value):
 			script.literal.notRead(key+"="+value, number)
 		case key == "distributionSha256Sum":
-			script.literal.Safeguards = append(script.literal.Safeguards, Safeguard{Kind: key, Strength: 1, Text: key, Line: number})
+			script.literal.guard(key, 1, number)
 		case key == "org.gradle.dependency.verification":
 			script.literal.noteSetting("", key, value, number)
 		case key != "distributionUrl":

@@ -4,11 +4,14 @@
 package manifest
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/formats/document"
 	"exitcheck/text"
 )
 
@@ -24,6 +27,9 @@ const (
 	NuGet     = "nuget"
 	Packagist = "packagist"
 )
+
+// Ecosystems lists them in order.
+var Ecosystems = []string{Cargo, Gem, Go, Maven, NPM, NuGet, Packagist, PyPI}
 
 // Workspace is the source of a package that the project builds itself, where
 // the file does not name its folder.
@@ -121,6 +127,8 @@ type File struct {
 	OpenHashes bool
 	// Properties are the values that modules inherit and that the file has no use for itself.
 	Properties map[string]string
+
+	refusal error
 }
 
 // An Opener returns another file, by its path from the one being read, or nil.
@@ -132,16 +140,38 @@ func (f Format) Parse(data []byte, open Opener) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file *File
-	if f.inherit != nil {
-		file, err = f.inherit(text, open)
-	} else {
-		file, err = f.read(text)
+	if f.Scripted && len(text) > maxScriptSize {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a build script", maxScriptSize>>20)
 	}
+	read := f.read
+	if f.inherit != nil {
+		read = func(text []byte) (*File, error) { return f.inherit(text, open) }
+	}
+	file, err := read(text)
 	if err != nil {
 		return nil, err
 	}
 	return file, file.checkLimits()
+}
+
+// walk returns the reader of a format that is one document.
+func walk(parse func([]byte) (*document.Node, error), read func(*File, *document.Node)) func([]byte) (*File, error) {
+	return func(text []byte) (*File, error) {
+		root, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		file := &File{}
+		read(file, root)
+		return file, cmp.Or(file.refusal, root.Err())
+	}
+}
+
+// refuseIf gives the reason why a whole document is not of its format.
+func (f *File) refuseIf(malformed bool, reason string) {
+	if malformed {
+		f.refusal = errors.New(reason)
+	}
 }
 
 func decode(data []byte) ([]byte, error) {

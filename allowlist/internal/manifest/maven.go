@@ -30,7 +30,7 @@ func readPom(text []byte, open Opener) (*File, error) {
 	if len(text) > maxPomSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a POM", maxPomSize>>20)
 	}
-	project, err := xmlRoot(text, "project")
+	project, err := xmlWithRoot("project")(text)
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +55,10 @@ func readPom(text []byte, open Opener) (*File, error) {
 	return &p.File, project.Err()
 }
 
-func readMavenExtensions(text []byte) (*File, error) {
-	extensions, err := document.XML(text)
-	if err != nil {
-		return nil, err
-	}
-	p := &pom{}
+func (f *File) readMavenExtensions(extensions *document.Node) {
 	for _, extension := range extensions.Items() {
-		p.add(p.artifact(extension, ""))
+		f.add(new(pom).artifact(extension, ""))
 	}
-	return &p.File, nil
 }
 
 // localParents returns the chain of parents that Maven finds in the repository.

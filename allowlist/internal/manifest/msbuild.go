@@ -81,10 +81,7 @@ type msbuildReader struct{ *Script }
 // msbuildFile reads a project, or a file that projects import.
 func msbuildFile(file string) Format {
 	return Format{Ecosystem: NuGet, Scripted: true, read: func(text []byte) (*File, error) {
-		script, err := newScript(text, msbuildNames)
-		if err != nil {
-			return nil, err
-		}
+		script := newScript(msbuildNames)
 		project, err := document.XML(text)
 		if err != nil && !strings.Contains(string(text), "<Project") && path.Ext(file) != ".csproj" {
 			return script.alone() // other tools use these endings too

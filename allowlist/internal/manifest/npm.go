@@ -84,12 +84,8 @@ func npmPackage(name, spec string, line int) Package {
 	return p
 }
 
-func readPackageJSON(text []byte) (*File, error) {
-	root, err := document.JSON(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{Name: root.Get("name").Text(), Version: root.Get("version").Text()}
+func (f *File) readPackageJSON(root *document.Node) {
+	f.Name, f.Version = root.Get("name").Text(), root.Get("version").Text()
 	optional := map[string]bool{}
 	for _, peer := range root.Get("peerDependenciesMeta").Fields() {
 		optional[peer.Key] = peer.IsTable() && peer.Get("optional").Text() == "true"
@@ -100,27 +96,26 @@ func readPackageJSON(text []byte) (*File, error) {
 			if section == "peerDependencies" && optional[field.Key] {
 				p.Role = Pin
 			}
-			file.add(p)
-			file.notePatch(field)
+			f.add(p)
+			f.notePatch(field)
 		}
 	}
 	workspaces := root.Get("workspaces")
 	if workspaces.IsTable() {
-		file.readNodeSettings(workspaces)
+		f.readNodeSettings(workspaces)
 	} else {
-		file.Members = workspaces.Texts()
+		f.Members = workspaces.Texts()
 	}
-	file.readOverrides(root.Get("overrides"), "")
-	file.readOverrides(root.Get("resolutions"), "")
-	file.readCatalogs(root)
-	file.notePatches(root)
-	file.readInstallScripts(root)
-	file.readNodeSettings(root.Get("pnpm"))
+	f.readOverrides(root.Get("overrides"), "")
+	f.readOverrides(root.Get("resolutions"), "")
+	f.readCatalogs(root)
+	f.notePatches(root)
+	f.readInstallScripts(root)
+	f.readNodeSettings(root.Get("pnpm"))
 	if manager := root.Get("packageManager"); address.IsURL(after(manager.Text(), "@")) {
 		name, spec := splitAt(manager.Text())
-		file.pin(npmPackage(name, spec, manager.Line))
+		f.pin(npmPackage(name, spec, manager.Line))
 	}
-	return file, root.Err()
 }
 
 // installScripts are the scripts that npm, pnpm or Yarn run on install, without being asked to.
@@ -220,17 +215,11 @@ func (f *File) readCatalogs(settings *document.Node) {
 	}
 }
 
-// readNodeSettings reads pnpm-workspace.yaml and .yarnrc.yml, whose keys do not clash.
-func readNodeSettings(text []byte) (*File, error) {
-	documents, err := document.YAML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+// readNodeFile reads pnpm-workspace.yaml and .yarnrc.yml, whose keys do not clash.
+func (f *File) readNodeFile(documents *document.Node) {
 	for _, settings := range documents.Items() {
-		file.readNodeSettings(settings)
+		f.readNodeSettings(settings)
 	}
-	return file, documents.Err()
 }
 
 func (f *File) readNodeSettings(settings *document.Node) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
-	"errors"
 	"path"
 	"strings"
 
@@ -70,25 +69,18 @@ func keysOf(entry *document.Node, sections ...string) []string {
 	return keys
 }
 
-func readPackageLock(text []byte) (*File, error) {
-	root, err := document.JSON(text)
-	if err != nil {
-		return nil, err
-	}
+func (f *File) readPackageLock(root *document.Node) {
 	packages, legacy := root.Get("packages"), root.Get("dependencies")
-	if packages == nil && legacy == nil && root.Get("lockfileVersion") == nil {
-		return nil, errors.New("it has no lockfileVersion, packages or dependencies")
-	}
-	file := &File{Edges: "dependencies"}
+	f.refuseIf(packages == nil && legacy == nil && root.Get("lockfileVersion") == nil, "it has no lockfileVersion, packages or dependencies")
+	f.Edges = "dependencies"
 	if packages != nil {
-		file.Edges = "packages"
+		f.Edges = "packages"
 	}
 	for _, entry := range packages.Fields() {
-		file.readInstalled(entry)
+		f.readInstalled(entry)
 	}
 	// Version 2 has both trees, and npm 6 installs from this one.
-	file.readLegacyTree(legacy, packages != nil)
-	return file, root.Err()
+	f.readLegacyTree(legacy, packages != nil)
 }
 
 func (f *File) readInstalled(entry *document.Node) {

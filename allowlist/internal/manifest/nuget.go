@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -33,80 +32,60 @@ func (f *File) addFeed(location string, line int) {
 	f.Registries = append(f.Registries, Registry{Address: location, Name: "feed", Line: line})
 }
 
-func xmlRoot(text []byte, name string) (*document.Node, error) {
-	root, err := document.XML(text)
-	if err == nil && !strings.EqualFold(root.Key, name) {
-		return nil, fmt.Errorf("the root element is <%s>, not <%s>", root.Key, name)
+func xmlWithRoot(name string) func([]byte) (*document.Node, error) {
+	return func(text []byte) (*document.Node, error) {
+		root, err := document.XML(text)
+		if err == nil && !strings.EqualFold(root.Key, name) {
+			return nil, fmt.Errorf("the root element is <%s>, not <%s>", root.Key, name)
+		}
+		return root, err
 	}
-	return root, err
 }
 
-func readPackagesConfig(text []byte) (*File, error) {
-	packages, err := xmlRoot(text, "packages")
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+func (f *File) readPackagesConfig(packages *document.Node) {
 	for _, p := range packages.Items() {
 		if setting(p, "id") == "" {
 			p.Fail("a package has no id")
 		}
-		file.add(nugetPackage(Package{}, setting(p, "id"), setting(p, "version"), p.Line))
+		f.add(nugetPackage(Package{}, setting(p, "id"), setting(p, "version"), p.Line))
 	}
-	return file, packages.Err()
 }
 
 // readNuGetConfig reads the sources and what restricts them, and none of the credentials beside them.
-func readNuGetConfig(text []byte) (*File, error) {
-	configuration, err := xmlRoot(text, "configuration")
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
-	guard := func(text string, strength float64, line int) {
-		file.Safeguards = append(file.Safeguards, Safeguard{Kind: strings.ToLower(text), Strength: strength, Text: text, Line: line})
-	}
+func (f *File) readNuGetConfig(configuration *document.Node) {
 	for _, section := range configuration.Fields() {
-		cleared := len(file.Registries)
+		cleared := len(f.Registries)
 		for _, entry := range section.Fields() {
 			key, value := setting(entry, "key"), setting(entry, "value")
 			switch strings.ToLower(section.Key + "/" + entry.Key) {
 			case "packagesources/add":
-				file.addFeed(value, entry.Line)
+				f.addFeed(value, entry.Line)
 			case "packagesources/clear":
-				file.Registries = file.Registries[:cleared]
-				guard("<clear/> in packageSources", 1, entry.Line)
+				f.Registries = f.Registries[:cleared]
+				f.guard("<clear/> in packageSources", 1, entry.Line)
 			case "packagesourcemapping/packagesource":
-				guard("packageSourceMapping", 1, entry.Line)
+				f.guard("packageSourceMapping", 1, entry.Line)
 				for _, p := range entry.Fields() {
-					guard(setting(p, "pattern")+" from "+key, -1, p.Line)
+					f.guard(setting(p, "pattern")+" from "+key, -1, p.Line)
 				}
 			case "disabledpackagesources/add":
-				guard("the disabled source "+key+" = "+value, 1, entry.Line)
-				file.notRead("it disables the source "+key, entry.Line)
+				f.guard("the disabled source "+key+" = "+value, 1, entry.Line)
+				f.notRead("it disables the source "+key, entry.Line)
 			case "config/add", "fallbackpackagefolders/add":
 				if name := strings.ToLower(key); name == "signaturevalidationmode" {
-					file.noteSetting("", key, value, entry.Line)
+					f.noteSetting("", key, value, entry.Line)
 				} else if name == "globalpackagesfolder" || name == "http_proxy" || !strings.EqualFold(section.Key, "config") {
-					file.notRead(key+" = "+address.Of(value), entry.Line)
+					f.notRead(key+" = "+address.Of(value), entry.Line)
 				}
 			case "packagesources/remove", "packagesourcemapping/clear", "disabledpackagesources/remove":
-				file.notRead(strings.TrimSpace("<"+entry.Key+"> in "+section.Key+" "+key), entry.Line)
+				f.notRead(strings.TrimSpace("<"+entry.Key+"> in "+section.Key+" "+key), entry.Line)
 			}
 		}
 	}
-	return file, nil
 }
 
-func readNuGetLock(text []byte) (*File, error) {
-	root, err := document.JSON(text)
-	if err != nil {
-		return nil, err
-	}
-	if root.Get("version") == nil {
-		return nil, errors.New("it has no version")
-	}
-	file := &File{}
+func (f *File) readNuGetLock(root *document.Node) {
+	f.refuseIf(root.Get("version") == nil, "it has no version")
 	for _, framework := range root.Get("dependencies").Fields() {
 		for _, entry := range framework.Fields() {
 			p := Package{Name: entry.Key, Version: entry.Get("resolved").Text(), Role: Locked, Line: entry.Line, Needs: keysOf(entry, "dependencies")}
@@ -118,38 +97,29 @@ func readNuGetLock(text []byte) (*File, error) {
 				p.Source, p.Unlisted = Workspace, true
 			}
 			if kind == "project" || kind == "direct" {
-				file.Roots = append(file.Roots, p.Name)
+				f.Roots = append(f.Roots, p.Name)
 			}
-			file.add(p)
+			f.add(p)
 		}
 	}
-	return file, root.Err()
 }
 
 // readDotnetTools reads the tools in dotnet-tools.json.
-func readDotnetTools(text []byte) (*File, error) {
-	root, err := document.JSON(withoutJSONExtras(text))
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+func (f *File) readDotnetTools(root *document.Node) {
 	for _, tool := range root.Get("tools").Fields() {
-		file.add(nugetPackage(Package{}, tool.Key, tool.Get("version").Text(), tool.Line))
+		f.add(nugetPackage(Package{}, tool.Key, tool.Get("version").Text(), tool.Line))
 	}
-	return file, root.Err()
 }
 
 // readGlobalJSON reads the SDKs that are packages. Other tools have files of this name, in any shape.
 func readGlobalJSON(text []byte) (*File, error) {
-	file := &File{}
-	root, err := document.JSON(withoutJSONExtras(text))
+	file, err := walk(looseJSON, func(f *File, root *document.Node) {
+		for _, sdk := range root.Get("msbuild-sdks").Fields() {
+			f.add(nugetPackage(Package{}, sdk.Key, sdk.Text(), sdk.Line))
+		}
+	})(text)
 	if err != nil && !strings.Contains(string(text), "msbuild-sdks") {
-		return file, nil
-	} else if err != nil {
-		return nil, err
+		return &File{}, nil
 	}
-	for _, sdk := range root.Get("msbuild-sdks").Fields() {
-		file.add(nugetPackage(Package{}, sdk.Key, sdk.Text(), sdk.Line))
-	}
-	return file, root.Err()
+	return file, err
 }

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -18,20 +17,12 @@ var (
 	pnpmOldKey = regexp.MustCompile(`^([^/@]*)/((?:@[^/]+/)?[^/@]+)[/@](\d[^_(/]*)(?:[_(].*)?$`)
 )
 
-func readPnpmLock(text []byte) (*File, error) {
-	documents, err := document.YAML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+func (f *File) readPnpmLock(documents *document.Node) {
 	for _, lock := range documents.Items() {
-		file.Edges += lock.Get("lockfileVersion").Text()
-		file.readPnpmDocument(lock)
+		f.Edges += lock.Get("lockfileVersion").Text()
+		f.readPnpmDocument(lock)
 	}
-	if file.Edges == "" {
-		return nil, errors.New("it has no lockfileVersion")
-	}
-	return file, documents.Err()
+	f.refuseIf(f.Edges == "", "it has no lockfileVersion")
 }
 
 func (f *File) readPnpmDocument(lock *document.Node) {

@@ -12,50 +12,42 @@ import (
 
 var poetryExact = regexp.MustCompile(`^\d[\w.!+-]*$`)
 
-func readPyproject(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
+func (f *File) readPyproject(root *document.Node) {
 	project, tool := root.Get("project"), root.Get("tool")
-	file := &File{Name: Fold(PyPI, cmp.Or(project.Get("name").Text(), tool.Get("poetry", "name").Text()))}
+	f.Name = Fold(PyPI, cmp.Or(project.Get("name").Text(), tool.Get("poetry", "name").Text()))
 	for _, list := range slices.Concat(
 		[]*document.Node{project.Get("dependencies"), tool.Get("uv", "dev-dependencies")},
 		project.Get("optional-dependencies").Fields(), root.Get("dependency-groups").Fields(), tool.Get("pdm", "dev-dependencies").Fields(),
 	) {
-		file.readRequirementList(list, file.exceptItself(file.add))
+		f.readRequirementList(list, f.exceptItself(f.add))
 	}
-	file.readRequirementList(root.Get("build-system", "requires"), file.addUnlisted)
+	f.readRequirementList(root.Get("build-system", "requires"), f.addUnlisted)
 	for _, environment := range tool.Get("hatch", "envs").Fields() {
-		file.readRequirementList(environment.Get("dependencies"), file.exceptItself(file.addUnlisted))
-		file.readRequirementList(environment.Get("extra-dependencies"), file.exceptItself(file.addUnlisted))
+		f.readRequirementList(environment.Get("dependencies"), f.exceptItself(f.addUnlisted))
+		f.readRequirementList(environment.Get("extra-dependencies"), f.exceptItself(f.addUnlisted))
 	}
 	for _, source := range slices.Concat(tool.Get("pdm", "source").Items(), tool.Get("poetry", "source").Items()) {
-		file.addRegistry(source.Get("name").Text(), source.Get("url").Text(), source.Line)
+		f.addRegistry(source.Get("name").Text(), source.Get("url").Text(), source.Line)
 	}
 	dynamic := tool.Get("setuptools", "dynamic")
 	for _, list := range append(dynamic.Get("optional-dependencies").Fields(), dynamic.Get("dependencies")) {
-		for _, name := range list.Get("file").Each() {
-			file.Includes = append(file.Includes, Include{Path: name.Text(), Line: name.Line})
-		}
+		f.include(list.Get("file"))
 	}
-	file.readHatchLists(tool.Get("hatch", "metadata", "hooks", "requirements_txt"))
-	file.noteBuildScripts(root)
-	file.noteSettings("", tool.Get("pdm", "resolution"))
-	file.noteSettings("", tool.Get("pixi", "workspace"))
-	file.readPoetry(tool.Get("poetry"))
-	file.readUv(tool.Get("uv"))
-	file.noteOtherTools(tool)
-	return file, root.Err()
+	hook := tool.Get("hatch", "metadata", "hooks", "requirements_txt")
+	for _, list := range append(hook.Get("optional-dependencies").Fields(), hook.Get("files"), hook.Get("filename")) {
+		f.include(list)
+	}
+	f.noteBuildScripts(root)
+	f.noteSettings("", tool.Get("pdm", "resolution"))
+	f.noteSettings("", tool.Get("pixi", "workspace"))
+	f.readPoetry(tool.Get("poetry"))
+	f.readUv(tool.Get("uv"))
+	f.noteOtherTools(tool)
 }
 
-// readHatchLists includes the files from which the plugin hatch-requirements-txt takes the dependencies.
-func (f *File) readHatchLists(hook *document.Node) {
-	lists := append(hook.Get("optional-dependencies").Fields(), hook.Get("files"), hook.Get("filename"))
-	for _, list := range lists {
-		for _, name := range list.Each() {
-			f.Includes = append(f.Includes, Include{Path: name.Text(), Line: name.Line})
-		}
+func (f *File) include(files *document.Node) {
+	for _, name := range files.Each() {
+		f.Includes = append(f.Includes, Include{Path: name.Text(), Line: name.Line})
 	}
 }
 
@@ -83,15 +75,9 @@ func (f *File) noteBuildScripts(root *document.Node) {
 }
 
 // readPoetrySettings reads poetry.toml. The repositories there are only for publishing.
-func readPoetrySettings(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
-	file.noteSettings("", root.Get("solver"))
-	file.noteSettings("", root.Get("installer"))
-	return file, root.Err()
+func (f *File) readPoetrySettings(root *document.Node) {
+	f.noteSettings("", root.Get("solver"))
+	f.noteSettings("", root.Get("installer"))
 }
 
 func (f *File) readRequirementList(list *document.Node, add func(Package)) {
@@ -166,16 +152,6 @@ func pythonSource(p Package, spec *document.Node, indexKey string) Package {
 
 func gitRevision(spec *document.Node) string {
 	return cmp.Or(spec.Get("rev").Text(), spec.Get("tag").Text(), spec.Get("branch").Text())
-}
-
-func readUvSettings(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
-	file.readUv(root)
-	return file, root.Err()
 }
 
 func (f *File) readUv(uv *document.Node) {

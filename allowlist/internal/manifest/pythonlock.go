@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -15,30 +14,25 @@ import (
 
 var distributionName = regexp.MustCompile(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)
 
-func lockedPython(entry *document.Node) Package {
+// lockedEntry reads what the locks in TOML have in common.
+func lockedEntry(entry *document.Node) Package {
 	name := entry.Get("name").Text()
 	if name == "" {
 		entry.Fail("the package has no name")
 	}
-	return Package{Name: Fold(PyPI, name), Version: entry.Get("version").Text(), Role: Locked, Line: entry.Line}
+	return Package{Name: name, Version: entry.Get("version").Text(), Role: Locked, Line: entry.Line}
 }
 
-func readPoetryLock(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	if root.Get("metadata") == nil {
-		return nil, errors.New("it has no [metadata] table, so it may be cut short")
-	}
+func (f *File) readPoetryLock(root *document.Node) {
+	f.refuseIf(root.Get("metadata") == nil, "it has no [metadata] table, so it may be cut short")
 	// Before lock version 2, the files were listed apart from their packages.
 	apart := map[string][]*document.Node{}
 	for _, field := range root.Get("metadata", "files").Fields() {
 		apart[Fold(PyPI, field.Key)] = field.Items()
 	}
-	file := &File{}
 	for _, entry := range root.Get("package").Items() {
-		p := lockedPython(entry)
+		p := lockedEntry(entry)
+		p.Name = Fold(PyPI, p.Name)
 		for _, need := range entry.Get("dependencies").Fields() {
 			p.Needs = append(p.Needs, need.Key)
 		}
@@ -59,22 +53,15 @@ func readPoetryLock(text []byte) (*File, error) {
 		default:
 			p.Source, p.Registry = cmp.Or(registryAddress(url), DefaultRegistry[PyPI]), true
 		}
-		file.add(p)
+		f.add(p)
 	}
-	return file, root.Err()
 }
 
-func readUvLock(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	if root.Get("version") == nil {
-		return nil, errors.New("it has no version")
-	}
-	file := &File{}
+func (f *File) readUvLock(root *document.Node) {
+	f.refuseIf(root.Get("version") == nil, "it has no version")
 	for _, entry := range slices.Concat(root.Get("package").Items(), root.Get("distribution").Items()) {
-		p := lockedPython(entry)
+		p := lockedEntry(entry)
+		p.Name = Fold(PyPI, p.Name)
 		for _, list := range slices.Concat([]*document.Node{entry.Get("dependencies")}, entry.Get("optional-dependencies").Fields(), entry.Get("dev-dependencies").Fields()) {
 			for _, need := range list.Items() {
 				p.Needs = append(p.Needs, need.Get("name").Text())
@@ -82,11 +69,10 @@ func readUvLock(text []byte) (*File, error) {
 		}
 		p = uvSource(p, entry.Get("source"))
 		if p.Unlisted {
-			file.Roots = append(file.Roots, p.Needs...)
+			f.Roots = append(f.Roots, p.Needs...)
 		}
-		file.addWithDownloads(p, slices.Concat(entry.Get("sdist").Each(), entry.Get("wheels").Items()))
+		f.addWithDownloads(p, slices.Concat(entry.Get("sdist").Each(), entry.Get("wheels").Items()))
 	}
-	return file, root.Err()
 }
 
 func uvSource(p Package, source *document.Node) Package {

@@ -10,14 +10,8 @@ import (
 var installsKey = regexp.MustCompile(`(^|[-_])(dependencies|deps|requires|requires-extra|constraints|channels|pypi-options|install_command)$`)
 
 // readToolSettings reads a tool's own file, which holds what its table in pyproject.toml would.
-func readToolSettings(text []byte) (*File, error) {
-	root, err := document.TOML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
-	file.noteInstalls(root, false)
-	return file, root.Err()
+func (f *File) readToolSettings(root *document.Node) {
+	f.noteInstalls(root, false)
 }
 
 // noteOtherTools notes what the tools without a reader install, so that their other settings can change freely.

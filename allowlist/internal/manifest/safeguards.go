@@ -114,6 +114,11 @@ func (f *File) noteExemptions(key string, packages *document.Node) {
 	}
 }
 
+// guard records a setting that is a kind of its own.
+func (f *File) guard(text string, strength float64, line int) {
+	f.Safeguards = append(f.Safeguards, Safeguard{Kind: strings.ToLower(text), Strength: strength, Text: text, Line: line})
+}
+
 // noteScript records code that runs when the project is installed.
 func (f *File) noteScript(text string, line int) {
 	f.Safeguards = append(f.Safeguards, Safeguard{Kind: text, Strength: -1, Script: true, Text: text, Line: line})

@@ -49,11 +49,8 @@ type template struct {
 
 var reference = regexp.MustCompile(`\$\{([^${}]*)\}`)
 
-func newScript(text []byte, names func(string) []string) (*Script, error) {
-	if len(text) > maxScriptSize {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a build script", maxScriptSize>>20)
-	}
-	return &Script{variables: map[string][]*variable{}, names: names, mentioned: map[string]mentions{}}, nil
+func newScript(names func(string) []string) *Script {
+	return &Script{variables: map[string][]*variable{}, names: names, mentioned: map[string]mentions{}}
 }
 
 func (s *Script) define(v variable) {

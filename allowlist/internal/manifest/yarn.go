@@ -17,7 +17,7 @@ var (
 
 func readYarnLock(text []byte) (*File, error) {
 	if berryMark.Match(text) {
-		return readBerryLock(text)
+		return walk(document.YAML, (*File).readBerryLock)(text)
 	}
 	file := &File{Edges: "classic"}
 	var entry *yarnEntry
@@ -89,23 +89,17 @@ func (f *File) addYarnEntry(entry *yarnEntry) {
 // maxYarnAliases keeps the names of one entry from multiplying its needs without bound.
 const maxYarnAliases = 8
 
-func readBerryLock(text []byte) (*File, error) {
-	documents, err := document.YAML(text)
-	if err != nil {
-		return nil, err
-	}
-	file := &File{}
+func (f *File) readBerryLock(documents *document.Node) {
 	for _, lock := range documents.Items() {
 		// A checksum is of Yarn's own archive, whose layout the cache key names.
 		cacheKey := lock.Get("__metadata", "cacheKey").Text()
-		file.Edges = "berry " + lock.Get("__metadata", "version").Text()
+		f.Edges = "berry " + lock.Get("__metadata", "version").Text()
 		for _, entry := range lock.Fields() {
 			if entry.Key != "__metadata" {
-				file.addBerryEntry(entry, cacheKey)
+				f.addBerryEntry(entry, cacheKey)
 			}
 		}
 	}
-	return file, documents.Err()
 }
 
 func (f *File) addBerryEntry(entry *document.Node, cacheKey string) {

@@ -131,9 +131,6 @@ func parse(ecosystem, version string) *semver.Version {
 
 // Differ reports whether a and b are both versions, and not the same one.
 func Differ(ecosystem, a, b string) bool {
-	if a == b {
-		return false
-	}
 	first, second := parse(ecosystem, a), parse(ecosystem, b)
 	return first != nil && second != nil && first.Compare(second) != 0
 }
