@@ -284,7 +284,9 @@ func (r *gradleReader) defines(code tokens, in block) bool {
 	if !ok {
 		return false
 	}
-	if reaches(value) {
+	// A variable that is named like a part of the build would pass for that part.
+	isNew := v.isHidden || in.name == "ext" || strings.Contains(code[0].text, "ext")
+	if reaches(value) || isNew && ownNotation.MatchString(v.name) {
 		r.unknown(code, block{around: in.within(callsOf(v.name))})
 	}
 	r.assign(v, value, in)
@@ -319,6 +321,8 @@ func (r *gradleReader) assignment(code tokens, in block) (v variable, value toke
 	last := target[len(target)-1]
 	declared := len(target) > 1 && target[len(target)-2].kind != '(' && !target[len(target)-2].is(".")
 	switch key, _ := valueOf(last.inner); {
+	case in.read != nil && target.index(".") >= 0: // as in mavenCentral().url = ...
+		return v, nil, false
 	case last.kind == '(':
 		r.bind(last.inner, in.within(r.text(code)))
 		return v, nil, false

@@ -95,7 +95,7 @@ var artifactName = regexp.MustCompile(`^[\w.-]+:[\w.-]+$`)
 func (r *gradleReader) dependency(code tokens, in block) bool {
 	c, ok := callOf(code)
 	switch {
-	case harmlessInDependencies.MatchString(code[0].text):
+	case harmlessInDependencies.MatchString(code[0].text) && !c.mayNameArtifact():
 		return !reachesAnywhere(code)
 	case !ok || code.index("=", "by") > 0 && len(c.named) == 0 || code[0].is("def", "val", "var") || len(code[0].inner) > 0 && reaches(code[0].inner):
 		return false
@@ -130,7 +130,8 @@ func (r *gradleReader) notations(c gradleCall) ([]string, bool) {
 		inner, isCall := callOf(code)
 		text, known := valueOf(code)
 		switch {
-		case code[0].kind == word && ownNotation.MatchString(code[0].text) && (!known || len(code) == 1) && code.index("+", "?", "?:") < 0 && !reachesAnywhere(code),
+		case code[0].kind == word && ownNotation.MatchString(code[0].text) && (!known || len(code) == 1) &&
+			(len(code) <= 2 || len(code) == 4 && ownNotation.MatchString(code[3].text)) && !reachesAnywhere(code),
 			catalogLookup.MatchString(r.text(code)):
 		case known && !slices.ContainsFunc(code, func(t token) bool { return reachesAnywhere(t.inner) }):
 			all = append(all, text)
@@ -155,6 +156,14 @@ func (c gradleCall) arguments() []tokens {
 	return slices.AppendSeq(slices.Clone(c.positional), maps.Values(c.named))
 }
 
+// mayNameArtifact reports whether a call may declare a dependency, as it would for a configuration of its name.
+func (c gradleCall) mayNameArtifact() bool {
+	return c.named["name"] != nil || slices.ContainsFunc(c.positional, func(code tokens) bool {
+		text, _ := valueOf(code)
+		return strings.ContainsAny(text, ":$") && text != "${true}" && text != "${false}"
+	})
+}
+
 // isPlain reports whether a call's arguments only join literals and variables.
 func (c gradleCall) isPlain() bool {
 	return !slices.ContainsFunc(c.arguments(), func(code tokens) bool {
@@ -167,7 +176,7 @@ func (c gradleCall) isPlain() bool {
 func (r *gradleReader) declaration(notations []string, code tokens, in block) bool {
 	c, ok := callOf(code)
 	switch {
-	case harmlessInDependencies.MatchString(code[0].text):
+	case harmlessInDependencies.MatchString(code[0].text) && (!c.mayNameArtifact() || code[0].is("because", "exclude")):
 		return !reachesAnywhere(code)
 	case ok && c.name == "version" && len(code) == 2 && c.hasBlock:
 		r.statements(c.block, in)

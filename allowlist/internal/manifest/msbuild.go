@@ -245,7 +245,7 @@ func (r msbuildReader) projectReference(n *document.Node) {
 
 func (r msbuildReader) imports(n *document.Node, source []string) {
 	name := thisFolder.ReplaceAllString(strings.ReplaceAll(setting(n, "Project"), `\`, "/"), "")
-	if above := importAbove.FindStringSubmatch(name); above != nil && strings.HasPrefix(above[1], "$") || toolsImport.MatchString(name) || restoredFile.MatchString(name) {
+	if above := importAbove.FindStringSubmatch(name); above != nil && strings.HasPrefix(above[1], "$") || toolsImport.MatchString(name) || restoredFile.MatchString(name) && ScriptOf(name) == NuGet {
 		return
 	} else if above != nil {
 		r.literal.Includes = append(r.literal.Includes, Include{Path: "../" + above[1], Line: n.Line, Upward: true})
