@@ -17,13 +17,16 @@ default_permissions:
   checks: write
   # Fetch the change and the contract.
   contents: read
+  # Read the issues that are tasks, and answer one whose conditions are broken.
+  issues: write
   # Tell whether a reviewer is in a team that approvers or waivers names.
   members: read
   # Hear of merge groups, which need the required check too.
   merge_queues: read
   # Follow renames, and tell whether an approver has write access.
   metadata: read
-  # Read pull requests and reviews, keep one comment, ask approvers for a review.
+  # Read pull requests and reviews, keep one comment, ask approvers for a review,
+  # and approve what auto_approve allows.
   pull_requests: write
   # Read code scanning analyses, where a contract names them as evidence.
   security_events: read
@@ -38,6 +41,8 @@ default_events:
   - check_run
   # The button that re-runs all checks.
   - check_suite
+  # A task that is written, edited, labelled, assigned or closed.
+  - issues
   # A merge group to judge.
   - merge_group
   # A pull request opened, pushed to, edited, retargeted or merged.

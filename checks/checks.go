@@ -69,6 +69,7 @@ type assessment struct {
 	// circumstantial findings are about the pull request and not its change, so they are no part of the digest.
 	circumstantial bool
 	incomplete     bool // some of the head's evidence was not read
+	unsure         bool // a note tells of something that could not be seen
 }
 
 var levels = []contract.Level{contract.Organisation, contract.Repository, contract.Task}

@@ -33,13 +33,14 @@ func (c *Conditions) builtInResults(sc inputs) []*pendingResult {
 	add("merge", "Merge", contract.Repository, enforced, true, conflicts(sc.Conflicts))
 	add("escalation", "The agent's request", contract.Repository, enforced, false, asked(sc.Asked))
 	add("task", "Task", contract.Task, enforced, false, naming(sc.Task, c.layer(contract.Task).TaskID()))
+	add("task", "Issue", contract.Task, enforced, false, issueDoubts(sc.Target.Issues))
 	if c.exemption(contract.Task, sc.Target) == "" {
 		add("task", "Task's bounds", contract.Task, c.enforces(contract.Task, sc.Target), false, bounds(c.layer(contract.Task), sc.Situation))
 		add("trace", "Model", contract.Task, c.enforces(contract.Task, sc.Target), false, otherModel(c.layer(contract.Task).Task, sc.Trace))
 	}
 	for _, layer := range c.layers {
 		if layer.RequireTask && c.exemption(layer.Level, sc.Target) == "" {
-			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc.Task, layer.Level))
+			add("task", "Task required", layer.Level, c.enforces(layer.Level, sc.Target), false, required(sc, layer.Level))
 		}
 		if layer.RequireTrace && c.exemption(layer.Level, sc.Target) == "" {
 			add("trace", "Trace required", layer.Level, c.enforces(layer.Level, sc.Target), false, traceRequired(sc.Situation))

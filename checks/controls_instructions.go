@@ -32,7 +32,7 @@ func (r *reader) onlyInstructs(ctx context.Context, f change.File, name string) 
 	if leadsElsewhere(f.Before) || leadsElsewhere(f.After) || !plain && !prose.Match(name) {
 		return false
 	}
-	if r.Head == "" { // a write that is only planned has no content yet
+	if r.Planned {
 		return plain
 	}
 	sides := r.contents(ctx, []change.Edit{{Before: f.Before, After: f.After}})[0]

@@ -85,7 +85,7 @@ func (c *Conditions) applySettings(condition condition, j assessment, enforced b
 	_, declared := kinds[condition.Kind]
 	r := &pendingResult{
 		Result: Result{
-			Kind: condition.Kind, Name: condition.Name, Layer: condition.level, BuiltIn: !declared,
+			Kind: condition.Kind, Name: condition.Name, Layer: condition.level, BuiltIn: !declared, Unsure: j.unsure,
 			Status: Passed, Summary: j.summary, Notes: j.notes, Findings: append([]Finding{}, j.findings...),
 		},
 		settings: c.settings(condition.level),

@@ -17,7 +17,8 @@ type taskPattern struct {
 
 // tasksToMend returns, for each failure that the base has because a task is still open, that task's ID.
 func (r *reader) tasksToMend(ctx context.Context, failures, all []pair) (map[*testCase]string, error) {
-	if len(failures) == 0 || r.OpenTasks == nil {
+	mayBeOld := func(p pair) bool { return p.failedAlike() || p.head.report.evidence.baseline.Stale }
+	if !slices.ContainsFunc(failures, mayBeOld) || r.OpenTasks == nil {
 		return nil, nil
 	}
 	layers, err := r.OpenTasks(ctx)

@@ -44,6 +44,8 @@ func (c *Conditions) Project(ctx context.Context, source Source) (Projection, er
 		p.Conflicts = append(p.Conflicts, change.Quote(path))
 	}
 
+	p.Target.Issues = c.weighIssues(p)
+
 	r := newReader(source, changes)
 	r.mask, r.hidden = c.factMask(p), c.hiddenIn(ctx, r)
 	for i, condition := range c.list {
@@ -139,6 +141,8 @@ func (c *Conditions) whyNotApplied(condition condition, p Projection) string {
 		return "not for this repository"
 	case len(condition.Branches) > 0 && target.Branch != "" && !condition.Branches.MatchName(target.Branch):
 		return "not for the branch " + text.Code(target.Branch)
+	case !target.meetsLabels(condition.Labels):
+		return "not for a task with these labels"
 	case len(condition.When) > 0 && !slices.ContainsFunc(p.Changes, touches(condition.When)):
 		return "nothing changed in " + text.List(condition.When)
 	}

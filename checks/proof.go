@@ -157,6 +157,7 @@ func (p *proof) decide(facts ProofFacts, sc inputs) assessment {
 	if j.summary = facts.provedBy(); len(j.findings) > 0 && facts.Proving > 0 {
 		j.notes = append(j.notes, "Proof: "+j.summary+".") // findings take the summary's place
 	}
+	j.unsure = len(facts.OldUnbuilt) > 0 || facts.TestsChanged && len(p.oldTests) == 0
 	if len(facts.OldUnbuilt) > 0 {
 		j.notes = append(j.notes, "The base's tests did not build or run to their end with this change, so what they would show is unknown: "+text.List(facts.OldUnbuilt)+".")
 	}

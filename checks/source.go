@@ -21,6 +21,7 @@ type Source struct {
 	Contract  string   // the commit that the repository's layer and tasks are read from
 	Conflicts []string // the paths at which that merge conflicts
 	Target    Target
+	Planned   bool // the change is not made yet, so the blobs that it adds cannot be read
 
 	// Evidence finds the reports for a need. An error is a fault that may pass,
 	// and stops the projection; what is known to be absent belongs in the result.
@@ -54,6 +55,8 @@ type Target struct {
 
 	// Excused holds the layers that do not apply, each with the reason. A task follows the repository.
 	Excused map[contract.Level]string `json:"excused,omitempty"`
+
+	Issues []Issue `json:"issues,omitempty"` // those that the pull request names
 }
 
 // A Format is a kind of report.

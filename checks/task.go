@@ -19,6 +19,7 @@ type TaskHistory struct {
 	Named   []string `json:"named,omitempty"`   // the tasks that it names and that exist
 	Unknown []string `json:"unknown,omitempty"` // those that do not exist
 	First   string   `json:"first,omitempty"`   // the task that it named first
+	Unseen  []string `json:"unseen,omitempty"`  // the issues that it names, where only the App could read them
 
 	Opened   time.Time `json:"opened,omitzero"`    // when the pull request was opened
 	Written  time.Time `json:"written,omitzero"`   // when the task's file last changed
@@ -47,6 +48,9 @@ func naming(n TaskHistory, judgedBy string) (j assessment) {
 			Fix: "name a task that exists, or ask for " + text.Code(id) + " to be written. A task whose file was deleted is revoked.",
 		})
 	}
+	if len(n.Unseen) > 0 {
+		j.notes = []string{"Only the App can read " + text.List(n.Unseen) + ". To apply an issue's conditions here, give `exitcheck check` its text with `--task-text`."}
+	}
 	isFirst := func(id string) bool { return strings.EqualFold(id, n.First) }
 	switch {
 	case len(n.Named) > 1:
@@ -64,11 +68,17 @@ func naming(n TaskHistory, judgedBy string) (j assessment) {
 }
 
 // required leaves a task that does not exist to naming, but not for the organisation: the repository could waive that.
-func required(n TaskHistory, level contract.Level) (j assessment) {
-	if len(n.Named) == 0 && (len(n.Unknown) == 0 || level == contract.Organisation) {
+func required(sc inputs, level contract.Level) (j assessment) {
+	n := sc.Task
+	for _, issue := range sc.Target.Issues {
+		if why := issue.unfit(); issue.ID() == n.Chosen() && why != "" {
+			j.findings = []Finding{{Subject: issue.ID(), Message: why, Fix: "name an open issue that someone with write access has written, labelled or assigned."}}
+		}
+	}
+	if len(n.Named)+len(n.Unseen) == 0 && (len(n.Unknown) == 0 || level == contract.Organisation) {
 		j.findings = []Finding{{
 			Subject: "task", Message: "is required, and none is named",
-			Fix: "add a line `Task: ID` to the description, for a task in `.github/exitcheck/tasks/`.",
+			Fix: "add a line `Task: ID` to the description, for a task in `.github/exitcheck/tasks/`, or `Task: #NUMBER` for an issue.",
 		}}
 	}
 	return j
@@ -94,7 +104,11 @@ func bounds(layer contract.Layer, s Situation) (j assessment) {
 		object(Failed, fmt.Sprintf("is assigned to %s, not to %s", text.List(task.Assignees), text.Code(s.Author.Login)), "leave the task to its assignees.")
 	}
 	for _, earlier := range task.After {
-		if !slices.ContainsFunc(s.Task.Finished, func(id string) bool { return strings.EqualFold(id, earlier) }) {
+		switch _, isIssue := contract.IssueNumber(earlier); {
+		case slices.ContainsFunc(s.Task.Finished, func(id string) bool { return strings.EqualFold(id, earlier) }):
+		case isIssue:
+			object(Failed, "comes after "+text.Code(earlier)+", which is not closed yet", "wait until "+text.Code(earlier)+" is closed.")
+		default:
 			object(Failed, "comes after "+text.Code(earlier)+", which is not a checkpoint yet", "wait until "+text.Code(earlier)+" is accepted and merged; if there is no such task, ask for `after` to be mended.")
 		}
 	}

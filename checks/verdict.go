@@ -63,7 +63,8 @@ type Result struct {
 	Notes    []string       `json:"notes,omitempty"`
 	Hint     string         `json:"hint,omitempty"`
 	BuiltIn  bool           `json:"built_in,omitempty"`
-	Final    bool           `json:"final,omitempty"` // nobody can approve or waive it
+	Final    bool           `json:"final,omitempty"`  // nobody can approve or waive it
+	Unsure   bool           `json:"unsure,omitempty"` // a note tells of something that it could not see
 	Decision *Decision      `json:"decision,omitempty"`
 }
 

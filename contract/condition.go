@@ -30,6 +30,7 @@ type Condition struct {
 	When         Patterns `key:"when"`
 	Branches     Patterns `key:"branches"`
 	Repositories Patterns `key:"repositories"`
+	Labels       []string `key:"labels"` // of the task's issue; "!" excludes one
 
 	path     string
 	settings *yaml.Node

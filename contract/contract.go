@@ -66,6 +66,7 @@ type Settings struct {
 	RequireTrace bool     `key:"require_trace"`
 	Approvers    []Person `key:"approvers"`
 	Waivers      []Person `key:"waivers"`
+	AutoApprove  []Person `key:"auto_approve"`
 	SelfApproval *bool    `key:"self_approval"` // nil: only in a repository that a person owns
 	Branches     Patterns `key:"branches"`      // empty: the default branch
 	EnforceIn    Patterns `key:"enforce_in"`    // nil: everywhere

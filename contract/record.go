@@ -66,7 +66,7 @@ func (l Layer) Excerpt(repository string, evidence []string, applies func(index 
 		return kept
 	}
 	excerpt := only(root, func(key string) bool {
-		return slices.Contains([]string{"version", "mode", "applies_to", "require_task", "require_trace", "approvers", "waivers", "self_approval", "controls"}, key)
+		return slices.Contains([]string{"version", "mode", "applies_to", "require_task", "require_trace", "approvers", "waivers", "self_approval", "controls", "auto_approve"}, key)
 	})
 	add := func(key string, value *yaml.Node) { excerpt.Content = append(excerpt.Content, scalarNode(key), value) }
 	if !l.Lists(repository) {
@@ -81,7 +81,9 @@ func (l Layer) Excerpt(repository string, evidence []string, applies func(index 
 			for i, item := range itemsOf(value) {
 				kept := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalarNode(withheldKey), scalarNode(l.Conditions[i].Kind)}}
 				if applies(i) {
-					kept = only(item, func(key string) bool { return key != "repositories" && key != "branches" && key != "when" })
+					kept = only(item, func(key string) bool {
+						return key != "repositories" && key != "branches" && key != "when" && key != "labels"
+					})
 				}
 				list.Content = append(list.Content, kept)
 			}

@@ -17,6 +17,7 @@ import (
 var stepsByEvent = map[string][]func(*decoder){
 	"pull_request":              {(*decoder).repository, (*decoder).pull, (*decoder).pullEdits},
 	"pull_request_review":       {(*decoder).repository, (*decoder).pull, (*decoder).review},
+	"issues":                    {(*decoder).repository, (*decoder).issue},
 	"check_run":                 {(*decoder).repository, (*decoder).checkRun},
 	"check_suite":               {(*decoder).repository, (*decoder).checkSuite},
 	"workflow_run":              {(*decoder).repository, (*decoder).workflowRun},
@@ -145,6 +146,11 @@ func (d *decoder) review() {
 		SubmittedAt: review.SubmittedAt,
 		Body:        review.Body,
 	}
+}
+
+func (d *decoder) issue() {
+	d.positive("issue.number", int64(d.Issue.Number))
+	d.event.Issue = &Issue{Number: d.Issue.Number, Body: d.Issue.Body, FormerBody: cmp.Or(d.Changes.Body, &previousValue{}).From}
 }
 
 func (d *decoder) checkRun() {

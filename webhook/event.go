@@ -6,6 +6,7 @@ import "time"
 //
 //	pull_request               Repository, Pull
 //	pull_request_review        Repository, Pull, Review
+//	issues                     Repository, Issue
 //	check_run                  Repository, CheckRun
 //	check_suite                Repository, CheckSuite
 //	workflow_run               Repository, WorkflowRun
@@ -26,6 +27,7 @@ type Event struct {
 
 	Pull        *Pull
 	Review      *Review
+	Issue       *Issue
 	CheckRun    *CheckRun
 	CheckSuite  *CheckSuite
 	WorkflowRun *WorkflowRun
@@ -72,6 +74,13 @@ type Review struct {
 	CommitID    string // empty if the commit is gone
 	SubmittedAt time.Time
 	Body        string
+}
+
+// An Issue is an issue as it was when the event happened.
+type Issue struct {
+	Number     int
+	Body       string
+	FormerBody string // on "edited", if that changed it
 }
 
 // A CheckRun is a check run of any App.

@@ -15,8 +15,12 @@ type payload struct {
 	Installation struct{ ID int64 }
 
 	PullRequest pullRequest `json:"pull_request"`
-	Label       label
-	Changes     struct {
+	Issue       struct {
+		Number int
+		Body   string
+	}
+	Label   label
+	Changes struct {
 		Base struct{ Ref previousValue }
 		Body *previousValue
 	}

@@ -18,12 +18,13 @@ import (
 )
 
 type initCommand struct {
-	Repo     string  `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
-	Task     *string `xor:"part" placeholder:"ID" help:"Only start the task .github/exitcheck/tasks/ID.yml."`
-	Hooks    *string `xor:"part" placeholder:"AGENT" help:"Only add the hook to the settings of claude, codex, gemini, copilot or cursor."`
-	Write    bool    `xor:"part" help:"Apply the patch to the workflow too. A contract that is there already stays as it is."`
-	Patch    bool    `xor:"part" help:"Only print the patch, for git apply."`
-	Workflow bool    `xor:"part" help:"Only print the whole workflow that uploads test reports and runs check."`
+	Repo      string  `default:"." placeholder:"DIR" help:"A folder of the repository (default: this one)."`
+	Task      *string `xor:"part" placeholder:"ID" help:"Only start the task .github/exitcheck/tasks/ID.yml."`
+	Hooks     *string `xor:"part" placeholder:"AGENT" help:"Only add the hook to the settings of claude, codex, gemini, copilot or cursor."`
+	IssueForm bool    `xor:"part" help:"Only write an issue form for tasks."`
+	Write     bool    `xor:"part" help:"Apply the patch to the workflow too. A contract that is there already stays as it is."`
+	Patch     bool    `xor:"part" help:"Only print the patch, for git apply."`
+	Workflow  bool    `xor:"part" help:"Only print the whole workflow that uploads test reports and runs check."`
 }
 
 func (initCommand) Help() string {
@@ -55,6 +56,8 @@ func (c initCommand) Run(ctx context.Context, out io.Writer) error {
 		said, err = survey.Task(ctx, *c.Task)
 	case c.Hooks != nil:
 		said, err = survey.Hooks(*c.Hooks)
+	case c.IssueForm:
+		said, err = survey.IssueForm()
 	case c.Workflow:
 		said, err = survey.Workflow(ctx)
 	case c.Patch:

@@ -31,6 +31,8 @@ type checkCommand struct {
 	Base           string   `placeholder:"REF" help:"What the change would be merged into (default: the default branch)."`
 	Head           string   `placeholder:"REF" help:"The change (default: the working tree, untracked files included)."`
 	Task           string   `placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
+	TaskText       string   `placeholder:"FILE" help:"The text of the issue that is the task, taken on trust."`
+	Label          []string `placeholder:"NAME" sep:"none" help:"A label of the task's issue, taken on trust. May be repeated."`
 	ContractFrom   string   `placeholder:"REF" help:"Where .github/exitcheck.yml and the tasks are read (default: the default branch)."`
 	OrgContract    string   `placeholder:"FILE" help:"The organisation's layer."`
 	Evidence       []string `placeholder:"NAME=PATH" sep:"none" help:"The head's reports for the evidence NAME: a file, a folder or a zip. May be repeated."`
@@ -49,6 +51,7 @@ Examples:
 
 	exitcheck check
 	exitcheck check --task REQ-142 --evidence unit=head.json --baseline unit=base.json
+	exitcheck check --task-text issue.md --label refactor
 	exitcheck check --contract-from HEAD    # try a contract that is not merged yet`
 }
 
@@ -118,13 +121,16 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	if err != nil {
 		return nil, err
 	}
-	history := pull.History{Now: time.Now(), Claims: pull.Claims{Branch: head.Branch, Commits: commits, Given: c.Task}}
+	history := pull.History{Now: time.Now(), Claims: pull.Claims{Repository: repo.Origin(ctx), Branch: head.Branch, Commits: commits, Given: c.Task}}
 	history.Task = pull.ChooseTask(history.Claims, found.Tasks(), nil)
+	if found, err = c.addIssue(found, &history); err != nil {
+		return nil, err
+	}
 
 	projected, err := gate.Project(ctx, gate.Case{
 		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given,
 		Input: artifacts.Input{
-			Repository: repo.Origin(ctx), Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: history.Task.Chosen(),
+			Repository: history.Claims.Repository, Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: history.Task.Chosen(),
 		},
 	})
 	if err != nil {
@@ -136,6 +142,44 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}
 	return run, nil
+}
+
+// addIssue takes the issue that the flags describe as one that a maintainer wrote and assigned.
+func (c checkCommand) addIssue(found *gate.Contract, h *pull.History) (*gate.Contract, error) {
+	number, given := contract.IssueNumber(c.Task)
+	if c.TaskText == "" && len(c.Label) == 0 {
+		if given {
+			return nil, fmt.Errorf("--task %s is an issue, which only the App can read; give its text with --task-text FILE", c.Task)
+		}
+		return found, nil
+	}
+	if given {
+		h.Task.Unknown = nil
+	} else if len(h.Task.Unseen) > 0 {
+		number, _ = contract.IssueNumber(h.Task.Unseen[0])
+	}
+	const trusted = "the command line"
+	issue := pull.IssueTask{Issue: checks.Issue{Number: number, VouchedBy: trusted, AssignedBy: trusted}}
+	for _, name := range c.Label {
+		issue.Labels = append(issue.Labels, checks.Label{Name: name, By: trusted})
+	}
+	if c.TaskText != "" {
+		data, err := readFile(c.TaskText, contract.MaxSize)
+		if err != nil {
+			return nil, fmt.Errorf("--task-text: %w", err)
+		}
+		if issue.Text, issue.Blocks = string(text.Decode(data)), contract.Blocks(string(data)); len(issue.Blocks) > 0 {
+			issue.BlockBy = trusted
+		}
+		if _, err := found.IssueLayer(number, issue.Blocks); err != nil {
+			return nil, fmt.Errorf("the block in %s is broken; its lines count from the fence:\n%w", c.TaskText, err)
+		}
+		h.Task.Unseen = nil
+	}
+	if h.UseIssue(pull.NamedIssue{Number: number, AsTask: given}, issue); c.TaskText != "" {
+		h.SettleTask()
+	}
+	return found.WithIssues(h.Issues), nil
 }
 
 // refs resolves the base, the contract's commit and the head.

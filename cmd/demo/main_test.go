@@ -39,7 +39,9 @@ func TestTheDemoTellsItsStoryAndSignsInToThePages(t *testing.T) {
 		"Runs 1 and 3 are equivalent",
 		"Run 5", "Escalated: 1 of 9 conditions needs a person", "iban.go", "DE8",
 		"Run 6", "Rejected: 1 of 7 conditions fails", "TestAmountAboveTheLimitIsRejected passes without the change too",
-		"Accepted: 9 of 9 conditions hold", "/sign-in")
+		"Accepted: 9 of 9 conditions hold",
+		"Attempt 1 at issue #1", "Rejected: 1 of 7", "Attempt 2 at issue #1", "Accepted: 7 of 7", "Task #1",
+		"is merged by coding-agent[bot]", "records task #1 as accepted", "/sign-in")
 
 	jar, _ := cookiejar.New(nil)
 	response, err := (&http.Client{Jar: jar}).Get(link)

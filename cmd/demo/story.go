@@ -74,7 +74,7 @@ func (s *story) tell() error {
 		return err
 	}
 	pulls[0].Merge(githubtest.Squash, maintainer)
-	return nil
+	return s.unattended()
 }
 
 // attempt opens a run's pull request, has CI report on it, and shows the verdict.

@@ -49,6 +49,9 @@ type Contract struct {
 	blobs        map[string][]byte   // those that were read ahead
 	layers       []contract.Layer    // those of the organisation and the repository that parse
 	faults       contract.Faults     // of those that do not
+
+	issues      []checks.Issue // see [Contract.WithIssues]
+	issueLayers []contract.Layer
 }
 
 // Load finds the contract at a commit or in a tree. The organisation's layer may be nil.
@@ -137,7 +140,7 @@ func (c *Contract) read(ctx context.Context, level contract.Level, names []strin
 	}
 	switch {
 	case len(names) > 1:
-		return fault("%q is there too; keep one of them", path.Base(names[1]))
+		return fault("%q also exists; delete one of the two", path.Base(names[1]))
 	case !entry.IsFile():
 		return fault("this is a link, a folder or a submodule; a layer must be an ordinary file")
 	case level == contract.Repository && stem(name) != repositoryLayer:
@@ -198,7 +201,9 @@ func (c *Contract) Stamp(tasks ...string) string {
 // A broken contract is a [contract.Faults].
 func (c *Contract) Compile(ctx context.Context, task string) ([]contract.Layer, *checks.Conditions, error) {
 	with := &Contract{layers: slices.Clone(c.layers), faults: slices.Clone(c.faults)}
-	if names := c.named(tasksFolder + task); task != "" && len(names) > 0 {
+	if at := slices.IndexFunc(c.issueLayers, func(l contract.Layer) bool { return l.Level == contract.Task && l.Path == task }); at >= 0 {
+		with.add(c.issueLayers[at], nil)
+	} else if names := c.named(tasksFolder + task); task != "" && len(names) > 0 {
 		layer, err := c.read(ctx, contract.Task, names)
 		if !with.add(layer, err) {
 			return nil, nil, err

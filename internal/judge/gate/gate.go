@@ -32,6 +32,9 @@ type Case struct {
 	Skipped  map[contract.Level]string // the layers that do not apply, each with the reason
 	Finished []string                  // the tasks that are known to be done
 	Evidence EvidenceSource            // if nil, all evidence is pending
+
+	// OpenIssues, if set, returns the layers of the issues that are open tasks.
+	OpenIssues func(context.Context) ([]contract.Layer, error)
 }
 
 // An EvidenceSource finds what CI has reported on a head. It is asked only for what the conditions
@@ -85,7 +88,7 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 	source := checks.Source{
 		Git: cachedDiff{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Head: c.Input.Head, Merged: merge.Tree, Conflicts: merge.Conflicts,
 		Contract: c.Contract.Commit, OpenTasks: c.openTasks,
-		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Skipped},
+		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Skipped, Issues: c.Contract.issues},
 	}
 	if c.Evidence != nil {
 		source.Evidence, source.CheckRun = c.Evidence.Evidence, c.Evidence.CheckRun
@@ -143,7 +146,7 @@ func (p *Projected) Conclude(situation checks.Situation) *artifacts.Run {
 func JudgePaths(ctx context.Context, conditions *checks.Conditions, trees checks.Git, in artifacts.Input) (checks.Verdict, error) {
 	conditions = conditions.ByPath()
 	projection, err := conditions.Project(ctx, checks.Source{
-		Git: trees, Base: in.Base, Merged: in.Merged, Contract: in.ContractCommit, Target: checks.Target{Repository: in.Repository, Branch: in.Branch},
+		Git: trees, Planned: true, Base: in.Base, Merged: in.Merged, Contract: in.ContractCommit, Target: checks.Target{Repository: in.Repository, Branch: in.Branch},
 	})
 	if err != nil {
 		return checks.Verdict{}, err
@@ -163,6 +166,12 @@ func (c Case) openTasks(ctx context.Context) ([]contract.Layer, error) {
 		return nil, err
 	}
 	var open Contract
+	if c.OpenIssues != nil {
+		var err error
+		if open.layers, err = c.OpenIssues(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for _, id := range tasks {
 		if layer, err := c.Contract.read(ctx, contract.Task, c.Contract.named(tasksFolder+id)); !open.add(layer, err) {
 			return nil, err

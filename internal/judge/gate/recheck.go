@@ -36,6 +36,9 @@ func Recheck(ctx context.Context, repo *git.Repo, run *artifacts.Run) (differs, 
 	if err != nil {
 		return nil, err
 	}
+	if len(run.Projection.Target.Issues) > 0 { // nor does git hold an issue
+		found = found.withIssueLayers(slices.DeleteFunc(slices.Clone(recorded.Layers()), func(l contract.Layer) bool { return l.Path != run.Input.Task })...)
+	}
 	_, conditions, err := found.Compile(ctx, run.Input.Task)
 	if faults := (contract.Faults{}); errors.As(err, &faults) {
 		_, conditions, err = found.compileValidLayers()

@@ -8,16 +8,18 @@ import (
 	"unicode/utf8"
 
 	"exitcheck/checks"
+	"exitcheck/contract"
 	"exitcheck/internal/judge/git"
 	"exitcheck/text"
 )
 
 // Claims are the texts in which an author names a task, or asks for a person.
 type Claims struct {
-	Body    string
-	Branch  string
-	Commits []git.Commit // those that are not merged yet
-	Given   string       // a task given on the command line, which overrides the rest
+	Repository string // as owner/name, to tell its issues from another's
+	Body       string
+	Branch     string
+	Commits    []git.Commit // those that are not merged yet
+	Given      string       // a task given on the command line, which overrides the rest
 }
 
 // maxTaskID is checked outside the regular expression, where a count would cost every command milliseconds to compile.
@@ -28,24 +30,36 @@ var (
 	keyLine = regexp.MustCompile(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
 	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
+
+	issueLink = regexp.MustCompile(`^(?i:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	closing   = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*[ \t]+[*_[]*(\S+)`)
 )
 
-// linesOf returns the rest of each line of a body that starts with the key and a colon,
-// in any letter case and with or without Markdown's emphasis. It leaves out comments,
-// in which templates explain themselves, and fences, in which logs are pasted.
-func linesOf(body, key string) []string {
-	var values []string
-	opened, before := "", 0 // the fence that is open, and how many values came before it
+// proseLines returns the lines of a body without its comments, in which
+// templates explain themselves, and its fences, in which logs are pasted.
+func proseLines(body string) []string {
+	var lines []string
+	opened, before := "", 0 // the fence that is open, and how many lines came before it
 	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(body, "\uFFFD"))) {
 		line = strings.TrimRight(line, " \t\r\n")
 		switch mark := strings.TrimSpace(fence.FindString(line)); {
 		case mark != "" && opened == "":
-			opened, before = mark, len(values)
+			opened, before = mark, len(lines)
 		case mark != "" && mark == opened: // only now, so that a fence which is never closed hides nothing
-			opened, values = "", values[:before]
+			opened, lines = "", lines[:before]
 		case strings.Count(line, "`") == 2 && line[0] == '`' && line[len(line)-1] == '`':
 			line = strings.Trim(line, "`") // as the summary shows it
 		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// linesOf returns the rest of each line of a body that starts with the key and
+// a colon, in any letter case and with or without Markdown's emphasis.
+func linesOf(body, key string) []string {
+	var values []string
+	for _, line := range proseLines(body) {
 		if parts := keyLine.FindStringSubmatch(line); parts != nil && strings.EqualFold(parts[1], key) {
 			values = append(values, text.Mask(strings.TrimSpace(parts[2])))
 		}
@@ -85,7 +99,7 @@ func (c Claims) Asked() string {
 
 // Silent reports whether the texts neither name a task nor ask for a person.
 func (c Claims) Silent(tasks []string) bool {
-	return c.Asked() == "" && len(c.Tasks(tasks).Named)+len(c.Tasks(nil).Unknown) == 0
+	return c.Asked() == "" && len(c.Tasks(tasks).Named)+len(c.Tasks(nil).Unknown)+len(c.Issues()) == 0
 }
 
 // Tasks sorts the IDs in the texts into those that are among the tasks and those that are not.
@@ -104,6 +118,8 @@ func (c Claims) Tasks(tasks []string) checks.TaskHistory {
 			switch id := byName[strings.ToLower(word)]; {
 			case id != "":
 				n.Named = append(n.Named, id)
+			case c.issueIn(word) != "":
+				n.Unknown = append(n.Unknown, c.issueIn(word))
 			// "Task: fix the login" and "Task: 2FA for admins" are prose; "Task: REQ-9 and so on" is not.
 			case taskID.MatchString(word) && utf8.RuneCountInString(word) <= maxTaskID && (len(words) == 1 || ticket.MatchString(word)):
 				n.Unknown = append(n.Unknown, word)
@@ -115,6 +131,37 @@ func (c Claims) Tasks(tasks []string) checks.TaskHistory {
 	n.Named = append(n.Named, inBranch(c.Branch, tasks)...)
 	n.Named, n.Unknown = distinct(n.Named), distinct(n.Unknown)
 	return n
+}
+
+// issueIn returns the ID of the repository's issue that a word starts with, or nothing.
+func (c Claims) issueIn(word string) string {
+	link := issueLink.FindStringSubmatch(word)
+	if link == nil || link[1]+link[2] != "" && !strings.EqualFold(link[1]+link[2], c.Repository) {
+		return ""
+	}
+	if number, fits := contract.IssueNumber("#" + link[3]); fits && number > 0 {
+		return contract.IssueID(number)
+	}
+	return ""
+}
+
+func isIssue(id string) bool {
+	_, is := contract.IssueNumber(id)
+	return is
+}
+
+// Issues returns the IDs of the issues on a "Task:" line, and then of those after a closing keyword.
+func (c Claims) Issues() []string {
+	ids, lines := slices.DeleteFunc(c.Tasks(nil).Unknown, func(id string) bool { return !isIssue(id) }), proseLines(c.Body)
+	for _, commit := range c.Commits {
+		lines = append(lines, proseLines(commit.Message)...)
+	}
+	for _, match := range closing.FindAllStringSubmatch(strings.Join(lines, "\n"), -1) {
+		if id := c.issueIn(match[1]); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return distinct(ids)
 }
 
 // inBranch returns the tasks whose whole ID is in a branch's name. The longer of two that overlap wins.

@@ -46,6 +46,7 @@ type History struct {
 	Draw     float64
 
 	Task       checks.TaskHistory // from [ChooseTask], with the dates and the finished tasks added
+	Issues     []IssueTask        // see [History.UseIssue]
 	Delegation contract.Delegation
 	Teams      map[string][]contract.Person // the assigned teams of each of [History.Authors]
 	Attempts   []Attempt                    // of this pull request and of its task, the oldest first

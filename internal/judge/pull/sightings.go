@@ -30,6 +30,8 @@ const (
 	SawPusher   SightingKind = "pusher"   // the login of someone who pushed
 	SawClaim    SightingKind = "claim"    // a task's ID, whether or not the task existed
 	SawTask     SightingKind = "task"     // the ID of a task that existed
+	SawIssue    SightingKind = "issue"    // the ID of an issue that it named
+	SawApproval SightingKind = "approval" // that the App has approved it
 	SawRetarget SightingKind = "retarget" // the time of a change of base, and the former base
 	SawContract SightingKind = "contract" // the default branch's tip when it was first judged
 	SawDraw     SightingKind = "draw"     // its [Draw], as recovered from a check run after a restore
@@ -78,22 +80,27 @@ func inOrder(kind SightingKind, at time.Time, values []string) Sightings {
 
 func atMost(n int, values []string) []string { return values[:min(len(values), n)] }
 
-// ShownIn returns the sightings in a description and its labels.
-func ShownIn(body string, labels []string, author string, at time.Time) Sightings {
-	const most = 20 // of each kind, since a description can hold thousands of lines
-	body = OwnWords(author, body)
+// mostSightings bounds each kind in one text, since a description can hold thousands of lines.
+const mostSightings = 20
+
+// ShownIn returns the sightings in the description and the labels of a pull request in a repository.
+func ShownIn(repository, body string, labels []string, author string, at time.Time) Sightings {
+	claims := Claims{Repository: repository, Body: OwnWords(author, body)}
 	return slices.Concat(
-		inOrder(SawLabel, at, atMost(most, labels)),
-		inOrder(SawMark, at, atMost(most, bodyMarks(body))),
-		inOrder(SawClaim, at, atMost(most, Claims{Body: body}.Tasks(nil).Unknown)))
+		inOrder(SawLabel, at, atMost(mostSightings, labels)),
+		inOrder(SawMark, at, atMost(mostSightings, bodyMarks(claims.Body))),
+		inOrder(SawIssue, at, atMost(mostSightings, claims.Issues())),
+		inOrder(SawClaim, at, atMost(mostSightings, claims.Tasks(nil).Unknown)))
 }
 
 // Shown returns the sightings in the pull request as it is now, under the contract at the given commit.
 func (h History) Shown(contractCommit string) Sightings {
 	shown := slices.Concat(
-		ShownIn(h.Body, h.Labels, h.Author.Login, h.UpdatedAt),
+		ShownIn(h.Claims.Repository, h.Body, h.Labels, h.Author.Login, h.UpdatedAt),
 		inOrder(SawTask, h.UpdatedAt, h.Task.Named),
 		inOrder(SawClaim, h.UpdatedAt, atMost(1, h.Task.Unknown)),
+		inOrder(SawClaim, h.UpdatedAt, atMost(1, slices.DeleteFunc(h.Claims.Tasks(nil).Unknown, func(id string) bool { return !isIssue(id) }))),
+		inOrder(SawIssue, h.UpdatedAt, atMost(mostSightings, h.Claims.Issues())),
 		inOrder(SawMark, h.UpdatedAt, marksOfCommits(h.Commits)))
 	if len(h.Seen.Of(SawContract)) == 0 {
 		shown = append(shown, Sighting{SawContract, contractCommit, h.UpdatedAt})
@@ -136,7 +143,7 @@ func (h History) Inherited(earlier Request, seen Sightings) Sightings {
 		switch {
 		case s.Kind == SawPusher && !sameCommits: // a pusher counts as one only while their commits remain
 			add(SawMark, accountMarks(s.Value, false, where)...)
-		case slices.Contains([]SightingKind{SawPusher, SawMark, SawLabel, SawClaim, SawTask}, s.Kind):
+		case slices.Contains([]SightingKind{SawPusher, SawMark, SawLabel, SawClaim, SawTask, SawIssue}, s.Kind):
 			inherited = append(inherited, s)
 		}
 	}

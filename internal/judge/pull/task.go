@@ -17,8 +17,8 @@ func ChooseTask(claims Claims, tasks []string, seen Sightings) checks.TaskHistor
 	}
 
 	// A branch's name goes on naming a task after its file is deleted. That revokes the task, so it is unknown.
-	all := claims.Tasks(slices.Concat(tasks, seen.Of(SawTask)))
-	naming := checks.TaskHistory{Unknown: all.Unknown, First: seen.FirstTask(tasks)}
+	all := claims.Tasks(slices.Concat(tasks, slices.DeleteFunc(seen.Of(SawTask), isIssue)))
+	naming := checks.TaskHistory{Unknown: slices.DeleteFunc(all.Unknown, isIssue), Unseen: claims.Issues(), First: seen.FirstTask(tasks)}
 	for _, id := range all.Named {
 		if slices.Contains(tasks, id) {
 			naming.Named = append(naming.Named, id)

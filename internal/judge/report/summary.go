@@ -211,19 +211,3 @@ func footer(run *artifacts.Run) []Text {
 	}
 	return parts
 }
-
-// Broken words a contract that cannot be used.
-func Broken(faults contract.Faults) Summary {
-	var items []Text
-	for _, fault := range faults {
-		items = append(items, Text(text.Code(fmt.Sprintf("%s:%d", fault.Path, fault.Line))+": "+text.Code(fault.Message)))
-	}
-	return Summary{
-		Title: "The contract is broken",
-		Lead:  []Text{"Nothing can be judged until it is mended. That is no fault of this pull request."},
-		Sections: []Section{{
-			Heading: "To mend", Ordered: true, Groups: [][]Text{items},
-			Closing: []Text{"Open a pull request that changes only the contract. It goes to a person, and once it is merged this one is judged again."},
-		}},
-	}
-}

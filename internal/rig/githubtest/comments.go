@@ -10,73 +10,73 @@ import (
 
 const maxCommentCharacters = 65536
 
-// Comment is a comment on a pull request.
+// Comment is a comment on an issue or a pull request.
 type Comment struct {
 	ID    int64
 	By    string // AppLogin for the App's
 	Body  string
 	Edits int // counting those that changed nothing
 
-	pull             *Pull
+	thread           *thread
 	created, updated time.Time
 }
 
 // Comment adds someone's comment. The App does not subscribe to these.
-func (p *Pull) Comment(by, body string) Comment {
-	defer p.server.step()()
-	return *p.comment(p.server.person(by), body)
+func (t *thread) Comment(by, body string) Comment {
+	defer t.server.step()()
+	return *t.comment(t.server.person(by), body)
 }
 
-func (p *Pull) comment(by *account, body string) *Comment {
-	p.updated = p.server.clock.now()
-	c := &Comment{ID: p.server.newID(), By: by.login, Body: body, pull: p, created: p.updated, updated: p.updated}
-	p.comments = append(p.comments, c)
+func (t *thread) comment(by *account, body string) *Comment {
+	t.updated = t.server.clock.now()
+	c := &Comment{ID: t.server.newID(), By: by.login, Body: body, thread: t, created: t.updated, updated: t.updated}
+	t.comments = append(t.comments, c)
 	return c
 }
 
 // Comments returns the comments as they are now, oldest first.
-func (p *Pull) Comments() []Comment {
-	defer p.server.look()()
+func (t *thread) Comments() []Comment {
+	defer t.server.look()()
 	var comments []Comment
-	for _, c := range p.comments {
+	for _, c := range t.comments {
 		comments = append(comments, *c)
 	}
 	return comments
 }
 
 // WaitComment waits for a comment of the App that contains all the texts.
-func (p *Pull) WaitComment(texts ...string) (found Comment) {
-	p.server.helper()
-	p.server.wait(func() bool {
-		for _, found = range p.Comments() {
+func (t *thread) WaitComment(texts ...string) (found Comment) {
+	t.server.helper()
+	t.server.wait(func() bool {
+		for _, found = range t.Comments() {
 			if found.By == AppLogin && containsAll(found.Body, texts) {
 				return true
 			}
 		}
 		return false
 	}, func() string {
-		return fmt.Sprintf("a comment with %q on pull request %d; the last is %q", texts, p.Number, found.Body)
+		return fmt.Sprintf("a comment with %q on number %d; the last is %q", texts, t.Number, found.Body)
 	})
 	return found
 }
 
 // Delete deletes the comment, as anyone with write access can.
 func (c Comment) Delete() {
-	defer c.pull.server.step()()
-	c.pull.comments = filter(c.pull.comments, func(other *Comment) bool { return other.ID != c.ID })
+	defer c.thread.server.step()()
+	c.thread.comments = filter(c.thread.comments, func(other *Comment) bool { return other.ID != c.ID })
 }
 
 func (c *Comment) json() object {
-	p, s := c.pull, c.pull.server
+	t, s := c.thread, c.thread.server
 	var via object
 	if c.By == AppLogin {
 		via = s.appJSON(s.self)
 	}
 	return object{
 		"id": c.ID, "node_id": nodeID("IC", c.ID), "body": c.Body, "created_at": c.created, "updated_at": c.updated,
-		"user": s.accountJSON(s.person(c.By)), "author_association": p.repo.association(s.person(c.By)), "performed_via_github_app": via,
-		"url": fmt.Sprint(p.repo.apiURL(), "/issues/comments/", c.ID), "issue_url": p.issueURL(),
-		"html_url": fmt.Sprint(p.htmlURL(), "#issuecomment-", c.ID),
+		"user": s.accountJSON(s.person(c.By)), "author_association": t.repo.association(s.person(c.By)), "performed_via_github_app": via,
+		"url": fmt.Sprint(t.repo.apiURL(), "/issues/comments/", c.ID), "issue_url": t.issueURL(),
+		"html_url": fmt.Sprint(t.repo.htmlURL(), "/issues/", t.Number, "#issuecomment-", c.ID),
 	}
 }
 
@@ -85,22 +85,22 @@ func (s *Server) listComments(q *request) reply {
 	if text := q.query("since"); text != "" && since.UnmarshalText([]byte(text)) != nil {
 		return invalid("The since parameter needs to be in ISO 8601 format.")
 	}
-	return listReply(q, "", filter(q.pull.comments, func(c *Comment) bool { return !c.updated.Before(since) }), (*Comment).json)
+	return listReply(q, "", filter(q.thread.comments, func(c *Comment) bool { return !c.updated.Before(since) }), (*Comment).json)
 }
 
 func (s *Server) createComment(q *request) reply {
 	return withCommentBody(q, func(body string) reply {
-		return jsonReply(http.StatusCreated, q.pull.comment(s.self.bot, body).json())
+		return jsonReply(http.StatusCreated, q.thread.comment(s.self.bot, body).json())
 	})
 }
 
 // updateComment lets the App edit anyone's comment, as GitHub does.
 func (s *Server) updateComment(q *request) reply {
 	id := q.id("comment_id")
-	for _, p := range q.repo.pulls {
-		if c := find(p.comments, func(c *Comment) bool { return c.ID == id }); c != nil {
+	for _, t := range q.repo.threads() {
+		if c := find(t.comments, func(c *Comment) bool { return c.ID == id }); c != nil {
 			return withCommentBody(q, func(body string) reply {
-				c.Body, c.updated, p.updated = body, s.clock.now(), s.clock.now()
+				c.Body, c.updated, t.updated = body, s.clock.now(), s.clock.now()
 				c.Edits++
 				return jsonReply(http.StatusOK, c.json())
 			})

@@ -80,7 +80,7 @@
 //
 // # Left out
 //
-// GraphQL, commit statuses, a workflow's jobs unless [Run.Job] tells of them, check
+// GraphQL but for an issue's revisions, commit statuses, a workflow's jobs unless [Run.Job] tells of them, check
 // runs going stale, a commit's list of files, counts of lines, and all of a
 // timeline but its issue events.
 package githubtest

@@ -81,6 +81,12 @@ func (i *Installation) Withhold(permission string) {
 	delete(i.permissions, permission)
 }
 
+// Grant gives a permission that the manifest may not ask for.
+func (i *Installation) Grant(permission, level string) {
+	defer i.server.edit()()
+	i.permissions[permission] = level
+}
+
 // AcceptPermissions grants all that the manifest asks for. Tokens made
 // earlier gain nothing.
 func (i *Installation) AcceptPermissions() {

@@ -88,7 +88,11 @@ func (p *Pull) UpdateBranch(by string) string {
 func (p *Pull) Merge(method MergeMethod, by string) string {
 	defer p.server.step()()
 	p.mustBeOpen()
-	who, tip := p.server.person(by), p.repo.refs[heads+p.base]
+	return p.merge(method, p.server.person(by))
+}
+
+func (p *Pull) merge(method MergeMethod, who *account) string {
+	tip := p.repo.refs[heads+p.base]
 	merged := p.mergedOnto(tip, method, who)
 	if merged == nil {
 		p.server.fatalf("pull request %d conflicts with %s", p.Number, p.base)
@@ -134,4 +138,5 @@ func (p *Pull) markMerged(as *commit, landed []*commit, by *account) {
 	p.mergeCommit, p.landed, p.mergedBy = as, landed, by
 	p.record("merged", by, object{"commit_id": as.id})
 	p.close(by)
+	p.closeIssues(by)
 }

@@ -22,45 +22,35 @@ type Proposal struct {
 
 // Pull is a pull request.
 type Pull struct {
-	Number int
+	thread
 
-	server          *Server
-	id              int64
-	repo, headRepo  *Repo
-	author          *account
-	branch, base    string
-	title, body     string
-	labels          []string
-	draft           bool
-	head            *commit
-	baseSnapshot    *commit   // base.sha: the base's tip at the last push or retarget
-	commits         []*commit // as of then
-	test            testMerge
-	created, closed time.Time
-	updated         time.Time
-	mergedBy        *account
-	mergeCommit     *commit
-	landed          []*commit // what the merge added to the base
+	headRepo     *Repo
+	branch, base string
+	draft        bool
+	head         *commit
+	baseSnapshot *commit   // base.sha: the base's tip at the last push or retarget
+	commits      []*commit // as of then
+	test         testMerge
+	autoMergeBy  *account
+	mergedBy     *account
+	mergeCommit  *commit
+	landed       []*commit // what the merge added to the base
 
-	events   []object
-	reviews  []*Review
-	comments []*Comment
-	asked    []string // every review request ever made
-	awaited  []*account
-	teams    []*Team // whose review is awaited
+	reviews []*Review
+	asked   []string // every review request ever made
+	awaited []*account
+	teams   []*Team // whose review is awaited
 }
 
 // Open opens a pull request.
 func (r *Repo) Open(proposal Proposal) *Pull {
 	s := r.server
 	defer s.step()()
-	number := len(r.pulls) + 1
 	p := &Pull{
-		Number: number, server: s, id: s.newID(), repo: r, headRepo: cmp.Or(proposal.From, r), author: s.person(proposal.By),
-		branch: cmp.Or(proposal.Branch, fmt.Sprint("change-", number)), base: cmp.Or(proposal.Base, r.defaultBranch),
-		title: cmp.Or(proposal.Title, fmt.Sprint("Change ", number)), body: proposal.Body, draft: proposal.Draft,
-		created: s.clock.now(),
+		thread: r.newThread(proposal.By, proposal.Title, proposal.Body), headRepo: cmp.Or(proposal.From, r),
+		base: cmp.Or(proposal.Base, r.defaultBranch), draft: proposal.Draft,
 	}
+	p.branch, p.title = cmp.Or(proposal.Branch, fmt.Sprint("change-", p.Number)), cmp.Or(p.title, fmt.Sprint("Change ", p.Number))
 	if p.headRepo != r && p.headRepo.parent != r {
 		s.fatalf("%s is no fork of %s", p.headRepo.fullName(), r.fullName())
 	}
@@ -81,8 +71,6 @@ func (r *Repo) Open(proposal Proposal) *Pull {
 }
 
 func (r *Repo) openPulls() []*Pull { return filter(r.pulls, (*Pull).open) }
-
-func (p *Pull) open() bool { return p.closed.IsZero() }
 
 func (p *Pull) mustBeOpen() {
 	if !p.open() {
@@ -246,17 +234,6 @@ func (p *Pull) loseBase(by *account) {
 		return
 	}
 	p.retarget(parent.base, "automatic_base_change_succeeded", by)
-}
-
-// record adds to the pull request's issue events.
-func (p *Pull) record(event string, by *account, details object) {
-	s := p.server
-	id := s.newID()
-	p.events = append(p.events, object{
-		"id": id, "node_id": nodeID("E", id), "url": fmt.Sprint(p.repo.apiURL(), "/issues/events/", id),
-		"event": event, "actor": s.accountJSON(by), "created_at": s.clock.now(),
-		"commit_id": nil, "commit_url": nil, "performed_via_github_app": nil,
-	}.with(details))
 }
 
 func (p *Pull) announce(action string, by *account, details object) {

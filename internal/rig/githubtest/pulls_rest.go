@@ -11,22 +11,22 @@ import (
 	"time"
 )
 
-func (p *Pull) apiURL() string   { return fmt.Sprint(p.repo.apiURL(), "/pulls/", p.Number) }
-func (p *Pull) issueURL() string { return fmt.Sprint(p.repo.apiURL(), "/issues/", p.Number) }
-func (p *Pull) htmlURL() string  { return fmt.Sprint(p.repo.htmlURL(), "/pull/", p.Number) }
+func (p *Pull) apiURL() string     { return fmt.Sprint(p.repo.apiURL(), "/pulls/", p.Number) }
+func (t *thread) issueURL() string { return fmt.Sprint(t.repo.apiURL(), "/issues/", t.Number) }
+func (p *Pull) htmlURL() string    { return fmt.Sprint(p.repo.htmlURL(), "/pull/", p.Number) }
 
-func (p *Pull) state() string {
-	if p.open() {
+func (t *thread) state() string {
+	if t.open() {
 		return "open"
 	}
 	return "closed"
 }
 
-func (p *Pull) labelJSON(name string) object {
+func (t *thread) labelJSON(name string) object {
 	id := int64(crc32.ChecksumIEEE([]byte(name)))
 	return object{
 		"id": id, "node_id": nodeID("LA", id), "name": name, "color": "ededed", "default": false, "description": "",
-		"url": p.repo.apiURL() + "/labels/" + url.PathEscape(name), "archived_at": nil, "archived_by": nil,
+		"url": t.repo.apiURL() + "/labels/" + url.PathEscape(name), "archived_at": nil, "archived_by": nil,
 	}
 }
 
@@ -150,5 +150,5 @@ func (s *Server) listCommitPulls(q *request) reply {
 }
 
 func (s *Server) listIssueEvents(q *request) reply {
-	return listReply(q, "", q.pull.events, func(event object) object { return event })
+	return listReply(q, "", q.thread.events, func(event object) object { return event })
 }

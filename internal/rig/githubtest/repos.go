@@ -34,7 +34,8 @@ type Repo struct {
 
 	branchLog branchLog
 
-	pulls     []*Pull // by number, from 1
+	pulls     []*Pull
+	issues    []*Issue
 	queue     []*Group
 	checkRuns map[string][]*checkRun // by commit
 	suites    map[suiteKey]*suite

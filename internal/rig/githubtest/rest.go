@@ -77,15 +77,23 @@ func (s *Server) locate(route *route, q *request) reply {
 			return forbidden()
 		}
 	}
-	if q.token != nil && !q.token.allows(route.need) {
-		return forbidden()
-	}
-	if q.params["pull_number"]+q.params["issue_number"] != "" {
-		number := q.id("pull_number") + q.id("issue_number")
-		if number < 1 || number > int64(len(q.repo.pulls)) {
-			return notFound()
+	need, numbered := route.need, q.params["pull_number"]+q.params["issue_number"] != ""
+	if numbered {
+		number := int(q.id("pull_number") + q.id("issue_number"))
+		q.pull = find(q.repo.pulls, func(p *Pull) bool { return p.Number == number })
+		q.thread = find(q.repo.threads(), func(t *thread) bool { return t.Number == number })
+		if q.pull == nil && q.params["issue_number"] != "" {
+			need.name = "issues"
 		}
-		q.pull = q.repo.pulls[number-1]
+	}
+	switch {
+	case q.token != nil && !q.token.allows(need):
+		return forbidden()
+	case numbered && (q.thread == nil || q.pull == nil && q.params["pull_number"] != ""):
+		return notFound()
+	}
+	if q.repo != nil && q.Method != http.MethodGet {
+		defer q.repo.mergeWhatIsReady()
 	}
 	return route.answer(s, q)
 }

@@ -37,10 +37,15 @@ func (p *Pull) ReviewComment(by, body string) *Review { return p.review(by, "COM
 func (p *Pull) review(by, state, body string) *Review {
 	s := p.server
 	defer s.step()()
-	r := &Review{ID: s.newID(), pull: p, by: s.person(by), state: state, body: body, commit: p.head, submitted: s.clock.now()}
-	if r.by == p.author && state != "COMMENTED" {
+	if s.person(by) == p.author && state != "COMMENTED" {
 		s.fatalf("%s cannot approve or request changes on their own pull request", by)
 	}
+	defer p.repo.mergeWhatIsReady()
+	return p.submit(s.person(by), state, body, p.head)
+}
+
+func (p *Pull) submit(by *account, state, body string, of *commit) *Review {
+	r := &Review{ID: p.server.newID(), pull: p, by: by, state: state, body: body, commit: of, submitted: p.server.clock.now()}
 	p.reviews = append(p.reviews, r)
 	p.awaited = filter(p.awaited, func(a *account) bool { return a != r.by })
 	p.teams = filter(p.teams, func(t *Team) bool { return t.membership(r.by) != "active" })
@@ -50,13 +55,16 @@ func (p *Pull) review(by, state, body string) *Review {
 
 // Dismiss dismisses the review, which rewrites its state.
 func (r *Review) Dismiss(by string) {
-	s := r.pull.server
-	defer s.step()()
-	r.pull.record("review_dismissed", s.person(by), object{
+	defer r.pull.server.step()()
+	r.dismiss(r.pull.server.person(by))
+}
+
+func (r *Review) dismiss(by *account) {
+	r.pull.record("review_dismissed", by, object{
 		"dismissed_review": object{"review_id": r.ID, "state": strings.ToLower(r.state), "dismissal_message": nil},
 	})
 	r.state = "DISMISSED"
-	r.announce("dismissed", s.person(by), nil)
+	r.announce("dismissed", by, nil)
 }
 
 // SetBody edits the review's text. Anyone with write access can, and the
@@ -97,6 +105,39 @@ func (r *Review) json() object {
 
 func (s *Server) listReviews(q *request) reply {
 	return listReply(q, "", q.pull.reviews, (*Review).json)
+}
+
+// createReview takes only an approval, which is all that the App gives.
+func (s *Server) createReview(q *request) reply {
+	var sent struct {
+		Commit      string `json:"commit_id"`
+		Body, Event string
+	}
+	if !q.decode(&sent) || sent.Event != "APPROVE" {
+		return malformed()
+	}
+	of := find(q.pull.commits, func(c *commit) bool { return c.id == sent.Commit })
+	if of == nil {
+		return invalid("The commitOID is not part of the pull request")
+	}
+	return jsonReply(http.StatusOK, q.pull.submit(s.self.bot, approved, sent.Body, of).json())
+}
+
+func (s *Server) dismissReview(q *request) reply {
+	review := find(q.pull.reviews, func(r *Review) bool { return r.ID == q.id("review_id") })
+	if review == nil {
+		return notFound()
+	} else if review.state == "DISMISSED" || review.state == "COMMENTED" {
+		return invalid("Can not dismiss a " + strings.ToLower(review.state) + " pull request review")
+	}
+	review.dismiss(s.self.bot)
+	return jsonReply(http.StatusOK, review.json())
+}
+
+// AppApprovals returns the App's approvals that are not dismissed.
+func (p *Pull) AppApprovals() []*Review {
+	defer p.server.look()()
+	return filter(p.reviews, func(r *Review) bool { return r.by == p.server.self.bot && r.state == approved })
 }
 
 // ReviewRequests returns whom the App has asked for a review, as logins and

@@ -21,7 +21,7 @@ var rulesRoutes = []*route{
 	on("GET "+inRepo+"/actions/workflows/{workflow_id}", read("actions"), (*Server).getWorkflow),
 }
 
-// settings are what a repository's administrators have set. They are shown, and stop nobody.
+// settings are what a repository's administrators have set. They hold back only an auto-merge.
 type settings struct {
 	rulesets    []*Ruleset
 	protections map[string]Protection // by branch
@@ -45,6 +45,7 @@ type Ruleset struct {
 
 	Checks               []Required
 	UpToDate, MergeQueue bool
+	Approvals            int // how many approving reviews it requires
 
 	Bypass     []string // types of actor, such as "OrganizationAdmin"
 	ShowBypass bool     // as GitHub does only for those who can edit the ruleset
@@ -97,6 +98,12 @@ func (set *Ruleset) rulesJSON() []object {
 				}
 				return object{"context": check.Name, "integration_id": check.App}
 			}),
+		}})
+	}
+	if set.Approvals > 0 {
+		rules = append(rules, object{"type": "pull_request", "parameters": object{
+			"required_approving_review_count": set.Approvals, "dismiss_stale_reviews_on_push": false, "require_code_owner_review": false,
+			"require_last_push_approval": false, "required_review_thread_resolution": false,
 		}})
 	}
 	if set.MergeQueue {

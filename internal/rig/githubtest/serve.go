@@ -19,6 +19,7 @@ type request struct {
 	token  *token            // nil under a JWT
 	repo   *Repo             // if the route names one
 	pull   *Pull             // likewise
+	thread *thread           // that of the pull request or the issue
 }
 
 func (q *request) query(name string) string { return q.URL.Query().Get(name) }

@@ -139,6 +139,10 @@ func (s *Server) serveSite(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, r, REST, s.answerREST)
 		return
 	}
+	if r.URL.Path == "/api/graphql" && r.Method == http.MethodPost {
+		s.serve(w, r, REST, s.answerGraphQL)
+		return
+	}
 	if page := s.pageOf(r); page != nil {
 		s.serve(w, r, Web, page)
 		return

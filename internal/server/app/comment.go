@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"exitcheck/contract"
@@ -13,18 +12,18 @@ import (
 	"exitcheck/internal/server/store"
 )
 
-// Comment makes a pull request's one comment show its latest verdict, and asks those
-// who must decide for a review, once. It returns when to run again.
+// Comment makes a pull request's one comment show its latest verdict, gives or withdraws the App's
+// approval, and asks those who must decide for a review, once. It returns when to run again.
 func (s *Service) Comment(ctx context.Context, repository store.Repository, number int) (time.Time, error) {
 	api := s.clientFor(repository).api
 	p, err := s.Store.Pull(ctx, repository.ID, number)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if err := s.requestReviews(ctx, api, p); err != nil {
-		return time.Time{}, err
-	}
+	// A fault in one must not hold up the others.
+	errReviews := errors.Join(s.review(ctx, api, p), s.requestReviews(ctx, api, p))
 	next, err := s.comment(ctx, api, p)
+	err = errors.Join(err, errReviews)
 	if !p.Open && (errors.Is(err, github.ErrForbidden) || errors.Is(err, github.ErrNotFound)) {
 		return time.Time{}, nil // it is locked or deleted, and nobody is waiting
 	} else if err != nil || !next.IsZero() {
@@ -58,8 +57,7 @@ func (s *Service) comment(ctx context.Context, api *github.Repo, p store.Pull) (
 		if err != nil {
 			return next, err
 		}
-		ours := func(c github.Comment) bool { return c.AppID == s.App.ID() && strings.HasPrefix(c.Body, commentMarker) }
-		if at := slices.IndexFunc(comments, ours); at >= 0 && comments[at].Body == notice.Body {
+		if at := slices.IndexFunc(comments, s.isOwnComment); at >= 0 && comments[at].Body == notice.Body {
 			p.Comment = store.PullComment{ID: comments[at].ID, Digest: digest}
 			return next, s.Store.SaveComment(ctx, p)
 		} else if at >= 0 {

@@ -217,7 +217,10 @@ func (rc *repoClient) saveResult(ctx context.Context, db *store.Store, cause sto
 		return err
 	}
 	is, err := db.Pull(ctx, rc.ID, p.pull.Number)
-	if err != nil || !commentIsDue(is) {
+	if err != nil {
+		return err
+	}
+	if seen, err := db.Sightings(ctx, rc.ID, p.pull.Number); err != nil || !commentIsDue(is) && !reviewIsDue(is, seen) {
 		return err
 	}
 	return db.Wake(ctx, cause, rc.Subject(store.Comment, strconv.Itoa(p.pull.Number)))

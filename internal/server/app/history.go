@@ -53,7 +53,7 @@ const deletedAccount = "ghost"
 func (g *gatherer) readHistory(ctx context.Context) (err error) {
 	h := &g.history
 	h.Request, h.Timeouts = requestOf(g.pull), pull.Timeouts{Evidence: g.EvidenceTimeout, Escalation: g.EscalationTimeout}
-	h.Claims = pull.Claims{Body: pull.OwnWords(h.Author.Login, h.Body), Branch: h.Branch}
+	h.Claims = pull.Claims{Repository: g.FullName(), Body: pull.OwnWords(h.Author.Login, h.Body), Branch: h.Branch}
 	if h.Seen, err = g.Store.Sightings(ctx, g.ID, h.Number); err != nil {
 		return err
 	}
@@ -79,8 +79,19 @@ func (g *gatherer) readHistory(ctx context.Context) (err error) {
 	if err := g.saveSightings(ctx, h.Shown(g.contract.Commit)); err != nil {
 		return err
 	}
+	// Only now is it known whether this is an agent's work, and so whether its issues count.
+	if err := g.lookUpAuthors(ctx); err != nil {
+		return err
+	}
+	if err := g.readIssues(ctx); err != nil {
+		return err
+	}
+	if err := g.saveSightings(ctx, h.Shown(g.contract.Commit)); err != nil {
+		return err
+	}
 	h.Task.First = h.Seen.FirstTask(tasks) // it may be among the new sightings
-	return g.lookUpAuthors(ctx)
+	h.SettleTask()
+	return nil
 }
 
 func (g *gatherer) saveSightings(ctx context.Context, shown pull.Sightings) (err error) {
@@ -141,7 +152,7 @@ func (g *gatherer) lookUpAuthors(ctx context.Context) error {
 // know that, so a change stacked on it would go on naming its parent's task and repeating its call for a person.
 func (g *gatherer) unmergedCommits(ctx context.Context) ([]git.Commit, error) {
 	commits := g.history.Commits
-	if (pull.Claims{Commits: commits}).Silent(g.contract.Tasks()) {
+	if (pull.Claims{Repository: g.FullName(), Commits: commits}).Silent(g.contract.Tasks()) {
 		return commits, nil
 	}
 	asked, merged := map[int]bool{g.pull.Number: true}, map[string]bool{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ func (s *Service) Receive(ctx context.Context, event webhook.Event) error {
 		return d.pullRequest(ctx)
 	case "pull_request_review":
 		return d.review(ctx)
+	case "issues":
+		return d.issue(ctx)
 	case "workflow_run":
 		return d.workflowRun(ctx)
 	case "check_run":
@@ -92,7 +95,7 @@ func (d delivery) pullRequest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen := pull.ShownIn(p.Body, p.Labels, p.Author.Login, p.UpdatedAt)
+	seen := pull.ShownIn(d.repository.FullName(), p.Body, p.Labels, p.Author.Login, p.UpdatedAt)
 	var pusher string
 	switch d.Action {
 	case "synchronize":
@@ -102,7 +105,7 @@ func (d delivery) pullRequest(ctx context.Context) error {
 		if p.FormerBase == "" && !p.BodyEdited {
 			return nil
 		}
-		seen = append(seen, pull.ShownIn(p.FormerBody, nil, p.Author.Login, p.UpdatedAt.Add(-time.Millisecond))...)
+		seen = append(seen, pull.ShownIn(d.repository.FullName(), p.FormerBody, nil, p.Author.Login, p.UpdatedAt.Add(-time.Millisecond))...)
 		if p.FormerBase != "" {
 			seen = append(seen, pull.Sighting{Kind: pull.SawRetarget, Value: p.UpdatedAt.UTC().Format(time.RFC3339) + " " + p.FormerBase, At: p.UpdatedAt})
 		}
@@ -119,6 +122,9 @@ func (d delivery) pullRequest(ctx context.Context) error {
 	}
 	if known.Head != "" && known.Head != p.HeadSHA {
 		subjects = append(subjects, d.commit(known.Head)) // its check may be pending, or shared
+	}
+	if approved := known.Judged.Notice.Approves; approved != "" && approved != p.HeadSHA {
+		subjects = append(subjects, d.repository.Subject(store.Comment, strconv.Itoa(p.Number))) // the approval goes before the new head is judged
 	}
 	if p.Merged {
 		subjects = append(subjects, d.repository.Subject(store.Survey, ""), d.repository.Subject(store.Ledger, p.BaseRef))
@@ -149,7 +155,7 @@ func (d delivery) review(ctx context.Context) error {
 		ID: d.Review.ID, By: checks.Account{Login: d.Review.User.Login, Bot: d.Review.User.Bot},
 		State: pull.ReviewState(d.Review.State), Body: d.Review.Body, Commit: d.Review.CommitID, SubmittedAt: d.Review.SubmittedAt,
 	}
-	if review.State == pull.Commented {
+	if review.State == pull.Commented || isOwnReview(review.By.Bot, review.Body) {
 		return nil
 	}
 	subjects, err := d.headsOf(ctx, d.Pull.Number, d.Pull.HeadSHA)
@@ -162,6 +168,17 @@ func (d delivery) review(ctx context.Context) error {
 		}
 		return db.SaveApproval(ctx, d.repository.ID, d.Pull.Number, review.Approval(time.Now()))
 	}, subjects...)
+}
+
+// issue wakes the pull requests that name an issue, and has a block looked at when a person writes one.
+func (d delivery) issue(ctx context.Context) error {
+	i := d.Issue
+	if (d.Action == "opened" || d.Action == "edited") && !d.Sender.Bot && strings.Contains(strings.ToLower(i.Body+i.FormerBody), "exitcheck") {
+		if err := d.record(ctx, nil, d.repository.Subject(store.Issue, strconv.Itoa(i.Number))); err != nil {
+			return err
+		}
+	}
+	return d.db.WakeWatchers(ctx, d.cause, d.repository, store.IssueTopic(i.Number), store.Changed)
 }
 
 // headsOf returns the subjects for a pull request's head and its merge groups.
@@ -338,6 +355,13 @@ func (d delivery) installationChanged(ctx context.Context) error {
 			err = db.SaveRemoved(ctx, d.InstallationID, d.Removed...)
 		}
 		// It may have granted what was lacking.
+		if d.Action == "new_permissions_accepted" {
+			repositories, errList := db.Repositories(ctx, d.InstallationID)
+			for _, repository := range repositories {
+				err = errors.Join(err, db.WakeWatchers(ctx, store.Cause{}, repository, store.PermissionTopic, store.Changed))
+			}
+			err = errors.Join(err, errList)
+		}
 		return errors.Join(err, db.Wake(ctx, d.cause, InstallationSubject(d.InstallationID)), db.RetryNow(ctx, d.InstallationID))
 	})
 }

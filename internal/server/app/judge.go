@@ -45,7 +45,7 @@ func (rc *repoClient) judge(ctx context.Context, turn store.Lease, p proposal, f
 	if projected != nil {
 		conditions = projected.Conditions
 	} else {
-		_, conditions, _ = found.Compile(ctx, g.history.Task.Chosen()) // err already tells of a broken contract
+		_, conditions, _ = g.contract.Compile(ctx, g.history.Task.Chosen()) // err already tells of a broken contract
 	}
 	result.stamp, result.memos = stampOf(found, result.tasks, p.pull.HeadRef), memosOf(g.history, conditions)
 	if err != nil {
@@ -73,7 +73,12 @@ func (rc *repoClient) judge(ctx context.Context, turn store.Lease, p proposal, f
 	if err != nil {
 		return result, err
 	}
-	result.next = schedule.Next
+	if result.approval, err = g.weighApproval(ctx, run, conditions); err != nil {
+		return result, err
+	}
+	if result.next = schedule.Next; result.approval.retry {
+		result.next = soonest(result.next, time.Now().Add(pull.FirstPoll))
+	}
 	return result.withRun(record, run, rc.PublicURL), nil
 }
 
@@ -109,6 +114,9 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 			Overdue: !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
 			SkipsCI: g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
 		},
+	}
+	if !g.layers.Absent {
+		c.OpenIssues = g.openIssueTasks
 	}
 	if len(g.contract.Tasks()) > 0 {
 		if c.Finished, err = g.Store.FinishedTasks(ctx, g.ID); err != nil {

@@ -230,7 +230,7 @@ func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 	for _, s := range h.Seen {
 		switch s.Kind {
 		case pull.SawRequest:
-		case pull.SawClaim, pull.SawLabel:
+		case pull.SawClaim, pull.SawLabel, pull.SawIssue:
 			if conditions != nil {
 				s.Value = conditions.Mask(s.Value)
 			}

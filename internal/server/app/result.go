@@ -45,6 +45,8 @@ type checkResult struct {
 	run     *artifacts.Run // nil where there is no verdict
 	memos   []ledger.Memo  // its own, and those of the results that share its check
 
+	approval autoApproval
+
 	stamp string
 	tasks []string
 	next  time.Time
@@ -125,10 +127,20 @@ func (p checkResult) check(sha, publicURL string) github.Check {
 // commentMarker finds the App's comment again if its id was lost.
 const commentMarker = "<!-- exitcheck -->"
 
+func commentOf(summary report.Summary, link report.Link) string {
+	return fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, summary.Title, summary.Markdown(link))
+}
+
 // notice returns the result for the pull request's conversation. A new comment notifies
 // people, so none is made for a wait, or for a change that there is nothing to say about.
 func (p checkResult) notice() store.Notice {
-	notice := store.Notice{Body: fmt.Sprintf("%s\n### %s\n\n%s", commentMarker, p.summary.Title, p.summary.Markdown(p.link))}
+	if p.approval.whyNot != "" {
+		p.summary.Lead = append(slices.Clone(p.summary.Lead), report.Text("Exitcheck does not approve it, because "+p.approval.whyNot+"."))
+	}
+	notice := store.Notice{Body: commentOf(p.summary, p.link)}
+	if p.approval.given {
+		notice.Approves, notice.RunURL = p.head, p.link.URL
+	}
 	silent := p.status == success && (p.run.Excused != "" || report.Uncontracted(p.run)) || p.status == observed && p.run == nil
 	notice.Worthy = p.status != pending && !silent
 	for _, result := range p.undecided() {

@@ -45,6 +45,9 @@ func (g *gatherer) readCandidates(ctx context.Context) ([]pull.Candidate, error)
 	var live []pull.Review
 	firstSeen := map[string]time.Time{}
 	for _, r := range listed {
+		if isOwnReview(r.User.Bot, r.Body) {
+			continue
+		}
 		live = append(live, pull.Review{
 			ID: r.ID, UserID: r.User.ID, By: checks.Account{Login: r.User.Login, Bot: r.User.Bot},
 			State: pull.ReviewState(r.State), Body: r.Body, Commit: r.CommitID, SubmittedAt: r.SubmittedAt,

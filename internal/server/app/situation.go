@@ -66,8 +66,10 @@ func (g *gatherer) readTask(ctx context.Context, conditions *checks.Conditions) 
 		return nil // it names no task, or it repairs the contract and is judged without one
 	}
 	h.Delegation, h.Task.Opened, h.Teams = layer.Task, h.CreatedAt.UTC(), map[string][]contract.Person{}
-	if h.Task.Written, err = g.lastWritten(ctx, layer.Path); err != nil {
-		return err
+	if _, isIssue := contract.IssueNumber(layer.Path); !isIssue {
+		if h.Task.Written, err = g.lastWritten(ctx, layer.Path); err != nil {
+			return err
+		}
 	}
 	for _, author := range h.Authors() {
 		if h.Teams[author], err = g.teamsOf(ctx, author, layer.Task.Assignees); err != nil {
@@ -75,10 +77,7 @@ func (g *gatherer) readTask(ctx context.Context, conditions *checks.Conditions) 
 		}
 	}
 	for _, earlier := range layer.Task.After {
-		if err := g.watches.Add(ctx, store.CheckpointTopic); err != nil {
-			return err
-		}
-		if finished, err := g.Store.Finished(ctx, g.ID, earlier); err != nil {
+		if finished, err := g.isFinished(ctx, earlier); err != nil {
 			return err
 		} else if finished {
 			h.Task.Finished = append(h.Task.Finished, earlier)

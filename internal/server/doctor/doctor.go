@@ -143,6 +143,7 @@ func (d *doctor) checkInstallation(ctx context.Context, info github.Installation
 	for i, r := range repositories {
 		work.Go(func() error {
 			repo := &repository{doctor: d, section: section{subject: r.Owner + "/" + r.Name}, Repository: r, installation: client, api: client.Repo(r.Owner, r.Name)}
+			repo.writesCode = settings.Permissions["contents"] == "write"
 			repo.check(ctx, organisation)
 			found[i] = repo.lines()
 			return nil

@@ -65,6 +65,7 @@ func (r *repository) checkEnforcement(ctx context.Context) {
 			check.pinned(branch, b)
 			check.upToDate(ctx, branch, b)
 			check.bypass(branch, b)
+			check.autoApproval(branch, b)
 		}
 	}
 	if r.layers != nil {

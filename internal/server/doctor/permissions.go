@@ -35,8 +35,13 @@ func (d *doctor) wantedOf(settings github.InstallationSettings) github.Grant {
 func checkPermissions(s *section, wanted, granted github.Grant, fix report.Text) {
 	say := s.about("permissions")
 	lacking, extra := exceeding(wanted.Permissions, granted.Permissions), exceeding(granted.Permissions, wanted.Permissions)
-	if len(lacking) > 0 {
-		say.problem("not granted: %s", lacking).fix("%s", fix)
+	// An installation from before issues could be tasks works without them.
+	withoutIssues := granted.Permissions["issues"] == ""
+	if needed := slices.DeleteFunc(slices.Clone(lacking), func(p string) bool { return withoutIssues && p == "issues: write" }); len(needed) > 0 {
+		say.problem("not granted: %s", needed).fix("%s", fix)
+	}
+	if withoutIssues {
+		say.warning(`not granted: "issues: write", with the event "issues", so only files can be tasks`).fix("%s", fix)
 	}
 	if len(extra) > 0 {
 		say.warning("granted, though app.yml does not ask for it: %s", extra).fix("Take it away in the App's settings: whoever holds the App's key can use it.")
@@ -48,6 +53,9 @@ func checkPermissions(s *section, wanted, granted github.Grant, fix report.Text)
 	subscribed := granted.Events
 	if granted.Permissions["checks"] == "write" {
 		subscribed = slices.Concat(subscribed, []string{"check_run", "check_suite"}) // GitHub sends these unasked
+	}
+	if withoutIssues {
+		subscribed = slices.Concat(subscribed, []string{"issues"})
 	}
 	if unsubscribed := slices.DeleteFunc(slices.Clone(wanted.Events), func(event string) bool { return slices.Contains(subscribed, event) }); len(unsubscribed) > 0 {
 		s.about("events").problem("not subscribed to %s", unsubscribed).fix("%s", fix)

@@ -33,6 +33,7 @@ type repository struct {
 	installation *github.Installation
 	api          *github.Repo
 	git          *git.Mirror
+	writesCode   bool // the installation has granted more than the App asks for
 
 	branches []string          // all that exist
 	guarded  []string          // those that are examined

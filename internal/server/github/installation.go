@@ -14,6 +14,7 @@ type Installation struct {
 	app    *App
 	tokens *tokenSource
 	client *gh.Client
+	graph  *gh.Client   // for GraphQL, which has a rate limit of its own
 	stream roundTripper // for downloads: not cached, not held in memory, and a 302 is not followed
 }
 
@@ -34,6 +35,7 @@ func (a *App) Installation(id int64) *Installation {
 		app:    a,
 		tokens: tokens,
 		client: a.newClient(authorized(a.network.buffered)),
+		graph:  a.newClient(tokens.withToken(withRateLimit(a.newRateLimit(), a.observer(0), a.network.buffered))),
 		stream: withValidNames(a.network.withRetries(withRedirects(renameRedirects, authorized(a.network.stream)))),
 	}
 	return a.installations[id]

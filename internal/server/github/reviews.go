@@ -34,6 +34,22 @@ func (r *Repo) Reviews(ctx context.Context, number int) ([]Review, error) {
 	})
 }
 
+// Approve submits an approving review of a commit.
+func (r *Repo) Approve(ctx context.Context, number int, commit, body string) error {
+	_, err := write(ctx, func() (*gh.PullRequestReview, *gh.Response, error) {
+		return r.client.PullRequests.CreateReview(ctx, r.owner, r.name, number, &gh.PullRequestReviewRequest{CommitID: &commit, Body: &body, Event: new("APPROVE")})
+	})
+	return err
+}
+
+// Dismiss dismisses a review.
+func (r *Repo) Dismiss(ctx context.Context, number int, review int64, why string) error {
+	_, err := write(ctx, func() (*gh.PullRequestReview, *gh.Response, error) {
+		return r.client.PullRequests.DismissReview(ctx, r.owner, r.name, number, review, &gh.PullRequestReviewDismissalRequest{Message: &why})
+	})
+	return err
+}
+
 // RequestReviewers asks users, by login, and teams, by slug, for a review. If one
 // of them is the author or has no access, nobody is asked: that is [ErrInvalid].
 func (r *Repo) RequestReviewers(ctx context.Context, number int, users, teams []string) error {

@@ -20,12 +20,13 @@ type RequiredCheck struct {
 	AppID int64 // of the App that it is pinned to; 0 if anyone may post it
 }
 
-// A Rule is one rule of a ruleset. Only required checks and the merge queue are told apart.
+// A Rule is one rule of a ruleset. Only required checks, required reviews and the merge queue are told apart.
 type Rule struct {
 	Ruleset    int64 // its id; 0 within a [Ruleset]
 	Checks     []RequiredCheck
 	UpToDate   bool // the checks must have run with the base's tip
 	MergeQueue bool
+	Approvals  int // how many approving reviews it requires
 }
 
 // ruleReply stands in for go-github's rule, whose decoder fails on each type of rule that is newer than itself.
@@ -39,6 +40,11 @@ func (r *ruleReply) UnmarshalJSON(data []byte) error {
 	}
 	err := json.Unmarshal(data, &rule)
 	r.Rule = Rule{Ruleset: rule.Ruleset, MergeQueue: rule.Type == "merge_queue"}
+	if err == nil && rule.Type == "pull_request" && rule.Parameters != nil {
+		var parameters gh.PullRequestRuleParameters
+		err = json.Unmarshal(rule.Parameters, &parameters)
+		r.Approvals = parameters.RequiredApprovingReviewCount
+	}
 	if err != nil || rule.Type != "required_status_checks" || rule.Parameters == nil {
 		return err
 	}

@@ -165,6 +165,9 @@ func (w *Worker) dispatch(ctx context.Context, lease store.Lease) (repository st
 	case store.Comment:
 		number, _ := strconv.Atoi(lease.Name)
 		next, err = w.Pulls.Comment(ctx, repository, number)
+	case store.Issue:
+		number, _ := strconv.Atoi(lease.Name)
+		err = w.Pulls.AnswerIssue(ctx, repository, number)
 	case store.Ledger:
 		next, err = w.Ledger.Extend(ctx, repository, lease.Name)
 	case store.Survey:

@@ -37,6 +37,8 @@ type Notice struct {
 	Body      string   `json:"body,omitempty"`
 	Worthy    bool     `json:"worthy,omitempty"`    // of a new comment; otherwise only an existing one is edited
 	Reviewers []string `json:"reviewers,omitempty"` // to be asked, once
+	Approves  string   `json:"approves,omitempty"`  // the head that has earned the App's approval
+	RunURL    string   `json:"run_url,omitempty"`   // of the run by which it did
 }
 
 // A PullComment is the state of the App's one comment.

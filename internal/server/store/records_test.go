@@ -52,7 +52,7 @@ func TestAPullRequestKeepsItsLatestStateInAnyOrder(t *testing.T) {
 		early := Pull{Repository: big, Number: 7, Head: "one", HeadRef: awkward, BaseRef: "main", Open: true, UpdatedAt: noon}
 		late, closed := early, early
 		late.Head, late.UpdatedAt = "two", noon.Add(time.Minute)
-		late.Judged = Judged{"digest", "stamp", []string{"T-1"}, Notice{"body\x00", true, []string{"@acme/dba"}}, "tip", big}
+		late.Judged = Judged{"digest", "stamp", []string{"T-1"}, Notice{"body\x00", true, []string{"@acme/dba"}, "head", "url"}, "tip", big}
 		late.Comment, late.Swept = PullComment{big, "c", noon}, "ci"
 		closed.Number, closed.Open = 8, false
 		must(t, s.SavePull(ctx, late, ""), s.SavePull(ctx, early, ""), s.SavePull(ctx, closed, ""),

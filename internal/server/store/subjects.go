@@ -18,6 +18,7 @@ type Kind string
 const (
 	Commit       Kind = "commit"       // repository, commit id: judge it and publish its check runs
 	Comment      Kind = "comment"      // repository, pull request's number: bring its comment up to date
+	Issue        Kind = "issue"        // repository, issue's number: answer its block if that is broken
 	Survey       Kind = "survey"       // repository: read its contract, and wake what a change of it affects
 	Sweep        Kind = "sweep"        // repository: find what deliveries did not tell
 	Baseline     Kind = "baseline"     // repository, branch: keep its newest evidence

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,6 +33,12 @@ func RewindTopic(branch string) Topic { return Topic("rewind " + branch) }
 
 // VerdictTopic is a new verdict on a commit.
 func VerdictTopic(sha string) Topic { return Topic("verdict " + sha) }
+
+// IssueTopic is any change to an issue.
+func IssueTopic(number int) Topic { return Topic("issue " + strconv.Itoa(number)) }
+
+// PermissionTopic is a permission that the installation grants anew.
+const PermissionTopic Topic = "permission"
 
 // CheckpointTopic is a new checkpoint anywhere in the repository.
 const CheckpointTopic Topic = "checkpoint"

@@ -1,0 +1,93 @@
+package server_test
+
+import (
+	"strings"
+	"testing"
+
+	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/rig/servertest"
+)
+
+const trusting = "auto_approve: [\"agent[bot]\"]\n"
+
+func approvals(t *testing.T, w *servertest.World, pr *githubtest.Pull, want int) {
+	t.Helper()
+	if w.Settle(); len(pr.AppApprovals()) != want {
+		t.Fatalf("the App has %d approvals, want %d: %v", len(pr.AppApprovals()), want, pr.Comments())
+	}
+}
+
+func TestTheAppsApprovalFollowsTheHeadAndTheVerdict(t *testing.T) {
+	w, repo := start(t, tested+trusting)
+	finish(repo.Run("ci.yml", "main"), "A")
+	pr := repo.Open(inScope())
+	approvals(t, w, pr, 0)
+	run := finish(pr.Run("ci.yml"), "A")
+	approvals(t, w, pr, 1)
+
+	finish(run.RerunAll(), "A!")
+	approvals(t, w, pr, 0)
+	if check := stays(t, w, pr, "failure"); strings.Contains(check.Summary, "does not count") {
+		t.Errorf("the App's own review is taken for a person's: %s", check.Summary)
+	}
+	finish(run.RerunAll(), "A")
+	approvals(t, w, pr, 1)
+
+	pr.Push(push("src/more.go", "package pay\n"))
+	approvals(t, w, pr, 0)
+	finish(pr.Run("ci.yml"), "A")
+	approvals(t, w, pr, 1)
+
+	pr.AppApprovals()[0].Dismiss(maintainer)
+	pr.SetBody("Please look again.")
+	approvals(t, w, pr, 0)
+}
+
+func TestWhatEarnsNoApproval(t *testing.T) {
+	for name, c := range map[string]struct {
+		contract, says string
+		open           func(*servertest.World, *githubtest.Repo) *githubtest.Pull
+	}{
+		"nobody is listed": {contract: scoped},
+		"a warning":        {contract: "version: 1\nconditions: [{scope: {allow: [docs/]}, on_fail: warn}]\n" + trusting, says: "`Scope` has a warning"},
+		"observing":        {contract: scoped + trusting + "mode: observe\n", says: "only observes"},
+		"a mark alone": {contract: scoped + trusting, open: func(_ *servertest.World, repo *githubtest.Repo) *githubtest.Pull {
+			return repo.Open(proposal{By: maintainer, Branch: "copilot/fix", Files: inScope().Files})
+		}},
+		"a fork": {scoped + trusting, "in a fork", func(_ *servertest.World, repo *githubtest.Repo) *githubtest.Pull {
+			return repo.Open(proposal{By: agent, From: repo.Fork("stranger"), Files: inScope().Files})
+		}},
+		"another's push before it was opened": {scoped + trusting, "`stranger` has pushed", func(_ *servertest.World, repo *githubtest.Repo) *githubtest.Pull {
+			repo.Push("work", commit{By: "stranger", Files: files{"src/first.go": ""}})
+			return repo.Open(proposal{By: agent, Branch: "work", Files: inScope().Files})
+		}},
+		"the organisation's layer lists nobody": {contract: scoped + trusting, open: func(w *servertest.World, repo *githubtest.Repo) *githubtest.Pull {
+			organisation(w, scoped)
+			return repo.Open(inScope())
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, repo := start(t, c.contract)
+			if c.open == nil {
+				c.open = func(*servertest.World, *githubtest.Repo) *githubtest.Pull { return repo.Open(inScope()) }
+			}
+			pr := c.open(w, repo)
+			pr.WaitComment("Accepted", c.says)
+			approvals(t, w, pr, 0)
+		})
+	}
+}
+
+func TestGitHubCountsTheApprovalOnlyOfAnAppThatCanWriteCode(t *testing.T) {
+	w, repo := start(t, scoped+trusting)
+	organisation(w, "version: 1\n"+trusting)
+	repo.AddRuleset(githubtest.Ruleset{Checks: []githubtest.Required{{Name: githubtest.CheckName}}, Approvals: 1})
+	pr := repo.Open(inScope())
+	pr.EnableAutoMerge(agent)
+	if approvals(t, w, pr, 1); pr.Merged() {
+		t.Fatal("it was merged on the App's review")
+	}
+	w.Installation("acme").Grant("contents", "write")
+	pr.Push(push("src/more.go", ""))
+	w.Wait("the merge", pr.Merged)
+}
