@@ -114,6 +114,9 @@ func difference(recorded, replayed checks.Verdict) error {
 			return fmt.Errorf("the recorded findings or decision of %q are not those that its facts give", was.Kind)
 		}
 	}
+	if !slices.Equal(recorded.RefusedBy, replayed.RefusedBy) {
+		return errors.New("the recorded refusals are not those that its facts give")
+	}
 	if recorded.ProjectionDigest != replayed.ProjectionDigest {
 		return errors.New("the facts do not have the recorded projection digest")
 	}

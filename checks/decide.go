@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"exitcheck/contract"
@@ -32,7 +33,7 @@ func (c *Conditions) decide(sc inputs, recorded *Verdict) Verdict {
 	for i, r := range results {
 		verdict.Conditions[i] = reviews.apply(r)
 	}
-	verdict.Uncounted = reviews.uncounted()
+	verdict.Uncounted, verdict.RefusedBy = reviews.uncounted(), slices.Sorted(maps.Keys(reviews.refusers))
 	verdict.Outcome = outcomeOf(verdict.Conditions)
 	return verdict
 }

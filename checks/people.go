@@ -11,7 +11,7 @@ import (
 	"exitcheck/text"
 )
 
-// A Review is a person's approval, with what they were looking at.
+// A Review is a person's approval or refusal, with what they were looking at.
 type Review struct {
 	By       Account   `json:"by"`
 	At       time.Time `json:"at"`
@@ -66,14 +66,19 @@ type approvals struct {
 	refused map[string]string // why a waiver lifted nothing, even if it counted as an approval
 	counted map[string]bool
 	needed  bool // something is still stopped
+
+	refusals []Review        // of this change, by people who can write
+	refusers map[string]bool // those of them who may decide something that is still stopped
 }
 
 func (c *Conditions) newApprovals(sc inputs, shown []string) *approvals {
-	p := &approvals{Situation: sc.Situation, reasons: map[string]string{}, refused: map[string]string{}, counted: map[string]bool{}}
-	if len(sc.Reviews) == 0 {
+	p := &approvals{Situation: sc.Situation, reasons: map[string]string{}, refused: map[string]string{}, counted: map[string]bool{}, refusers: map[string]bool{}}
+	if len(sc.Reviews)+len(sc.Refusals) == 0 {
 		return p
 	}
 	changeDigest, contractDigest := ChangeDigest(sc.Changes), c.Digest()
+	// A refusal lets nothing through, so it need not be bound to the contract or the findings.
+	p.refusals = slices.DeleteFunc(slices.Clone(sc.Refusals), func(r Review) bool { return r.By.Bot || !r.CanWrite || r.Change != changeDigest })
 	for _, review := range sc.Reviews {
 		seen := slices.Sorted(slices.Values(review.Shown))
 		unseen := func(key string) bool { _, found := slices.BinarySearch(seen, key); return !found }
@@ -148,8 +153,19 @@ func (p *approvals) approve(r *pendingResult, result *Result) {
 	switch {
 	case len(decision.By) >= decision.Needed:
 		result.Status = Approved
+		return
 	case !p.DecideBy.IsZero() && !p.Now.Before(p.DecideBy):
 		result.Status, decision.Overdue = Failed, true
+	}
+	p.noteRefusals(func(a Account) bool { return len(decision.Deciders) == 0 || a.among(decision.Deciders) })
+}
+
+// noteRefusals keeps those whose authors may decide. A refusal changes no status, since someone else may still approve.
+func (p *approvals) noteRefusals(mayDecide func(Account) bool) {
+	for _, refusal := range p.refusals {
+		if mayDecide(refusal.By) {
+			p.refusers[refusal.By.Login] = true
+		}
 	}
 }
 
@@ -180,6 +196,7 @@ func (p *approvals) waive(r *pendingResult, result *Result) {
 		}
 	}
 	maps.Copy(p.refused, refused)
+	p.noteRefusals(func(a Account) bool { return a.among(r.settings.Waivers) })
 }
 
 func (p *approvals) ownWork(review Review) string {

@@ -217,3 +217,30 @@ func TestTheCheckSaysWhatAWaiverLacks(t *testing.T) {
 	s.Reviews = []checks.Review{s.review(t, "officer")}
 	expectUncounted(t, s.expect(t, checks.Reject, "no line"), "approve again with a line `Waive: reason`")
 }
+
+func TestWhoseRefusalCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		login  string
+		change func(*story, *checks.Review)
+		want   checks.Outcome
+		counts bool
+	}{
+		"an approver's":         {"lead", func(*story, *checks.Review) {}, checks.Escalate, true},
+		"past the deadline":     {"lead", func(s *story, _ *checks.Review) { s.DecideBy = noon }, checks.Reject, true},
+		"with a new finding":    {"lead", func(s *story, _ *checks.Review) { s.Asked = "the tests are wrong" }, checks.Escalate, true},
+		"of one who may waive":  {"officer", func(s *story, _ *checks.Review) { s.repository += "\nconditions: [scope: {allow: src}]" }, checks.Reject, true},
+		"with nothing to waive": {"officer", func(*story, *checks.Review) {}, checks.Escalate, false},
+		"a bot's":               {"lead", func(_ *story, r *checks.Review) { r.By.Bot = true }, checks.Escalate, false},
+		"without write access":  {"lead", func(_ *story, r *checks.Review) { r.CanWrite = false }, checks.Escalate, false},
+		"of other code":         {"lead", func(s *story, _ *checks.Review) { s.changed = append(s.changed, "src/a.go") }, checks.Escalate, false},
+		"when another approves": {"lead", func(s *story, _ *checks.Review) { s.Reviews = []checks.Review{s.review(t, "deputy")} }, checks.Accept, false},
+	} {
+		s := newStory("approvers: [lead, deputy]\nwaivers: [officer]", workflow)
+		refusal := s.review(t, c.login)
+		c.change(&s, &refusal)
+		s.Refusals = []checks.Review{refusal}
+		if got := s.expect(t, c.want, name).RefusedBy; slices.Equal(got, []string{c.login}) != c.counts {
+			t.Errorf("%s: refused by %q", name, got)
+		}
+	}
+}

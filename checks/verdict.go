@@ -49,6 +49,9 @@ type Verdict struct {
 
 	Excused   string    `json:"excused,omitempty"`   // why no layer applies
 	Uncounted []Finding `json:"uncounted,omitempty"` // approvals that did not count: whose, and why
+
+	// RefusedBy names those who may decide what is still open, and have requested changes to this change.
+	RefusedBy []string `json:"refused_by,omitempty"`
 }
 
 // A Result is the state of one condition, with its explanation.
@@ -104,6 +107,7 @@ type Situation struct {
 	Task     TaskHistory `json:"task,omitzero"`
 	Trace    Traced      `json:"trace,omitzero"`
 	Reviews  []Review    `json:"reviews,omitempty"`
+	Refusals []Review    `json:"refusals,omitempty"` // reviews that request changes
 
 	// Draw, in [0, 1), is in every sample larger than itself. So zero is in all of them.
 	Draw float64 `json:"draw,omitempty"`

@@ -43,9 +43,11 @@ type Approval struct {
 	At     time.Time // by the server's clock
 }
 
+// slack allows for GitHub's times, which are whole seconds, and for clocks that differ a little.
+const slack = 2 * time.Second
+
 // Approval returns what to store of an approving review that a webhook delivers now.
 func (r Review) Approval(now time.Time) Approval {
-	const slack = 2 * time.Second // GitHub's times are whole seconds, and clocks differ a little
 	at := r.SubmittedAt.Add(slack)
 	if now.Before(at) {
 		at = now
@@ -57,6 +59,8 @@ func (r Review) Approval(now time.Time) Approval {
 func (r Review) deliveredID() string { return strconv.FormatInt(r.ID, 10) }
 func (r Review) polledID() string    { return "polled " + r.deliveredID() }
 
+func (r Review) takesSides() bool { return r.State != Commented && r.State != pending }
+
 func (r Review) waiver() string { return cmp.Or(linesOf(r.Body, "Waive")...) }
 
 // A Candidate is an approval that may count, with the run that its author was looking at.
@@ -66,6 +70,7 @@ type Candidate struct {
 	Approval Approval
 	Shown    Attempt // zero if it is bound to no run
 	Unsaved  bool    // it was found by polling, and the caller must store the Approval
+	Refuses  bool    // it requests changes instead
 }
 
 // Candidates returns the approvals of a pull request into the target branch. It takes GitHub's
@@ -120,6 +125,24 @@ func (h History) Candidates(target string, live []Review, stored []Approval, fir
 	return all
 }
 
+// RequestsForChanges returns those that are still a person's last word, and are bound to a run.
+func (h History) RequestsForChanges(target string, live []Review) []Candidate {
+	var all []Candidate
+	for i, review := range live {
+		by := reviewer(review.By.Login, review.By.Bot)
+		replaces := func(later Review) bool { return later.UserID == review.UserID && later.takesSides() }
+		if review.State != changesRequested || by.Bot || slices.ContainsFunc(live[i+1:], replaces) {
+			continue
+		}
+		review.Body = "" // which waives nothing
+		c := Candidate{Review: checks.Review{By: by, At: review.SubmittedAt.UTC()}, Approval: review.Approval(h.Now), Refuses: true}
+		if c = h.bind(c, target); c.Review.Void == "" {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
 // bind finds the run that the check showed when an approval was given.
 func (h History) bind(c Candidate, target string) Candidate {
 	if c.Review.Void != "" {
@@ -149,7 +172,7 @@ func reviewer(login string, bot bool) checks.Account {
 // requestsChanges reports whether someone's latest review, comments aside, requests changes.
 func requestsChanges(reviews []Review, login string) bool {
 	for _, review := range slices.Backward(reviews) {
-		if review.By.Login == login && review.State != Commented && review.State != pending {
+		if review.By.Login == login && review.takesSides() {
 			return review.State == changesRequested
 		}
 	}

@@ -74,3 +74,52 @@ func TestAnAgentsAccountApprovesAsABot(t *testing.T) {
 		equal(t, login, openedBy("agent").Candidates("main", live, nil, nil)[0].Review.By.Bot, want)
 	}
 }
+
+func TestWhichRequestsForChangesStand(t *testing.T) {
+	h := openedBy("agent")
+	h.Now, h.Attempts = minute(60), []pull.Attempt{{Run: "first", Number: 7, Head: "head", Branch: "main", ShownAt: minute(5)}}
+	review := func(login string, state pull.ReviewState, commit string) pull.Review {
+		return pull.Review{UserID: int64(len(login)), By: checks.Account{Login: login}, State: state, Commit: commit, SubmittedAt: minute(10)}
+	}
+	refusal := review("lead", "changes_requested", "head")
+	for name, c := range map[string]struct {
+		live []pull.Review
+		want int
+	}{
+		"twice":                  {[]pull.Review{refusal, refusal}, 1},
+		"and then a comment":     {[]pull.Review{refusal, review("lead", pull.Commented, "head")}, 1},
+		"and another's approval": {[]pull.Review{refusal, review("deputy", pull.Approved, "head")}, 1},
+		"and then an approval":   {[]pull.Review{refusal, review("lead", pull.Approved, "head")}, 0},
+		"dismissed":              {[]pull.Review{review("lead", "dismissed", "head")}, 0},
+		"moved by GitHub":        {[]pull.Review{review("lead", "changes_requested", "newer")}, 0},
+		"an agent's":             {[]pull.Review{review("cursoragent", "changes_requested", "head")}, 0},
+	} {
+		equal(t, name, len(h.RequestsForChanges("main", c.live)), c.want)
+	}
+}
+
+func TestPeoplesPartInAMerge(t *testing.T) {
+	approval := func(login string, at int) []pull.Approval { return []pull.Approval{{Login: login, At: minute(at)}} }
+	withdrawal := func(login string, at int) pull.Sightings {
+		return pull.Review{By: checks.Account{Login: login}, State: "changes_requested", SubmittedAt: minute(at)}.Withdrawal(minute(at))
+	}
+	push := func(login string) pull.Sightings { return pull.Sightings{{Kind: pull.SawPusher, Value: login}} }
+	for name, c := range map[string]struct {
+		pull.Record
+		approvers string
+		person    bool
+	}{
+		"an approval":              {pull.Record{Approvals: approval("lead", 5)}, "lead", true},
+		"withdrawn":                {pull.Record{Approvals: approval("lead", 5), Seen: withdrawal("lead", 6)}, "", true},
+		"after a request":          {pull.Record{Approvals: approval("lead", 5), Seen: withdrawal("lead", 4)}, "lead", true},
+		"and another's request":    {pull.Record{Approvals: approval("lead", 5), Seen: withdrawal("leader", 6)}, "lead", true},
+		"the button":               {pull.Record{Approvals: []pull.Approval{{Login: "lead", Run: "first"}}}, "", true},
+		"after the merge":          {pull.Record{Approvals: approval("lead", 11), Seen: withdrawal("deputy", 11)}, "", false},
+		"the App's and an agent's": {pull.Record{Approvals: approval("exitcheck[bot]", 5), Seen: withdrawal("cursoragent", 6)}, "", false},
+		"a person's push":          {pull.Record{Seen: push("lead")}, "", true},
+		"the author's and a bot's": {pull.Record{Seen: append(push("owner"), push("dependabot[bot]")...)}, "", false},
+	} {
+		equal(t, name, strings.Join(c.Approvers(minute(10)), " "), c.approvers)
+		equal(t, name, c.HadPerson("owner", minute(10)), c.person)
+	}
+}

@@ -55,8 +55,9 @@ type History struct {
 	Queued    bool
 	RunsAhead []Attempt // the runs on that base, the newest first
 
-	Trace   checks.Traced   // only if [NeedsTrace]
-	Reviews []checks.Review // only if [History.NeedsReviews]
+	Trace    checks.Traced   // only if [NeedsTrace]
+	Reviews  []checks.Review // only if [History.NeedsReviews]
+	Refusals []checks.Review // likewise
 
 	Clocks   Clocks
 	Timeouts Timeouts
@@ -66,7 +67,7 @@ type History struct {
 func (h History) Situation() checks.Situation {
 	s := checks.Situation{
 		Now: h.Now.UTC().Truncate(time.Second), Author: h.Author, Personal: h.Personal, Asked: h.Claims.Asked(), Draw: h.Draw,
-		Task: h.Task, Trace: h.Trace, Reviews: h.Reviews, Ahead: h.ahead(),
+		Task: h.Task, Trace: h.Trace, Reviews: h.Reviews, Refusals: h.Refusals, Ahead: h.ahead(),
 	}
 	s.Author.Teams, s.Task.Rejected = h.Teams[h.Author.Login], h.rejectedHeads()
 	return s

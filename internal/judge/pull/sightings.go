@@ -36,6 +36,8 @@ const (
 	SawContract SightingKind = "contract" // the default branch's tip when it was first judged
 	SawDraw     SightingKind = "draw"     // its [Draw], as recovered from a check run after a restore
 	SawRequest  SightingKind = "request"  // someone who was asked for a review
+
+	SawWithdrawal SightingKind = "withdrawal" // the author and the id of a review that requests changes or was dismissed
 )
 
 // Sightings are those of one pull request, the earliest first.

@@ -64,6 +64,9 @@ func (c *Comparison) Add(file string, run *artifacts.Run) error {
 	return nil
 }
 
+// MixesContracts reports whether the runs were judged by different contracts.
+func (c Comparison) MixesContracts() bool { return len(c.contracts) > 1 }
+
 // Terminal returns the comparison as plain text.
 func (c Comparison) Terminal() string {
 	var b strings.Builder
@@ -72,7 +75,7 @@ func (c Comparison) Terminal() string {
 	} else {
 		fmt.Fprintf(&b, "The runs fall into %d groups.\n", len(c.Groups))
 	}
-	if len(c.contracts) > 1 {
+	if c.MixesContracts() {
 		b.WriteString("They were judged by different contracts, and a projection holds only what its contract looks at.\n")
 	}
 	for i, group := range c.Groups {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -84,26 +85,8 @@ func toDecide(run *artifacts.Run) Section {
 	})
 	s.Closing = hints(run, checks.Escalated)
 
-	button, late := false, false
-	var order []Text
-	settles := map[Text]string{}
-	for _, r := range run.Conditions {
-		if r.Decision == nil || !open(r) || r.Status == checks.Waiting {
-			continue
-		}
-		button, late = button || r.Decision.SelfApproval, late || r.Decision.Overdue
-		who := deciders(r.Decision)
-		if settles[who] == "" {
-			order = append(order, who)
-			settles[who] = r.Name
-		} else {
-			settles[who] += ", " + r.Name
-		}
-	}
-	for _, who := range order {
-		s.Closing = append(s.Closing, Text(settles[who]+": ")+who)
-	}
-	if len(order) == 0 || run.Input.PullRequest == 0 {
+	needs := approvalsNeeded(run)
+	if s.Closing = append(s.Closing, needs...); len(needs) == 0 || run.Input.PullRequest == 0 {
 		return s
 	}
 	if run.Input.MergeGroup {
@@ -114,17 +97,42 @@ func toDecide(run *artifacts.Run) Section {
 
 	terms := "An approving review decides, from someone with write access who is not a bot, the author or the last to push. " +
 		"It covers the change " + text.Code(run.Input.ChangeDigest[:min(len(run.Input.ChangeDigest), len("sha256:")+12)]) + " and the findings above, and nothing else."
-	if button {
+	if slices.ContainsFunc(run.Conditions, func(r checks.Result) bool { return undecided(r) && r.Decision.SelfApproval }) {
 		terms += " The author may use the Approve button on the check run."
 	}
 	switch deadline := run.Situation.DecideBy; {
-	case late:
+	case len(run.RefusedBy) > 0:
+		terms += " An approval still counts after a request for changes."
+	case slices.ContainsFunc(run.Conditions, overdue):
 		terms += " The time to decide ended at " + deadline.UTC().Format(moment) + ", but an approval still counts."
 	case !deadline.IsZero():
 		terms += " The check fails if nobody has decided by " + deadline.UTC().Format(moment) + "."
 	}
 	s.Closing = append(s.Closing, Text(terms))
 	return s
+}
+
+func undecided(r checks.Result) bool {
+	return r.Decision != nil && (r.Status == checks.Failed || r.Status == checks.Escalated)
+}
+
+// approvalsNeeded says whose approvals are needed for which conditions.
+func approvalsNeeded(run *artifacts.Run) []Text {
+	var order []Text
+	settles := map[Text][]string{}
+	for _, r := range run.Conditions {
+		if !undecided(r) {
+			continue
+		}
+		who := deciders(r.Decision)
+		if settles[who] = append(settles[who], r.Name); len(settles[who]) == 1 {
+			order = append(order, who)
+		}
+	}
+	for i, who := range order {
+		order[i] = Text(strings.Join(settles[who], ", ")+": ") + who
+	}
+	return order
 }
 
 func lower(text string) string {

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
@@ -13,22 +15,30 @@ func Stuck(r checks.Result) bool {
 	return r.Decision != nil && !waived(r) && r.Has(checks.AgentAsked, checks.OutsideBounds)
 }
 
+// WhoDecides says who may approve what is escalated, and who may waive what fails.
+func WhoDecides(run *artifacts.Run) []Text { return append(approvalsNeeded(run), whoWaives(run)...) }
+
 // waysOut tells the person who was called to a rejected change what they can do about it.
 func waysOut(run *artifacts.Run) []Text {
+	return append([]Text{"Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract."}, whoWaives(run)...)
+}
+
+func whoWaives(run *artifacts.Run) (lines []Text) {
 	waivers := map[contract.Level][]contract.Person{}
 	for _, recorded := range run.Contract {
 		if layer, err := recorded.Parse(); err == nil && layer.Level != contract.Task {
 			waivers[layer.Level] = layer.Waivers
 		}
 	}
-	lines := []Text{"Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract."}
 	for _, r := range run.Conditions {
 		people, hasLayer := waivers[contract.Repository]
 		if r.Layer == contract.Organisation || !hasLayer {
 			people = waivers[contract.Organisation]
 		}
 		if r.Status == checks.Failed && !overdue(r) && !r.Final && len(people) > 0 {
-			lines = append(lines, Text(r.Name+": "+text.ListUpTo(people, len(people))+" may waive it, by an approving review with a line `Waive: reason`."))
+			if line := Text(r.Name + ": " + text.ListUpTo(people, len(people)) + " may waive it, by an approving review with a line `Waive: reason`."); !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
 		}
 	}
 	return lines

@@ -141,7 +141,11 @@ func title(run *artifacts.Run, rows []Row) string {
 	some := func(k int, one, many string) string {
 		return fmt.Sprintf("%d of %d %s %s", k, total, text.Plural(total, "condition", "conditions"), text.Plural(cmp.Or(k, total), one, many))
 	}
-	switch {
+	switch refused := len(run.RefusedBy) > 0; {
+	case run.Outcome == checks.Escalate && refused:
+		return "Escalated: a person has requested changes"
+	case run.Outcome == checks.Reject && late == n[checks.Failed] && refused:
+		return "Rejected: a person has requested changes"
 	case run.Outcome == checks.Reject && late == n[checks.Failed]:
 		return "Rejected: nobody decided in time"
 	case run.Outcome == checks.Reject:
@@ -177,6 +181,10 @@ func title(run *artifacts.Run, rows []Row) string {
 
 func lead(run *artifacts.Run) []Text {
 	var lines []Text
+	if by := run.RefusedBy; len(by) > 0 {
+		lines = append(lines, Text(fmt.Sprintf("%s %s requested changes, so the next step is the author's: do what the review asks, and push.",
+			text.List(by), text.Plural(len(by), "has", "have"))))
+	}
 	if run.Situation.Asked != "" && run.Excused == "" {
 		lines = append(lines, Text("The agent asks for a person: "+text.Code(run.Situation.Asked)))
 	}

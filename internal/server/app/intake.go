@@ -164,7 +164,7 @@ func (d delivery) review(ctx context.Context) error {
 	}
 	return d.record(ctx, func(db *store.Store) error {
 		if d.Action != "submitted" || review.State != pull.Approved {
-			return nil
+			return db.See(ctx, d.repository.ID, d.Pull.Number, review.Withdrawal(time.Now())...)
 		}
 		return db.SaveApproval(ctx, d.repository.ID, d.Pull.Number, review.Approval(time.Now()))
 	}, subjects...)

@@ -15,6 +15,7 @@ import (
 	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/store"
+	"exitcheck/text"
 )
 
 // record signs and stores a run, unless the last one on this head says the same. It returns the run that stands.
@@ -78,11 +79,23 @@ func fingerprintOf(run artifacts.Run) (string, error) {
 	return artifacts.Digest(data), err
 }
 
+// maxAsked bounds the bytes of an agent's reason that a list shows.
+const maxAsked = 300
+
 func overviewOf(run *artifacts.Run) store.Overview {
 	overview := store.Overview{
 		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
-		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject,
+		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject && len(run.RefusedBy) == 0,
 		Incomplete: run.Incomplete, Blameless: run.Outcome == checks.Reject && !run.FaultsTheWork(),
+		Stuck: slices.ContainsFunc(run.Conditions, report.Stuck), RefusedBy: run.RefusedBy,
+	}
+	if overview.Stuck {
+		overview.Asked = text.Cut(run.Situation.Asked, maxAsked)
+	}
+	if run.Outcome != checks.Accept {
+		for _, line := range report.WhoDecides(run) {
+			overview.Deciders = append(overview.Deciders, string(line))
+		}
 	}
 	if len(run.Claimed.Marks) > 0 {
 		overview.Agent = pull.AgentOf(run.Claimed.Marks[0])

@@ -12,7 +12,7 @@ import (
 	"exitcheck/internal/server/github"
 )
 
-// readReviews reads each approval of the pull request, with what its author was shown and may do today.
+// readReviews reads each approval and refusal of the pull request, with what its author was shown and may do today.
 func (g *gatherer) readReviews(ctx context.Context, projected *gate.Projected) error {
 	candidates, err := g.readCandidates(ctx)
 	if err != nil {
@@ -28,9 +28,14 @@ func (g *gatherer) readReviews(ctx context.Context, projected *gate.Projected) e
 		if err != nil {
 			return err
 		}
-		g.history.Reviews = append(g.history.Reviews, c.Review)
+		if r := c.Review; c.Refuses {
+			g.history.Refusals = append(g.history.Refusals, checks.Review{By: r.By, At: r.At, Change: r.Change})
+		} else {
+			g.history.Reviews = append(g.history.Reviews, r)
+		}
 	}
-	return g.readAccess(ctx, g.history.Reviews, projected.Conditions.Teams())
+	teams := projected.Conditions.Teams()
+	return errors.Join(g.readAccess(ctx, g.history.Reviews, teams), g.readAccess(ctx, g.history.Refusals, teams))
 }
 
 func (g *gatherer) readCandidates(ctx context.Context) ([]pull.Candidate, error) {
@@ -63,7 +68,7 @@ func (g *gatherer) readCandidates(ctx context.Context) ([]pull.Candidate, error)
 	}
 	h := g.history
 	h.Now = time.Now() // a review that has only just been listed may be newer than this judgement
-	return h.Candidates(g.branch, live, stored, firstSeen), nil
+	return append(h.Candidates(g.branch, live, stored, firstSeen), h.RequestsForChanges(g.branch, live)...), nil
 }
 
 // readShown adds the change, the contract and the findings that an approver was shown.
@@ -77,7 +82,7 @@ func (g *gatherer) readShown(ctx context.Context, c *pull.Candidate, changeDiges
 	if r.Void == "" && r.Change != changeDigest {
 		r.Change, err = g.changeToday(ctx, c.Shown, r.Change)
 	}
-	if err == nil && r.Void == "" && r.Change == changeDigest {
+	if err == nil && r.Void == "" && r.Change == changeDigest && !c.Refuses {
 		r.Pushed, err = g.pushedByApprover(ctx, c.Approval)
 	}
 	return err

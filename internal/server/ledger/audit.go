@@ -169,7 +169,7 @@ func (c *Chain) auditStored(ctx context.Context, db *store.Store, repository sto
 	if err != nil {
 		return err
 	}
-	rows, err := db.Checkpoints(ctx, repository.ID, branch, 0, 0)
+	rows, err := db.Checkpoints(ctx, repository.ID, branch, store.CheckpointFilter{}, 0)
 	if err != nil {
 		return err
 	}

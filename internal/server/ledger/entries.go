@@ -20,12 +20,15 @@ type Entry struct {
 	RunID  string `json:"-"`                // opens the run's page to whoever has it, so no export holds it
 
 	AcknowledgedIn int `json:"acknowledged_in,omitempty"` // the record that acknowledges this side door
+
+	// ReviewedBy names the other people whose approving reviews stood at the merge. It comes from the database, and is not signed.
+	ReviewedBy []string `json:"-"`
 }
 
-// Page returns up to limit of a chain's entries from before a sequence number (0 for the newest), the newest first.
+// Page returns up to limit of a chain's entries, the newest first.
 // It checks each signature against the server's keys. The links between records are for an audit.
-func Page(ctx context.Context, db *store.Store, repository int64, branch string, before, limit int) ([]Entry, error) {
-	rows, err := db.Checkpoints(ctx, repository, branch, before, limit)
+func Page(ctx context.Context, db *store.Store, repository int64, branch string, filter store.CheckpointFilter, limit int) ([]Entry, error) {
+	rows, err := db.Checkpoints(ctx, repository, branch, filter, limit)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -33,12 +36,24 @@ func Page(ctx context.Context, db *store.Store, repository int64, branch string,
 	if err != nil {
 		return nil, err
 	}
+	numbers := make([]int64, len(rows))
+	for i, row := range rows {
+		numbers[i] = int64(row.Number)
+	}
+	people, err := db.People(ctx, repository, numbers)
+	if err != nil {
+		return nil, err
+	}
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
-		entries[i] = openEntry(row.Sequence, row.Record, keys)
-		if entries[i].Gone, entries[i].RunID = row.Removed, row.Run; entries[i].Damage != "" {
-			entries[i].Branch, entries[i].Commit = row.Branch, row.SHA
+		e := openEntry(row.Sequence, row.Record, keys)
+		if e.Gone, e.RunID = row.Removed, row.Run; e.Damage != "" {
+			e.Branch, e.Commit = row.Branch, row.SHA
 		}
+		e.ReviewedBy = slices.DeleteFunc(people[row.Number].Approvers(e.MergedAt), func(login string) bool {
+			return slices.Contains(e.ApprovedBy, login) || slices.Contains(e.WaivedBy, login)
+		})
+		entries[i] = e
 	}
 	events, err := db.Events(ctx, repository, branch)
 	for _, row := range events {

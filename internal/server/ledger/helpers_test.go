@@ -73,7 +73,7 @@ func (s *story) propose(folder, body, state string) *githubtest.Pull {
 // entries returns a chain, oldest first.
 func (s *story) entries(branch string) []ledger.Entry {
 	s.t.Helper()
-	entries, err := ledger.Page(s.t.Context(), s.Store, s.repo.ID, branch, 0, 0)
+	entries, err := ledger.Page(s.t.Context(), s.Store, s.repo.ID, branch, store.CheckpointFilter{}, 0)
 	if err != nil {
 		s.t.Fatal(err)
 	}

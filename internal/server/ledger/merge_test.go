@@ -263,7 +263,7 @@ func TestAPushOfManyCommitsCostsFewCalls(t *testing.T) {
 	if calls := s.Calls()[before:].Matching("rest /commits/"); len(calls) > 20 {
 		t.Errorf("%d calls", len(calls))
 	}
-	page, err := ledger.Page(t.Context(), s.Store, s.repo.ID, "main", 41, 10)
+	page, err := ledger.Page(t.Context(), s.Store, s.repo.ID, "main", store.CheckpointFilter{Before: 41}, 10)
 	if err != nil || len(page) != 10 || page[0].Sequence != 40 || page[9].Sequence != 31 {
 		t.Errorf("%v %+v", err, page)
 	}

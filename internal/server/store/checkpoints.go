@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"math"
 	"strings"
 	"time"
 )
@@ -22,8 +21,10 @@ type Checkpoint struct {
 	CreatedAt  time.Time
 }
 
-const selectCheckpoints = `SELECT repository, branch, sequence, sha, number, side_door, removed, task, run, record, created_at
-	FROM checkpoints WHERE repository = $1 AND branch = $2 `
+const (
+	checkpointFields  = `repository, branch, sequence, sha, number, side_door, removed, task, run, record, created_at`
+	selectCheckpoints = `SELECT ` + checkpointFields + ` FROM checkpoints WHERE repository = $1 AND branch = $2 `
+)
 
 func checkpointColumns(c *Checkpoint) []any {
 	return []any{&c.Repository, &c.Branch, &c.Sequence, &c.SHA, &c.Number, &c.SideDoor, &c.Removed, &c.Task, &c.Run, &c.Record, (*instant)(&c.CreatedAt)}
@@ -50,17 +51,6 @@ func (s *Store) Audited(ctx context.Context) ([]Repository, error) {
 		return []any{&r.ID, &r.Installation, &r.Owner, &r.Name, &r.DefaultBranch, &r.Installed, inJSON(&r.Guarded), &r.Surveyed}
 	}, `SELECT id, installation, owner, name, default_branch, installed, guarded, surveyed FROM repositories
 		WHERE surveyed <> '' OR id IN (SELECT repository FROM checkpoints) ORDER BY owner, name, id`)
-}
-
-// Checkpoints returns up to limit of a chain's records from before a sequence number, the newest first. Zero is no bound.
-func (s *Store) Checkpoints(ctx context.Context, repository int64, branch string, before, limit int) ([]Checkpoint, error) {
-	bound := func(n int) int64 {
-		if n <= 0 {
-			return math.MaxInt64
-		}
-		return int64(n)
-	}
-	return all(ctx, s, checkpointColumns, selectCheckpoints+`AND sequence < $3 ORDER BY sequence DESC LIMIT $4`, repository, text(branch), bound(before), bound(limit))
 }
 
 // Checkpoint returns one record of a chain.

@@ -30,7 +30,7 @@ const inUse = `EXISTS (SELECT 1 FROM pulls WHERE repository = stale.repository A
 
 // Prune deletes the records from before a time, and returns how many runs were among them. It keeps
 //
-//   - the run of each checkpoint, with its reports;
+//   - the run of each checkpoint, with its reports, and the approvals of its pull request;
 //   - all of a pull request that is open, or was closed since;
 //   - the runs on each head that was rejected under a task, which count as its attempts;
 //   - the newest baselines of each branch;
@@ -46,7 +46,8 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (runs int, err erro
 	}
 	const headIsGone = `NOT EXISTS (SELECT 1 FROM heads WHERE repository = stale.repository AND sha = stale.sha)`
 	for _, rule := range []struct{ table, columns, condition string }{
-		{"approvals", "repository, number, id", `given_at < $1 AND NOT ` + inUse},
+		{"approvals", "repository, number, id", `given_at < $1 AND NOT ` + inUse + `
+			AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE repository = stale.repository AND number = stale.number)`},
 		{"pull_evidence", "repository, run, number", `NOT ` + inUse},
 		{"heads", "repository, sha, number", `first_seen < $1 AND NOT ` + inUse},
 		{"merge_groups", "repository, sha", `NOT alive AND NOT ` + inUse + ` AND ` + headIsGone},

@@ -40,14 +40,15 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 		}
 		// A head's last run says whether it was an attempt, so none of its runs may go.
 		must(t, s.SaveRun(ctx, Run{ID: "attempt, run again", Repository: big, Number: 2, Head: "attempt", Task: "T-1", Verdict: checks.Accept, Digest: "attempt", CreatedAt: noon}, nil, nil))
-		must(t, s.exec(ctx, `INSERT INTO checkpoints (repository, branch, sequence, sha, task, run, record, created_at) VALUES ($1, 'main', 1, '', '', 'checkpoint', $2, 1)`, big, []byte("{}")))
+		must(t, s.exec(ctx, `INSERT INTO checkpoints (repository, branch, sequence, number, sha, task, run, record, created_at) VALUES ($1, 'main', 1, 3, '', '', 'checkpoint', $2, 1)`, big, []byte("{}")))
 		must(t, s.exec(ctx, `UPDATE files SET created_at = $1`, instant(noon)))
 
 		equal(t, get(s.Prune(ctx, cutoff))(t), 2)
 		equal(t, column(t, s, `SELECT id FROM runs ORDER BY id`), []string{"attempt", "attempt, run again", "checkpoint", "just closed", "open"})
 		equal(t, column(t, s, `SELECT digest FROM files ORDER BY digest`),
 			[]string{"attempt", "attempt report", "checkpoint", "checkpoint report", "just closed", "just closed report", "open", "open report", "shared"})
-		for _, query := range []string{"id FROM approvals", "sha FROM heads", "sha FROM check_runs", "sha FROM merge_groups", "sha FROM evidence", "head FROM pulls WHERE notice <> ''"} {
+		equal(t, column(t, s, `SELECT id FROM approvals ORDER BY id`), []string{"checkpoint", "just closed", "open"})
+		for _, query := range []string{"sha FROM heads", "sha FROM check_runs", "sha FROM merge_groups", "sha FROM evidence", "head FROM pulls WHERE notice <> ''"} {
 			equal(t, column(t, s, `SELECT `+query+` ORDER BY 1`), []string{"just closed", "open"})
 		}
 		equal(t, count(t, s, "sightings"), 6)

@@ -40,7 +40,18 @@ type Overview struct {
 	Stopped       []string `json:"stopped,omitempty"`        // the names of the conditions that fail or escalate
 	Observed      []string `json:"observed,omitempty"`       // and of those that would, were they enforced
 
+	Stuck     bool     `json:"stuck,omitempty"`      // the agent asked for a person, or has used up its attempts
+	Asked     string   `json:"asked,omitempty"`      // the start of its reason
+	Deciders  []string `json:"deciders,omitempty"`   // who may decide what, in sentences
+	RefusedBy []string `json:"refused_by,omitempty"` // those of them who requested changes
+
 	Took time.Duration `json:"took,omitempty"` // from being woken to the verdict
+}
+
+// AwaitsPerson reports whether the next step is a person's.
+func (r Run) AwaitsPerson() bool {
+	o := r.Overview
+	return len(o.RefusedBy) == 0 && (r.Verdict == checks.Escalate || r.Verdict == checks.Reject && (o.Overdue || o.Stuck))
 }
 
 const selectRuns = `SELECT id, repository, number, head, base, branch, merge_group, preview, task, verdict,

@@ -111,19 +111,18 @@ func (s *site) listRuns(w http.ResponseWriter, r *http.Request, who *reader) err
 	if err != nil {
 		return err
 	}
-	ids := slices.Collect(maps.Keys(repositories))
 	if query.Has("repository") {
 		repository, err := s.repository(r.Context(), who, query.Get("repository"))
 		if err != nil {
 			return err
 		}
-		ids = []int64{repository.ID}
+		repositories = only(repository)
 	}
-	runs, next, err := s.pageOfRuns(r.Context(), ids, query, size)
+	runs, next, err := s.pageOfRuns(r.Context(), repositories, query, size)
 	if err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusOK, apiRuns{mapped(runs, func(run store.Run) apiRun { return s.apiRun(run, repositories[run.Repository]) }), next})
+	writeJSON(w, http.StatusOK, apiRuns{mapped(runs, s.apiRun), next})
 	return nil
 }
 
@@ -138,12 +137,16 @@ func (s *site) getRun(w http.ResponseWriter, r *http.Request, who *reader) error
 	if err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusOK, s.apiRun(run, repository))
+	listed, err := s.listRunsOf(r.Context(), only(repository), run)
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, s.apiRun(listed[0]))
 	return nil
 }
 
 func (s *site) listCheckpoints(w http.ResponseWriter, r *http.Request, who *reader) error {
-	query, size, err := listQuery(r, "repository", "branch")
+	query, size, err := listQuery(r, "repository", "branch", "commit", "pull_request", "side_doors")
 	if err != nil {
 		return err
 	}

@@ -53,8 +53,16 @@ type writeJSON struct {
 	NextCursor  string `json:"next_cursor"`
 	ArtifactURL string `json:"artifact_url"`
 	Digest      string `json:"artifact_digest"`
-	Runs        []struct{ ID, Repository string }
-	Checkpoints []struct{ Kind, Door, Run, Digest, Previous string }
+	Runs        []struct {
+		ID, Repository string
+		Superseded     bool
+		RefusedBy      []string `json:"refused_by"`
+	}
+	Checkpoints []struct {
+		Kind, Door, Run, Digest, Previous string
+		Sequence                          int
+		ReviewedBy                        []string `json:"reviewed_by"`
+	}
 }
 
 func (c caller) call(path string, status int) (got writeJSON) {
@@ -168,6 +176,7 @@ func TestTheAPIsRefusals(t *testing.T) {
 	for path, want := range map[string]string{
 		"/runs?limit=101": "1 to 100", "/runs?limit=0": "1 to 100", "/runs?cursor=!": "cursor", "/runs?cursor=eCB4": "cursor", "/runs?verdict=pass": "takes accept",
 		"/runs?repo=acme/payments": "repo is unknown", "/runs?task=a&task=b": "repeated", "/runs?task=%zz": "URL-encoded", "/runs?pull_request=99999999999999999999": "whole number",
+		"/checkpoints?repository=acme/payments&commit=%25%25%25%25": "first four digits", "/checkpoints?repository=acme/payments&side_doors=1": "true or false",
 		"/checkpoints": "Give the repository", "/runs?repository=payments": "as owner/name", "/checkpoints?repository=acme/payments&cursor=x": "cursor",
 	} {
 		if got := c.call(path, http.StatusBadRequest).Error; !strings.Contains(got, want) {

@@ -7,7 +7,6 @@ import (
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/internal/server/ledger"
-	"exitcheck/internal/server/store"
 )
 
 // These are the API's own types, so that no change elsewhere alters an answer. openapi.yaml describes each field.
@@ -37,6 +36,8 @@ type apiRun struct {
 	Excused          bool           `json:"excused"`
 	Overdue          bool           `json:"overdue"`
 	Incomplete       bool           `json:"incomplete"`
+	Superseded       bool           `json:"superseded"`
+	RefusedBy        []string       `json:"refused_by,omitempty"`
 	StoppedBy        []string       `json:"stopped_by"`
 	WouldStop        []string       `json:"would_stop"`
 	ProjectionDigest string         `json:"projection_digest"`
@@ -45,13 +46,13 @@ type apiRun struct {
 	CreatedAt        time.Time      `json:"created_at"`
 }
 
-func (s *site) apiRun(r store.Run, in store.Repository) apiRun {
+func (s *site) apiRun(r listedRun) apiRun {
 	link := s.PublicURL + "/runs/" + r.ID
 	return apiRun{
-		ID: r.ID, URL: link, Repository: in.FullName(), PullRequest: r.Number, Title: r.Overview.Title, Author: r.Overview.Author, Agent: r.Overview.Agent,
+		ID: r.ID, URL: link, Repository: r.In.FullName(), PullRequest: r.Number, Title: r.Overview.Title, Author: r.Overview.Author, Agent: r.Overview.Agent,
 		Task: r.Task, Branch: r.Branch, Base: r.Base, Head: r.Head, MergeGroup: r.MergeGroup, Preview: r.Preview,
 		Verdict: r.Verdict, Headline: r.Overview.Headline, Excused: r.Overview.Excused, Overdue: r.Overview.Overdue, Incomplete: r.Overview.Incomplete || r.Verdict == checks.Wait,
-		StoppedBy: append([]string{}, r.Overview.Stopped...), WouldStop: append([]string{}, r.Overview.Observed...),
+		StoppedBy: append([]string{}, r.Overview.Stopped...), WouldStop: append([]string{}, r.Overview.Observed...), Superseded: r.Superseded, RefusedBy: r.Overview.RefusedBy,
 		ProjectionDigest: r.ProjectionDigest, ArtifactDigest: r.Digest, ArtifactURL: link + "/artifact", CreatedAt: r.CreatedAt,
 	}
 }
@@ -81,6 +82,7 @@ type apiCheckpoint struct {
 	Run         string   `json:"run,omitempty"`
 	ApprovedBy  []string `json:"approved_by,omitempty"`
 	WaivedBy    []string `json:"waived_by,omitempty"`
+	ReviewedBy  []string `json:"reviewed_by,omitempty"`
 	TreeJudged  bool     `json:"tree_judged"`
 
 	Digest     string    `json:"digest"`
@@ -91,7 +93,7 @@ type apiCheckpoint struct {
 func apiCheckpointOf(e ledger.Entry) apiCheckpoint {
 	return apiCheckpoint{
 		Sequence: e.Sequence, Commit: e.Commit, Kind: cmp.Or(e.Kind, "damaged"), Door: e.Door, Reason: cmp.Or(e.Damage, e.Reason), Removed: e.Gone,
-		PullRequest: e.PullRequest, MergedBy: e.MergedBy, Task: e.Task, Run: e.RunID, ApprovedBy: e.ApprovedBy, WaivedBy: e.WaivedBy,
+		PullRequest: e.PullRequest, MergedBy: e.MergedBy, Task: e.Task, Run: e.RunID, ApprovedBy: e.ApprovedBy, WaivedBy: e.WaivedBy, ReviewedBy: e.ReviewedBy,
 		TreeJudged: e.TreeJudged, Digest: e.Digest, Previous: e.Previous, RecordedAt: e.RecordedAt, AcknowledgedIn: e.AcknowledgedIn, AcknowledgedBy: e.AcknowledgedBy,
 	}
 }

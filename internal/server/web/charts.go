@@ -41,10 +41,23 @@ type timeline struct {
 }
 
 type block struct {
-	Verdict             checks.Outcome
+	Class, Title        string
 	Count               int
-	Day                 dayTally
 	X, Y, Width, Height string
+}
+
+// column stacks the blocks that are not empty, in one of some columns whose scale ends at top.
+func column(place, columns, top int, blocks []block) (placed []block) {
+	const gap = 0.12 // on each side of a column, as a share of its place
+	across, up, stacked := float64(columns), float64(top), 0
+	for _, b := range blocks {
+		if stacked += b.Count; b.Count > 0 {
+			b.X, b.Width = percent(float64(place)+gap, across), percent(1-2*gap, across)
+			b.Y, b.Height = percent(float64(top-stacked), up), percent(float64(b.Count), up)
+			placed = append(placed, b)
+		}
+	}
+	return placed
 }
 
 func timelineOf(days []dayTally) timeline {
@@ -53,17 +66,11 @@ func timelineOf(days []dayTally) timeline {
 		t.Top = max(t.Top, d.sum()+d.sum()%2) // even, so that the middle is whole
 	}
 	t.Middle = t.Top / 2
-	const gap = 0.12 // on each side of a column, as a share of its day
-	across, up := float64(len(days)), float64(t.Top)
 	for i, d := range days {
-		stacked := 0
-		for _, b := range []block{{Verdict: checks.Accept, Count: d.Accept}, {Verdict: checks.Escalate, Count: d.Escalate}, {Verdict: checks.Reject, Count: d.Reject}} {
-			if stacked += b.Count; b.Count > 0 {
-				b.Day, b.X, b.Width = d, percent(float64(i)+gap, across), percent(1-2*gap, across)
-				b.Y, b.Height = percent(float64(t.Top-stacked), up), percent(float64(b.Count), up)
-				t.Blocks = append(t.Blocks, b)
-			}
+		of := func(verdict checks.Outcome, count int) block {
+			return block{Class: string(verdict), Count: count, Title: fmt.Sprintf("%s on %s: %d", verdictLabels[verdict], d.Date.Format("2 Jan"), count)}
 		}
+		t.Blocks = append(t.Blocks, column(i, len(days), t.Top, []block{of(checks.Accept, d.Accept), of(checks.Escalate, d.Escalate), of(checks.Reject, d.Reject)})...)
 	}
 	return t
 }

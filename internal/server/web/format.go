@@ -14,6 +14,9 @@ import (
 // maxPlain bounds the bytes of outside text that are shown in one place.
 const maxPlain = 1000
 
+// maxNamed bounds the names in one line of a list or a heading.
+const maxNamed = 4
+
 // plain is for all outside text that is not a [report.Text]. Escaping alone would leave
 // credentials in it, and characters that reorder or hide what is around them.
 func plain(s string) string { return text.Cut(report.Visible(s), maxPlain) }
@@ -64,6 +67,12 @@ type excerpt[Item any] struct {
 
 func excerptOf[Item any](list []Item, limit int) excerpt[Item] {
 	return excerpt[Item]{list[:min(len(list), limit)], len(list)}
+}
+
+// few returns the first names of a list, each once: conditions of two layers often share theirs.
+func few(names []string) excerpt[string] {
+	same := grouped(names, func(name string) string { return name })
+	return mappedExcerpt(same, maxNamed, func(copies []string) string { return copies[0] })
 }
 
 // More returns how many are left out.

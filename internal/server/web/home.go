@@ -2,9 +2,11 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
+	"exitcheck/checks"
 	"exitcheck/internal/server/store"
 )
 
@@ -61,10 +63,32 @@ func (s *site) waiting(w http.ResponseWriter, r *http.Request, who *reader) erro
 	if err != nil {
 		return err
 	}
+	shown := excerptOf(escalations, maxWaiting).Items
+	for i, e := range shown {
+		history, err := s.Store.Attempts(r.Context(), e.Repository, e.Number, "")
+		if err != nil {
+			return err
+		}
+		shown[i].Since = waitingSince(history, e.Since)
+	}
+	slices.SortStableFunc(shown, func(a, b store.Escalation) int { return a.Since.Compare(b.Since) })
 	view := mappedExcerpt(escalations, maxWaiting, func(e store.Escalation) escalationView {
 		in := repositories[e.Repository]
-		return escalationView{listedRun{e.Run, in}, s.now().Sub(e.Since), s.pullURL(in, e.Number)}
+		return escalationView{listedRun{Run: e.Run, In: in}, s.now().Sub(e.Since), s.pullURL(in, e.Number)}
 	})
 	render(s.renderer, w, http.StatusOK, "waiting", s.frame(r, "Waiting for a person"), view)
 	return nil
+}
+
+// waitingSince moves the start of a wait back over earlier heads on which nobody answered either.
+func waitingSince(history []store.Run, since time.Time) time.Time {
+	for _, run := range slices.Backward(history) {
+		if !run.AwaitsPerson() && run.Verdict != checks.Wait {
+			break
+		}
+		if run.AwaitsPerson() && run.CreatedAt.Before(since) {
+			since = run.CreatedAt
+		}
+	}
+	return since
 }

@@ -65,21 +65,23 @@ type observedMeasure struct {
 	Conditions     []counted // of pull requests
 }
 
-// A waitMeasure is over the attempts that had to wait for that party at all.
+// A waitMeasure is over the attempts or pull requests that had to wait for that party at all.
 type waitMeasure struct {
-	For                 string
-	Attempts            int
+	For, Unit           string
+	Count               int
 	Median, High, Total time.Duration // High is the 90th percentile
 }
 
-// measure takes runs, the oldest first, from some whole days.
+// measure takes all runs, the oldest first, of the pull requests that had one in some whole days.
 func measure(runs []store.Run, from time.Time, days int) measures {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r store.Run) bool { return r.Preview || r.MergeGroup || r.Overview.Excused })
 	m := measures{Days: make([]dayTally, days)}
 	for i := range m.Days {
 		m.Days[i].Date = from.Add(time.Duration(i) * day)
 	}
-	attempts := grouped(runs, attemptOf)
+	earlier := func(r store.Run) bool { return r.CreatedAt.Before(from) }
+	within := slices.DeleteFunc(slices.Clone(runs), earlier)
+	attempts := grouped(within, attemptOf)
 	stops := map[string]int{}
 	for _, history := range attempts {
 		for _, same := range grouped(history, func(r store.Run) checks.Outcome { return r.Verdict }) {
@@ -89,11 +91,15 @@ func measure(runs []store.Run, from time.Time, days int) measures {
 		}
 		countOnce(stops, history, func(g store.Overview) []string { return g.Stopped })
 	}
-	pulls := grouped(runs, func(r store.Run) pull { return attemptOf(r).pull })
-	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(attempts)
-	m.Agents, m.Observed = agents(pulls), observed(pulls)
+	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(runs, from)
+	m.Observed = observed(grouped(within, pullOf))
+	m.Agents = agents(slices.DeleteFunc(grouped(runs, pullOf), func(history []store.Run) bool {
+		return earlier(history[len(history)-1]) || slices.ContainsFunc(history, func(r store.Run) bool { return r.Verdict == checks.Accept && earlier(r) })
+	}))
 	return m
 }
+
+func pullOf(run store.Run) pull { return attemptOf(run).pull }
 
 // grouped keeps the order, of the groups and within each.
 func grouped[Item any, Key comparable](list []Item, keyOf func(Item) Key) [][]Item {
@@ -169,34 +175,45 @@ func observed(pulls [][]store.Run) []observedMeasure {
 	return list
 }
 
-// waits charges the time between two runs on a head to whatever the first was waiting for,
-// less Exitcheck's own time on the second. A wait that has not ended in a run is not counted.
-func waits(attempts [][]store.Run) []waitMeasure {
-	var ci, people, own []time.Duration
-	for _, history := range attempts {
-		var forCI, forPeople, took time.Duration
-		for i, run := range history {
-			took += run.Overview.Took
-			if i+1 == len(history) {
-				break
+// waits charges the time between two runs to whatever the first was waiting for, less Exitcheck's own time on
+// the second. It counts each wait that ended since a time, whole. A wait for people goes on from head to head.
+func waits(runs []store.Run, from time.Time) []waitMeasure {
+	waited := func(awaits func(store.Run) bool) func([]store.Run) time.Duration {
+		return func(history []store.Run) (total time.Duration) {
+			var wait time.Duration
+			for i, next := range history[1:] {
+				if awaits(history[i]) {
+					wait += max(next.CreatedAt.Sub(history[i].CreatedAt)-next.Overview.Took, 0)
+				}
+				if !next.CreatedAt.Before(from) {
+					total, wait = total+wait, 0
+				} else if !awaits(next) && next.Verdict != checks.Wait {
+					wait = 0
+				}
 			}
-			next := history[i+1]
-			switch gap := max(next.CreatedAt.Sub(run.CreatedAt)-next.Overview.Took, 0); {
-			case run.Verdict == checks.Wait:
-				forCI += gap
-			case run.Verdict == checks.Escalate || run.Overview.Overdue:
-				forPeople += gap
+			return total
+		}
+	}
+	took := func(history []store.Run) (total time.Duration) {
+		for _, run := range history {
+			if !run.CreatedAt.Before(from) {
+				total += run.Overview.Took
 			}
 		}
-		ci, people, own = append(ci, forCI), append(people, forPeople), append(own, took)
+		return total
 	}
-	return []waitMeasure{waitStatistics("CI", ci), waitStatistics("People", people), waitStatistics("Exitcheck", own)}
+	attempts := grouped(runs, attemptOf)
+	return []waitMeasure{
+		waitStatistics("CI", "attempt", mapped(attempts, waited(func(r store.Run) bool { return r.Verdict == checks.Wait }))),
+		waitStatistics("People", "pull request", mapped(grouped(runs, pullOf), waited(store.Run.AwaitsPerson))),
+		waitStatistics("Exitcheck", "attempt", mapped(attempts, took)),
+	}
 }
 
-func waitStatistics(party string, times []time.Duration) waitMeasure {
+func waitStatistics(party, unit string, times []time.Duration) waitMeasure {
 	times = slices.DeleteFunc(times, func(d time.Duration) bool { return d <= 0 })
 	slices.Sort(times)
-	m := waitMeasure{For: party, Attempts: len(times)}
+	m := waitMeasure{For: party, Unit: unit, Count: len(times)}
 	for _, d := range times {
 		m.Total += d
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"exitcheck/checks"
+	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
 )
 
@@ -45,9 +46,9 @@ func TestMeasures(t *testing.T) {
 		Stops:    []counted{{"Tests", 2}, {"Scope", 1}},
 		Observed: []observedMeasure{{Repository: 1, Stopped: 1, Pulls: 2, Conditions: []counted{{"API", 1}}}},
 		Waits: []waitMeasure{
-			{For: "CI", Attempts: 2, Median: 10*m - 2*s, High: 20*m - s, Total: 30*m - 3*s},
-			{For: "People", Attempts: 1, Median: 1380*m - 2*s, High: 1380*m - 2*s, Total: 1380*m - 2*s},
-			{For: "Exitcheck", Attempts: 6, Median: s, High: 4 * s, Total: 12 * s},
+			{For: "CI", Unit: "attempt", Count: 2, Median: 10*m - 2*s, High: 20*m - s, Total: 30*m - 3*s},
+			{For: "People", Unit: "pull request", Count: 2, Median: 1380*m - 2*s, High: 1390*m - s, Total: 2770*m - 3*s},
+			{For: "Exitcheck", Unit: "attempt", Count: 6, Median: s, High: 4 * s, Total: 12 * s},
 		},
 	}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(dayTally{}, agentMeasure{})); diff != "" {
@@ -55,9 +56,54 @@ func TestMeasures(t *testing.T) {
 	}
 }
 
+func TestMeasuresFollowAPullRequestOverItsHeadsAndOutOfThePeriod(t *testing.T) {
+	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	run := func(minute, number int, head string, verdict checks.Outcome) store.Run {
+		return store.Run{Number: number, Head: head, Verdict: verdict, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+	}
+	refused := run(30, 3, "e", checks.Escalate)
+	refused.Overview.RefusedBy = []string{"lead"}
+	updated := []store.Run{
+		run(-20, 1, "a", checks.Reject), run(-9, 1, "b", checks.Escalate),
+		run(-2, 1, "updated", checks.Wait), run(1, 1, "updated", checks.Escalate),
+	}
+	got := measure(append(updated[:4:4],
+		run(2, 1, "updated", checks.Accept),
+		run(-50, 2, "c", checks.Escalate), run(-40, 2, "c", checks.Accept), run(5, 2, "d", checks.Accept), // settled before the period
+		run(10, 3, "e", checks.Escalate), refused, run(500, 3, "f", checks.Reject),
+	), from, 1)
+
+	const m = time.Minute
+	if diff := cmp.Diff([]agentMeasure{{Pulls: 2, Accepted: 1, attempts: 3}}, got.Agents, cmp.AllowUnexported(agentMeasure{})); diff != "" || got.Attempts != 4 {
+		t.Errorf("%d attempts; (-want +got)\n%s", got.Attempts, diff)
+	}
+	want := []waitMeasure{{"CI", "attempt", 1, 3 * m, 3 * m, 3 * m}, {"People", "pull request", 2, 8 * m, 20 * m, 28 * m}}
+	if diff := cmp.Diff(want, got.Waits[:2]); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+	if since := waitingSince(updated, from.Add(m)); !since.Equal(from.Add(-9 * m)) {
+		t.Errorf("it has waited since %s", since)
+	}
+}
+
+func TestMergesFallIntoWeeksThatEndToday(t *testing.T) {
+	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	on := func(n int, way ledger.Way) ledger.AgentMerge {
+		return ledger.AgentMerge{At: from.AddDate(0, 0, n), Way: way}
+	}
+	chart := mergeChartOf([]ledger.AgentMerge{
+		on(1, ledger.PersonMerged), on(2, ledger.NoPerson), on(23, ledger.NoPerson), on(29, ledger.NotAccepted), on(31, ledger.NoPerson),
+	}, from, 30)
+	got := mapped(append(chart.Periods, chart.Whole), func(p period) string { return p.Name() + ": " + p.Alone().Percent() })
+	want := []string{"1 Mar to 2 Mar: 0%", "3 Mar to 9 Mar: 100%", "10 Mar to 16 Mar: 0%", "17 Mar to 23 Mar: 0%", "24 Mar to 30 Mar: 67%", "1 Mar to 30 Mar: 60%"}
+	if diff := cmp.Diff(want, got); diff != "" || len(chart.Blocks) != 4 {
+		t.Errorf("%d blocks; (-want +got)\n%s", len(chart.Blocks), diff)
+	}
+}
+
 func TestColumnsStackToTheirScale(t *testing.T) {
 	got := timelineOf([]dayTally{{}, {tally: tally{Accept: 1, Reject: 2}}})
-	places := mapped(got.Blocks, func(b block) [4]string { return [4]string{string(b.Verdict), b.X, b.Y, b.Height} })
+	places := mapped(got.Blocks, func(b block) [4]string { return [4]string{b.Class, b.X, b.Y, b.Height} })
 	want := [][4]string{{"accept", "56.00%", "75.00%", "25.00%"}, {"reject", "56.00%", "25.00%", "50.00%"}}
 	if diff := cmp.Diff(want, places); diff != "" || got.Top != 4 || got.Middle != 2 {
 		t.Errorf("the scale is to %d; (-want +got)\n%s", got.Top, diff)

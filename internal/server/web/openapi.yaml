@@ -19,7 +19,7 @@ paths:
       parameters:
         - {name: repository, in: query, description: "owner/name; default: all that the caller can read", schema: {type: string}}
         - {name: verdict, in: query, schema: {$ref: "#/components/schemas/Verdict"}}
-        - {name: task, in: query, schema: {type: string}}
+        - {name: task, in: query, description: "In any letter case. An issue is #12, which a URL writes as %2312.", schema: {type: string}}
         - {name: pull_request, in: query, schema: {type: integer, minimum: 1}}
         - {name: branch, in: query, description: The branch that the change is proposed to., schema: {type: string}}
         - $ref: "#/components/parameters/cursor"
@@ -63,6 +63,9 @@ paths:
       parameters:
         - {name: repository, in: query, required: true, description: owner/name, schema: {type: string}}
         - {name: branch, in: query, description: "Default: the default branch, or else the first that has a chain.", schema: {type: string}}
+        - {name: commit, in: query, description: "The start of the id of the commit on the branch, or of the head that was merged.", schema: {type: string, pattern: "^[0-9a-fA-F]{4,64}$"}}
+        - {name: pull_request, in: query, schema: {type: integer, minimum: 1}}
+        - {name: side_doors, in: query, description: Only side doors., schema: {type: boolean, default: false}}
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/limit"
       responses:
@@ -128,7 +131,7 @@ components:
     Run:
       type: object
       required: [id, url, repository, pull_request, branch, base, head, merge_group, preview, verdict, headline,
-                 excused, overdue, incomplete, stopped_by, would_stop, projection_digest, artifact_digest, artifact_url, created_at]
+                 excused, overdue, incomplete, superseded, stopped_by, would_stop, projection_digest, artifact_digest, artifact_url, created_at]
       properties:
         id: {type: string, description: Whoever has it can open the run's page and artifact.}
         url: {type: string, format: uri}
@@ -148,6 +151,8 @@ components:
         excused: {type: boolean, description: No layer of the contract applies.}
         overdue: {type: boolean, description: It is rejected only because nobody decided in time.}
         incomplete: {type: boolean, description: "Evidence was missing or still to come, so the run is equivalent to no other."}
+        superseded: {type: boolean, description: The pull request has a later run. Runs of its merge groups are counted apart.}
+        refused_by: {type: array, description: Those who may decide and have requested changes., items: {type: string}}
         stopped_by: {type: array, description: The conditions that fail or escalate., items: {type: string}}
         would_stop: {type: array, description: "Those that would, were their layer enforced.", items: {type: string}}
         projection_digest: {$ref: "#/components/schemas/Digest"}
@@ -176,6 +181,7 @@ components:
         run: {type: string, description: The id of the run that stood on the check.}
         approved_by: {type: array, items: {type: string}}
         waived_by: {type: array, items: {type: string}}
+        reviewed_by: {type: array, description: The other people whose approving reviews stood at the merge. The signed record does not hold them., items: {type: string}}
         tree_judged: {type: boolean, description: The commit's tree is the one that the run judged.}
         digest: {$ref: "#/components/schemas/Digest"}
         previous: {$ref: "#/components/schemas/Digest"}

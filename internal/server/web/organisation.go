@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
 )
 
@@ -16,6 +17,8 @@ const (
 	maxDays     = 366
 	// maxMeasured bounds the runs that the charts read. They take the newest.
 	maxMeasured = 50_000
+	// maxMerges does so for merges, each of which has a signature to check.
+	maxMerges = 20_000
 )
 
 type organisationView struct {
@@ -24,8 +27,10 @@ type organisationView struct {
 	Span         int
 	Spans        []int
 	CutAt        int // the limit, if there are more runs
+	MergesCutAt  int // likewise
 
 	measures
+	Merges       mergeChart
 	Timeline     timeline
 	AgentBars    excerpt[bar[agentMeasure]]
 	StopBars     excerpt[bar[counted]]
@@ -49,7 +54,7 @@ func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader)
 	}
 	v := organisationView{Owner: repositories[ids[0]].Owner, Repositories: repositories, Span: cmp.Or(days, defaultDays), Spans: []int{7, defaultDays, 90}}
 	from := s.now().UTC().Truncate(day).Add(-time.Duration(v.Span-1) * day)
-	runs, err := s.Store.Runs(r.Context(), store.RunFilter{Repositories: ids, Since: from}, maxMeasured+1)
+	runs, err := s.Store.Runs(r.Context(), store.RunFilter{Repositories: ids, ActiveSince: from}, maxMeasured+1)
 	if err != nil {
 		return err
 	}
@@ -57,7 +62,14 @@ func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader)
 		runs, v.CutAt = runs[:maxMeasured], maxMeasured
 	}
 	slices.Reverse(runs)
+	merges, cut, err := ledger.AgentMerges(r.Context(), s.Store, ids, from, maxMerges)
+	if err != nil {
+		return err
+	} else if cut {
+		v.MergesCutAt = maxMerges
+	}
 
+	v.Merges = mergeChartOf(merges, from, v.Span)
 	v.measures = measure(runs, from, v.Span)
 	v.Timeline = timelineOf(v.Days)
 	v.AgentBars = barsOf(v.Agents, agentMeasure.Mean)

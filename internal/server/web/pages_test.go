@@ -174,7 +174,7 @@ func TestTheOrganisationsCharts(t *testing.T) {
 
 	v.get("/orgs/ACME").has("Attempts 3 Accepted 2 Escalated 1 Rejected 1", "Verdicts over time",
 		"Attempts to accept", "1.5 2 of 2", "Conditions that stop most", "Migrations 1 Scope 1",
-		"would have stopped", "ledger Scope 1 1 of 1", "CI 0 attempts none", "People 1 attempt", "Exitcheck 3 attempts")
+		"would have stopped", "ledger Scope 1 1 of 1", "CI 0 attempts none", "People 1 pull request", "Exitcheck 3 attempts")
 	v.get("/orgs/acme?days=90").has("Attempts 4 Accepted 2 Escalated 1 Rejected 2")
 	v.get("/orgs/acme?days=1000").is(http.StatusBadRequest).has("1 to 366")
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +44,18 @@ func (s *site) repository(ctx context.Context, who *reader, fullName string) (st
 // A listedRun is a run in a list.
 type listedRun struct {
 	store.Run
-	In store.Repository
+	In         store.Repository
+	Superseded bool
+}
+
+// listRunsOf prepares runs of some repositories for a list.
+func (s *site) listRunsOf(ctx context.Context, repositories map[int64]store.Repository, runs ...store.Run) ([]listedRun, error) {
+	superseded, err := s.Store.Superseded(ctx, runs...)
+	return mapped(runs, func(run store.Run) listedRun { return listedRun{run, repositories[run.Repository], superseded[run.ID]} }), err
+}
+
+func only(repository store.Repository) map[int64]store.Repository {
+	return map[int64]store.Repository{repository.ID: repository}
 }
 
 // repositoriesByID returns the reader's repositories.
@@ -69,9 +82,9 @@ func wholeNumber(query url.Values, name string, most int) (int, error) {
 }
 
 // pageOfRuns returns the runs that a query asks for, and the cursor of the next page if there is one.
-func (s *site) pageOfRuns(ctx context.Context, repositories []int64, query url.Values, size int) (runs []store.Run, next string, err error) {
+func (s *site) pageOfRuns(ctx context.Context, repositories map[int64]store.Repository, query url.Values, size int) (_ []listedRun, next string, err error) {
 	filter := store.RunFilter{
-		Repositories: repositories, Verdict: checks.Outcome(query.Get("verdict")),
+		Repositories: slices.Collect(maps.Keys(repositories)), Verdict: checks.Outcome(query.Get("verdict")),
 		Task: strings.TrimSpace(query.Get("task")), Branch: strings.TrimSpace(query.Get("branch")),
 	}
 	if filter.Verdict != "" && !slices.Contains(verdicts, filter.Verdict) {
@@ -89,26 +102,48 @@ func (s *site) pageOfRuns(ctx context.Context, repositories []int64, query url.V
 		}
 		filter.Before = store.RunPlace{At: time.UnixMicro(micros), ID: id}
 	}
-	if runs, err = s.Store.Runs(ctx, filter, size+1); len(runs) > size {
+	runs, err := s.Store.Runs(ctx, filter, size+1)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(runs) > size {
 		runs = runs[:size]
 		next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", runs[size-1].CreatedAt.UnixMicro(), runs[size-1].ID))
 	}
-	return runs, next, err
+	listed, err := s.listRunsOf(ctx, repositories, runs...)
+	return listed, next, err
+}
+
+var commitPrefix = regexp.MustCompile(`^(?:[0-9a-f]{4,64})?$`)
+
+func checkpointFilter(query url.Values) (f store.CheckpointFilter, err error) {
+	if f.Before, err = wholeNumber(query, "cursor", math.MaxInt32); err != nil {
+		return f, errBadCursor
+	}
+	if f.Commit = strings.ToLower(strings.TrimSpace(query.Get("commit"))); !commitPrefix.MatchString(f.Commit) {
+		return f, badRequest("`commit` takes a commit's id, or at least its first four digits.")
+	}
+	if !slices.Contains([]string{"", "true", "false"}, query.Get("side_doors")) {
+		return f, badRequest("`side_doors` takes `true` or `false`.")
+	}
+	f.SideDoors = query.Get("side_doors") == "true"
+	f.Number, err = wholeNumber(query, "pull_request", math.MaxInt32)
+	return f, err
 }
 
 // A chainPage is a page of one branch's chain.
 type chainPage struct {
 	store.Chain
 	Chains  []store.Chain // all of the repository's
+	Filter  store.CheckpointFilter
 	Entries []ledger.Entry
 	Next    string
 }
 
 // pageOfChain reads the chain of the branch that a query names, or else of the default branch, or else the first.
 func (s *site) pageOfChain(ctx context.Context, repository store.Repository, query url.Values, size int) (page chainPage, err error) {
-	before, err := wholeNumber(query, "cursor", math.MaxInt32)
-	if err != nil {
-		return page, errBadCursor
+	if page.Filter, err = checkpointFilter(query); err != nil {
+		return page, err
 	}
 	if page.Chains, err = s.Store.Chains(ctx, repository.ID); err != nil {
 		return page, err
@@ -126,7 +161,7 @@ func (s *site) pageOfChain(ctx context.Context, repository store.Repository, que
 	default:
 		page.Branch = repository.DefaultBranch
 	}
-	if page.Entries, err = ledger.Page(ctx, s.Store, repository.ID, page.Branch, before, size+1); len(page.Entries) > size {
+	if page.Entries, err = ledger.Page(ctx, s.Store, repository.ID, page.Branch, page.Filter, size+1); len(page.Entries) > size {
 		page.Entries = page.Entries[:size]
 		page.Next = strconv.Itoa(page.Entries[size-1].Sequence)
 	}

@@ -54,6 +54,7 @@ func newRenderer(publicURL string, log *slog.Logger) *renderer {
 		"link": v.link, "version": func() string { return version },
 		"plain": plain, "short": short, "formatTime": formatTime, "formatDuration": formatDuration, "statusLabel": statusLabel, "webLink": webLink,
 		"text":   func(s string) report.Text { return report.Text(s) },
+		"few":    few,
 		"number": func(n int) string { return humanize.Comma(int64(n)) },
 		"count": func(n int, noun string) string {
 			return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")

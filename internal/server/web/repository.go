@@ -30,7 +30,7 @@ func (s *site) runs(w http.ResponseWriter, r *http.Request, who *reader) error {
 	if err != nil {
 		return err
 	}
-	runs, next, err := s.pageOfRuns(r.Context(), []int64{repository.ID}, r.URL.Query(), pageSize)
+	runs, next, err := s.pageOfRuns(r.Context(), only(repository), r.URL.Query(), pageSize)
 	if err != nil {
 		return err
 	}
@@ -40,10 +40,7 @@ func (s *site) runs(w http.ResponseWriter, r *http.Request, who *reader) error {
 		Verdicts []checks.Outcome
 		Runs     []listedRun
 		Pager    pager
-	}{
-		repositoryHeading{repository, "runs"}, r.URL.Query(), verdicts,
-		mapped(runs, func(run store.Run) listedRun { return listedRun{run, repository} }), s.pagerOf(r.URL, next),
-	})
+	}{repositoryHeading{repository, "runs"}, r.URL.Query(), verdicts, runs, s.pagerOf(r.URL, next)})
 	return nil
 }
 

@@ -57,7 +57,11 @@ func (s *site) run(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view := viewOf(link.Run, run)
-	if link.member {
+	superseded, err := s.Store.Superseded(r.Context(), link.Run)
+	if err != nil {
+		return err
+	}
+	if view.Superseded = superseded[link.ID]; link.member {
 		if err := s.addRelatedRuns(r.Context(), view); err != nil {
 			return err
 		}

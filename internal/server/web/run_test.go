@@ -24,7 +24,7 @@ func TestTheExamplesRunsAndTask(t *testing.T) {
 	stranger := visit(t, w.Config.PublicURL)
 	artifact := stranger.get(made["library"].DetailsURL + "/artifact").is(http.StatusOK)
 	page := stranger.get(made["library"].DetailsURL).is(http.StatusOK).has(
-		"acme/payments", "Rejected: 1 of 7 conditions fails", "To pass", "github.com/almerlucke/go-iban", "Conditions", "is not on the allowlist",
+		"acme/payments", "Rejected: 1 of 7 conditions fails (Dependencies)", "To pass", "github.com/almerlucke/go-iban", "Conditions", "is not on the allowlist",
 		"Attempts before this one", "Accepted at", "pull request #1", "Evidence", "head", "baseline", "Observed", "src/payments/go.mod",
 		"Claimed", "No trace came", "Contract", ".github/exitcheck.yml", "version: 1", "REQ-142.yml", "Input state", w.Run(made["library"]).Input.Head[:7],
 		artifacts.Digest([]byte(artifact.body)), "exitcheck verify --key keys.pem")
@@ -45,12 +45,12 @@ func TestTheExamplesRunsAndTask(t *testing.T) {
 	signIn(t, w, w.Config.PublicURL, "outsider").get(made["library"].DetailsURL).is(http.StatusOK).lacks(idOf(made["by-hand"]), "/repos/")
 
 	member := signIn(t, w, w.Config.PublicURL, maintainer)
-	page = member.get(made["library"].DetailsURL).lacks("has a later run")
+	page = member.get(made["library"].DetailsURL).lacks("has a later run", "superseded")
 	if len(page.links(idOf(made["by-hand"]))) != 1 {
 		t.Errorf("a member has no link to the attempt before: %v", page.links("/"))
 	}
 	member.get(page.links("/tasks/")[0]).is(http.StatusOK).has(
-		"3 attempts, 2 projections", "2 equivalent attempts", "#3", "#1", "Equivalent to no other", "#2").lacks("Waiting:")
+		"3 attempts, 2 projections", "2 equivalent attempts", "#3", "#1", "Equivalent to no other", "that another lacks", "go-iban", "stopped by Dependencies", "#2").lacks("Waiting:")
 	member.get("/repos/acme/payments/tasks/REQ-143").is(http.StatusNotFound)
 }
 
@@ -67,7 +67,7 @@ func TestApprovalsAreShownWithWhatTheySettle(t *testing.T) {
 	w.Settle()
 	member.get(pr.Check().DetailsURL).has("Accepted", "Approvals", "maintainer approved Counts for Migrations")
 	member.get(escalated.DetailsURL).has("has a later run: Accepted")
-	visit(t, w.Config.PublicURL).get(escalated.DetailsURL).lacks("later run", idOf(pr.Check()))
+	visit(t, w.Config.PublicURL).get(escalated.DetailsURL).has("This run is superseded").lacks("later run", idOf(pr.Check()))
 
 	// The link needs nothing of GitHub, even for someone whose access is due to be asked for again.
 	w.Inject(githubtest.Fault{Kind: githubtest.Fail, Calls: "/user"})

@@ -24,12 +24,13 @@ const (
 	maxContractLines = 500
 )
 
-// A runView is all that a run's page shows. Nothing in it comes from another run,
-// except for someone who may see the repository.
+// A runView is all that a run's page shows. Of other runs it tells only whether there is a later one,
+// except to someone who may see the repository.
 type runView struct {
 	*artifacts.Run
 	Record  store.Run
 	Summary report.Summary
+	Causes  []string // the names of the conditions that the summary's title counts
 
 	Next     []sectionView // what to do about a verdict that stops the change
 	Rows     excerpt[rowView]
@@ -44,6 +45,7 @@ type runView struct {
 	Layers   []layerView
 
 	File       string
+	Superseded bool
 	Repository *store.Repository // if the reader may see it
 	Later      *store.Run        // the pull request's newest run, likewise
 }
@@ -103,7 +105,7 @@ type layerView struct {
 func viewOf(record store.Run, run *artifacts.Run) *runView {
 	summary := report.Summarise(run)
 	v := &runView{
-		Run: run, Record: record, Summary: summary, File: fileName(record),
+		Run: run, Record: record, Summary: summary, Causes: causesOf(run), File: fileName(record),
 		Sections: mapped(summary.Sections, sectionOf),
 		Rows:     mappedExcerpt(summary.Rows, maxConditions, rowOf),
 		Paths:    mappedExcerpt(run.Projection.Changes, maxListed, pathOf),
@@ -126,6 +128,17 @@ func viewOf(record store.Run, run *artifacts.Run) *runView {
 		return attemptView{Attempt: a, Equivalent: run.EquivalentTo(a)}
 	})
 	return v
+}
+
+func causesOf(run *artifacts.Run) (names []string) {
+	counted := map[checks.Outcome]checks.Status{checks.Reject: checks.Failed, checks.Escalate: checks.Escalated, checks.Wait: checks.Waiting}
+	for _, result := range run.Conditions {
+		wouldStop := result.Would == checks.Failed || result.Would == checks.Escalated
+		if status, stopped := counted[run.Outcome]; stopped && result.Status == status || !stopped && wouldStop {
+			names = append(names, result.Name)
+		}
+	}
+	return names
 }
 
 func fileName(record store.Run) string { return "run-" + short(record.Head) + ".json" }

@@ -57,7 +57,7 @@ func plant(t *testing.T, w *servertest.World, repo *githubtest.Repo, id string, 
 	must(t, err)
 	must(t, w.Store.SaveRun(t.Context(), store.Run{
 		ID: id, Repository: repo.ID, Number: run.Input.PullRequest, Head: run.Input.Head, Base: repo.SHA("main"), Branch: cmp.Or(run.Input.Branch, "main"), Task: run.Input.Task,
-		Verdict: run.Outcome, ProjectionDigest: artifacts.Digest(nil), Digest: artifacts.Digest(signed), Overview: overview, CreatedAt: at,
+		Verdict: run.Outcome, ProjectionDigest: artifacts.Digest([]byte(run.ProjectionDigest)), Digest: artifacts.Digest(signed), Overview: overview, CreatedAt: at,
 	}, signed, nil))
 	return "/runs/" + id
 }
