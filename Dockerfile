@@ -6,7 +6,14 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/exitcheck ./cmd/app
+# The server offers each of these at /download, since CI may run on another platform than it does.
+ARG PLATFORMS="linux-amd64 linux-arm64"
+RUN own="linux-$(go env GOARCH)" \
+ && for platform in $own $PLATFORMS; do \
+      CGO_ENABLED=0 GOOS="${platform%-*}" GOARCH="${platform#*-}" \
+        go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o "/out/exitcheck-$platform" ./cmd/app || exit 1; \
+    done \
+ && mv "/out/exitcheck-$own" /out/exitcheck
 
 FROM debian:trixie-slim
 # git must be 2.38 or newer. tini reaps the helpers that a cancelled git leaves
@@ -17,7 +24,7 @@ RUN apt-get update \
  && groupadd --gid 10001 exitcheck \
  && useradd --uid 10001 --gid 10001 --home-dir /data --shell /usr/sbin/nologin exitcheck \
  && install -d -o 10001 -g 10001 -m 0700 /data
-COPY --from=build /out/exitcheck /usr/local/bin/exitcheck
+COPY --from=build /out/ /usr/local/bin/
 
 # Numeric, so that Kubernetes can tell that it is not root.
 USER 10001:10001

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"exitcheck/contract"
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/gate"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/local/adopt"
@@ -24,7 +25,8 @@ type initCommand struct {
 	IssueForm bool    `xor:"part" help:"Only write an issue form for tasks."`
 	Write     bool    `xor:"part" help:"Apply the patch to the workflow too. A contract that is there already stays as it is."`
 	Patch     bool    `xor:"part" help:"Only print the patch, for git apply."`
-	Workflow  bool    `xor:"part" help:"Only print the whole workflow that uploads test reports and runs check."`
+	Workflow  bool    `xor:"part" help:"Only print the whole workflow that uploads test reports."`
+	Server    *string `placeholder:"URL" help:"Your Exitcheck server, from which CI and agents get this program. It adds a job that puts the findings in its log."`
 }
 
 func (initCommand) Help() string {
@@ -33,7 +35,7 @@ func (initCommand) Help() string {
 Examples:
 
 	exitcheck init
-	exitcheck init --write
+	exitcheck init --write --server https://exitcheck.example.com
 	exitcheck init --task REQ-142
 	exitcheck init --hooks claude`
 }
@@ -49,6 +51,13 @@ func (c initCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer survey.Close()
+	if c.Server != nil {
+		if survey.Server, err = address.Parse(*c.Server); err != nil {
+			return fmt.Errorf("--server %w", err)
+		} else if survey.Server.Unencrypted() {
+			return errors.New("--server must start with https://, because CI runs the program that it downloads from there")
+		}
+	}
 
 	var said string
 	switch {

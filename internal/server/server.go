@@ -19,6 +19,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/app"
 	"exitcheck/internal/server/github"
@@ -50,6 +51,8 @@ type Config struct {
 	MirrorBudget                       int64
 	RunLinks                           web.RunLinks
 
+	Executable string // what /download offers; default: the running program
+
 	Release string
 	Log     *slog.Logger
 }
@@ -77,7 +80,7 @@ type running struct {
 // Run serves until ctx ends, and then lets the work that is under way finish.
 func Run(ctx context.Context, config Config, listener net.Listener) error {
 	defer listener.Close()
-	s := &server{Config: config, publicFixed: config.PublicURL != "" && !web.IsLoopback(config.PublicURL)}
+	s := &server{Config: config, publicFixed: config.PublicURL != "" && !address.IsLoopback(config.PublicURL)}
 	s.PublicURL = strings.TrimRight(cmp.Or(s.PublicURL, localURL(listener)), "/")
 	if err := s.open(ctx); err != nil {
 		return err
@@ -87,15 +90,21 @@ func Run(ctx context.Context, config Config, listener net.Listener) error {
 		return err
 	}
 
+	downloads, err := openBinaries(s.Executable)
+	if err != nil {
+		s.Log.WarnContext(ctx, "cannot read this program's own file, so /download does not offer it", "error", err)
+	}
+	defer downloads.close()
+
 	httpServer := &http.Server{
-		Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler: s.routes(downloads), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- httpServer.Serve(listener) }()
 	s.Log.InfoContext(ctx, "serving", "address", listener.Addr().String(), "release", s.Release)
 
-	err := s.waitForStop(ctx, failed)
+	err = s.waitForStop(ctx, failed)
 	s.activating.Lock()
 	s.stopping.Store(true)
 	s.activating.Unlock()
@@ -195,7 +204,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	return nil
 }
 
-func (s *server) routes() http.Handler {
+func (s *server) routes(downloads http.Handler) http.Handler {
 	router := chi.NewRouter()
 	router.Use(headAsGet)
 	router.Handle("/webhook", s.metrics.deliveries(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -208,6 +217,7 @@ func (s *server) routes() http.Handler {
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", s.ready)
 	router.Method(http.MethodGet, "/metrics", s.metrics.handler())
+	router.Method(http.MethodGet, "/download/{platform}", downloads)
 	router.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if live := s.live.Load(); live != nil {
 			live.pages.ServeHTTP(w, r)

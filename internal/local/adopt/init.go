@@ -98,6 +98,9 @@ func (s *Survey) Workflow(ctx context.Context) (string, error) {
 	for _, note := range slices.Concat(p.caveats, p.refusals) {
 		comments += "# " + report.Text(note).Plain() + "\n"
 	}
+	if len(documents) == 0 {
+		comments += "# There is no workflow to print, because init found no tests that it can add a report to.\n"
+	}
 	return comments + strings.Join(documents, "---\n"), nil
 }
 
@@ -240,8 +243,10 @@ func (p *plan) nextSteps(written bool) string {
 	if !written && len(p.edited()) > 0 {
 		steps = append(steps, `Apply the patch below, with "exitcheck init --write" or with "git apply" at the repository's root.`)
 	}
-	steps = append(steps, `Merge all that. Once the warnings are ones that you want, set "mode: enforce".`,
-		"To have the findings in a job's log too, host a Linux build of exitcheck, and set the\n     repository variables EXITCHECK_URL and EXITCHECK_SHA256.")
+	steps = append(steps, `Merge all that. Once the warnings are ones that you want, set "mode: enforce".`)
+	if p.Server == "" {
+		steps = append(steps, "Once you have a server, \"exitcheck init --write --server URL\" adds a job that puts the\n     findings in its log, which is all that some agents read.")
+	}
 	output := "Next\n"
 	for i, step := range steps {
 		output += fmt.Sprintf("  %d. %s\n", i+1, step)

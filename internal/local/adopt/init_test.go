@@ -120,7 +120,7 @@ func TestARepositoryWithoutCI(t *testing.T) {
 		kinds string
 		added []string
 	}{
-		"nothing to run": {gittest.Files{"go.mod": "module a", "testdata/a_test.go": "", "package.json": `{"devDependencies": {"jest": "1"}}`}, "", []string{"exitcheck-log", "!upload-artifact"}},
+		"nothing to run": {gittest.Files{"go.mod": "module a", "testdata/a_test.go": "", "package.json": `{"devDependencies": {"jest": "1"}}`}, "", []string{"!exitcheck-log", "!upload-artifact"}},
 		"Go modules": {
 			gittest.Files{"go.mod": "module a", "a_test.go": "", "b/go.mod": "module b", "b/c/b_test.go": "", "examples/go.mod": "module e", "examples/e_test.go": ""},
 			all, []string{"tests-1.json", "working-directory: \"b\"\nrun: go test -json", "!examples"},
@@ -161,7 +161,7 @@ func TestARepositoryWithoutCI(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := initialise(t, test.files)
-			if holds(t, o.output, "+++ b/.github/workflows/exitcheck.yml"); o.kinds != test.kinds {
+			if adds := strings.Contains(o.output, "+++ b/.github/workflows/exitcheck.yml"); o.kinds != test.kinds || adds != (test.kinds != "") {
 				t.Errorf("the conditions are %q, want %q:\n%s", o.kinds, test.kinds, o.output)
 			}
 			holds(t, regexp.MustCompile(`\n\+ *`).ReplaceAllString(o.output, "\n"), test.added...)

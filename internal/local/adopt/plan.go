@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -179,21 +178,4 @@ func (p *plan) nameFor(j *job) string {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name
-}
-
-// addLogJob adds the job that runs check to the first workflow that gives evidence, or else to one of its own.
-func (p *plan) addLogJob() {
-	if slices.ContainsFunc(slices.Collect(maps.Values(p.workflows)), func(w *workflowFile) bool { _, ok := w.Jobs["exitcheck-log"]; return ok }) {
-		return
-	}
-	if len(p.suites) == 0 && p.workflows[newWorkflow] == nil {
-		p.workflows[newWorkflow] = &workflowFile{name: newWorkflow, file: workflow.File{Text: render("starter", starter{Branch: p.branchFilter()}) + indent(2, render("log", "")) + "\n"}}
-	} else if len(p.suites) > 0 {
-		w := p.suites[0].caller
-		file := w.file
-		file.Append(render("log", ""), "jobs")
-		if err := w.apply(file); err != nil {
-			p.note("The job exitcheck-log cannot be added to %s: %s.", text.Name(w.name), err)
-		}
-	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"exitcheck/change"
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/git"
 	"exitcheck/text"
 )
@@ -37,6 +38,9 @@ var (
 
 // A Survey is what a working tree holds. The caller must close it.
 type Survey struct {
+	// Server is where CI and agents get the binary. Without it, no job that needs the binary is added.
+	Server address.Server
+
 	repo      *git.Local
 	root      *os.Root
 	snapshot  string

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/rig/githubtest"
 	"exitcheck/internal/rig/servertest"
 	"exitcheck/internal/server/github"
@@ -95,7 +96,7 @@ func visit(t *testing.T, base string) *visitor {
 	jar, err := cookiejar.New(nil)
 	must(t, err)
 	stayLocal := func(req *http.Request, _ []*http.Request) error {
-		if !web.IsLoopback(req.URL.String()) {
+		if !address.IsLoopback(req.URL.String()) {
 			return http.ErrUseLastResponse
 		}
 		return nil
@@ -125,15 +126,15 @@ func (v *visitor) post(address string, form url.Values) page {
 	return v.do(http.MethodPost, address, form)
 }
 
-func (v *visitor) do(method, address string, form url.Values) page {
+func (v *visitor) do(method, target string, form url.Values) page {
 	v.t.Helper()
-	if strings.HasPrefix(address, "/") {
-		address = v.base + address
+	if strings.HasPrefix(target, "/") {
+		target = v.base + target
 	}
-	if !web.IsLoopback(address) {
-		v.t.Fatalf("%s is none of this test's servers", address)
+	if !address.IsLoopback(target) {
+		v.t.Fatalf("%s is none of this test's servers", target)
 	}
-	req, err := http.NewRequestWithContext(v.t.Context(), method, address, strings.NewReader(form.Encode()))
+	req, err := http.NewRequestWithContext(v.t.Context(), method, target, strings.NewReader(form.Encode()))
 	must(v.t, err)
 	req.Header = v.header.Clone()
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
+	server "exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
 	"exitcheck/text"
@@ -176,7 +176,7 @@ func (f *setUpForm) fill(entered url.Values) (faults []error) {
 		switch address := strings.TrimRight(strings.TrimSpace(entered.Get("public")), "/"); {
 		case webLink(address) == "" || strings.ContainsAny(address, "?#"):
 			faults = append(faults, errors.New("the public URL must be like https://exitcheck.example.com"))
-		case IsLoopback(address) && !IsLoopback(f.GitHubURL):
+		case server.IsLoopback(address) && !server.IsLoopback(f.GitHubURL):
 			faults = append(faults, errors.New("GitHub cannot deliver to a loopback address: give the public URL of a proxy or a tunnel that leads here"))
 		default:
 			f.PublicURL = address
@@ -186,17 +186,6 @@ func (f *setUpForm) fill(entered url.Values) (faults []error) {
 		faults = append(faults, fmt.Errorf("an address is past the limit of %d characters", maxAddress))
 	}
 	return faults
-}
-
-// IsLoopback reports whether an address leads only to the machine that uses it.
-func IsLoopback(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	host := strings.ToLower(parsed.Hostname())
-	ip, _ := netip.ParseAddr(host) // a name gives an address that is neither
-	return ip.IsLoopback() || ip.IsUnspecified() || strings.HasSuffix("."+host, ".localhost")
 }
 
 func (s *setUp) finish(w http.ResponseWriter, r *http.Request) error {
