@@ -87,7 +87,7 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	record := r.testFacts(ctx)
 
 	var fates []string
-	var failures []pair
+	var failures, missing []pair
 	overall := map[string]testreport.Outcome{} // for the counts, in which a matrix has each test once
 	for _, p := range pairs {
 		was, now := p.outcomes()
@@ -109,9 +109,14 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 		case isRetired:
 			reason.ID = p.base.ID
 			facts.Retired = append(facts.Retired, reason)
-		case was == testreport.Passed:
+		case was != testreport.Skipped:
+			missing = append(missing, p)
+		}
+	}
+	for _, p := range withoutSubtests(missing) {
+		if p.base.passed() {
 			facts.Lost = append(facts.Lost, record(p))
-		case was == testreport.Failed:
+		} else {
 			facts.Dropped = append(facts.Dropped, record(p))
 		}
 	}
@@ -134,6 +139,26 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 		return parent.Evidence == child.Evidence && parent.Baseline == child.Baseline && parent.Task == child.Task
 	})
 	return facts, err
+}
+
+// withoutSubtests leaves out each missing test whose parent is missing from the same report, since it went with that.
+func withoutSubtests(missing []pair) []pair {
+	type place struct {
+		report    *testReport
+		suite, id string
+	}
+	listed := map[place]bool{}
+	for _, p := range missing {
+		listed[place{p.base.report, p.base.Suite, p.base.ID}] = true
+	}
+	return slices.DeleteFunc(missing, func(p pair) bool {
+		for at, letter := range p.base.ID {
+			if letter == '/' && p.head == nil && listed[place{p.base.report, p.base.Suite, p.base.ID[:at]}] {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 var byWeight = []testreport.Outcome{testreport.Skipped, testreport.Passed, testreport.Failed}

@@ -121,6 +121,21 @@ func TestIDsWithAnAddressOrAPosition(t *testing.T) {
 	}
 }
 
+func TestAMissingParentIsNamedOnce(t *testing.T) {
+	const all = "c.TestA,c.TestA/x,c.TestA/x/deep,c.TestA/y,c.TestAB"
+	for head, want := range map[string]string{
+		"c.TestAB":                   "escalate c.TestA",
+		"c.TestAB,c.TestA?":          "escalate c.TestA",
+		"c.TestAB,c.TestA,c.TestA/y": "escalate c.TestA/x",
+		"c.TestAB,c.TestA,c.TestA/x": "escalate c.TestA/x/deep,escalate c.TestA/y",
+		"c.TestA/x,c.TestA/x/deep":   "escalate c.TestA,escalate c.TestAB",
+	} {
+		if got := stops(t, "", nil, run(all), run(head)); got != want {
+			t.Errorf("with %s on the head: got %q, want %q", head, got, want)
+		}
+	}
+}
+
 func TestTestsThatGoForAReason(t *testing.T) {
 	const (
 		tests, code = "pay/pay_test.go", "pay/pay.go"
