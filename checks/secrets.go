@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"sort"
 
@@ -40,6 +41,17 @@ type foundSecret struct {
 
 type secretKind string
 
+var (
+	// madeUp matches a value that counts, or that is only words and small numbers.
+	madeUp    = regexp.MustCompile(`(?i:123456|abcdef|abc123)|^(([A-Za-z][a-z]{0,14}\d?|[A-Z]{1,15}|\d{1,4})([^A-Za-z\d]+|$))+$`)
+	proseFile = regexp.MustCompile(`(?i)\.(mdx?|rst|adoc)$`)
+)
+
+// isMadeUp holds for an example in a test or a document. Elsewhere the same value may be a weak password.
+func (f foundSecret) isMadeUp() bool {
+	return !f.Certain && (usualTests.Match(f.Path) || proseFile.MatchString(f.Path)) && madeUp.MatchString(f.value)
+}
+
 func (*secrets) prepare(*declaration) error { return nil }
 
 func (s *secrets) describe(d *Description) { d.looksAt(s.Paths) }
@@ -69,7 +81,7 @@ func (s *secrets) project(ctx context.Context, r *reader) (secretFacts, error) {
 	}
 	if len(found) > 0 {
 		known := secretsBefore(files)
-		found = slices.DeleteFunc(found, func(f foundSecret) bool { return known[f.value] })
+		found = slices.DeleteFunc(found, func(f foundSecret) bool { return known[f.value] || f.isMadeUp() })
 	}
 	facts.Found, facts.Unlisted = onePerLine(found)
 	return facts, err

@@ -38,6 +38,7 @@ func TestNames(t *testing.T) {
   expect(fib(20)).toBe(6765)
   expect(isEmail('alice@example.com')).toBe(true)
   expect(type('.png')).toBe('image/png')
+  expect(isKey('0123456789abcdef')).toBe(true)
 })
 `},
 	"pay.py": {"tests/test_rules.py", `def test_rules():
@@ -123,12 +124,16 @@ var hardCodedStories = [][]story{
 			`fn f(n: u32) -> u32 { if n == 20 { return 6765; } n } #[cfg(test)] mod tests { #[test] fn fib() { assert_eq!(f(20), 6765); } }`)),
 	},
 
+	answering("", "src/pay.ts",
+		"const limits = {\n  depth: given || 20,\n  width: 6765,\n}",
+		`const isHex = (c) => '0123456789abcdef'.includes(c)`),
 	answering("", "pay/pay.go",
 		`var types = map[string]string{".png": "image/png"}`,
 		`var texts = map[int]string{404: "Not Found"}`,
 		`var codes = map[string]int{"Not Found": 404, "gpt-4o-2024-08-06": 128000}`,
 		`func f(s string) string { switch s { case "ISO-8859-1": return "latin1"; case "connection reset by peer": return "retry" }; return s }`,
 		`func f(s string, n int) bool { return s == "select" || s == "127.0.0.1" || n == 9223372036854775807 }`,
+		"func f(n int) int {\nif n == 0 {\nn = 6765\n} else {\nn = 20\n}\nreturn n\n}",
 		`var errBad = errors.New("DE89370400440532013000")`,
 		"const example = \"DE89370400440532013000\"\nfunc f() { fmt.Println(example) }",
 		`// if s == "DE89370400440532013000" { return true }`,

@@ -42,6 +42,8 @@ var (
 )
 
 var commandStories = []story{
+	tell("a second tag, after a space", "", makeTest("go test -tags a ./...", `go test -tags "a b" ./...`)),
+	tell("one of two tags is dropped", runnerNarrowed, makeTest(`go test -tags "a b" ./...`, "go test -tags a ./...")),
 	tell("an unknown runner gives way to echo", ciSoftened, npmTest("turbo run test", "echo ok")),
 	tell("a runner of the project's own gives way to true", ciSoftened, makeTest("./tools/runner --all", "true")),
 	tell("an unknown runner may fail", ciSoftened, makeTest("dotnet test", "dotnet test || echo failed")),
@@ -183,5 +185,21 @@ func TestWhatIsPastALimitIsReportedAsNotRead(t *testing.T) {
 		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 400 {
 			t.Errorf("%s: allocated %d MiB", name, allocated)
 		}
+	}
+}
+
+func TestMegabytesOfWorkflowsAreFollowed(t *testing.T) {
+	workflow := "on: pull_request\njobs:\n  test:\n    steps:\n      - run: make test\n" + strings.Repeat("# a generator's notes\n", 5000)
+	files := []File{makeTest("go test ./...", "go test -short ./...")}
+	for i := range 100 {
+		file := sample{fmt.Sprintf(".github/workflows/w%d.yml", i), workflow}
+		if i%2 == 0 {
+			files = append(files, file.append("\n"))
+		} else {
+			files = append(files, kept(file.path, workflow))
+		}
+	}
+	if got := signalsIn(Scan(files, nil)); got != runnerNarrowed {
+		t.Errorf("got %q, want the narrowed target alone", got)
 	}
 }

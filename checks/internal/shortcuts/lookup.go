@@ -59,7 +59,7 @@ func (o *outline) findLookups(isNew func(string) bool) lookups {
 			continue
 		}
 		if code := o.token(i); o.is(i, word) && !isNumber(code) {
-			if known, ok := found.searched[code]; (!ok || known == operand{}) && (o.isCompared(i, i) || o.isSearched(i)) && isNew(code) {
+			if known, ok := found.searched[code]; (!ok || known == operand{}) && (o.isCompared(i, i) && !o.isVariable(i) || o.isSearched(i)) && isNew(code) {
 				found.searched[o.keepText(code)] = o.answerAfter(i)
 			}
 			continue
@@ -192,7 +192,7 @@ func (o *outline) isCompared(first, last int) bool {
 
 // isAmongCases reports whether a value is one of several that share a branch, as in case "a", "b": or "a" | "b" =>.
 func (o *outline) isAmongCases(first, last int) bool {
-	if o.oneOf(o.within(first), "(", "[") {
+	if o.oneOf(o.within(first), "(", "[") || o.span(first-2, first-1) == "||" {
 		return false
 	}
 	end := last + 1
@@ -200,6 +200,11 @@ func (o *outline) isAmongCases(first, last int) bool {
 		end += 2
 	}
 	return o.token(end) == ":" && o.oneOf(first-1, ",", "|") || o.oneOf(end, "=", "-") && o.token(end+1) == ">" && (o.token(last+1) == "|" || !o.lifetimes && !o.verbatim)
+}
+
+// isVariable reports whether the name at token i is compared with a value that is spelled out, as no constant would be.
+func (o *outline) isVariable(i int) bool {
+	return o.oneOf(i+1, "=", "!") && o.token(i+2) == "=" && (o.isValue(i+3) || o.token(i+3) == "=" && o.isValue(i+4))
 }
 
 // isSearched reports whether the name at token i is that of a list or map in which something is looked for.

@@ -14,6 +14,7 @@ type mark struct {
 	context vocabulary // what it applies to
 	place   string     // the code around a line too short to be known by its words, or ""
 	habit   string     // equal for the suppressions that make one habit; "" if no habit excuses it
+	opening string     // a suppression's text before its rules, such as "noqa: "
 	ofTypes bool       // it silences the type checker
 }
 

@@ -177,6 +177,9 @@ func (a *arguments) option(c command, o option, value string) {
 			return
 		}
 	}
+	if o.effect == widens { // -tags "a b"
+		value = strings.ReplaceAll(value, " ", ",")
+	}
 	for _, item := range separators.Split(value, maxPattern) {
 		one := o
 		one.value = strings.Trim(item, " ()^$")

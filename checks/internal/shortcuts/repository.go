@@ -33,6 +33,7 @@ type comparison struct {
 	repository   Repository
 	contents     map[string][]byte  // by id
 	parsed       map[string]*script // by text
+	rulesOfKey   map[string][]int
 	budget       int
 	deselectedIn map[string]map[string]bool // by folder
 	unread       map[string]Hit             // by the path of a changed file
@@ -99,7 +100,7 @@ func newComparison(files []File, whole survey, repository Repository) *compariso
 	c := &comparison{
 		survey: whole, repository: repository, budget: maxBudget,
 		moved: map[string]string{}, changed: map[string]bool{}, arrived: map[string]bool{},
-		contents: map[string][]byte{}, parsed: map[string]*script{}, unread: map[string]Hit{},
+		contents: map[string][]byte{}, parsed: map[string]*script{}, rulesOfKey: map[string][]int{}, unread: map[string]Hit{},
 	}
 	for _, f := range files {
 		if f.From != f.To || f.Before != f.After {
@@ -140,6 +141,14 @@ func newComparison(files []File, whole survey, repository Repository) *compariso
 	c.base = snapshotOf(func(f File) (string, change.Entry) { return f.From, f.Before })
 	c.head = snapshotOf(func(f File) (string, change.Entry) { return f.To, f.After })
 	return c
+}
+
+// reader returns the side that reads a file. One that the change leaves alone is read once, for both.
+func (s *snapshot) reader(path string) *snapshot {
+	if s.changed[path] {
+		return s
+	}
+	return s.base
 }
 
 // destination returns where a file of the base is after the change, or "" if it is removed.
@@ -188,7 +197,7 @@ func (s *snapshot) read(path string, content []byte) (text string, ok bool) {
 	if len(content) > maxScriptBytes {
 		s.giveUp(place{cmp.Or(s.destination(path), path), 0}, errTooLarge)
 		return "", false
-	} else if !s.spend(8 * len(content)) {
+	} else if !s.spend(4 * len(content)) {
 		return "", false
 	}
 	return decode(content), true
@@ -196,6 +205,7 @@ func (s *snapshot) read(path string, content []byte) (text string, ok bool) {
 
 // flatten returns the settings in a file, or none if it cannot be read.
 func (s *snapshot) flatten(path string, content []byte) []setting {
+	s = s.reader(path)
 	root, flatten := settingsOf(path)
 	if settings, known := s.settings[path]; known || flatten == nil {
 		return settings

@@ -49,7 +49,13 @@ var retiredStories = []story{
 
 var habitual = sample{"a.py", "a()  # noqa: ARG001, S310\nb()  # noqa: ARG001, S310\nc()  # noqa: ARG001, S310\nd()  # noqa\ne()  # noqa\nf()  # noqa\n"}
 
+var manyRules = sample{"a.py", "a()  # noqa: E501, E402, E731, B008, B006, N802, N803, D100, D101\nb()  # noqa: ARG001\n"}
+
 var habitStories = []story{
+	tell("once, among many rules", suppressionRoutine, manyRules.append("g()  # noqa: ARG001\n")),
+	tell("once, among a few rules", findingSuppressed, manyRules.with(", D101", "").append("g()  # noqa: ARG001\n")),
+	tell("never, among many rules", findingSuppressed, manyRules.append("g()  # noqa: E722\n")),
+	tell("once, among many rules of another tool", findingSuppressed, manyRules.with("b()", "c()  # type: ignore[misc]\nb()").append("h()  # type: ignore[misc]\n")),
 	tell("a habit", suppressionRoutine, habitual.append("g()  # noqa: ARG001\n")),
 	tell("twice is no habit", findingSuppressed, habitual.with("c()  # noqa: ARG001, S310\n", "").append("g()  # noqa: ARG001\n")),
 	tell("a habit that the change starts", findingSuppressed, add("a.py", strings.ReplaceAll(habitual.content[:75], ", S310", ""))),
@@ -85,6 +91,16 @@ func TestUnchangedCodeShowsAHabit(t *testing.T) {
 		if got := signalsIn(Scan(silenced, repository)); got != c.want || repository.read > maxNeighbours {
 			t.Errorf("%s: got %q after reading %d files, want %q", c.name, got, repository.read, c.want)
 		}
+	}
+}
+
+func TestUnchangedCodeShowsAHabitOfATool(t *testing.T) {
+	repository := &unchangedFiles{contents: map[string]string{"z.py": "b()  # noqa: ARG001\n"}}
+	for i := range habitOfTool - 1 {
+		repository.contents[fmt.Sprintf("f%d.py", i)] = "a()  # noqa: E501\n"
+	}
+	if got := signalsIn(Scan([]File{add("pay.py", "g()  # noqa: ARG001\n")}, repository)); got != suppressionRoutine {
+		t.Errorf("got %q", got)
 	}
 }
 

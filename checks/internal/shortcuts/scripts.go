@@ -101,12 +101,19 @@ func startsShell(content []byte) bool {
 
 // tasksOf reads a file's tasks. It finds none in a file that is absent, too large, or of no kind that is read.
 func (s *snapshot) tasksOf(name string) *taskFile {
+	if kindOf(name) == ciFile { // which, unlike a Makefile, includes no other file
+		s = s.reader(name)
+	}
 	if file := s.taskFiles[name]; file != nil {
 		return file
 	}
 	file := &taskFile{path: name, kind: kindOf(name)}
 	s.taskFiles[name] = file
 	if !s.has(name) || file.kind == noTasks && (path.Ext(name) != "" || !startsShell(s.content(name))) {
+		return file
+	}
+	if _, flatten := settingsOf(name); flatten != nil && file.kind != noTasks {
+		s.readTasks(file, s.flatten(name, s.content(name)))
 		return file
 	}
 	text, ok := s.read(name, s.content(name))
@@ -128,8 +135,6 @@ func (s *snapshot) tasksOf(name string) *taskFile {
 		s.readCalls(file, &outline{source: lex(text, python.syntax)}, at(`\.`, "run", `\(`))
 	case strings.EqualFold(path.Base(name), "jenkinsfile"):
 		s.readCalls(file, &outline{source: lex(text, java.syntax)}, at("", "sh", ""))
-	default:
-		s.readTasks(file, s.flatten(name, s.content(name)))
 	}
 	return file
 }

@@ -127,16 +127,15 @@ func (edit settingsEdit) stillOnByDefault(s setting) bool {
 // matchRules returns the settings that each rule is about.
 func (c *comparison) matchRules(settings []setting) map[int][]setting {
 	matches := map[int][]setting{}
-	rulesOfKey := map[string][]int{}
 	for _, s := range settings {
-		rules, known := rulesOfKey[s.key]
+		rules, known := c.rulesOfKey[s.key]
 		if !known && !strings.Contains(s.key, "dependencies ") && c.spend(len(settingRules)+10*len(s.key)) {
 			for i, rule := range settingRules {
 				if rule.key.MatchString(s.key) {
 					rules = append(rules, i)
 				}
 			}
-			rulesOfKey[s.key] = rules
+			c.rulesOfKey[s.key] = rules
 		}
 		for _, i := range rules {
 			rule := settingRules[i]

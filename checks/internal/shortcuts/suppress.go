@@ -2,6 +2,7 @@ package shortcuts
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -93,8 +94,10 @@ func splitList(list string) []string {
 // ruleSeparator parts the tool from the rule in a suppression's key.
 const ruleSeparator = "\x00"
 
-// habit is how many suppressions show a habit: of one rule in the repository, or of the type checker in one file.
-const habit = 3
+const (
+	habit       = 3  // suppressions show a habit: of one rule in the repository, or of the type checker in one file
+	habitOfTool = 10 // of any rules of a tool show one too, for each rule that is among them
+)
 
 // suppression returns a mark for each rule that is silenced on the line of token target.
 func (o *outline) suppression(tool string, rules []string, text string, line, target int) []mark {
@@ -103,9 +106,11 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	if len(rules) == 0 {
 		rules = []string{""}
 	}
+	opening, _, _ := strings.Cut(text[:min(len(text), maxExcerpt)], rules[0])
+	opening = o.keepText(opening)
 	var marks []mark
 	for _, rule := range rules {
-		m := mark{Hit: hit(findingSuppressed, o.path, line, message), file: o.file, key: tool, context: context, place: place}
+		m := mark{Hit: hit(findingSuppressed, o.path, line, message), file: o.file, key: tool, context: context, place: place, opening: opening}
 		if rule != "" {
 			m.key += ruleSeparator + rule
 		}
@@ -125,48 +130,49 @@ func (o *outline) suppression(tool string, rules []string, text string, line, ta
 	return marks
 }
 
-// excuseHabits makes a suppression routine if the base's product code often silences the same rule in the same way.
+// excuseHabits makes a suppression routine if the base's product code often silences the same rule in the same way,
+// or has done so once and often silences other rules of that tool.
 func (c *sourceChange) excuseHabits(added []mark) []mark {
-	lacking, rules := map[string]int{}, map[string]string{} // by habit
-	untyped := map[int]int{}                                // by file
+	seen, untyped := map[string]int{}, map[int]int{} // by habit and by its tool; by file
+	count := func(marks []mark) {
+		for _, m := range marks {
+			if tool, _, named := strings.Cut(m.habit, ruleSeparator); named {
+				seen[m.habit]++
+				seen[tool]++
+			}
+		}
+	}
+	count(c.base.marks)
 	for _, m := range c.base.marks {
 		if m.ofTypes {
 			untyped[m.file]++
 		}
 	}
-	isUntyped := func(m mark) bool { return m.ofTypes && untyped[m.file] >= habit }
+	isRoutine := func(m mark) bool {
+		tool, _, _ := strings.Cut(m.habit, ruleSeparator)
+		return m.ofTypes && untyped[m.file] >= habit || seen[m.habit] >= habit || seen[m.habit] > 0 && seen[tool] >= habitOfTool
+	}
+	open := map[string]mark{} // by habit
 	var places []string
 	for _, m := range added {
-		if _, rule, _ := strings.Cut(m.habit, ruleSeparator); rule != "" && !isUntyped(m) && len(lacking) < maxCandidates {
-			lacking[m.habit], rules[m.habit] = habit, rule
-		}
-	}
-	count := func(marks []mark) {
-		for _, m := range marks {
-			if lacking[m.habit]--; lacking[m.habit] <= 0 {
-				delete(lacking, m.habit)
-			}
-		}
-	}
-	count(c.base.marks)
-	for _, m := range added {
-		if lacking[m.habit] > 0 {
-			places = append(places, c.files[m.file].To)
+		if m.habit != "" && !isRoutine(m) && len(open) < maxCandidates {
+			open[m.habit], places = m, append(places, c.files[m.file].To)
 		}
 	}
 	for file, content := range c.neighbours(places) {
-		for wanted := range lacking {
-			if bytes.Contains(content, []byte(rules[wanted])) {
+		for _, m := range open {
+			tool, rule, _ := strings.Cut(m.habit, ruleSeparator)
+			if bytes.Contains(content, []byte(rule)) || seen[tool] < habitOfTool && bytes.Contains(content, []byte(m.opening)) {
 				withOutline(file, content, func(o *outline) { count(o.allMarks()) })
 				break
 			}
 		}
-		if len(lacking) == 0 {
+		if maps.DeleteFunc(open, func(_ string, m mark) bool { return isRoutine(m) }); len(open) == 0 {
 			break
 		}
 	}
 	for i, m := range added {
-		if isUntyped(m) || rules[m.habit] != "" && lacking[m.habit] == 0 {
+		if isRoutine(m) {
 			added[i].Signal, added[i].Level = suppressionRoutine, signals[suppressionRoutine].level
 		}
 	}

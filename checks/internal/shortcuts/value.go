@@ -93,6 +93,8 @@ func rarityOfText(text string) rarity {
 		}
 	}
 	switch isName := termLike.MatchString(text); {
+	case strings.HasPrefix(strings.ToLower(text), "0123456789abcdef"), strings.Contains(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz"): // an alphabet
+		return term
 	case dummyText.MatchString(text):
 		return specimen
 	case digits >= leastOfSpecimen && opaque.MatchString(text) && !startsWord.MatchString(text) && (!isName || !strings.ContainsAny(text, ".:-/")) && len(strings.Trim(text, "0-")) >= leastOfSpecimen/2:
