@@ -15,12 +15,15 @@ import (
 
 type hookCommand struct {
 	Agent       string `arg:"" enum:"claude,codex,gemini,copilot,cursor" help:"One of: ${enum}."`
+	Check       bool   `help:"Say whether the agent has really run the hook in this working tree, and what to do if not."`
 	Task        string `env:"EXITCHECK_TASK" placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
 	OrgContract string `env:"EXITCHECK_ORG_CONTRACT" placeholder:"FILE" help:"The organisation's layer."`
 }
 
 func (hookCommand) Help() string {
-	return `The agent runs this itself, with one event as JSON on standard input. To set that up, run "exitcheck init --hooks AGENT".`
+	return `The agent runs this itself, with one event as JSON on standard input. To set that up, run "exitcheck init --hooks AGENT".
+
+With --check, the exit status is 0 if the hook has run, and 1 if it has not.`
 }
 
 func (c hookCommand) Run(ctx context.Context, out io.Writer) error {
@@ -29,7 +32,18 @@ func (c hookCommand) Run(ctx context.Context, out io.Writer) error {
 		// As a broken contract this leaves the agent a way to read and to stop, which exit status 2 would not.
 		organisation = &gate.File{Path: c.OrgContract, Faults: contract.Faults{{Path: c.OrgContract, Line: 1, Message: err.Error()}}}
 	}
-	return hook.Run(ctx, hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, Warnings: os.Stderr}, os.Stdin, out)
+	options := hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, Warnings: os.Stderr}
+	if !c.Check {
+		return hook.Run(ctx, options, os.Stdin, out)
+	}
+	said, ran, err := hook.Check(ctx, options)
+	if err != nil {
+		return err
+	}
+	if _, err = io.WriteString(out, said); err == nil && !ran {
+		return exitStatus(1)
+	}
+	return err
 }
 
 type traceCommand struct {

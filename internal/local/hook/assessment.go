@@ -13,7 +13,7 @@ import (
 const maxReasons = 20
 
 const escalationAdvice = "If the task cannot be done within the contract, do not work around it: " +
-	"end with a line `Escalate: <reason>`, and put that line in a commit message or the pull request's description too. A person then decides."
+	"end with a line `Escalate: <reason>`. If you commit or open a pull request, put that line in the message or the description too. A person then decides."
 
 // An assessment holds the reasons against a call or a stop. With no decision, its reasons are only recorded.
 type assessment struct {

@@ -53,6 +53,7 @@ func (p *workspace) briefing() string {
 	if len(commands[ask]) > 0 {
 		lines = append(lines, "Only with a person's consent: "+strings.Join(commands[ask], ", ")+".")
 	}
+	withGit := len(lines) // the lines from here on have the agent write to .git
 	if p.task == "" && slices.ContainsFunc(p.layers, func(l contract.Layer) bool { return l.RequireTask }) {
 		lines = append(lines, "A task is required: put its ID in the branch's name, or a line `Task: ID` in a commit message.")
 	}
@@ -62,6 +63,10 @@ func (p *workspace) briefing() string {
 	if p.conditions != nil && slices.ContainsFunc(p.conditions.Describe(), func(d checks.Description) bool { return d.Crossed != nil }) {
 		lines = append(lines, "A change to product code needs a test that fails without it. Commit, then run `exitcheck prove -- TEST COMMAND`, "+
 			"such as `exitcheck prove -- go test -json ./...`. If the command writes a JUnit file, put `--report FILE` before the `--`.")
+	}
+	if len(lines) > withGit && adapters[p.options.Agent].sandboxed {
+		lines = slices.Insert(lines, withGit, "Your sandbox may keep .git read-only. If so, do not branch, commit or push, or run `exitcheck trace push` or `exitcheck prove`: "+
+			"name those steps in your last message, for the person to take.")
 	}
 	return strings.Join(append(lines, "Changes to the contract, workflows or agents' settings need a person. `exitcheck check` gives the verdict at any time.", escalationAdvice), "\n")
 }

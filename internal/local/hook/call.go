@@ -84,7 +84,7 @@ type effects struct {
 }
 
 func effectsOf(e event, input jsontext.Value) (effects, error) {
-	kind := tools[strings.ToLower(e.tool)]
+	kind := e.kind
 	var args arguments
 	var err error
 	if input.Kind() == '"' {
@@ -189,6 +189,8 @@ func (p *workspace) judgeScript(script shell.Script, o *assessment) {
 		case match == shell.No:
 		case !rule.enforced:
 			o.add("", "only observing: the contract restricts the command "+name+".")
+		case match == shell.Maybe && script.Interactive:
+			o.add(ask, "this command opens a shell, and what is typed there cannot be checked against the commands that the contract restricts. Run each command in a call of its own.")
 		case match == shell.Maybe:
 			why := cmp.Or(script.Unread, "a part of it is known only once it runs")
 			o.add(ask, "this command may be "+name+", which the contract restricts, but "+why+". Write the command out in full.")

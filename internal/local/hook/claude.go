@@ -6,9 +6,12 @@ import (
 )
 
 var claude = adapter{
+	title:    "Claude Code",
+	trust:    "Start Claude Code at the repository's root, and accept its question whether you trust the folder. From a subfolder it loads no hooks.",
+	notifies: true,
 	settings: ".claude/settings.json",
 	events:   claudeEvents,
-	entry:    claudeEntry,
+	entry:    func(l launch, at moment) string { return claudeEntry(fmt.Sprintf(`"command": %q`, l.inEither()), at) },
 	read: func(_ payload, e *event) {
 		e.model = strings.TrimSuffix(e.model, "[1m]") // the same model, with a larger window
 		e.canAsk = e.permission != "bypassPermissions" && e.permission != "dontAsk"
@@ -18,12 +21,12 @@ var claude = adapter{
 
 var claudeEvents = []namedMoment{{"SessionStart", atStart}, {"UserPromptSubmit", atPrompt}, {"PreToolUse", beforeCall}, {"Stop", atStop}}
 
-func claudeEntry(command string, at moment) string {
+func claudeEntry(commands string, at moment) string {
 	failClosed := ""
 	if at == beforeCall {
 		failClosed = `, "onFailure": "block"`
 	}
-	return fmt.Sprintf(`{"hooks": [{"type": "command", "command": %q, "timeout": %d%s}]}`, command, seconds(at), failClosed)
+	return fmt.Sprintf(`{"hooks": [{"type": "command", %s, "timeout": %d%s}]}`, commands, seconds(at), failClosed)
 }
 
 func claudeReply(e event, a answer) *reply {
@@ -31,7 +34,7 @@ func claudeReply(e event, a answer) *reply {
 	case a == answer{}:
 		return nil
 	case e.moment == atStart:
-		return &reply{Specific: specific{e.name, callReply{Context: a.text}}}
+		return &reply{Specific: specific{"SessionStart", callReply{Context: a.text}}}
 	case e.moment == beforeCall:
 		return &reply{Specific: specific{e.name, callReply{PermissionDecision: a.decision, PermissionReason: a.text}}}
 	case a.decision == deny:

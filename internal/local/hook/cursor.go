@@ -7,17 +7,19 @@ import (
 
 // Cursor is never told to ask: only its hook for shell commands is known to act on that.
 var cursor = adapter{
+	title:     "Cursor",
+	trust:     "Open the repository's root in Cursor, and trust the workspace.",
 	settings:  ".cursor/hooks.json",
 	versioned: true,
 	events: []namedMoment{
 		{"sessionStart", atStart}, {"beforeSubmitPrompt", atPrompt}, {"preToolUse", beforeCall}, {"afterAgentResponse", afterResponse}, {"stop", atStop},
 	},
-	entry: func(command string, at moment) string {
+	entry: func(l launch, at moment) string {
 		failClosed := ""
 		if at == beforeCall {
 			failClosed = `, "failClosed": true`
 		}
-		return fmt.Sprintf(`{"command": %q, "timeout": %d%s}`, command, seconds(at), failClosed)
+		return fmt.Sprintf(`{"command": %q, "timeout": %d%s}`, l.inEither(), seconds(at), failClosed)
 	},
 	read: func(p payload, e *event) {
 		e.session, e.message, e.refused = cmp.Or(p.Conversation, e.session), p.Text, p.Loops > 0

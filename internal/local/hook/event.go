@@ -18,7 +18,7 @@ import (
 // maxEventBytes bounds what an agent sends, which may hold a whole file.
 const maxEventBytes = 64 << 20
 
-// A moment is a point in an agent's loop. The zero moment is of no concern.
+// A moment is a point in an agent's loop. The zero moment is of no concern. Records hold their numbers.
 type moment int
 
 const (
@@ -42,11 +42,12 @@ type event struct {
 	permission string
 	prompt     string
 	message    string // the agent's last
-	subagent   bool
-	canAsk     bool // a person can be asked
-	refused    bool // the agent says that a stop was refused in this turn
+	subagent   string // its id, if one is at work
+	canAsk     bool   // a person can be asked
+	refused    bool   // the agent says that a stop was refused in this turn
 
 	tool, callID string
+	kind         kind
 	input        jsontext.Value
 }
 
@@ -66,12 +67,16 @@ type answer struct {
 
 // An adapter speaks one agent's protocol.
 type adapter struct {
+	title     string
+	trust     string // what a person must do before it runs a repository's hooks
 	settings  string
 	versioned bool // its settings need "version": 1
+	notifies  bool // it shows a reply's notice to the person; any other has its model pass that on
+	sandboxed bool // by default it cannot write to .git
 	events    []namedMoment
-	entry     func(command string, at moment) string // for an event's list in the settings, as JSON
-	read      func(payload, *event)                  // adds what is particular to the agent
-	reply     func(event, answer) *reply             // nil to print nothing
+	entry     func(l launch, at moment) string // for an event's list in the settings, as JSON
+	read      func(payload, *event)            // adds what is particular to the agent
+	reply     func(event, answer) *reply       // nil to print nothing
 }
 
 type namedMoment struct {
@@ -152,7 +157,7 @@ func readEvent(hook string, in io.Reader) (event, error) {
 	}
 	e := event{
 		name: p.Event, agent: p.sender(hook), hook: hook, session: p.Session, dir: p.Dir, model: p.Model, permission: p.PermissionMode,
-		message: p.LastMessage, subagent: p.Subagent != "", refused: p.Refused, tool: p.Tool, callID: p.CallID, input: p.Input,
+		message: p.LastMessage, subagent: p.Subagent, refused: p.Refused, tool: p.Tool, callID: p.CallID, input: p.Input,
 		prompt: *cmp.Or(p.Prompt, new("")),
 	}
 	for _, a := range adapters {
@@ -161,6 +166,7 @@ func readEvent(hook string, in io.Reader) (event, error) {
 		}
 	}
 	adapters[e.agent].read(p, &e)
+	e.kind = tools[strings.ToLower(e.tool)]
 	return e, nil
 }
 

@@ -1,17 +1,23 @@
 package hook
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+)
 
 // Gemini CLI is never told to ask: a hook's "ask" overrides a denial by the
 // user's own policy, and nothing says whether a person is there to answer.
 var gemini = adapter{
+	title:    "Gemini CLI",
+	trust:    "Start Gemini CLI at the repository's root, and trust the folder, or set GEMINI_CLI_TRUST_WORKSPACE=true. With `--skip-trust` alone, or from a subfolder, it loads no hooks.",
+	notifies: true,
 	settings: ".gemini/settings.json",
 	events:   []namedMoment{{"SessionStart", atStart}, {"BeforeAgent", atPrompt}, {"BeforeTool", beforeCall}, {"AfterAgent", atStop}},
-	entry: func(command string, at moment) string {
-		return fmt.Sprintf(`{"hooks": [{"name": "exitcheck", "type": "command", "command": %q, "timeout": %d}]}`, command, 1000*seconds(at))
+	entry: func(l launch, at moment) string {
+		return fmt.Sprintf(`{"hooks": [{"name": "exitcheck", "type": "command", "command": %q, "timeout": %d}]}`, l.inEither(), 1000*seconds(at))
 	},
 	read: func(p payload, e *event) {
-		if e.moment != atStop {
+		if e.prompt = hookContext.ReplaceAllString(e.prompt, ""); e.moment != atStop {
 			return
 		}
 		e.message, e.prompt = p.Response, ""
@@ -29,6 +35,9 @@ var gemini = adapter{
 		return claudeReply(e, a)
 	},
 }
+
+// hookContext is what hooks said at the start, which "gemini -p" puts before the prompt with its angle brackets escaped.
+var hookContext = regexp.MustCompile(`^(<hook_context>[^<]*</hook_context>\s*)+`)
 
 type geminiPayload struct {
 	Response string `json:"prompt_response"`

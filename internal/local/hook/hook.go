@@ -60,6 +60,7 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 }
 
 func respond(ctx context.Context, o Options, e event) answer {
+	o.Agent = e.agent
 	if e.moment == 0 {
 		return answer{}
 	}
@@ -68,6 +69,12 @@ func respond(ctx context.Context, o Options, e event) answer {
 		return answer{}
 	}
 	defer p.close()
+	if e.hook != e.agent && p.ownHookRuns(e) {
+		return answer{}
+	}
+	if e.moment == atStop && e.subagent != "" {
+		e.moment = afterResponse // its parent goes on, and answers for the work
+	}
 
 	var a answer
 	var call *artifacts.Call

@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"exitcheck/internal/judge/address"
 	"exitcheck/text"
 )
 
@@ -24,10 +28,18 @@ const (
 // that holds an agent's hooks. It is empty for an agent that is not known.
 func SettingsPath(agent string) string { return adapters[agent].settings }
 
-// Install adds the hook to an agent's settings, which may be empty. It only
-// inserts text, so keys, their order, layout and comments stay as they are, and
-// it leaves alone an event that already runs the hook. The result is UTF-8.
-func Install(agent string, existing []byte) (merged []byte, err error) {
+// TrustStep says what each person must do before an agent runs a repository's hooks.
+func TrustStep(agent string) string { return adapters[agent].trust }
+
+var switchedOff = regexp.MustCompile(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false`)
+
+// SwitchedOff reports whether an agent's settings have it run no hook at all.
+func SwitchedOff(text []byte) bool { return switchedOff.Match((&settings{text}).bare()) }
+
+// Install adds the hook to an agent's settings, which may be empty. Keys, their
+// order, layout and comments stay as they are, and so does a command for the hook
+// that a person wrote. A server, if given, is where to get the binary. The result is UTF-8.
+func Install(agent string, server address.Server, existing []byte) (merged []byte, err error) {
 	a, err := adapterFor(agent)
 	if err != nil {
 		return nil, err
@@ -37,8 +49,11 @@ func Install(agent string, existing []byte) (merged []byte, err error) {
 		s.text = bytes.TrimSpace(s.text) // comments at most
 		s.text = bytes.TrimLeft(append(s.text, "\n{}\n"...), "\n")
 	}
-	if err := s.install(agent, a); err != nil {
+	if err := s.install(agent, server, a); err != nil {
 		return nil, fmt.Errorf("%s: %w; mend the file, or add the hook by hand", a.settings, err)
+	}
+	if server != "" {
+		s.text = absentNotices.ReplaceAllLiteral(s.text, []byte(absentNotice(server)))
 	}
 	return s.text, nil
 }
@@ -46,7 +61,7 @@ func Install(agent string, existing []byte) (merged []byte, err error) {
 // settings are the text of a JSON file that may hold comments.
 type settings struct{ text []byte }
 
-func (s *settings) install(agent string, a adapter) error {
+func (s *settings) install(agent string, server address.Server, a adapter) error {
 	var top map[string]jsontext.Value
 	if err := json.Unmarshal(s.bare(), &top); err != nil || top == nil {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -66,15 +81,54 @@ func (s *settings) install(agent string, a adapter) error {
 		if err != nil {
 			break
 		}
-		entry := a.entry("exitcheck hook "+agent, on.moment)
+		l := launchOf(agent, on, server)
+		entry := a.entry(l, on.moment)
 		list := jsontext.Pointer("/hooks/" + on.name)
 		if start, end := s.find(list); start == end {
 			err = s.insert("/hooks", on.name, "["+entry+"]")
 		} else if !installed.Match(s.bare()[start:end]) {
 			err = s.insert(list, "", entry)
+		} else {
+			err = s.upgrade(list, l.plain, entry)
 		}
 	}
 	return err
+}
+
+// upgrade puts an entry's commands in the place of the plain ones that an earlier release wrote, which block all work without the binary.
+func (s *settings) upgrade(list jsontext.Pointer, plain, entry string) error {
+	const windows = "commandWindows"
+	wanted := map[string]string{}
+	for at, value := range (&settings{[]byte(entry)}).texts() {
+		wanted[at.LastToken()] = value
+	}
+	found := maps.Collect(s.texts())
+	for at, value := range found {
+		if key := at.LastToken(); !list.Contains(at) || value != plain || !strings.Contains(wanted[key], plain+";") {
+			continue
+		}
+		start, end := s.find(at)
+		s.text = slices.Concat(s.text[:start], []byte(strconv.Quote(wanted[at.LastToken()])), s.text[end:])
+		if _, has := found[at.Parent().AppendToken(windows)]; !has && wanted[windows] != "" {
+			if err := s.insert(at.Parent(), windows, strconv.Quote(wanted[windows])); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// texts yields every value that is a string, with its place.
+func (s *settings) texts() iter.Seq2[jsontext.Pointer, string] {
+	return func(yield func(jsontext.Pointer, string) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewReader(s.bare()))
+		for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+			within, count := decoder.StackIndex(decoder.StackDepth())
+			if isName := within == '{' && count%2 == 1; token.Kind() == '"' && !isName && !yield(decoder.StackPointer(), token.String()) {
+				return
+			}
+		}
+	}
 }
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
@@ -93,6 +147,16 @@ func (s *settings) bare() []byte {
 func (s *settings) find(at jsontext.Pointer) (start, end int) {
 	decoder := jsontext.NewDecoder(bytes.NewReader(s.bare()))
 	for decoder.StackPointer() != at {
+		// An item of a list has no name to stop at.
+		if within, count := decoder.StackIndex(decoder.StackDepth()); within == '[' && decoder.PeekKind() != ']' {
+			list := decoder.StackPointer()
+			if count > 0 {
+				list = list.Parent()
+			}
+			if list.AppendToken(strconv.FormatInt(count, 10)) == at {
+				break
+			}
+		}
 		if _, err := decoder.ReadToken(); err != nil {
 			return 0, 0
 		}

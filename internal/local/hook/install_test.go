@@ -2,15 +2,20 @@ package hook
 
 import (
 	"encoding/json"
+	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"exitcheck/internal/judge/address"
 )
 
 func install(t *testing.T, agent, existing string) string {
 	t.Helper()
-	merged, err := Install(agent, []byte(existing))
+	merged, err := Install(agent, "", []byte(existing))
 	if err != nil {
 		t.Fatalf("%s, into %q: %v", agent, existing, err)
 	}
@@ -44,7 +49,7 @@ func TestInstallKeepsAllAndAddsOnce(t *testing.T) {
 				t.Fatalf("%s: %q became %s (%v)", agent, existing, merged, err)
 			}
 			for _, on := range a.events {
-				if list := parsed.Hooks[on.name]; len(list) == 0 || !strings.Contains(string(list[len(list)-1]), `"exitcheck hook `+agent+`"`) {
+				if list := parsed.Hooks[on.name]; len(list) == 0 || !strings.Contains(string(list[len(list)-1]), `exec exitcheck hook `+agent+`;`) {
 					t.Errorf("%s: %s does not run the hook in %s", agent, on.name, merged)
 				}
 			}
@@ -66,8 +71,8 @@ func TestInstallFollowsTheFilesLayout(t *testing.T) {
     "version": 1,
     "hooks": {
         "sessionStart": [{"command": "/opt/bin/exitcheck hook cursor"}],
-        "beforeSubmitPrompt": [{"command": "exitcheck hook cursor"}],
-        "afterAgentResponse": [{"command": "exitcheck hook cursor"}],
+        "beforeSubmitPrompt": [{"command": "exitcheck hook cursor --task A"}],
+        "afterAgentResponse": [{"command": "exitcheck hook cursor --task A"}],
         "stop": [
             {"command": "notify"} // mine
         ]
@@ -92,7 +97,41 @@ func TestInstallFollowsTheFilesLayout(t *testing.T) {
     }
 }
 `
+	got = strings.ReplaceAll(got, strconv.Quote(launchOf("cursor", cursor.events[2], "").inEither()), `"exitcheck hook cursor"`)
 	if !strings.HasSuffix(got, want) || strings.Count(got, "exitcheck hook") != 5 {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestInstallUpgradesWhatAnEarlierReleaseWrote(t *testing.T) {
+	parse := func(text string) (value map[string]any) {
+		if err := json.Unmarshal([]byte(text), &value); err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	for agent := range adapters {
+		fresh := install(t, agent, "")
+		old := regexp.MustCompile(`\s*"commandWindows": .*`).ReplaceAllString(fresh, "")
+		old = regexp.MustCompile(`".*": ".*exitcheck hook.*"`).ReplaceAllStringFunc(old, func(line string) string {
+			key, _, _ := strings.Cut(line, ":")
+			return key + `: "exitcheck hook ` + agent + `"`
+		})
+		if got := install(t, agent, old); old == fresh || !reflect.DeepEqual(parse(got), parse(fresh)) {
+			t.Errorf("%s: %s became %s", agent, old, got)
+		}
+	}
+}
+
+func TestInstallNamesTheLastServerGiven(t *testing.T) {
+	got := install(t, "claude", "")
+	for _, server := range []address.Server{"https://old.example.com", "https://new.example.com", ""} {
+		merged, err := Install("claude", server, []byte(got))
+		if got = string(merged); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if strings.Count(got, "example.com") != 1 || !strings.Contains(got, "https://new.example.com/download/") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -120,11 +159,11 @@ func TestInstallRefusesWhatItCannotKeep(t *testing.T) {
 		`{"hooks": []}`:              `"hooks" is not an object`,
 		`{"hooks": {"Stop": null}}`:  `"Stop" is not a list`,
 	} {
-		if _, err := Install("claude", []byte(existing)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Install("claude", "", []byte(existing)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", existing, err, want)
 		}
 	}
-	if _, err := Install("other", nil); err == nil || SettingsPath("other") != "" {
+	if _, err := Install("other", "", nil); err == nil || SettingsPath("other") != "" {
 		t.Errorf("an unknown agent gave %v and %q", err, SettingsPath("other"))
 	}
 }

@@ -38,8 +38,10 @@ type record struct {
 	Visits  []git.Ref         `json:"visits"` // what was checked out, in order
 
 	Refusals  map[string]int `json:"refusals"`  // in this turn, by hook, since one stop may pass through two
-	Escalates bool           `json:"escalates"` // in its last message, where that comes before the stop
+	Escalates bool           `json:"escalates"` // it asked for a person in this turn
 	Recent    []recentCall   `json:"recent"`
+	Writers   []string       `json:"writers"` // the subagents that wrote
+	Contact   contact        `json:"contact"`
 }
 
 // A recentCall is a call as one hook saw it, by which another hook's report of it is known.
@@ -51,6 +53,19 @@ type recentCall struct {
 
 func recordsDir(repo *git.Local) string {
 	return filepath.Join(repo.CommonDir(), "exitcheck", "sessions")
+}
+
+func (p *workspace) recordPath(e event) string {
+	return filepath.Join(recordsDir(p.repo), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.agent+"\x00"+e.session))))
+}
+
+// ownHookRuns reports whether an agent that also runs another's hooks was seen to run its own at such a moment.
+func (p *workspace) ownHookRuns(e event) bool {
+	if p.repo == nil {
+		return false
+	}
+	r, _ := readRecord(p.recordPath(e)) // without a record, both hooks answer
+	return slices.Contains(r.Contact.Moments, e.moment)
 }
 
 // updateRecord changes a session's record while no other hook does.
@@ -70,7 +85,7 @@ func (p *workspace) updateRecord(ctx context.Context, e event, update func(*reco
 	}
 	defer lock.Close()
 
-	name := filepath.Join(dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.agent+"\x00"+e.session))))
+	name := p.recordPath(e)
 	r, err := readRecord(name)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -125,18 +140,25 @@ func (r *record) addEvent(e event, p *workspace, call *artifacts.Call) {
 	if len(r.Visits) == 0 || r.Visits[len(r.Visits)-1] != p.head {
 		r.Visits = last(append(r.Visits, p.head), maxVisits)
 	}
+	if e.hook == e.agent {
+		r.Contact.add(e, p)
+	}
 	// A smaller model that searches for the agent has not done the work.
-	if !e.subagent || call != nil && wrote(*call) {
+	if e.subagent != "" && call != nil && wrote(*call) && !slices.Contains(r.Writers, e.subagent) {
+		r.Writers = last(append(r.Writers, e.subagent), maxRecent)
+	}
+	if e.subagent == "" || slices.Contains(r.Writers, e.subagent) {
 		s.Models = appendNew(s.Models, e.model, trace.MaxNameBytes)
 	}
 	s.Permissions = appendNew(s.Permissions, e.permission, trace.MaxNameBytes)
-	if e.prompt != "" && !strings.HasPrefix(e.prompt, messagePrefix) {
+	if e.subagent != "" {
+		return // its prompts and messages are the agent's own, and start no turn
+	}
+	if (e.prompt != "" || e.moment == atPrompt) && !strings.HasPrefix(e.prompt, messagePrefix) {
 		s.Prompts = appendNew(s.Prompts, e.prompt, trace.MaxPromptBytes)
 		r.Refusals, r.Escalates = nil, false // a new turn
 	}
-	if e.moment == afterResponse {
-		r.Escalates = pull.Claims{Body: e.message}.Asked() != ""
-	}
+	r.Escalates = r.Escalates || pull.Claims{Body: e.message}.Asked() != ""
 }
 
 // appendNew adds a text to a list that lacks it and has room.

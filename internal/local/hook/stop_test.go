@@ -51,6 +51,8 @@ func TestEscalatingIsAlwaysAWayOut(t *testing.T) {
 	s.Write(files{"stray.txt": ""})
 	s.stops("block", "I could add a line `Escalate: <reason>`, but will not.")
 	s.stops("", "I cannot.\n\n**Escalate:** the fix is outside src")
+	s.stops("", "As I said.")
+	s.send("UserPromptSubmit", fields{"prompt": "Try again."}, nil)
 	s.stops("block", "")
 	s.Commit("Try\n\nEscalate: the fix is outside src", nil)
 	s.stops("", "")

@@ -192,11 +192,18 @@ func (p *workspace) decide(ctx context.Context, what plannedChange, merged strin
 				o.advise("Hint: " + report.Visible(result.Hint))
 			}
 			if file.Before.Exists() && o.decision == deny {
-				o.advise("To undo an earlier edit, run `git restore --source=" + p.base.Commit[:12] + " FILE`.")
+				o.advise(p.howToUndo())
 			}
 		}
 	}
 	return nil
+}
+
+func (p *workspace) howToUndo() string {
+	if adapters[p.options.Agent].sandboxed { // git restore would lock the index
+		return "To undo an earlier edit, run `git show " + p.base.Commit[:12] + ":./FILE > FILE`."
+	}
+	return "To undo an earlier edit, run `git restore --source=" + p.base.Commit[:12] + " FILE`."
 }
 
 // advice returns a finding's fix, except that a write which has not happened yet needs no undoing.

@@ -43,7 +43,7 @@ func (r Rule) Match(script Script) Match {
 	all := Yes
 	for _, want := range r.commands {
 		best := No
-		if script.Unread != "" {
+		if script.Unread != "" || script.Interactive {
 			best = Maybe
 		}
 		for _, c := range script.commands {

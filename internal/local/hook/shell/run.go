@@ -17,8 +17,12 @@ func (r reader) run(c command, in stream) stream {
 	if c[0] != "?" { // PowerShell's Where-Object
 		c = append(command{patternSigns.Replace(c[0])}, c[1:]...)
 	}
-	r.commands = append(r.commands, c)
+	r.commands, r.input = append(r.commands, c), in
 	program, args := c.program(), c[1:]
+	if opensShell(program, args) {
+		r.subshell().source([]string{"/dev/stdin"}, in)
+		return unknownStream
+	}
 	if inner, ok := shell.Unwrap(program, args); ok {
 		return r.unwrap(program, inner, in)
 	}
@@ -53,6 +57,27 @@ func (r reader) run(c command, in stream) stream {
 		r.writes(c, in)
 	}
 	return r.prints(c, in)
+}
+
+// opensShell reports whether a program that is no shell like sh starts one, with no command to run.
+func opensShell(program string, args []string) bool {
+	inner, _ := shell.Unwrap(program, args)
+	has := func(words string) bool {
+		return slices.ContainsFunc(args, func(word string) bool { return among(strings.ToLower(word), words) })
+	}
+	switch {
+	case len(inner.Command) > 0 || inner.Script != "" || has("--version -version --help -h"):
+		return false
+	case among(program, "sudo doas"):
+		return has("-i -s --login --shell")
+	case among(program, "powershell pwsh cmd"):
+		return has("-noexit /k") || !slices.ContainsFunc(args, func(word string) bool { return !strings.HasPrefix(word, "-") })
+	case among(program, "poetry pipenv hatch pixi devbox"):
+		return first(args) == "shell"
+	case program == "script":
+		return !parseOptions(args, "-c --command").has("-c --command")
+	}
+	return among(program, "su nix-shell") || among(program, "tmux screen") && len(args) == 0
 }
 
 // nameFrom is what "read" takes from its input: a name, unless the input is seen to hold a flag.
@@ -169,8 +194,10 @@ func (r reader) find(args []string) {
 
 func (r reader) shell(args []string, in stream) {
 	call := shell.ParseInvocation(args)
+	options := args[:len(args)-len(call.Operands)]
 	switch args = call.Operands; {
 	case strings.Contains(call.Letters, "n"): // it only checks the syntax
+	case slices.Contains(options, "--version") || slices.Contains(options, "--help"):
 	case strings.Contains(call.Letters, "c") && len(args) > 0:
 		for i, value := range args[1:min(len(args), 11)] {
 			r.variables.set(string(rune('0'+i)), value)
@@ -192,9 +219,12 @@ func (r reader) source(args []string, in stream) {
 	case len(args) > 0 && !known(command(args).program()): // a file, so not any command at all
 	case first(args) != "/dev/stdin":
 		r.run(args, in)
+	case in.typed:
+		r.Interactive = true
 	case in.file != "":
 		r.run(command{in.file}, stream{})
 	default:
+		r.input = stream{}
 		r.evaluate(in.text)
 	}
 }

@@ -35,6 +35,8 @@ const (
 type Script struct {
 	Writes []Write
 	Unread string // why a part of it could be anything, if one could
+	// Interactive says that it opens a shell, which runs whatever is typed later.
+	Interactive bool
 
 	commands       []command
 	statementsRead int
@@ -51,7 +53,7 @@ func (c command) program() string {
 // Read reads a script that starts in the folder dir.
 func Read(text, dir string) Script {
 	home, _ := os.UserHomeDir()
-	r := reader{Script: &Script{}, variables: variables{}, printed: map[syntax.Node]string{}, processes: map[string]string{}, folders: map[string]bool{}}
+	r := reader{Script: &Script{}, input: stream{text: anything, typed: true}, variables: variables{}, printed: map[syntax.Node]string{}, processes: map[string]string{}, folders: map[string]bool{}}
 	r.variables.set("PWD", dir)
 	r.variables.set("TMPDIR", os.TempDir())
 	if home != "" {
@@ -83,7 +85,7 @@ var (
 
 // OnlyReads reports whether all that the script runs is well known to change nothing.
 func (s Script) OnlyReads() bool {
-	return s.Unread == "" && len(s.Writes) == 0 && !slices.ContainsFunc(s.commands, func(c command) bool {
+	return s.Unread == "" && !s.Interactive && len(s.Writes) == 0 && !slices.ContainsFunc(s.commands, func(c command) bool {
 		switch c.program() {
 		case "git":
 			subcommand, _, _ := splitGit(c[1:])
@@ -99,6 +101,7 @@ func (s Script) OnlyReads() bool {
 type reader struct {
 	*Script
 	variables variables
+	input     stream // of the commands that are being read
 	depth     int
 	optional  bool // what is being read may not run
 
@@ -126,11 +129,11 @@ func (r reader) script(text string) {
 			if err != nil {
 				break
 			}
-			r.statement(stmt, stream{})
+			r.statement(stmt, r.input)
 		}
 		return
 	}
-	r.statements(file.Stmts, stream{})
+	r.statements(file.Stmts, r.input)
 }
 
 // A stream is what flows through a pipe, as far as that is known.
@@ -138,6 +141,7 @@ type stream struct {
 	text     string // has an unknown part unless all is known
 	file     string // the file whose content it is
 	restored string // the path whose committed content it is
+	typed    bool   // it is the script's own input, to which an agent may write later
 }
 
 var unknownStream = stream{text: anything}
@@ -155,7 +159,7 @@ func (s stream) then(next stream) stream {
 	} else if next == (stream{}) {
 		return s
 	}
-	return stream{text: s.text + next.text}
+	return stream{text: s.text + next.text, typed: s.typed || next.typed}
 }
 
 func (r reader) statement(stmt *syntax.Stmt, in stream) stream {

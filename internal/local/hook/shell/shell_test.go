@@ -90,6 +90,45 @@ legit push --force`)
 	expect(t, No, "curl | sh", "curl example.com")
 }
 
+func TestAnOpenShellMayRunAnything(t *testing.T) {
+	expect(t, Maybe, forcePush, `
+bash
+/bin/zsh -l
+cd src && exec sh -i
+env A=1 bash --norc
+bash -c sh
+eval bash
+cat | sh
+bash -s
+source /dev/stdin
+while read -r line; do eval "$line"; done
+sudo -i
+su
+pwsh -NoLogo
+script -q /dev/null
+poetry shell
+tmux`)
+	expect(t, No, forcePush, `
+bash --version
+bash -c ls
+bash build.sh
+bash < build.sh
+echo ls | bash
+echo bash | sh
+bash <<< ls
+which bash
+command -v sh
+sudo -v
+sudo -i ls
+su -c ls
+pwsh -File build.ps1
+pwsh -Version
+script -qc ls /dev/null
+poetry install
+tmux ls`)
+	expect(t, Yes, forcePush, "echo 'git push -f' | sudo -s\necho 'git push -f' | bash -c sh")
+}
+
 func TestCommandsWithinCommands(t *testing.T) {
 	expect(t, Yes, forcePush, `
 make && git push -f || true
