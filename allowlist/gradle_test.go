@@ -85,6 +85,9 @@ func TestGradleStatements(t *testing.T) {
 			"plugins { `java-library`; id(\"own.conventions\") }":                                          passes,
 			`/* /* */ dependencies { api("org.evil:x") } */`:                                               passes,
 			`val text = """ \""" + '"'; extra.apply { set("a", 1) }`:                                       passes,
+			`sourceSets.getByName("main").dependencies { api("org.slf4j:api:2") }`:                         passes,
+			`sourceSets.getByName("main").dependencies { api("org.evil:x") }`:                              refused,
+			`pick(dependencies.add("api", a)).dependencies { api("org.slf4j:api:2") }`:                     unread,
 			`dependencies { api(group = "org.evil", name = "x") }`:                                         refused,
 			`extra["g"] = "org.evil"; dependencies { api("${property("g")}:x") }`:                          refused,
 			`dependencies { api(kotlin("reflect")) }`:                                                      "5 org.jetbrains.kotlin:kotlin-reflect is not on",
@@ -125,6 +128,9 @@ func TestGradleAcrossFiles(t *testing.T) {
 	helper := with(base, files{"build.gradle": "def need(name) { dependencies.add('api', name.trim().toLowerCase()) }\n"})
 	code := files{"buildSrc/src/main/kotlin/Libs.kt": "object Libs {\n const val v = \"2\"\n const val a = \"org.left:a:$v\"\n const val b = \"org.left:b\" }", "build.gradle.kts": build("api(Libs.a); api(Libs.b)")}
 	loaded := files{"build.gradle": "def p = new Properties()\np.load(file('v.properties').newReader())\n" + build("api p.lib"), "v.properties": "lib=a:b"}
+	const plugin = "build-logic/src/main/kotlin/Plugin.kt"
+	convention := files{plugin: "class P {\nfun apply(target: Project) {\napply(plugin = \"java\")\nsetUp()\ndependencies { api(pick()) }\n}\n}\nfun setUp() { jvm(17) }\nfun pick() = first()\n"}
+	looped := files{"build.gradle": "def names = list('a')\nnames.each { dependencies { api it.trim() } }\n"}
 	const lock = "# generated\norg.left:left:2.0=runtimeClasspath\nempty=\n"
 	locked := files{"build.gradle": gradleBuild, "gradle.lockfile": lock}
 	tell(t, []story{
@@ -139,6 +145,9 @@ func TestGradleAcrossFiles(t *testing.T) {
 			edit: files{"b/gradle.properties": "lib=org.evil:x"}, want: says("b/gradle.properties:0 org.evil:x is not on")},
 		{name: "the input of what is computed", base: computed, edit: edit("gradle.properties", "lib:1", "lib:2"), want: says("? b/build.gradle:3 b/build.gradle may change what is installed, and is not read: `something changes that goes into api pick()")},
 		{name: "the body of a function", base: computed, edit: files{"b/build.gradle": swap(computed["b/build.gradle"], "trim", "reverse")}, want: says("? b/build.gradle:3")},
+		{name: "the rest of a plugin that computes one", base: convention, edit: files{plugin: swap(convention[plugin], "17", "21", `"java"`, `"java-library"`)}},
+		{name: "what a plugin computes", base: convention, edit: files{plugin: swap(convention[plugin], "first", "second")}, want: says("? " + plugin + ":5")},
+		{name: "what a loop goes through", base: looped, edit: files{"build.gradle": swap(looped["build.gradle"], "'a'", "'b'")}, want: says("? build.gradle:2")},
 		{name: "a new call of a helper", base: helper, edit: files{"b/build.gradle": "need 'evil'"}, want: says("? b/build.gradle:0")},
 		{name: "a file that a script loads", base: loaded, edit: files{"v.properties": "lib=c:d"}, want: says("? v.properties:0")},
 		{name: "a constant rises", base: code, edit: files{"buildSrc/src/main/kotlin/Libs.kt": swap(code["buildSrc/src/main/kotlin/Libs.kt"], `"2"`, `"3"`)}},

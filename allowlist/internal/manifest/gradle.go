@@ -160,7 +160,7 @@ func (r *gradleReader) bind(names tokens, source []string) {
 	for _, name := range names {
 		if r.bind(name.inner, source); name.kind == word {
 			r.parameters[name.text] = true
-			r.define(variable{name: name.text, source: source, isHidden: true})
+			r.define(variable{name: name.text, source: source, isHidden: true, isBound: true})
 		}
 	}
 }

@@ -32,6 +32,11 @@ var namedRepositories = map[string]string{
 
 // opens reads a block that declares things, or one call on what such a block stands for, as in repositories.google().
 func (r *gradleReader) opens(code tokens, in block) bool {
+	// The block may end a chain of calls, as in getByName("main").dependencies { }.
+	if dot := len(code) - 3; dot > 0 && code[dot].is(".") && code[dot+1].is("dependencies") && code[dot+2].kind == '{' && !reachesAnywhere(code[:dot]) {
+		r.descend(code[:dot], block{around: in.around, owner: in.owner})
+		code, in.around = code[dot+1:], in.within(r.text(code[:dot]))
+	}
 	c, ok := callOf(code)
 	if !ok || code[0].kind != word {
 		return false

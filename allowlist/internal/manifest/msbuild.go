@@ -146,7 +146,7 @@ var (
 func (r msbuildReader) output(n *document.Node, task []string) {
 	name := strings.ToLower(cmp.Or(setting(n, "ItemName"), setting(n, "PropertyName")))
 	if _, isPackage := packageItems[name]; isPackage || strings.Contains(name, "(") || strings.HasPrefix(name, "restore") {
-		r.notRead(n.Line, append(slices.Clip(task), sourceOf(n))...)
+		r.notRead(n.Line, strings.Join(task, " ")+sourceOf(n))
 	}
 	r.define(variable{name: name, source: task})
 }

@@ -34,6 +34,7 @@ type variable struct {
 	value    string   // with ${name} for other variables
 	source   []string // in the place of a value, the code that computes it
 	isHidden bool     // from other files
+	isBound  bool     // it is a parameter, whose value comes from the code around it
 	digest   string
 }
 
@@ -215,10 +216,22 @@ func (s *Script) mentionsIn(code string) mentions {
 	return found
 }
 
+// usesContext matches code that takes a value from the block around it without naming a parameter.
+var usesContext = regexp.MustCompile(`\b(it|this|delegate|useModule)\b`)
+
+// feeding returns the part of a source whose variables may go into its value. Every condition is taken
+// as true, so that is its own code, unless it takes a value from the code around it.
+func feeding(source []string, isBound bool) []string {
+	if last := len(source) - 1; last > 0 && !isBound && !usesContext.MatchString(source[last]) {
+		return source[last:]
+	}
+	return source
+}
+
 func (sc *scope) inputs(t template) inputs {
 	found := inputs{variables: map[*variable]bool{}, from: map[*Script]bool{}}
 	seen := map[string]bool{}
-	for queue := append([]string{t.text}, t.source...); len(queue) > 0 && sc.steps <= maxScriptSteps; queue = queue[1:] {
+	for queue := append([]string{t.text}, feeding(t.source, false)...); len(queue) > 0 && sc.steps <= maxScriptSteps; queue = queue[1:] {
 		sc.steps += len(queue[0])
 		mentioned := sc.own.mentionsIn(queue[0])
 		found.files = append(found.files, mentioned.files...)
@@ -230,7 +243,7 @@ func (sc *scope) inputs(t template) inputs {
 			sc.each(name, func(v *variable, s *Script) {
 				if !found.variables[v] {
 					found.variables[v], found.from[s] = true, true
-					queue = append(append(queue, v.value), v.source...)
+					queue = append(append(queue, v.value), feeding(v.source, v.isBound)...)
 				}
 			})
 		}
