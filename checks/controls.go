@@ -39,7 +39,7 @@ var (
 	controlsAnywhere = mustPatterns(`
 		**/AGENTS.md **/AGENTS.override.md **/CLAUDE.md **/CLAUDE.local.md **/GEMINI.md
 		**/.claude **/.codex **/.gemini **/.cursor **/.cursorrules **/.agents
-		**/action.yml **/action.yaml`)
+		**/action.yml **/action.yaml **/appa.toml **/*.appa.toml`)
 	organisationLayer = mustPatterns(`exitcheck.yml exitcheck.yaml`)
 )
 

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,14 +16,17 @@ import (
 )
 
 type hookCommand struct {
-	Agent       string `arg:"" enum:"claude,codex,gemini,copilot,cursor" help:"One of: ${enum}."`
+	Agent       string `arg:"" enum:"claude,codex,gemini,copilot,cursor,acs" help:"One of: ${enum}."`
 	Check       bool   `help:"Say whether the agent has really run the hook in this working tree, and what to do if not."`
+	NoAsk       bool   `env:"EXITCHECK_NO_ASK" help:"Deny what a person would be asked about."`
 	Task        string `env:"EXITCHECK_TASK" placeholder:"ID" help:"The task (default: the one named by a commit's \"Task:\" line, or in the branch's name)."`
 	OrgContract string `env:"EXITCHECK_ORG_CONTRACT" placeholder:"FILE" help:"The organisation's layer."`
 }
 
 func (hookCommand) Help() string {
 	return `The agent runs this itself, with one event as JSON on standard input. To set that up, run "exitcheck init --hooks AGENT".
+
+"exitcheck hook acs" is a guardian under the OWASP Agent Control Standard, on standard input and output. It needs the secret that the agent signs with: in the file that ACS_HMAC_SECRET_FILE names, or in ACS_HMAC_SECRET.
 
 With --check, the exit status is 0 if the hook has run, and 1 if it has not.`
 }
@@ -32,10 +37,36 @@ func (c hookCommand) Run(ctx context.Context, out io.Writer) error {
 		// As a broken contract this leaves the agent a way to read and to stop, which exit status 2 would not.
 		organisation = &gate.File{Path: c.OrgContract, Faults: contract.Faults{{Path: c.OrgContract, Line: 1, Message: err.Error()}}}
 	}
-	options := hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, Warnings: os.Stderr}
-	if !c.Check {
+	options := hook.Options{Agent: c.Agent, Task: c.Task, Organisation: organisation, NoAsk: c.NoAsk, Warnings: os.Stderr}
+	switch {
+	case c.Check:
+		return checkHook(ctx, options, out)
+	case c.Agent != hook.Standard:
 		return hook.Run(ctx, options, os.Stdin, out)
 	}
+	secret, err := sharedSecret()
+	if err != nil {
+		return err
+	}
+	return hook.Guard(ctx, options, secret, os.Stdin, out)
+}
+
+// sharedSecret reads the variables that the standard's reference adapters read.
+func sharedSecret() ([]byte, error) {
+	if name := os.Getenv("ACS_HMAC_SECRET_FILE"); name != "" {
+		data, err := readFile(name, maxKeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("ACS_HMAC_SECRET_FILE: %w", err)
+		}
+		return bytes.TrimRight(data, " \t\r\n"), nil
+	}
+	if secret := os.Getenv("ACS_HMAC_SECRET"); secret != "" {
+		return []byte(secret), nil
+	}
+	return nil, errors.New("the standard has every message signed; set ACS_HMAC_SECRET_FILE to a file with the secret that the agent signs with")
+}
+
+func checkHook(ctx context.Context, options hook.Options, out io.Writer) error {
 	said, ran, err := hook.Check(ctx, options)
 	if err != nil {
 		return err

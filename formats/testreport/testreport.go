@@ -1,5 +1,5 @@
-// Package testreport reads test reports: JUnit XML, TRX, CTRF and the output of
-// go test -json.
+// Package testreport reads test reports: JUnit XML, TRX, CTRF, and the output of
+// go test -json and of appa replay --json.
 //
 //	tests, err := testreport.Read(file)
 //
@@ -106,6 +106,7 @@ type format struct {
 // formats are tried in order. The last takes any text, and says what is wrong with it.
 var formats = []format{
 	{func(t *stream.Text) bool { return trxRoot.Match(t.Start()) }, readTRX},
+	{isAppa, readAppa},
 	{isCTRF, readCTRF},
 	{func(t *stream.Text) bool { return t.First == '<' }, readJUnit},
 	{func(*stream.Text) bool { return true }, readGoTest},

@@ -65,11 +65,11 @@ func (o assessment) answer(canAsk bool) answer {
 	case o.decision == "":
 		return answer{}
 	case o.decision == deny:
-		return answer{deny, o.text(escalationAdvice)}
+		return answer{decision: deny, text: o.text(escalationAdvice)}
 	case canAsk:
-		return answer{ask, o.text()}
+		return answer{decision: ask, text: o.text()}
 	}
-	return answer{deny, o.text("That needs a person, and nobody can be asked here.", escalationAdvice)}
+	return answer{deny, o.text("That needs a person, and nobody can be asked here.", escalationAdvice), true}
 }
 
 // summary returns the reasons that the trace keeps.

@@ -62,6 +62,9 @@ func Check(ctx context.Context, o Options) (said string, ran bool, err error) {
 	}
 
 	a, settings := adapters[o.Agent], p.settingsOf(o.Agent)
+	if o.Agent == Standard {
+		a.title, a.trust = "An agent under the standard", "Have the agent start `exitcheck hook acs` in this working tree, as its guardian over stdio."
+	}
 	now, earlier := p.contacts(o.Agent, artifacts.Digest(settings))
 	var missing []string
 	for _, at := range []namedMoment{{"at a session's start", atStart}, {"before a tool call", beforeCall}, {"at a stop", atStop}} {
@@ -84,7 +87,7 @@ func Check(ctx context.Context, o Options) (said string, ran bool, err error) {
 		said = a.title + " has not run the hook here."
 	}
 	said += "\n\nNext\n"
-	for i, step := range mends(o.Agent, text.Decode(settings)) {
+	for i, step := range mends(o.Agent, a, text.Decode(settings)) {
 		said += fmt.Sprintf("  %d. %s\n", i+1, step)
 	}
 	return said, false, nil
@@ -109,8 +112,7 @@ func (p *workspace) contacts(agent, settings string) (all contact, earlier bool)
 }
 
 // mends lists what may keep an agent from running the hook.
-func mends(agent string, settings []byte) (steps []string) {
-	a := adapters[agent]
+func mends(agent string, a adapter, settings []byte) (steps []string) {
 	if merged, err := Install(agent, "", settings); a.settings != "" && (err != nil || len(merged) != len(settings)) {
 		steps = append(steps, fmt.Sprintf("Run `exitcheck init --hooks %s`, because %s lacks the hook or has an older form of it.", agent, a.settings))
 	}

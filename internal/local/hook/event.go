@@ -63,6 +63,7 @@ const (
 type answer struct {
 	decision decision
 	text     string // the reason; at the start, the briefing; with no decision at a stop, a notice for the person
+	unasked  bool   // the call is denied only because nobody can be asked
 }
 
 // An adapter speaks one agent's protocol.

@@ -7,6 +7,8 @@
 //	before a call   the paths that it writes, and the commands that it runs, are judged
 //	at a stop       the working tree is judged, and the stop refused while that is a rejection
 //
+// [Guard] does the same for a stream of requests under the Agent Control Standard.
+//
 // The rules:
 //
 //   - The contract is read from the default branch's commit. Without one, nothing is said or recorded.
@@ -37,6 +39,7 @@ type Options struct {
 	Agent        string
 	Task         string     // in place of the one that the branch names
 	Organisation *gate.File // that layer, if it is at hand
+	NoAsk        bool       // deny what a person would be asked about
 	Warnings     io.Writer
 }
 
@@ -86,7 +89,7 @@ func respond(ctx context.Context, o Options, e event) answer {
 	case beforeCall:
 		call = &artifacts.Call{Tool: e.tool}
 		assessed = p.judgeCall(ctx, e, call)
-		a = assessed.answer(e.canAsk)
+		a = assessed.answer(e.canAsk && !o.NoAsk)
 	case atStop:
 		call = &artifacts.Call{Tool: "stop"}
 		assessed = p.judgeStop(ctx, e)

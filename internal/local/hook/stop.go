@@ -110,5 +110,5 @@ func (r *record) answerStop(e event, o assessment) (answer, assessment) {
 		r.Refusals = map[string]int{}
 	}
 	r.Refusals[e.hook]++
-	return answer{deny, o.text(escalationAdvice)}, o
+	return answer{decision: deny, text: o.text(escalationAdvice)}, o
 }

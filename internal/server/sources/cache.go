@@ -24,7 +24,7 @@ import (
 
 const (
 	// cacheVersion rises when a reader changes what it makes of a report, so that none is taken from the cache.
-	cacheVersion = 4
+	cacheVersion = 5
 
 	// maxStored bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
 	maxStored = 64 << 20
