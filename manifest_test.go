@@ -40,7 +40,7 @@ func TestGitHubWouldTakeTheManifest(t *testing.T) {
 	}
 	// GitHub refuses an event without its permission.
 	needs := map[string]string{
-		"check_run": "checks", "check_suite": "checks", "merge_group": "merge_queues", "push": "contents",
+		"check_run": "checks", "check_suite": "checks", "issues": "issues", "merge_group": "merge_queues", "push": "contents",
 		"pull_request": "pull_requests", "pull_request_review": "pull_requests", "repository": "metadata", "workflow_run": "actions",
 	}
 	for _, event := range m.Events {
@@ -58,7 +58,7 @@ func TestTheAppCannotWriteCode(t *testing.T) {
 		}
 	}
 	slices.Sort(writes)
-	if diff := cmp.Diff([]string{"checks: write", "pull_requests: write", "statuses: write"}, writes); diff != "" {
+	if diff := cmp.Diff([]string{"checks: write", "issues: write", "pull_requests: write", "statuses: write"}, writes); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
