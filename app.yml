@@ -30,9 +30,10 @@ default_permissions:
   pull_requests: write
   # Read code scanning analyses, where a contract names them as evidence.
   security_events: read
-  # Never used for a call. GitHub's documentation requires it of an App that a
-  # ruleset pins as the source of a required check. Without the pin, any
-  # workflow could pass the gate by posting a check of the same name.
+  # Read commit statuses for the ci condition. None is ever written, but GitHub's
+  # documentation requires write of an App that a ruleset pins as the source of a
+  # required check. Without the pin, any workflow could pass the gate by posting
+  # a check of the same name.
   statuses: write
 
 # Installation events reach every App and may not be listed.
@@ -53,5 +54,7 @@ default_events:
   - push
   # A rename, a transfer or a new default branch.
   - repository
+  # A build that reports a commit status has ended.
+  - status
   # Evidence or a baseline is ready.
   - workflow_run

@@ -41,7 +41,7 @@ func TestGitHubWouldTakeTheManifest(t *testing.T) {
 	// GitHub refuses an event without its permission.
 	needs := map[string]string{
 		"check_run": "checks", "check_suite": "checks", "issues": "issues", "merge_group": "merge_queues", "push": "contents",
-		"pull_request": "pull_requests", "pull_request_review": "pull_requests", "repository": "metadata", "workflow_run": "actions",
+		"pull_request": "pull_requests", "pull_request_review": "pull_requests", "repository": "metadata", "status": "statuses", "workflow_run": "actions",
 	}
 	for _, event := range m.Events {
 		if m.Permissions[needs[event]] == "" {

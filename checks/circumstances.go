@@ -7,7 +7,7 @@ import (
 	"exitcheck/text"
 )
 
-// queueKind is the kind of the result on the entries ahead in a merge queue. It says nothing of the change itself.
+// queueKind is the kind of the result on what is ahead in a merge queue or a stack. It says nothing of the change itself.
 const queueKind = "queue"
 
 // builtInResults rules on what no contract has to ask for. Each appears among the
@@ -25,7 +25,11 @@ func (c *Conditions) builtInResults(sc inputs) []*pendingResult {
 	}
 
 	add("contract", "Contract", contract.Repository, true, true, breaksContract(sc.Faults))
-	add(queueKind, "Merge queue", contract.Repository, true, true, queueAhead(sc.Ahead))
+	if sc.StackedOn != "" {
+		add(queueKind, "Stack", contract.Repository, true, true, layerBelow(sc.StackedOn, sc.Ahead))
+	} else {
+		add(queueKind, "Merge queue", contract.Repository, true, true, queueAhead(sc.Ahead))
+	}
 	if c.exemptionOfAll(sc.Target) != "" {
 		return results
 	}
@@ -71,6 +75,23 @@ func queueAhead(ahead Outcome) (j assessment) {
 			Fix: "nothing in this pull request: GitHub builds the group again without that entry.",
 		}}
 	}
+	return j
+}
+
+// layerBelow holds a layer back until the one below is accepted. That is no fault of its own, and uses up no attempt.
+func layerBelow(branch string, below Outcome) (j assessment) {
+	f := Finding{Status: Waiting, Subject: branch, Fix: "get that layer accepted. This one is then judged again."}
+	switch below {
+	case Accept:
+		return j
+	case Reject:
+		f.Status, f.Reason, f.Message = Failed, NotRun, "is the layer below this one, and is rejected"
+	case Escalate:
+		f.Message = "is the layer below this one, and needs a person"
+	default:
+		f.Message = "is the layer below this one, and has no verdict yet"
+	}
+	j.findings = []Finding{f}
 	return j
 }
 

@@ -46,8 +46,8 @@ func (c *CrossedRuns) Has(need Need) bool {
 	return c != nil && slices.ContainsFunc(slices.Concat(c.OldTests, c.OldCode), func(crossed Need) bool { return crossed.Name == need.Name })
 }
 
-// A CheckName identifies another app's check run.
-type CheckName struct{ Name, App string }
+// A CheckName identifies a check run by its app, or a commit status by its creator.
+type CheckName struct{ Name, App, Creator string }
 
 // A PathSetting is a setting that holds patterns of paths.
 type PathSetting struct {

@@ -136,7 +136,7 @@ func (c *classifier) findProofs() {
 // reasonOf says why a test that passes on the head is proof, or is none. It says nothing of a test that has no part in the change.
 func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) why {
 	edited := source != nil && source.Edited
-	isNew := p.base == nil && (c.baseline.ran() && !c.baseline.didNotBuild(p.head) || source != nil && source.New)
+	isNew := p.base == nil && (c.baseline.ran() && !c.staleBaseline() && !c.baseline.didNotBuild(p.head) || source != nil && source.New)
 	switch {
 	case c.oldCode.fails(old):
 		return c.reasonOfFailure(old, source, isNew)

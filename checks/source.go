@@ -27,8 +27,8 @@ type Source struct {
 	// and stops the projection; what is known to be absent belongs in the result.
 	Evidence func(context.Context, Need) (head, baseline Evidence, err error)
 
-	// CheckRun finds the newest check run of that name, from that app, on the head.
-	CheckRun func(ctx context.Context, name, app string) (CheckRun, error)
+	// CheckRun finds the newest check run, or commit status, of that name and origin on the head.
+	CheckRun func(context.Context, CheckName) (CheckRun, error)
 
 	// OpenTasks, if set, returns the layers of the tasks that are not known to be done.
 	OpenTasks func(context.Context) ([]contract.Layer, error)
@@ -94,6 +94,8 @@ type Evidence struct {
 	Needless bool
 	// Stale is set on the baseline of an earlier commit than CI tested, if what the evidence depends on differs between them.
 	Stale bool
+	// Distant is set on the baseline of a stack's base, which lacks the layers below the change.
+	Distant bool
 	// FailedJobs are the jobs that uploaded the head's test reports and failed, though those show no failure.
 	FailedJobs []string
 	// Tested is the tree whose lines the reports of coverage or mutants count, if that is not the head's.
@@ -126,5 +128,6 @@ type Origin struct {
 // A CheckRun is what another app says of the head.
 type CheckRun struct {
 	Pending    string `json:"pending,omitempty"` // why there is no conclusion yet, continuing its name
+	Missing    string `json:"missing,omitempty"` // why there will be none, likewise
 	Conclusion string `json:"conclusion,omitempty"`
 }

@@ -150,5 +150,5 @@ type square struct {
 }
 
 func (s square) staleBaseline() bool {
-	return slices.ContainsFunc(s.baseline.ready, func(g gathered) bool { return g.head.Stale })
+	return slices.ContainsFunc(s.baseline.ready, func(g gathered) bool { return g.head.Stale || g.head.Distant })
 }

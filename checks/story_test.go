@@ -67,7 +67,9 @@ func (s story) project(t *testing.T) (*checks.Conditions, checks.Projection) {
 			}
 			return head, baseline, nil
 		},
-		CheckRun: func(_ context.Context, name, app string) (checks.CheckRun, error) { return s.runs[app+"/"+name], nil },
+		CheckRun: func(_ context.Context, c checks.CheckName) (checks.CheckRun, error) {
+			return s.runs[c.App+"/"+c.Name], nil
+		},
 	})
 	if err != nil {
 		t.Fatal(err)

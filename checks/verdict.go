@@ -115,8 +115,9 @@ type Situation struct {
 	// Faults is what would be wrong with the contract once the change is merged.
 	Faults contract.Faults `json:"faults,omitempty"`
 
-	// Ahead is the outcome for the entry before this one in a merge queue, if there is one.
-	Ahead Outcome `json:"ahead,omitempty"`
+	// Ahead is the outcome for the entry before this one in a merge queue, or for the layer below it in a stack.
+	Ahead     Outcome `json:"ahead,omitempty"`
+	StackedOn string  `json:"stacked_on,omitempty"` // that layer's branch
 }
 
 // An Account is someone on GitHub.
@@ -147,7 +148,7 @@ func (v Verdict) FaultsTheWork() bool {
 
 // Shown identifies the findings that stop the change, or did until a person
 // decided. Lines and wording are left out: they vary while the findings do not.
-// So is an entry ahead in a merge queue, which says nothing of this change.
+// So is an entry or a layer ahead, which says nothing of this change.
 func (v Verdict) Shown() []string {
 	var keys []string
 	copies := map[string]int{}

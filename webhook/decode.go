@@ -20,6 +20,7 @@ var stepsByEvent = map[string][]func(*decoder){
 	"issues":                    {(*decoder).repository, (*decoder).issue},
 	"check_run":                 {(*decoder).repository, (*decoder).checkRun},
 	"check_suite":               {(*decoder).repository, (*decoder).checkSuite},
+	"status":                    {(*decoder).repository, (*decoder).status},
 	"workflow_run":              {(*decoder).repository, (*decoder).workflowRun},
 	"push":                      {(*decoder).repository, (*decoder).push},
 	"merge_group":               {(*decoder).repository, (*decoder).mergeGroup},
@@ -49,7 +50,7 @@ func decode(name string, body []byte) (event Event, wanted bool, err error) {
 		return Event{}, false, jsonError(err)
 	}
 	d.event = Event{Name: name, Action: d.Action, InstallationID: d.Installation.ID, Sender: d.Sender.toAccount()}
-	if name != "push" {
+	if name != "push" && name != "status" {
 		d.required("action", d.Action)
 	}
 	for _, step := range steps {
@@ -111,7 +112,7 @@ func (d *decoder) pull() {
 		Number:    pull.Number,
 		HeadSHA:   d.commit("pull_request.head.sha", pull.Head.SHA),
 		HeadRef:   pull.Head.Ref,
-		BaseRef:   d.required("pull_request.base.ref", pull.Base.Ref),
+		BaseRef:   d.required("pull_request.base.ref", cmp.Or(pull.Stack.Base.Ref, pull.Base.Ref)),
 		Author:    pull.User.toAccount(),
 		Body:      pull.Body,
 		UpdatedAt: pull.UpdatedAt,
@@ -175,6 +176,10 @@ func (d *decoder) checkSuite() {
 		HeadSHA: d.commit("check_suite.head_sha", d.CheckSuite.HeadSHA),
 		AppID:   d.CheckSuite.App.ID,
 	}
+}
+
+func (d *decoder) status() {
+	d.event.Status = &Status{SHA: d.commit("sha", d.SHA), Context: d.Context, State: d.State}
 }
 
 func (d *decoder) workflowRun() {

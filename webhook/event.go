@@ -9,6 +9,7 @@ import "time"
 //	issues                     Repository, Issue
 //	check_run                  Repository, CheckRun
 //	check_suite                Repository, CheckSuite
+//	status                     Repository, Status
 //	workflow_run               Repository, WorkflowRun
 //	push                       Repository, Push
 //	merge_group                Repository, MergeGroup
@@ -20,7 +21,7 @@ import "time"
 type Event struct {
 	Delivery       string // the GUID, which a redelivery keeps; empty if the header was missing
 	Name           string
-	Action         string // empty for a push
+	Action         string // empty for a push and a status
 	InstallationID int64  // 0 if the delivery was not meant for an App
 	Repository     Repository
 	Sender         Account
@@ -30,6 +31,7 @@ type Event struct {
 	Issue       *Issue
 	CheckRun    *CheckRun
 	CheckSuite  *CheckSuite
+	Status      *Status
 	WorkflowRun *WorkflowRun
 	Push        *Push
 	MergeGroup  *MergeGroup
@@ -53,7 +55,7 @@ type Repository struct {
 type Pull struct {
 	Number           int
 	HeadSHA          string
-	HeadRef, BaseRef string // branch names
+	HeadRef, BaseRef string // branch names; for a layer of a stack, the base is the stack's
 	Author           Account
 	Body             string
 	Labels           []string
@@ -99,6 +101,12 @@ type CheckRun struct {
 type CheckSuite struct {
 	HeadSHA string
 	AppID   int64
+}
+
+// A Status is a commit status.
+type Status struct {
+	SHA, Context string
+	State        string // pending, success, failure or error
 }
 
 // A WorkflowRun is a run of GitHub Actions.

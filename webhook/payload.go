@@ -48,6 +48,8 @@ type payload struct {
 	} `json:"workflow_run"`
 	Workflow struct{ Path string }
 
+	SHA, Context, State string // of a commit status
+
 	Ref, Before, After string
 	Forced, Deleted    bool
 
@@ -65,6 +67,7 @@ type payload struct {
 type pullRequest struct {
 	Number     int
 	Head, Base struct{ Ref, SHA string }
+	Stack      struct{ Base struct{ Ref string } }
 	User       account
 	Body       string
 	Labels     []label

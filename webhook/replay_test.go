@@ -36,7 +36,7 @@ func TestRealPayloads(t *testing.T) {
 				serve(delivery(words[0], string(body)), secret).want(t, http.StatusOK, "no work")
 				return
 			}
-			if words[0] != "push" {
+			if words[0] != "push" && words[0] != "status" {
 				want.Action = words[1]
 			}
 			wantEvent(t, words[0], string(body), want)
@@ -91,11 +91,25 @@ func realEvents() map[string]webhook.Event {
 	installed := func(id int64, owner webhook.Account, removed ...int64) webhook.Event {
 		return webhook.Event{InstallationID: id, Sender: owner, Removed: removed}
 	}
+	issue := func(installation int64, repository webhook.Repository, body string) webhook.Event {
+		return webhook.Event{InstallationID: installation, Repository: repository, Sender: coder, Issue: &webhook.Issue{Number: 1, Body: body}}
+	}
+	const typo = "It looks like you accidently spelled 'commit' with two 't's."
 	const gone = 1296269
 	moved := webhook.Event{InstallationID: 1, Sender: coder,
 		Repository: webhook.Repository{ID: 186853261, Owner: "Octocoders", Name: "Hello-World", DefaultBranch: "master"}}
 
 	return map[string]webhook.Event{
+		"issues.opened":      issue(0, hello, typo),
+		"issues.edited":      issue(0, hello, typo),
+		"issues.labeled":     issue(0, hello, typo),
+		"issues.unlabeled":   issue(0, hello, typo),
+		"issues.assigned":    issue(1, hello, typo),
+		"issues.deleted":     issue(1, hello, ""),
+		"issues.reopened":    issue(1, hello, ""),
+		"issues.transferred": issue(0, webhook.Repository{ID: 17273051, Owner: "octo-org", Name: "octo-repo", DefaultBranch: "main"}, ""),
+		"status":             {InstallationID: 1, Repository: hello, Sender: coder, Status: &webhook.Status{SHA: pushed, Context: "default", State: "success"}},
+
 		"pull_request.opened":             pull(33, body, ""),
 		"pull_request.opened.null-body":   pull(33, "", ""),
 		"pull_request.reopened":           pull(33, body, ""),

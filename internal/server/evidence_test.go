@@ -126,6 +126,7 @@ func TestARetargetOfWhichNoDeliveryToldStillVoidsTheRun(t *testing.T) {
 	w, repo := start(t, tested)
 	repo.ForcePush("mine", "main")
 	pr := repo.Open(inScope())
+	w.Settle()
 	w.Disrupt(githubtest.DeliveryFaults{Lose: 1})
 	pr.Retarget("mine")
 	run := pr.Run("ci.yml")

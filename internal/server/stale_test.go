@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"exitcheck/internal/rig/githubtest"
-	"exitcheck/internal/server/store"
 )
 
 const contractFile = ".github/exitcheck.yml"
@@ -20,14 +19,9 @@ func TestARewoundBaseIsJudgedAgain(t *testing.T) {
 				p := inScope()
 				p.Base = branch
 				pr := repo.Open(p)
-				sweep := func() {
-					if err := w.Store.Wake(t.Context(), store.Cause{}, store.Subject{Kind: store.Upkeep, Name: "sweep"}); err != nil {
-						t.Fatal(err)
-					}
-				}
 				first := stays(t, w, pr, "success")
 				repo.Push(branch, push("other.txt", "x"))
-				if sweep(); stays(t, w, pr, "success").ID != first.ID {
+				if w.Sweep(); stays(t, w, pr, "success").ID != first.ID {
 					t.Error("a plain push to the base wrote the check again")
 				}
 
@@ -35,7 +29,7 @@ func TestARewoundBaseIsJudgedAgain(t *testing.T) {
 					w.Disrupt(githubtest.DeliveryFaults{Lose: 1})
 				}
 				if repo.ForcePush(branch, before); lost {
-					sweep()
+					w.Sweep()
 				}
 				stays(t, w, pr, "failure", "`Makefile` is out of scope")
 			})

@@ -43,7 +43,7 @@ func (l Local) Evidence(_ context.Context, need checks.Need) (head, baseline che
 }
 
 // CheckRun reports every check run as pending, since none is on a disk.
-func (Local) CheckRun(context.Context, string, string) (checks.CheckRun, error) {
+func (Local) CheckRun(context.Context, checks.CheckName) (checks.CheckRun, error) {
 	return checks.UnseenCheckRun, nil
 }
 

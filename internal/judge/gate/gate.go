@@ -42,8 +42,8 @@ type Case struct {
 type EvidenceSource interface {
 	// Evidence returns the reports for a need, and their baseline if the need has one.
 	Evidence(ctx context.Context, need checks.Need) (head, baseline checks.Evidence, err error)
-	// CheckRun returns the check run of that name from that app.
-	CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error)
+	// CheckRun returns the check run, or the commit status, of that name and origin.
+	CheckRun(ctx context.Context, want checks.CheckName) (checks.CheckRun, error)
 }
 
 // Projected is a change whose facts have all been read. Nothing that follows touches git or the network.

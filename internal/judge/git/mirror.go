@@ -140,8 +140,14 @@ func (m *Mirror) inQuarantine(work func(workspace) error) error {
 }
 
 func (m *Mirror) supply(ctx context.Context, blobs []string) error {
-	for batch := range slices.Chunk(blobs, maxBlobsPerFetch) {
-		if _, err := m.download(ctx, request{blobs: batch}); err != nil {
+	for size := maxBlobsPerFetch; len(blobs) > 0; {
+		size = min(size, len(blobs))
+		switch _, err := m.download(ctx, request{blobs: blobs[:size]}); {
+		case err == nil:
+			blobs = blobs[size:]
+		case size > fewBlobs && ctx.Err() == nil && !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrDiskFull):
+			size = fewBlobs
+		default:
 			return err
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"strings"
 )
 
-// maxBlobsPerFetch is the batch size that git backfill uses.
-const maxBlobsPerFetch = 50_000
+// maxBlobsPerFetch is the batch size that git backfill uses. GitHub states no limit, so after a failure a fetch asks for few.
+const maxBlobsPerFetch, fewBlobs = 50_000, 1000
 
 // tokenUser is the user whose password a token is.
 const tokenUser = "x-access-token"

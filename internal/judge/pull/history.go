@@ -51,9 +51,10 @@ type History struct {
 	Teams      map[string][]contract.Person // the assigned teams of each of [History.Authors]
 	Attempts   []Attempt                    // of this pull request and of its task, the oldest first
 
-	// Queued says that this is a merge group whose base is an entry that is not merged yet.
-	Queued    bool
-	RunsAhead []Attempt // the runs on that base, the newest first
+	// Behind says that the base is not merged yet: it is an entry of a merge queue, or a layer of a stack.
+	Behind    bool
+	StackedOn string    // that layer's branch
+	RunsAhead []Attempt // the runs of that entry or layer, the newest first
 
 	Trace    checks.Traced   // only if [NeedsTrace]
 	Reviews  []checks.Review // only if [History.NeedsReviews]
@@ -67,7 +68,7 @@ type History struct {
 func (h History) Situation() checks.Situation {
 	s := checks.Situation{
 		Now: h.Now.UTC().Truncate(time.Second), Author: h.Author, Personal: h.Personal, Asked: h.Claims.Asked(), Draw: h.Draw,
-		Task: h.Task, Trace: h.Trace, Reviews: h.Reviews, Refusals: h.Refusals, Ahead: h.ahead(),
+		Task: h.Task, Trace: h.Trace, Reviews: h.Reviews, Refusals: h.Refusals, Ahead: h.ahead(), StackedOn: h.StackedOn,
 	}
 	s.Author.Teams, s.Task.Rejected = h.Teams[h.Author.Login], h.rejectedHeads()
 	return s

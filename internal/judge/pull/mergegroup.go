@@ -20,15 +20,13 @@ func ParseMergeGroupRef(ref string) (branch string, number int) {
 	return parts[1], number
 }
 
-// ahead returns the verdict on the entry that a merge group is built on, or "" if there is no such entry.
+// ahead returns the verdict on the entry or the layer that the change is built on, or "" if there is none.
 func (h History) ahead() checks.Outcome {
-	if !h.Queued {
+	switch {
+	case !h.Behind:
 		return ""
+	case len(h.RunsAhead) == 0:
+		return checks.Wait
 	}
-	for _, run := range h.RunsAhead {
-		if run.MergeGroup {
-			return run.Verdict
-		}
-	}
-	return checks.Wait
+	return h.RunsAhead[0].Verdict
 }

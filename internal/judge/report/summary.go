@@ -213,7 +213,7 @@ func footer(run *artifacts.Run) []Text {
 	if run.Input.Task != "" {
 		parts = append(parts, Text("Task "+text.Code(run.Input.Task)))
 	}
-	parts = append(parts, Text("head "+text.Code(text.Short(run.Input.Head))+" on "+text.Code(cmp.Or(run.Input.Branch, "base"))+" at "+text.Code(text.Short(run.Input.Base))))
+	parts = append(parts, Text("head "+text.Code(text.Short(run.Input.Head))+" on "+text.Code(cmp.Or(run.Situation.StackedOn, run.Input.Branch, "base"))+" at "+text.Code(text.Short(run.Input.Base))))
 	if run.Input.ContractCommit != "" {
 		parts = append(parts, Text("contract at "+text.Code(text.Short(run.Input.ContractCommit))))
 	}

@@ -109,7 +109,14 @@ func TestALastingFaultIsShownWithItsCauseAndThenGoes(t *testing.T) {
 	outage := w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /pulls/", Status: http.StatusServiceUnavailable})
 	merged.Merge(githubtest.Squash, maintainer)
 	pr := w.open("src/a.go")
-	pr.WaitCheck("in_progress", "cannot judge this commit yet", "503")
+	upper := w.repo.Open(githubtest.Proposal{Base: pr.Branch(), Files: files{"src/b.go": "b"}})
+	if pending := pr.WaitCheck("in_progress", "cannot judge this commit yet", "503"); strings.Contains(pending.Summary, "Re-run") {
+		t.Errorf("a pending check has no such button: %s", pending)
+	}
+	w.repo.WaitCheck(upper.Head(), "exitcheck (preview)", "in_progress", "cannot judge this commit yet")
+	if required := upper.Check(); required.State() != "" {
+		t.Errorf("a preview got the required check: %s", required)
+	}
 	check := pr.WaitCheck("failure", "cannot judge this commit", "503", "no verdict")
 	outage.Lift()
 	check.Rerun(maintainer)

@@ -21,14 +21,18 @@ type token struct {
 	text         string
 	installation *Installation
 	permissions  permissions
-	only         []*Repo   // if narrowed
-	expires      time.Time // by the real clock
+	only         []*Repo          // if narrowed
+	expires      time.Time        // by the real clock
+	known        bool             // the API has accepted it
+	refusals     map[CallKind]int // that are left, because it is new
 }
 
 // Token returns a new token of the installation, for a test that has no App.
 func (i *Installation) Token() string {
 	defer i.server.edit()()
-	return i.newToken().text
+	t := i.newToken()
+	t.known = true
+	return t.text
 }
 
 // Tokens returns every token issued so far, to search logs and files for.
@@ -37,12 +41,26 @@ func (s *Server) Tokens() []string {
 	return slices.Sorted(maps.Keys(s.tokens))
 }
 
-// ExpireTokens ends every token now, before the time that its holder was told.
+// ExpireTokens ends every token that the API has accepted, before the time that its holder was told.
 func (s *Server) ExpireTokens() {
 	defer s.edit()()
 	for _, t := range s.tokens {
-		t.expires = time.Time{}
+		if t.known {
+			t.expires = time.Time{}
+		}
 	}
+}
+
+// RefuseNewTokens has the API and git each refuse every later token that many times, as if they did not know it yet.
+func (s *Server) RefuseNewTokens(times int) {
+	defer s.edit()()
+	s.newTokenRefusals = times
+}
+
+// tooNew counts one refusal of a token that is not known yet, if any is left.
+func (t *token) tooNew(by CallKind) bool {
+	t.refusals[by]--
+	return t.refusals[by] >= 0
 }
 
 func (i *Installation) newToken() *token {
@@ -50,7 +68,8 @@ func (i *Installation) newToken() *token {
 	text := fmt.Sprintf("ghs_%d_eyJhbGciOiJFUzI1NiJ9.%s.%s-%s", AppID, strings.Repeat(rand.Text()+"-_", 15), rand.Text(), rand.Text())
 	t := &token{
 		text: text, installation: i, permissions: maps.Clone(i.permissions),
-		expires: time.Now().Add(i.server.options.TokenLife).UTC().Truncate(time.Second),
+		expires:  time.Now().Add(i.server.options.TokenLife).UTC().Truncate(time.Second),
+		refusals: map[CallKind]int{REST: i.server.newTokenRefusals, Git: i.server.newTokenRefusals},
 	}
 	i.server.tokens[text] = t
 	return t

@@ -17,11 +17,15 @@ func (p *Pull) Merged() bool {
 
 func (r *Repo) mergeWhatIsReady() {
 	for _, p := range r.openPulls() {
-		unmet := func(set *Ruleset) bool { return set.Enforcement == "active" && set.covers(p.base) && !p.meets(set) }
-		if p.autoMergeBy != nil && !p.draft && !slices.ContainsFunc(r.settings.rulesets, unmet) {
+		if p.autoMergeBy != nil && p.mayMerge() {
 			p.merge(Squash, p.autoMergeBy)
 		}
 	}
+}
+
+func (p *Pull) mayMerge() bool {
+	unmet := func(set *Ruleset) bool { return set.Enforcement == "active" && set.covers(p.base) && !p.meets(set) }
+	return p.open() && !p.draft && !slices.ContainsFunc(p.repo.settings.rulesets, unmet)
 }
 
 func (p *Pull) meets(set *Ruleset) bool {

@@ -124,9 +124,10 @@ func (r *Repo) commitJSON(c *commit) object {
 		"parents": objects(c.parents, link),
 		"commit": object{
 			"message": c.message, "comment_count": 0, "url": r.apiURL() + "/git/commits/" + c.id,
-			"author":    c.author.json().with(object{"date": c.author.when}),
-			"committer": c.committer.json().with(object{"date": c.committer.when}),
-			"tree":      object{"sha": c.tree, "url": r.apiURL() + "/git/trees/" + c.tree},
+			"author":       c.author.json().with(object{"date": c.author.when}),
+			"committer":    c.committer.json().with(object{"date": c.committer.when}),
+			"tree":         object{"sha": c.tree, "url": r.apiURL() + "/git/trees/" + c.tree},
+			"verification": object{"verified": false, "reason": "unsigned", "signature": nil, "payload": nil, "verified_at": nil},
 		},
 	})
 }

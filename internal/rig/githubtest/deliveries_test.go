@@ -100,6 +100,8 @@ func (w *world) everyEvent() {
 	w.repo.Grant("write", "maintainer")
 	pr := w.repo.Open(Proposal{Body: "Text", Labels: []string{"ai"}, Files: Files{"a": ""}})
 	pr.Unlabel("ai")
+	w.repo.OpenIssue("maintainer", "Task", "Text").SetBody("maintainer", "More").Label("maintainer", "ai").Assign("maintainer", "agent[bot]")
+	w.repo.PostStatus(pr.Head(), "jenkins", "build", "success")
 	pr.SetDraft(true)
 	pr.SetDraft(false)
 	pr.Push(Commit{})
@@ -155,6 +157,9 @@ func TestPayloadsHaveEveryFieldOfRealOnes(t *testing.T) {
 			continue
 		}
 		action, _ := sample["action"].(string)
+		if event == "issues" && !slices.Contains([]string{"opened", "edited", "labeled", "assigned"}, action) {
+			continue // no story can cause it
+		}
 		heard := filter(w.Deliveries(), func(d Delivery) bool { return d.Event == event && d.Action == action })
 		if len(heard) == 0 {
 			t.Fatalf("no delivery is like %s", filepath.Base(example))

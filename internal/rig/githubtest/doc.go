@@ -74,13 +74,13 @@
 // # Faults
 //
 // [Server.Inject] breaks REST calls, git and downloads. [Server.Disrupt] and
-// [Server.Hold] break deliveries. See also [Server.ExpireTokens],
+// [Server.Hold] break deliveries. See also [Server.ExpireTokens], [Server.RefuseNewTokens], [Repo.StallSearch],
 // [Server.SetWebhookSecret] and [Installation.Suspend]. Draws follow
 // Options.Seed, so the same calls in the same order meet the same faults.
 //
 // # Left out
 //
-// GraphQL but for an issue's revisions, commit statuses, a workflow's jobs unless [Run.Job] tells of them, check
+// GraphQL but for an issue's revisions, a workflow's jobs unless [Run.Job] tells of them, check
 // runs going stale, a commit's list of files, counts of lines, and all of a
 // timeline but its issue events.
 package githubtest

@@ -69,7 +69,7 @@ func (s *Server) admitGit(q *request) (service string, refusal reply) {
 	case !t.installation.suspended.IsZero():
 		return refuse(http.StatusForbidden, "This installation has been suspended.")
 	case public:
-	case q.repo == nil || !t.covers(q.repo):
+	case q.repo == nil, !t.covers(q.repo), t.tooNew(Git):
 		return refuse(http.StatusNotFound, "Repository not found.")
 	case !t.allows(needed):
 		return refuse(http.StatusForbidden, "Access to repository not granted.")

@@ -148,6 +148,7 @@ func (t *thread) issueJSON() object {
 	whole := object{
 		"id": t.id, "node_id": nodeID("I", t.id), "number": t.Number, "title": t.title, "body": orNull(t.body), "state": t.state(), "locked": false,
 		"user": t.server.accountJSON(t.author), "author_association": t.repo.association(t.author), "assignee": nil, "milestone": nil,
+		"assignees": []object{}, "active_lock_reason": nil, "draft": false, "reactions": reactionsJSON(url),
 		"labels": objects(t.labels, t.labelJSON), "comments": len(t.comments),
 		"created_at": t.created, "updated_at": t.updated, "closed_at": orNull(t.closed),
 		"url": url, "html_url": fmt.Sprint(t.repo.htmlURL(), "/issues/", t.Number), "repository_url": t.repo.apiURL(),
@@ -219,4 +220,8 @@ func (s *Server) answerGraphQL(q *request) reply {
 		return object{"editedAt": r.at, "deletedAt": orNull(r.erased), "diff": orNull(r.text), "editor": object{"__typename": r.by.kind, "login": r.by.login}}
 	})
 	return jsonReply(http.StatusOK, object{"data": object{"repository": object{"issue": object{"userContentEdits": object{"totalCount": len(edits), "nodes": nodes}}}}})
+}
+
+func reactionsJSON(url string) object {
+	return object{"url": url + "/reactions", "total_count": 0, "+1": 0, "-1": 0, "laugh": 0, "hooray": 0, "confused": 0, "heart": 0, "rocket": 0, "eyes": 0}
 }

@@ -1,6 +1,10 @@
 package githubtest
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
 
 // MergeMethod is a way to merge a pull request.
 type MergeMethod string
@@ -21,8 +25,15 @@ type testMerge struct {
 	asked  bool // whether REST has been asked since
 }
 
+// testMergeLife is how long GitHub keeps a test merge whose base has moved.
+const testMergeLife = 12 * time.Hour
+
 func (p *Pull) refreshTestMerge() {
 	tip := p.repo.refs[heads+p.base]
+	if below := p.layerBelow(); below != nil {
+		below.refreshTestMerge()
+		tip = cmp.Or(below.test.commit, tip)
+	}
 	if tip == p.test.base {
 		return
 	}

@@ -27,6 +27,7 @@ type Pull struct {
 	headRepo     *Repo
 	branch, base string
 	draft        bool
+	stack        *stack
 	head         *commit
 	baseSnapshot *commit   // base.sha: the base's tip at the last push or retarget
 	commits      []*commit // as of then
@@ -44,8 +45,12 @@ type Pull struct {
 
 // Open opens a pull request.
 func (r *Repo) Open(proposal Proposal) *Pull {
+	defer r.server.step()()
+	return r.open(proposal)
+}
+
+func (r *Repo) open(proposal Proposal) *Pull {
 	s := r.server
-	defer s.step()()
 	p := &Pull{
 		thread: r.newThread(proposal.By, proposal.Title, proposal.Body), headRepo: cmp.Or(proposal.From, r),
 		base: cmp.Or(proposal.Base, r.defaultBranch), draft: proposal.Draft,

@@ -57,7 +57,7 @@ func (p *Pull) json() object {
 		"created_at": p.created, "updated_at": p.updated, "closed_at": orNull(p.closed), "merged_at": orNull(merged),
 		"merge_commit_sha":    orNull(mergeSHA),
 		"requested_reviewers": objects(p.awaited, s.accountJSON), "requested_teams": objects(p.teams, (*Team).json),
-		"locked": false, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil, "auto_merge": nil,
+		"locked": false, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil, "auto_merge": nil, "stack": p.stackJSON(),
 		"url": p.apiURL(), "html_url": p.htmlURL(), "issue_url": p.issueURL(), "_links": links,
 		"diff_url": p.htmlURL() + ".diff", "patch_url": p.htmlURL() + ".patch",
 	}.withURLs(p.apiURL(), parts...)
@@ -103,7 +103,9 @@ func (s *Server) getPull(q *request) reply {
 	p := q.pull
 	rendered := p.fullJSON()
 	if p.open() {
-		p.refreshTestMerge()
+		if p.test.commit == nil || s.clock.now().Sub(p.test.commit.committer.when) > testMergeLife {
+			p.refreshTestMerge()
+		}
 		if p.test.asked {
 			state := "dirty"
 			if p.test.clean {

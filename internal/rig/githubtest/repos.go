@@ -43,6 +43,8 @@ type Repo struct {
 	workflows []*workflow
 	runs      []*Run
 	scanning  scanning
+	statuses  []commitStatus
+	unindexed int64 // runs with a higher id are missing from searches, unless it is 0
 }
 
 // Repo finds the repository "owner/name", or makes it: private and empty, with

@@ -54,11 +54,12 @@ func (s *Server) authenticate(route *route, q *request) reply {
 	}
 	q.token = s.tokens[credential(q.Request)]
 	switch {
-	case !q.token.live():
+	case !q.token.live(), q.token.tooNew(REST):
 		return errorReply(http.StatusUnauthorized, "Bad credentials")
 	case !q.token.installation.suspended.IsZero():
 		return suspended()
 	}
+	q.token.known = true
 	return q.token.installation.spend(func() reply { return conditional(q, s.locate(route, q)) })
 }
 

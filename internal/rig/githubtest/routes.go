@@ -26,7 +26,7 @@ var (
 const inRepo = "/repos/{owner}/{repo}"
 
 // routes are tried in order. A call that matches none is a violation.
-var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
+var routes = slices.Concat(userRoutes, writerRoutes, rulesRoutes, []*route{
 	on("GET /app", appOnly, (*Server).getApp),
 	on("GET /app/installations", appOnly, (*Server).listInstallations),
 	on("GET /app/installations/{installation_id}", appOnly, (*Server).getInstallation),
@@ -45,6 +45,7 @@ var routes = slices.Concat(userRoutes, rulesRoutes, []*route{
 	on("GET "+inRepo+"/branches/{branch}", read("contents"), (*Server).getBranch),
 	on("GET "+inRepo+"/commits/{commit_sha}/pulls", read("pull_requests"), (*Server).listCommitPulls),
 	on("GET "+inRepo+"/commits/{ref}/check-runs", read("checks"), (*Server).listCheckRuns),
+	on("GET "+inRepo+"/commits/{ref}/statuses", read("statuses"), (*Server).listStatuses),
 	on("GET "+inRepo+"/commits/{ref}", read("contents"), (*Server).getCommit),
 
 	on("GET "+inRepo+"/pulls", read("pull_requests"), (*Server).listPulls),
@@ -83,7 +84,7 @@ var (
 	repoByID         = regexp.MustCompile(`^/repositories/(\d+)`)
 	rootContents     = regexp.MustCompile(`^(/repos/[^/]+/[^/]+/contents)/?$`)
 	// Operations beneath a commit that would otherwise be taken for part of a ref.
-	beneathCommit = regexp.MustCompile(`^/repos/[^/]+/[^/]+/commits/.+/(status|statuses|check-suites|comments|branches-where-head)$`)
+	beneathCommit = regexp.MustCompile(`^/repos/[^/]+/[^/]+/commits/.+/(status|check-suites|comments|branches-where-head)$`)
 )
 
 func on(operation string, n need, answer func(*Server, *request) reply) *route {

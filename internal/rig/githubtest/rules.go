@@ -57,11 +57,16 @@ type Ruleset struct {
 // AddRuleset gives the repository a ruleset.
 func (r *Repo) AddRuleset(ruleset Ruleset) {
 	defer r.server.edit()()
+	r.addRuleset(ruleset)
+}
+
+func (r *Repo) addRuleset(ruleset Ruleset) (id int64) {
 	ruleset.id, ruleset.repo, ruleset.Enforcement = r.server.newID(), r, cmp.Or(ruleset.Enforcement, "active")
 	if len(ruleset.Include) == 0 {
 		ruleset.Include = []string{"~DEFAULT_BRANCH"}
 	}
 	r.settings.rulesets = append(r.settings.rulesets, &ruleset)
+	return ruleset.id
 }
 
 // UseFreePlan makes the routes of rulesets answer 403, as for a private repository on GitHub Free.

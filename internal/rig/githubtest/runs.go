@@ -68,6 +68,12 @@ func (r *Repo) Run(workflow, branch string) *Run {
 // tests the merge with the base's present tip.
 func (p *Pull) Run(workflow string) *Run { return p.run(Trigger{Workflow: workflow}) }
 
+// RunOnLabel is Run for an event, such as a label, that does not remake the test merge.
+func (p *Pull) RunOnLabel(workflow string) *Run {
+	defer p.server.step()()
+	return p.runOn(p.test.commit, Trigger{Workflow: workflow})
+}
+
 // RunAwaitingApproval is Run for a workflow that waits for Run.Approve.
 func (p *Pull) RunAwaitingApproval(workflow string) *Run {
 	return p.run(Trigger{Workflow: workflow, AwaitApproval: true})
@@ -75,7 +81,10 @@ func (p *Pull) RunAwaitingApproval(workflow string) *Run {
 
 func (p *Pull) run(trigger Trigger) *Run {
 	defer p.server.step()()
-	tested := p.mustTestMerge()
+	return p.runOn(p.mustTestMerge(), trigger)
+}
+
+func (p *Pull) runOn(tested *commit, trigger Trigger) *Run {
 	trigger.Event, trigger.Branch, trigger.SHA, trigger.From, trigger.By = "pull_request", p.branch, p.head.id, p.headRepo, p.author.login
 	run := p.repo.startRun(trigger)
 	run.tested = tested

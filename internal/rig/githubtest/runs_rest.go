@@ -63,6 +63,13 @@ func (s *Server) listWorkflowRuns(q *request) reply {
 	return runsReply(q, filter(r.runs, func(run *Run) bool { return run.workflow == w }))
 }
 
+// StallSearch keeps later runs out of filtered lists, which come from a search index. Reports
+// differ on whether a list by commit does, so it lacks the runs of pushes and has the others.
+func (r *Repo) StallSearch() {
+	defer r.server.edit()()
+	r.unindexed = r.server.newID()
+}
+
 func runsReply(q *request, runs []*Run) reply {
 	created, err := parseSpan(q.query("created"))
 	if err != nil {
@@ -76,6 +83,9 @@ func runsReply(q *request, runs []*Run) reply {
 		}
 	}
 	if filtered {
+		runs = filter(runs, func(r *Run) bool {
+			return q.repo.unindexed == 0 || r.ID < q.repo.unindexed || q.query("head_sha") != "" && r.trigger.Event != "push"
+		})
 		runs = runs[:min(len(runs), maxFilteredRuns)]
 	}
 	return listReply(q, "workflow_runs", runs, func(r *Run) object {

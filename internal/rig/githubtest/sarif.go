@@ -27,7 +27,7 @@ type sarifRun struct {
 	Artifacts         []struct {
 		Location json.RawMessage `json:"location,omitempty"`
 	} `json:"artifacts,omitempty"`
-	Results []sarifResult `json:"results"`
+	Results []sarifResult `json:"results,omitempty"` // reports differ on whether a clean analysis has the key
 }
 
 type sarifComponent struct {

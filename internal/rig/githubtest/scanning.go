@@ -17,6 +17,7 @@ type Analysis struct {
 	SHA      string // default the commit at Ref
 	Category string
 	Workflow string // that uploaded it; default "codeql.yml"
+	Default  bool   // it comes from the default setup, and from no workflow
 	Error    string // why the analysis failed
 }
 
@@ -81,10 +82,13 @@ func wholeRef(ref string) string {
 }
 
 func (a *analysis) json() object {
-	driver := a.run.Tool.Driver
+	driver, uploader := a.run.Tool.Driver, workflowsFolder+a.Workflow
+	if a.Default {
+		uploader = "dynamic/github-code-scanning/codeql"
+	}
 	return object{
 		"id": a.id, "ref": a.Ref, "commit_sha": a.SHA, "category": a.Category, "created_at": a.created,
-		"analysis_key": workflowsFolder + a.Workflow + ":analyze", "environment": "{}", "error": a.Error, "warning": "",
+		"analysis_key": uploader + ":analyze", "environment": "{}", "error": a.Error, "warning": "",
 		"results_count": len(a.run.Results), "rules_count": len(driver.Rules), "deletable": true,
 		"tool":     object{"name": driver.Name, "version": orNull(cmp.Or(driver.SemanticVersion, driver.Version)), "guid": nil},
 		"sarif_id": fmt.Sprintf("00000000-0000-0000-0000-%012x", a.id),

@@ -71,6 +71,8 @@ type Server struct {
 	faults        []*Injected
 	calls         Calls
 	violations    []string
+
+	newTokenRefusals int
 }
 
 // Start starts a stand-in outside a test. The caller must Close it, and should

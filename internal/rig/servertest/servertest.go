@@ -146,6 +146,15 @@ func (w *World) Settle() {
 	})
 }
 
+// Sweep has the server look for what it missed, and waits for the outcome.
+func (w *World) Sweep() {
+	w.t.Helper()
+	if err := w.Store.Wake(w.t.Context(), store.Cause{}, store.Subject{Kind: store.Upkeep, Name: "sweep"}); err != nil {
+		w.t.Fatal(err)
+	}
+	w.Settle()
+}
+
 // Until waits for something that gives no signal, such as a row in another process's database.
 func (w *World) Until(what string, done func() bool) {
 	w.t.Helper()

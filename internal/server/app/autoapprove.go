@@ -35,6 +35,9 @@ func (g *gatherer) weighApproval(ctx context.Context, run *artifacts.Run, condit
 	if g.pull.HeadRepositoryID != g.ID {
 		return autoApproval{whyNot: "its branch is in a fork"}, nil
 	}
+	if g.isUpperLayer() {
+		return autoApproval{whyNot: "the layer below it is not merged yet"}, nil
+	}
 	if why := conditions.WhyNotUnread(run.Verdict, run.Projection.Target); why != "" {
 		return autoApproval{whyNot: why}, nil
 	}

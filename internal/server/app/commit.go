@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,8 +20,13 @@ type proposal struct {
 	group *store.MergeGroup
 
 	head, base        string // the commits to merge
-	branch, branchTip string // the target; its tip is not the base of a merge group that has others ahead
+	branch, branchTip string // the target; its tip is not the base of a merge group that has others ahead, or of an upper layer of a stack
 }
+
+func (p proposal) isUpperLayer() bool { return p.group == nil && p.pull.StackedOn != "" }
+
+// mergesInto returns the branch that a pull request's own change is measured from.
+func (p proposal) mergesInto() string { return cmp.Or(p.pull.StackedOn, p.pull.BaseRef) }
 
 // Judge judges every proposal of a commit and publishes the worst verdict, since
 // a check run belongs to a commit and not to a pull request. It returns when to run again.
@@ -75,8 +81,13 @@ func (rc *repoClient) judgeAll(ctx context.Context, turn store.Lease, proposals 
 	branches, commits := []string{rc.DefaultBranch}, []string{turn.Name}
 	for _, p := range proposals {
 		if p.group == nil {
-			branches = append(branches, p.pull.BaseRef)
-			if err := watches.Add(ctx, store.RewindTopic(p.pull.BaseRef)); err != nil {
+			branches = append(branches, p.pull.BaseRef, p.mergesInto())
+			topic := store.RewindTopic(p.pull.BaseRef)
+			if p.isUpperLayer() {
+				watches.Keep(topic, false)
+				topic = store.BranchTopic(p.pull.StackedOn)
+			}
+			if err := watches.Add(ctx, topic); err != nil {
 				return nil, err
 			}
 		} else if p.group.Number != 0 {
@@ -99,7 +110,7 @@ func (rc *repoClient) judgeAll(ctx context.Context, turn store.Lease, proposals 
 
 	var results []checkResult
 	for _, p := range proposals {
-		p.head, p.branch, p.base = turn.Name, p.pull.BaseRef, tips[p.pull.BaseRef]
+		p.head, p.branch, p.base = turn.Name, p.pull.BaseRef, tips[p.mergesInto()]
 		if p.group != nil {
 			p.branch, p.base = p.group.Branch, p.group.Base
 		}
@@ -211,8 +222,11 @@ func (rc *repoClient) saveResult(ctx context.Context, db *store.Store, cause sto
 	if p.group != nil {
 		return db.WakeWatchers(ctx, cause, rc.Repository, store.VerdictTopic(p.group.SHA), store.Changed)
 	}
+	if err := db.WakeWatchers(ctx, cause, rc.Repository, store.LayerTopic(p.pull.Number), store.Changed); err != nil {
+		return err
+	}
 	judged := storedPull(rc.ID, p.pull)
-	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.base, HeadRepository: p.pull.HeadRepositoryID}
+	judged.Judged = store.Judged{Digest: digestOf(p.pull), Stamp: p.stamp, Tasks: p.tasks, Notice: p.notice(), BaseTip: p.branchTip, HeadRepository: p.pull.HeadRepositoryID}
 	if err := db.SaveJudged(ctx, judged); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,11 +15,11 @@ import (
 // ShowFault puts a lasting fault on a commit's check, in place of whatever it said. That is no
 // verdict: the check is pending, and fails only once the fault has outlasted the time to wait.
 func (s *Service) ShowFault(ctx context.Context, repository store.Repository, turn store.Lease, fault error) error {
-	p := checkResult{name: report.RequiredCheck, status: pending, summary: report.Summary{
+	p := checkResult{status: pending, summary: report.Summary{
 		Title: "Exitcheck cannot judge this commit yet",
 		Lead: []report.Text{
 			report.Text("The cause: " + text.Code(fault.Error())),
-			"This is no verdict on the change. Exitcheck keeps trying, and the Re-run button tries at once. If it lasts, tell whoever runs Exitcheck.",
+			"This is no verdict on the change. Exitcheck keeps trying. If it lasts, tell whoever runs Exitcheck.",
 		},
 	}}
 	if !turn.FailingSince.IsZero() && time.Since(turn.FailingSince) > s.EvidenceTimeout {
@@ -31,7 +32,7 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 
 // ShowCrashes fails the check of a commit that was set aside.
 func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Lease) error {
-	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{name: report.RequiredCheck, id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
 		Title: "Exitcheck crashed while judging this commit",
 		Lead: []report.Text{
 			report.Text(fmt.Sprintf("The server died %d times while it worked on this commit, the last time with nothing else in hand. "+
@@ -42,25 +43,40 @@ func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, 
 	}})
 }
 
-// showWithoutVerdict writes the required check of a proposed commit. It needs no mirror, where the fault may lie.
+// showWithoutVerdict writes the check of a proposed commit. It needs no mirror, where the fault may lie, so the
+// last survey says whether that is the required check or a preview. A required check that stands is always replaced.
 func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p checkResult) error {
-	if proposed, err := rc.isProposed(ctx, sha); err != nil || !proposed {
+	targets, err := rc.targetsOf(ctx, sha)
+	if err != nil || len(targets) == 0 {
 		return err
 	}
 	known, err := rc.readChecks(ctx, sha)
 	if err != nil {
 		return err
 	}
-	return rc.write(ctx, known[report.RequiredCheck], p)
+	required := known[report.RequiredCheck]
+	guarded := func(branch string) bool {
+		return branch == rc.DefaultBranch && len(rc.Guarded) == 0 || rc.Guards(branch)
+	}
+	if p.name = report.PreviewCheck; slices.ContainsFunc(targets, guarded) || required.ID != 0 && required.ExternalID != withdrawn {
+		p.name = report.RequiredCheck
+	}
+	return rc.write(ctx, known[p.name], p)
 }
 
-// isProposed reports whether a commit was, when last seen, the head of an open pull request or of a live merge group.
-func (rc *repoClient) isProposed(ctx context.Context, sha string) (bool, error) {
-	pulls, err := rc.Store.PullsWithHead(ctx, rc.ID, sha)
-	if err != nil {
-		return false, err
+// targetsOf returns the branches to which a commit was, when last seen, proposed by an open pull request or a live merge group.
+func (rc *repoClient) targetsOf(ctx context.Context, sha string) (targets []string, err error) {
+	pulls, errPulls := rc.Store.PullsWithHead(ctx, rc.ID, sha)
+	for _, p := range pulls {
+		if p.Open && p.Head == sha {
+			targets = append(targets, p.BaseRef)
+		}
 	}
-	groups, err := rc.Store.MergeGroups(ctx, rc.ID)
-	return slices.ContainsFunc(pulls, func(p store.Pull) bool { return p.Open && p.Head == sha }) ||
-		slices.ContainsFunc(groups, func(g store.MergeGroup) bool { return g.SHA == sha }), err
+	groups, errGroups := rc.Store.MergeGroups(ctx, rc.ID)
+	for _, g := range groups {
+		if g.SHA == sha {
+			targets = append(targets, g.Branch)
+		}
+	}
+	return targets, errors.Join(errPulls, errGroups)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -35,6 +36,8 @@ type gatherer struct {
 	watches  *store.Watches
 
 	history pull.History
+	below   []github.Pull
+	pushed  time.Time
 	trace   *artifacts.Trace
 }
 
@@ -59,7 +62,10 @@ func (g *gatherer) readHistory(ctx context.Context) (err error) {
 	}
 	h.Draw = pull.Draw(g.DrawKey, g.ID, h.Number, h.Seen)
 	head, err := g.Store.Head(ctx, g.ID, h.Number, g.head)
-	if h.Clocks = head.Clocks; err != nil {
+	if h.Clocks, g.pushed = head.Clocks, head.FirstSeen; err != nil {
+		return err
+	}
+	if err := g.readLayersBelow(ctx); err != nil {
 		return err
 	}
 	if h.Commits, err = g.git.Commits(ctx, g.base, h.Head); err != nil {

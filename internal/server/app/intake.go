@@ -40,6 +40,8 @@ func (s *Service) Receive(ctx context.Context, event webhook.Event) error {
 		if event.Action == "rerequested" && event.CheckSuite.AppID == d.app {
 			return d.rerun(ctx, event.CheckSuite.HeadSHA)
 		}
+	case "status":
+		return d.status(ctx)
 	case "merge_group":
 		return d.mergeGroup(ctx)
 	case "push":
@@ -111,9 +113,11 @@ func (d delivery) pullRequest(ctx context.Context) error {
 		}
 	case "labeled", "unlabeled":
 		seen = append(seen, pull.Sighting{Kind: pull.SawLabel, Value: p.Label, At: p.UpdatedAt})
-	case "opened", "reopened", "closed":
+	case "opened", "reopened", "closed", "stacked":
 	default:
-		return nil
+		if known.Head == "" || known.BaseRef == p.BaseRef { // else it has left its stack
+			return nil
+		}
 	}
 
 	var subjects []store.Subject
@@ -246,6 +250,14 @@ func (d delivery) checkRun(ctx context.Context) error {
 		return err
 	}
 	return d.record(ctx, func(db *store.Store) error { return db.DoubtCheckRuns(ctx, d.repository.ID, run.HeadSHA) }, d.commit(run.HeadSHA))
+}
+
+func (d delivery) status(ctx context.Context) error {
+	news := store.Changed
+	if d.Status.State == "pending" {
+		news = store.Started
+	}
+	return d.db.WakeWatchers(ctx, d.cause, d.repository, store.StatusTopic(d.Status.SHA, d.Status.Context), news)
 }
 
 // rerun answers the Re-run button with a new check run, even if the verdict stands.

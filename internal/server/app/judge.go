@@ -101,7 +101,10 @@ var skipsCI = regexp.MustCompile(`(?im)\[(skip ci|ci skip|no ci|skip actions|act
 
 // project reads the change, and the evidence that the conditions need for it.
 func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
-	h := g.history
+	h, tip := g.history, g.base
+	if g.isUpperLayer() {
+		tip = g.branchTip // CI merges the whole stack into it, and it has the baseline
+	}
 	c := gate.Case{
 		Git: &g.git.Repo, Contract: g.contract, Release: g.Release, Skipped: h.Skipped(g.layers, g.branch),
 		Input: artifacts.Input{
@@ -110,7 +113,8 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 		},
 		Evidence: &sources.Collector{
 			Reader: g.reportReader(), Git: g.git, Watches: g.watches,
-			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: g.base, Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
+			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: tip, Below: g.below, Pushed: g.pushed,
+			Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
 			Overdue: !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
 			SkipsCI: g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
 		},

@@ -16,6 +16,9 @@ import (
 // maxWriteDelay is how long after it was sent a write may still be applied. GitHub ends a request after ten seconds.
 const maxWriteDelay = 15 * time.Second
 
+// leastRetention is the age at which GitHub may have deleted a check run.
+const leastRetention = 24 * time.Hour
+
 // A check is one of the App's checks on a commit.
 type check struct {
 	store.CheckRun // as last written or, where that was in doubt, as GitHub has it
@@ -44,9 +47,9 @@ func (rc *repoClient) readChecks(ctx context.Context, sha string) (map[string]ch
 	return known, nil
 }
 
-// confirmCheck asks GitHub about a check that is in doubt. The doubt stays while a write could still land.
+// confirmCheck asks GitHub about a check that is in doubt, or old. The doubt stays while a write could still land.
 func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) (check, error) {
-	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero(), lastSent: written.ExternalID}
+	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero() || time.Since(written.SentAt) > leastRetention, lastSent: written.ExternalID}
 	if !c.asked {
 		return c, nil
 	}
@@ -102,6 +105,9 @@ func (rc *repoClient) publish(ctx context.Context, known map[string]check, resul
 	return next, nil
 }
 
+// withdrawn is the id of a required check that was withdrawn.
+const withdrawn = "unguarded"
+
 // withdrawal returns what takes the place of a required check whose pull request is now only previewed.
 // The check of another pull request with this head, such as one that was merged, stands.
 func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkResult) (checkResult, bool, error) {
@@ -114,7 +120,7 @@ func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkR
 		return checkResult{}, false, err
 	}
 	own := unknown || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
-	return checkResult{name: report.RequiredCheck, id: "unguarded", status: cancelled, summary: report.Summary{
+	return checkResult{name: report.RequiredCheck, id: withdrawn, status: cancelled, summary: report.Summary{
 		Title: "The target branch is not guarded",
 		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
 			"The check `" + report.PreviewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},

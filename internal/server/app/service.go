@@ -99,19 +99,22 @@ func InstallationSubject(id int64) store.Subject {
 // fetch brings branches and commits into the mirror.
 func (rc *repoClient) fetch(ctx context.Context, branches, commits []string) (map[string]string, error) {
 	tips, err := rc.git.Fetch(ctx, branches, commits)
-	if errors.Is(err, git.ErrAuth) {
-		// Either the token has ended before its time, or the repository has moved.
-		rc.installation.ForgetToken()
-		live, err := rc.api.Get(ctx)
-		if err == nil {
-			err = rc.checkIdentity(ctx, live)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return rc.git.Fetch(ctx, branches, commits)
+	if !errors.Is(err, git.ErrAuth) {
+		return tips, err
 	}
-	return tips, err
+	// The API tells whether the repository has moved, and replaces a token that has ended before its time.
+	live, err := rc.api.Get(ctx)
+	if err == nil {
+		err = rc.checkIdentity(ctx, live)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if tips, err = rc.git.Fetch(ctx, branches, commits); !errors.Is(err, git.ErrAuth) || !rc.installation.GitRefused(ctx) {
+			return tips, err
+		}
+	}
 }
 
 // fetchCommits brings commits into the mirror, and reports whether GitHub still has them all.

@@ -19,7 +19,7 @@ import (
 func (g *gatherer) readSituation(ctx context.Context, projected *gate.Projected) error {
 	h := &g.history
 	h.Now = time.Now()
-	if err := errors.Join(g.readAttempts(ctx), g.readTask(ctx, projected.Conditions), g.readRunsAhead(ctx)); err != nil {
+	if err := errors.Join(g.readAttempts(ctx), g.readTask(ctx, projected.Conditions), g.readRunsAhead(ctx), g.readRunsBelow(ctx)); err != nil {
 		return err
 	}
 	// A trace costs a fetch, and reviews cost requests, so a trial verdict says whether they can matter.
@@ -120,7 +120,7 @@ func (g *gatherer) readRunsAhead(ctx context.Context) error {
 		return err
 	}
 	runs, err := g.Store.RunsOfHead(ctx, g.ID, g.base)
-	g.history.Queued, g.history.RunsAhead = true, attemptsOf(runs)
+	g.history.Behind, g.history.RunsAhead = true, attemptsOf(slices.DeleteFunc(runs, func(r store.Run) bool { return !r.MergeGroup }))
 	return err
 }
 

@@ -17,7 +17,7 @@ import (
 const (
 	fewestRunsSwept, mostRunsSwept = 100, 1000 // of each workflow, the newest
 	runsSweptPerPull               = 4
-	mostHeadsSwept                 = 20 // for their check runs, which have no list of the whole repository
+	mostHeadsSwept                 = 20 // for their check runs and statuses, which have no list of the whole repository
 )
 
 // Sweep finds the changes in a repository whose deliveries were missed. While nothing has changed its calls cost no rate limit.
@@ -96,16 +96,10 @@ func (rc *repoClient) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.
 	var changed []store.Pull
 	asked := 0
 	for _, p := range pulls {
-		if names := watched[p.Head].Checks; len(names) > 0 && asked < mostHeadsSwept {
+		if ci := watched[p.Head]; len(ci.Checks)+len(ci.Statuses) > 0 && asked < mostHeadsSwept {
 			asked++
-			runs, err := rc.api.CheckRuns(ctx, p.Head, "", 0)
-			if err != nil {
+			if states[p.Head], err = rc.appendChecks(ctx, states[p.Head], p.Head, ci); err != nil {
 				return nil, err
-			}
-			for _, run := range runs {
-				if slices.Contains(names, run.Name) {
-					states[p.Head] = fmt.Appendln(states[p.Head], run.ID, run.Conclusion)
-				}
 			}
 		}
 		if digest := shortDigest(string(states[p.Head])); len(states[p.Head]) > 0 && digest != p.Swept {
@@ -114,6 +108,29 @@ func (rc *repoClient) sweepCI(ctx context.Context, pulls []store.Pull) ([]store.
 		}
 	}
 	return changed, nil
+}
+
+// appendChecks adds the state of the check runs and statuses that are watched on a commit.
+func (rc *repoClient) appendChecks(ctx context.Context, state []byte, sha string, ci store.CI) (_ []byte, err error) {
+	var runs []github.CheckRun
+	var statuses []github.Status
+	if len(ci.Checks) > 0 {
+		runs, err = rc.api.CheckRuns(ctx, sha, "", 0)
+	}
+	if len(ci.Statuses) > 0 && err == nil {
+		statuses, err = rc.api.Statuses(ctx, sha)
+	}
+	for _, run := range runs {
+		if slices.Contains(ci.Checks, run.Name) {
+			state = fmt.Appendln(state, run.ID, run.Conclusion)
+		}
+	}
+	for _, status := range statuses {
+		if slices.Contains(ci.Statuses, strings.ToLower(status.Name)) {
+			state = fmt.Appendln(state, status.ID)
+		}
+	}
+	return state, err
 }
 
 // sweepGroups ends the merge groups whose branches are gone.
@@ -142,7 +159,7 @@ func (rc *repoClient) sweepGroups(ctx context.Context) error {
 
 // digestOf identifies what a pull request says of itself. A review shows in the time.
 func digestOf(p github.Pull) string {
-	return artifacts.Digest(fmt.Appendf(nil, "%q %q %q %q %d", p.HeadSHA, p.BaseRef, p.Body, slices.Sorted(slices.Values(p.Labels)), p.UpdatedAt.Unix()))
+	return artifacts.Digest(fmt.Appendf(nil, "%q %q %q %q %d", p.HeadSHA, p.BaseRef+p.StackedOn, p.Body, slices.Sorted(slices.Values(p.Labels)), p.UpdatedAt.Unix()))
 }
 
 func storedPull(repository int64, p github.Pull) store.Pull {

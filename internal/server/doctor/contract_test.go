@@ -45,7 +45,7 @@ func TestContract(t *testing.T) {
 		}, want("problem|acme/.github/exitcheck.yml:1", "problem|acme/shop|mood", "unknown")},
 		{"the organisation has two", func(w *world) {
 			w.organisation("version: 1\n").Push("main", githubtest.Commit{Files: files{"exitcheck.yaml": "version: 1\n"}})
-		}, want("problem|keep one", "unknown")},
+		}, want("problem|delete one", "unknown")},
 		{"the organisation's is unreachable", func(w *world) {
 			w.organisation("version: 1\n")
 			w.fail("acme/.github/contents", http.StatusForbidden)

@@ -1,12 +1,14 @@
 package github
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 )
@@ -40,10 +42,33 @@ func (r *Repo) download(ctx context.Context, artifact Artifact, w io.Writer, lim
 	if err := r.installation.app.network.save(ctx, resp, io.MultiWriter(w, hash), limit); err != nil {
 		return err
 	}
-	if got := fmt.Sprintf("sha256:%x", hash.Sum(nil)); artifact.Digest != "" && !strings.EqualFold(got, artifact.Digest) {
+	if got := fmt.Sprintf("sha256:%x", hash.Sum(nil)); artifact.Digest != "" && !strings.EqualFold(got, artifact.Digest) && !wrapsFile(w, artifact.Digest, limit) {
 		return fmt.Errorf("its digest is %s, but GitHub recorded %s: if this lasts, run its workflow again", got, artifact.Digest)
 	}
 	return nil
+}
+
+// wrapsFile reports whether a download is a zip of just the file with that digest. GitHub may serve an unzipped artifact in that way.
+func wrapsFile(w io.Writer, digest string, limit int64) bool {
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return false
+	}
+	archive, err := zip.OpenReader(file.Name())
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	if len(archive.File) != 1 {
+		return false
+	}
+	content, err := archive.File[0].Open()
+	if err != nil {
+		return false
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, io.LimitReader(content, limit+1))
+	return err == nil && strings.EqualFold(fmt.Sprintf("sha256:%x", hash.Sum(nil)), digest)
 }
 
 func (r *Repo) startDownload(ctx context.Context, path route, mediaType string) (*http.Response, error) {

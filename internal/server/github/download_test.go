@@ -1,10 +1,14 @@
 package github
 
 import (
+	"archive/zip"
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -60,7 +64,7 @@ func TestDownloadFaults(t *testing.T) {
 }
 
 func TestAListedAnalysisThatIsNotServedMayYetBe(t *testing.T) {
-	fails(t, script(t, saying(404, "Not Found")).repo.SARIF(t.Context(), 9, &strings.Builder{}, 100), nil, "but not served")
+	fails(t, script(t, saying(404, "Not Found")).repo.SARIF(t.Context(), Analysis{ID: 9}, &strings.Builder{}, 100), nil, "but not served")
 }
 
 func TestDownloadLimit(t *testing.T) {
@@ -98,7 +102,20 @@ func TestADownloadMayOutlastTheTimeOut(t *testing.T) {
 	to := &slowWriter{resume: make(chan struct{})}
 	s := script(t, halfThen(func(w http.ResponseWriter, _ *http.Request) { <-to.resume; fmt.Fprint(w, "1}") }))
 	s.warm(t)
-	succeeds(t, s.repo.SARIF(t.Context(), 9, to, 100))
+	succeeds(t, s.repo.SARIF(t.Context(), Analysis{ID: 9}, to, 100))
 	equal(t, to.got.String(), `{"id":1}`)
 	equal(t, s.seen()[0].header.Get("Accept"), "application/sarif+json")
+}
+
+func TestAnUnzippedArtifactMayArriveInAZip(t *testing.T) {
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	got(got(archive.Create("report.xml"))(t).Write([]byte("<testsuite/>")))(t)
+	succeeds(t, archive.Close())
+	for content, want := range map[string]bool{"<testsuite/>": true, "another": false} {
+		file := got(os.Create(filepath.Join(t.TempDir(), "download")))(t)
+		got(file.Write(zipped.Bytes()))(t)
+		equal(t, wrapsFile(file, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))), 100), want)
+		succeeds(t, file.Close())
+	}
 }

@@ -96,8 +96,8 @@ func (r *Repo) BranchName(ctx context.Context, former string) (string, error) {
 // the most recently updated first.
 func (r *Repo) RecentlyClosed(ctx context.Context, since time.Time, limit int) ([]Pull, error) {
 	var pulls []Pull
-	filter := gh.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc"}
-	err := walk(r.pagesOfPulls(ctx, filter), func(reply *gh.PullRequest) bool {
+	filter := url.Values{"state": {"closed"}, "sort": {"updated"}, "direction": {"desc"}}
+	err := walk(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), filter), func(reply pullReply) bool {
 		if reply.GetUpdatedAt().Before(since) || len(pulls) == limit {
 			return false
 		}

@@ -43,11 +43,24 @@ func (a *App) Installation(id int64) *Installation {
 
 // Token returns a token for git, good for a minute at least.
 func (i *Installation) Token(ctx context.Context) (string, error) {
-	return retry(ctx, i.app.network.pause, func() (string, error) { return i.tokens.token(ctx, i.tokens.transport.Load()) })
+	t, err := retry(ctx, i.app.network.pause, func() (*token, error) { return i.tokens.token(ctx) })
+	if err != nil {
+		return "", err
+	}
+	return t.text, nil
 }
 
-// ForgetToken makes the next call get a new token. Use it when git is refused,
-// and when the installation's permissions or repositories have changed.
+// GitRefused is for when git has refused the token. If the token is so new that git may not know it yet, it
+// pauses and reports that another try is worth it. Otherwise the next call gets a new token.
+func (i *Installation) GitRefused(ctx context.Context) (tryAgain bool) {
+	t, err := i.tokens.token(ctx)
+	if tryAgain = err == nil && t.await(ctx, i.app.network.tokenSettles); err == nil && !tryAgain && ctx.Err() == nil {
+		i.tokens.replace(t)
+	}
+	return tryAgain
+}
+
+// ForgetToken makes the next call get a new token. Use it when the installation's permissions or repositories have changed.
 func (i *Installation) ForgetToken() { i.tokens.forget() }
 
 // Repositories lists the repositories that the installation covers.

@@ -29,6 +29,8 @@ type network struct {
 	transport http.RoundTripper
 	timeout   time.Duration
 	pause     time.Duration
+
+	tokenSettles time.Duration
 }
 
 func newNetwork() *network {
@@ -39,7 +41,7 @@ func newNetwork() *network {
 		// Without pings, a dead HTTP/2 connection would swallow every retry.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: requestTimeout / 2},
 	}
-	return &network{transport: transport, timeout: requestTimeout, pause: retryPause}
+	return &network{transport: transport, timeout: requestTimeout, pause: retryPause, tokenSettles: tokenSettles}
 }
 
 func (n *network) timedOut() error { return fmt.Errorf("timed out after %v", n.timeout) }

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
 	"time"
 
@@ -20,9 +21,10 @@ type Pull struct {
 	Labels      []string
 
 	HeadSHA, HeadRef string
-	HeadRepositoryID int64  // 0 once the fork is deleted
-	HeadOwner        string // may be empty then
-	BaseRef          string
+	HeadRepositoryID int64      // 0 once the fork is deleted
+	HeadOwner        string     // may be empty then
+	BaseRef          string     // where it lands: for a layer of a stack, the stack's base
+	StackedOn        string     // the branch of the layer below, if there is one
 	Repository       Repository // of the base
 	Commits          int        // 0 in a list
 
@@ -34,8 +36,13 @@ type Pull struct {
 	CreatedAt, UpdatedAt, ClosedAt time.Time
 }
 
-func toPull(p *gh.PullRequest) Pull {
-	p = cmp.Or(p, &gh.PullRequest{})
+// pullReply adds the stack, which go-github v66 lacks.
+type pullReply struct {
+	gh.PullRequest
+	Stack struct{ Base struct{ Ref string } }
+}
+
+func toPull(p pullReply) Pull {
 	head := p.GetHead()
 	pull := Pull{
 		Number: p.GetNumber(),
@@ -50,7 +57,7 @@ func toPull(p *gh.PullRequest) Pull {
 		HeadRef:          head.GetRef(),
 		HeadRepositoryID: head.GetRepo().GetID(),
 		HeadOwner:        cmp.Or(head.GetRepo().GetOwner().GetLogin(), head.GetUser().GetLogin()),
-		BaseRef:          p.GetBase().GetRef(),
+		BaseRef:          cmp.Or(p.Stack.Base.Ref, p.GetBase().GetRef()),
 		Repository:       toRepository(p.GetBase().GetRepo()),
 		Commits:          p.GetCommits(),
 
@@ -63,6 +70,9 @@ func toPull(p *gh.PullRequest) Pull {
 		UpdatedAt: p.GetUpdatedAt().Time,
 		ClosedAt:  p.GetClosedAt().Time,
 	}
+	if below := p.GetBase().GetRef(); below != pull.BaseRef {
+		pull.StackedOn = below
+	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.GetName())
 	}
@@ -71,26 +81,19 @@ func toPull(p *gh.PullRequest) Pull {
 
 // Pull returns a pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
-	pull, err := read(r.client.PullRequests.Get(ctx, r.owner, r.name, number))
+	pull, err := rawGet[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)))
 	return toPull(pull), err
-}
-
-func (r *Repo) pagesOfPulls(ctx context.Context, filter gh.PullRequestListOptions) pageFunc[*gh.PullRequest] {
-	return func(page *gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		filter.ListOptions = *page
-		return r.client.PullRequests.List(ctx, r.owner, r.name, &filter)
-	}
 }
 
 // OpenPulls lists the open pull requests, newest first.
 func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
-	return list(r.pagesOfPulls(ctx, gh.PullRequestListOptions{State: "open"}), toPull)
+	return list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"open"}}), toPull)
 }
 
 // PullsFromBranch lists the pull requests, open or not, from a branch of owner's
 // repository. Unlike [Repo.PullsOfCommit], it finds those from forks.
 func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pull, error) {
-	pulls, err := list(r.pagesOfPulls(ctx, gh.PullRequestListOptions{State: "all", Head: owner + ":" + branch}), toPull)
+	pulls, err := list(rawPages[pullReply](ctx, r.client, r.route.to("pulls"), url.Values{"state": {"all"}, "head": {owner + ":" + branch}}), toPull)
 	// GitHub ignores a filter that it cannot read.
 	return slices.DeleteFunc(pulls, func(pull Pull) bool { return pull.HeadRef != branch }), err
 }
@@ -98,9 +101,7 @@ func (r *Repo) PullsFromBranch(ctx context.Context, owner, branch string) ([]Pul
 // PullsOfCommit lists the pull request that merged a commit, or else the open
 // ones that hold it. It misses those from forks, and a merge queue's commits.
 func (r *Repo) PullsOfCommit(ctx context.Context, sha string) ([]Pull, error) {
-	return list(func(page *gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return r.client.PullRequests.ListPullRequestsWithCommit(ctx, r.owner, r.name, escape(sha), page)
-	}, toPull)
+	return list(rawPages[pullReply](ctx, r.client, r.route.to("commits", sha, "pulls"), nil), toPull)
 }
 
 // Retargets returns the times at which a pull request was given another base,

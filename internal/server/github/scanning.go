@@ -1,7 +1,9 @@
 package github
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +21,7 @@ type Analysis struct {
 	Category    string
 	AnalysisKey string
 	Error       string // why it failed, if it did
+	Clean       bool   // it has no results
 	CreatedAt   time.Time
 }
 
@@ -40,6 +43,7 @@ func (r *Repo) Analyses(ctx context.Context, ref, tool string) ([]Analysis, erro
 			Category:    a.GetCategory(),
 			AnalysisKey: a.GetAnalysisKey(),
 			Error:       a.GetError(),
+			Clean:       a.ResultsCount != nil && *a.ResultsCount == 0 && a.GetError() == "",
 			CreatedAt:   a.GetCreatedAt().Time,
 		})
 		return len(analyses) < maxAnalyses
@@ -55,11 +59,34 @@ func (r *Repo) Analyses(ctx context.Context, ref, tool string) ([]Analysis, erro
 
 // SARIF writes GitHub's copy of an analysis to w. Past limit bytes it fails with
 // a [*TooLarge]. After any error, discard what was written.
-func (r *Repo) SARIF(ctx context.Context, id int64, w io.Writer, limit int64) error {
-	if err := r.sarif(ctx, id, w, limit); err != nil {
-		return fmt.Errorf("downloading the code scanning analysis %d: %w", id, r.scanningError(err))
+func (r *Repo) SARIF(ctx context.Context, analysis Analysis, w io.Writer, limit int64) error {
+	var clean bytes.Buffer
+	to := w
+	if analysis.Clean {
+		to, limit = &clean, min(limit, maxReplyBytes)
+	}
+	err := r.sarif(ctx, analysis.ID, to, limit)
+	if err == nil && analysis.Clean {
+		_, err = w.Write(withResults(clean.Bytes()))
+	}
+	if err != nil {
+		return fmt.Errorf("downloading the code scanning analysis %d: %w", analysis.ID, r.scanningError(err))
 	}
 	return nil
+}
+
+// withResults gives a clean analysis the empty list of results that GitHub may leave out. In SARIF, no list means that the scan did not run.
+func withResults(sarif []byte) []byte {
+	var log struct {
+		Version string                       `json:"version"`
+		Runs    []map[string]json.RawMessage `json:"runs"`
+	}
+	if json.Unmarshal(sarif, &log) != nil || len(log.Runs) != 1 || log.Runs[0] == nil || bytes.HasPrefix(log.Runs[0]["results"], []byte("[")) {
+		return sarif
+	}
+	log.Runs[0]["results"] = []byte("[]")
+	mended, _ := json.Marshal(log) // it was just read
+	return mended
 }
 
 func (r *Repo) sarif(ctx context.Context, id int64, w io.Writer, limit int64) error {

@@ -57,7 +57,7 @@ func script(t *testing.T, steps ...http.HandlerFunc) *scripted {
 	if s.app, err = NewApp(Config{URL: server.URL, AppID: 42, PrivateKey: testKey()}); err != nil {
 		t.Fatal(err)
 	}
-	s.app.network.pause = time.Microsecond
+	s.app.network.pause, s.app.network.tokenSettles = time.Microsecond, 0
 	s.app.now = func() time.Time { return noon.Add(time.Duration(s.clock.Load()) * time.Second) }
 	s.url, s.repo = server.URL, s.app.Installation(1).Repo("acme", "pay")
 	return s

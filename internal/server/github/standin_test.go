@@ -175,7 +175,7 @@ func (s story) scanning(t *testing.T) {
 	analysis := got(s.repo.Analyses(ctx, "refs/heads/main", "CodeQL"))(t)[0]
 	equal(t, [2]string{analysis.CommitSHA, analysis.Category}, [2]string{s.origin.SHA("main"), "go"})
 	var sarif strings.Builder
-	succeeds(t, s.repo.SARIF(ctx, analysis.ID, &sarif, 1<<20))
+	succeeds(t, s.repo.SARIF(ctx, analysis, &sarif, 1<<20))
 	equal(t, strings.Contains(sarif.String(), `"driver"`), true)
 	s.origin.DisableCodeScanning()
 	fails(t, errorOf(s.repo.Analyses(ctx, "refs/heads/main", "CodeQL")), ErrScanningOff, "turn it on")

@@ -95,8 +95,10 @@ func (s *Service) Extend(ctx context.Context, repository store.Repository, branc
 		return next, err
 	}
 	tip, err := e.tipOf(ctx, branch)
-	if errors.Is(err, git.ErrAuth) {
-		installation.ForgetToken()
+	if errors.Is(err, git.ErrAuth) && e.confirmRepository(ctx) == nil { // the API replaces a token that has ended
+		if tip, err = e.tipOf(ctx, branch); errors.Is(err, git.ErrAuth) && installation.GitRefused(ctx) {
+			return time.Now(), nil
+		}
 	}
 	if err != nil {
 		return next, err

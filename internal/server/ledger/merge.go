@@ -52,7 +52,36 @@ func (e *extender) examineMerge(ctx context.Context, p github.Pull, candidates [
 	if m.bypass == noBypass {
 		err = e.matchTree(ctx, m)
 	}
+	if err == nil && m.bypass == noBypass && len(m.commits[0].Parents) > 1 {
+		err = e.addLayersBelow(ctx, m)
+	}
 	return m, err
+}
+
+// addLayersBelow adds the people who decided on the lower layers of a stack, which share the top layer's merge commit.
+func (e *extender) addLayersBelow(ctx context.Context, m *merge) error {
+	weight := func(kind artifacts.Kind) int {
+		return slices.Index([]artifacts.Kind{artifacts.Accepted, artifacts.Outside, artifacts.Approved, artifacts.Waived}, kind)
+	}
+	seen := map[string]bool{}
+	for layer := m.run; layer.Ahead == checks.Accept && !layer.MergeGroup && !seen[layer.Base]; {
+		seen[layer.Base] = true
+		runs, err := e.Store.RunsOfHead(ctx, e.ID, layer.Base)
+		at := slices.IndexFunc(runs, func(r store.Run) bool { return r.Verdict == checks.Accept && !r.Preview && !r.MergeGroup })
+		if err != nil || at < 0 {
+			return err
+		}
+		layer = &RunMemo{ID: runs[at].ID, Digest: runs[at].Digest, At: runs[at].CreatedAt}
+		if err := e.fillFromArtifact(ctx, layer); err != nil {
+			return err
+		}
+		if weight(layer.Kind) > weight(m.run.Kind) {
+			m.run.Kind, m.run.Reason = layer.Kind, layer.Reason
+		}
+		m.run.ApprovedBy = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.run.ApprovedBy, layer.ApprovedBy))))
+		m.run.WaivedBy = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.run.WaivedBy, layer.WaivedBy))))
+	}
+	return nil
 }
 
 // addStoredRuns adds the database's runs for the merge's pull request, head and branch.
@@ -225,17 +254,33 @@ func (e *extender) matchTree(ctx context.Context, m *merge) error {
 		if len(first.Parents) == 0 {
 			continue
 		}
-		merged, err := e.git.Merge(ctx, first.Parents[0], m.head)
-		if err != nil && !errors.Is(err, git.ErrUnrelated) && !errors.Is(err, git.ErrTooLarge) {
-			return err
-		}
-		if merged.Tree == tree {
+		if gives, err := e.mergeGives(ctx, m, first.Parents[0], tree); err != nil || gives {
 			m.commits = m.commits[i:]
-			return nil
+			return err
 		}
 	}
 	m.bypass = otherTreeMerged
 	return nil
+}
+
+// mergeGives reports whether merging the head into a commit gives a tree. The head of an upper layer of a stack
+// holds the commits of the lower layers, whose copies have just landed, so it is tried on the commits before those too.
+func (e *extender) mergeGives(ctx context.Context, m *merge, onto, tree string) (bool, error) {
+	var layered []git.Commit
+	if m.run.Ahead != "" && !m.run.MergeGroup {
+		var err error
+		if layered, err = e.git.Commits(ctx, onto, m.head); err != nil {
+			return false, err
+		}
+	}
+	tips, err := e.git.FirstParents(ctx, onto, "", max(len(layered), 1))
+	for _, tip := range tips {
+		merged, err := e.git.Merge(ctx, tip.ID, m.head)
+		if err != nil && !errors.Is(err, git.ErrUnrelated) && !errors.Is(err, git.ErrTooLarge) || merged.Tree == tree {
+			return err == nil, err
+		}
+	}
+	return false, err
 }
 
 // draft returns the record of one of the merge's commits.

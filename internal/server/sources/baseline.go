@@ -30,7 +30,7 @@ const (
 type baselineSearch struct {
 	*Collector
 	need   checks.Need
-	before time.Time // when the head's run merged the base, if it did
+	before time.Time // when the head's run merged the base, if only that is known
 	kept   []store.Evidence
 	asked  int
 
@@ -40,15 +40,18 @@ type baselineSearch struct {
 
 // baseline finds the reports for the base commit that the head's run tested, or for the nearest earlier one that has them whole.
 func (c *Collector) baseline(ctx context.Context, need checks.Need, headRun github.WorkflowRun) (_ checks.Evidence, err error) {
-	// A pull request's run tests the merge with the tip of its day; a push's run tests the head as it is.
+	// A pull request's run tests a merge with the tip of its day, or an earlier one; a push's run tests the head as it is.
 	s, from := baselineSearch{Collector: c, need: need}, c.Tip
 	switch headRun.Event {
 	case "pull_request":
-		s.before = headRun.CreatedAt
-	case "push":
-		if from, err = c.Git.MergeBase(ctx, c.Tip, c.Head); err != nil {
-			return checks.Evidence{}, err
+		if from, err = c.testMergeBase(ctx, headRun); from == "" {
+			from, s.before = c.Tip, headRun.CreatedAt
 		}
+	case "push":
+		from, err = c.Git.MergeBase(ctx, c.Tip, c.Head)
+	}
+	if err != nil {
+		return checks.Evidence{}, err
 	}
 	history, err := c.history(ctx, from)
 	if err == nil {
@@ -149,7 +152,7 @@ func (s *baselineSearch) runsOf(ctx context.Context, sha string, topic store.Top
 			return nil, err
 		}
 		key, list = "base "+sha+" "+workflow, func() ([]github.WorkflowRun, error) {
-			return s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: sha})
+			return s.runsOnCommit(ctx, workflow, sha)
 		}
 	}
 	runs, err := s.runs.get(key, list)
@@ -157,6 +160,18 @@ func (s *baselineSearch) runsOf(ctx context.Context, sha string, topic store.Top
 		trusted := run.Event == "merge_group" || run.Event == "push" && (run.HeadBranch == s.Branch || s.Guards(run.HeadBranch))
 		return !trusted || run.HeadSHA != sha || !isOf(run, workflow) || run.HeadRepositoryID != s.Repository
 	}), err
+}
+
+// runsOnCommit lists a workflow's runs on a commit of the target. A search that finds none may be stale, so the newest runs are looked at too.
+func (c *Collector) runsOnCommit(ctx context.Context, workflow, sha string) ([]github.WorkflowRun, error) {
+	runs, err := c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: sha})
+	if err != nil || slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.Event != "pull_request" }) {
+		return runs, err
+	}
+	runs, err = c.runs.get("newest "+workflow, func() ([]github.WorkflowRun, error) {
+		return c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Limit: maxRunsListed})
+	})
+	return slices.DeleteFunc(slices.Clone(runs), func(run github.WorkflowRun) bool { return run.HeadSHA != sha }), err
 }
 
 // done reports whether looking further back is of no use. Only an earlier run can show that a failed one lost a shard.
@@ -209,18 +224,29 @@ func (c *Collector) history(ctx context.Context, from string) ([]git.Commit, err
 	return c.histories.get(from, func() ([]git.Commit, error) { return c.Git.FirstParents(ctx, from, "", maxCommitsBack) })
 }
 
-// branchRuns lists a workflow's runs for the target branch: those of pushes and, unless one of them is for the wanted commit, of merge groups.
-func (s Reader) branchRuns(ctx context.Context, workflow, branch, wanted string) ([]github.WorkflowRun, error) {
-	runs, err := s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Branch: branch, Event: "push", Limit: maxRunsListed})
-	if err == nil && !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == wanted && ranToEnd(run) }) {
-		var queued []github.WorkflowRun
-		queued, err = s.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{Event: "merge_group", Limit: maxRunsListed})
-		runs = append(runs, queued...)
+// branchRuns lists a workflow's runs for the target branch: those of pushes and then those of merge groups, each newest first.
+// Filtered lists come from a search index and can be stale, so they serve only to reach further back, if the wanted commit's run is not found.
+func (s Reader) branchRuns(ctx context.Context, workflow, branch, wanted string) (runs []github.WorkflowRun, _ error) {
+	for i, filter := range []github.RunFilter{{}, {Branch: branch, Event: "push"}, {Event: "merge_group"}} {
+		filter.Limit = maxRunsListed
+		listed, err := s.Repo.WorkflowRuns(ctx, workflow, filter)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range listed {
+			ofBranch := run.Event == "push" && run.HeadBranch == branch || run.Event == "merge_group" && strings.HasPrefix(run.HeadBranch, "gh-readonly-queue/"+branch+"/")
+			known := slices.ContainsFunc(runs, func(other github.WorkflowRun) bool { return other.ID == run.ID })
+			if ofBranch && !known && isOf(run, workflow) && run.HeadRepositoryID == s.Repository {
+				runs = append(runs, run)
+			}
+		}
+		if i == 0 && len(listed) < maxRunsListed || slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.HeadSHA == wanted && ranToEnd(run) }) {
+			break
+		}
 	}
-	return slices.DeleteFunc(runs, func(run github.WorkflowRun) bool {
-		ofBranch := run.Event == "push" && run.HeadBranch == branch || run.Event == "merge_group" && strings.HasPrefix(run.HeadBranch, "gh-readonly-queue/"+branch+"/")
-		return !ofBranch || !isOf(run, workflow) || run.HeadRepositoryID != s.Repository
-	}), err
+	// A merge group may never be merged, so a push speaks first.
+	slices.SortStableFunc(runs, func(a, b github.WorkflowRun) int { return strings.Compare(b.Event, a.Event) })
+	return runs, nil
 }
 
 // CacheBaselines reads a branch's newest reports before their artifacts can expire.

@@ -25,7 +25,7 @@ func (s Reader) TryRun(ctx context.Context, need checks.Need, run github.Workflo
 // TryAnalysis is TryRun for one analysis of code scanning.
 func (s Reader) TryAnalysis(ctx context.Context, need checks.Need, analysis github.Analysis) (checks.Evidence, error) {
 	need.Expect = 1
-	save := func(w io.Writer, limit int64) error { return s.Repo.SARIF(ctx, analysis.ID, w, limit) }
+	save := func(w io.Writer, limit int64) error { return s.Repo.SARIF(ctx, analysis, w, limit) }
 	reports, err := s.fetch(ctx, need, []remote{{name: fmt.Sprintf("analysis-%d.sarif", analysis.ID), save: save}})
 	return reports.Evidence(checks.Origin{Commit: analysis.CommitSHA}), err
 }

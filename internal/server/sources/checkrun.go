@@ -13,8 +13,12 @@ import (
 	"exitcheck/text"
 )
 
-// CheckRun finds the check run of a name that counts, from an app given by its slug, name or id.
-func (c *Collector) CheckRun(ctx context.Context, name, app string) (checks.CheckRun, error) {
+// CheckRun finds the check run, or the commit status, that counts.
+func (c *Collector) CheckRun(ctx context.Context, want checks.CheckName) (checks.CheckRun, error) {
+	if want.Creator != "" {
+		return c.status(ctx, want)
+	}
+	name, app := want.Name, want.App
 	// All check runs come in one list, so any of them is watched until it is known which matter.
 	topic, all := store.CheckTopic(c.Head, name), store.ActivityTopic(c.Head)
 	if err := c.Watches.Add(ctx, all); err != nil {

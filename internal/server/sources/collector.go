@@ -27,7 +27,10 @@ type Collector struct {
 	Group  *store.MergeGroup // if the head is the pull request's entry in a merge queue
 	Head   string
 	Branch string // the target
-	Tip    string // the commit that the head is merged into
+	Tip    string // the commit that the head, or its stack, is merged into
+
+	Below  []github.Pull // the layers below it in a stack, the nearest first
+	Pushed time.Time     // when the pull request was first seen with this head
 
 	Guards     func(branch string) bool
 	Retargeted time.Time // the last retarget that a delivery told of
@@ -38,6 +41,8 @@ type Collector struct {
 	runs       listCache[string, []github.WorkflowRun]
 	histories  listCache[string, []git.Commit]
 	checkRuns  listCache[string, []github.CheckRun]
+	statuses   listCache[string, []github.Status]
+	lowerMoves listCache[string, string]
 	retargets  listCache[int, []time.Time]
 	workflows  listCache[string, []definedJob]
 	otherPulls listCache[string, []github.Pull]
@@ -75,6 +80,9 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	case err != nil:
 	case run == nil:
 		c.Watches.Keep(topic, true)
+		if never, err := c.neverStarts(ctx, need.Workflow); err != nil || never != "" {
+			return checks.Evidence{Missing: "is missing: " + workflow + never, Skipped: true}, baseline, err
+		}
 		why := c.whyNoRun(refusal)
 		if why == "" && c.Overdue {
 			why = ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
@@ -106,7 +114,7 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	}
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)
-		head.Lacks = found.lostShards(baseline)
+		head.Lacks, baseline.Distant = found.lostShards(baseline), len(c.Below) > 0
 	}
 	if err == nil {
 		err = c.Git.Admit(ctx, evidence.DescriptionSize(head)+evidence.DescriptionSize(baseline))
@@ -135,6 +143,8 @@ func artifactsIn(e checks.Evidence) []string {
 
 func (c *Collector) whyNoRun(refusal string) string {
 	switch {
+	case refusal != "" && len(c.Below) > 0:
+		return ", whose run " + refusal + ". Rebase the stack, or push a commit, to start another"
 	case refusal != "":
 		return ", whose run " + refusal + ". Push a commit, or close and reopen the pull request, to start another"
 	case c.SkipsCI:

@@ -127,13 +127,8 @@ type definedJob struct {
 // definedJobs reads the base's workflow, since no rule is read from the head. One that cannot be read defines none.
 func (c *Collector) definedJobs(ctx context.Context, file string) ([]definedJob, error) {
 	return c.workflows.get(file, func() ([]definedJob, error) {
-		entries, err := c.Git.List(ctx, c.Tip, []string{workflow.Folder + file}, false)
-		entry := entries[workflow.Folder+file]
-		if err != nil || !entry.IsFile() {
-			return nil, err
-		}
-		blobs, err := c.Git.Read(ctx, []string{entry.ID}, maxWorkflow)
-		return parseJobs(blobs[entry.ID]), err
+		data, err := c.workflowAt(ctx, c.Tip, file)
+		return parseJobs(data), err
 	})
 }
 

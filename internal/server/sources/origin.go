@@ -141,9 +141,9 @@ func (c *Collector) inferBase(ctx context.Context, started time.Time, otherPulls
 		switch {
 		case err != nil:
 			return base, err
-		case !moved && other.BaseRef == c.Pull.BaseRef:
-		case moved || !c.Guards(other.BaseRef) || started.Before(c.Pull.CreatedAt):
-			return testedBase{refusal: "was made while this head was also proposed to another branch, " + text.Code(other.BaseRef)}, nil
+		case !moved && other.BaseRef == c.Pull.BaseRef && other.StackedOn == c.Pull.StackedOn:
+		case moved || other.StackedOn != "" || !c.Guards(other.BaseRef) || started.Before(c.Pull.CreatedAt):
+			return testedBase{refusal: "was made while this head was also proposed to another branch, " + text.Code(cmp.Or(other.StackedOn, other.BaseRef))}, nil
 		default:
 			base.shared = true
 		}
@@ -155,6 +155,31 @@ func (c *Collector) inferBase(ctx context.Context, started time.Time, otherPulls
 func (c *Collector) predatesBase(ctx context.Context, made time.Time) (refusal string, err error) {
 	if moved, err := c.retargetedSince(ctx, c.Pull, made); err != nil || moved || !c.Retargeted.Before(made) {
 		return "was made before this pull request was given another base", err
+	}
+	return c.lowerMoves.get(c.Head, func() (string, error) { return c.strayedBelow(ctx) })
+}
+
+// strayedBelow refuses a layer's runs if, since its head was pushed, a layer below has held anything that the head does not.
+// CI merges the head into those branches, where an agent can put a forged workflow for a moment.
+func (c *Collector) strayedBelow(ctx context.Context) (refusal string, err error) {
+	for _, layer := range c.Below {
+		refusal = "may have tested commits of " + text.Code(layer.HeadRef) + " that this layer does not hold"
+		if moved, err := c.retargetedSince(ctx, layer, c.Pushed.Add(time.Second)); err != nil || moved {
+			return refusal, err
+		}
+		pushes, err := c.Repo.Activities(ctx, layer.HeadRef, c.Pushed.Add(time.Second))
+		if err != nil {
+			return "", err
+		}
+		tips := []string{layer.HeadSHA}
+		for _, push := range pushes {
+			tips = append(tips, push.Before, push.After)
+		}
+		for _, tip := range slices.DeleteFunc(tips, func(tip string) bool { return tip == "" }) {
+			if held, err := c.holds(ctx, c.Head, tip); !held {
+				return refusal, err
+			}
+		}
 	}
 	return "", nil
 }

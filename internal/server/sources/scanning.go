@@ -37,6 +37,9 @@ func (c *Collector) scans(ctx context.Context, need checks.Need) (head, baseline
 		return checks.Evidence{Missing: "is missing: code scanning is off in this repository"}, baseline, nil
 	case err != nil:
 		return head, baseline, err
+	case len(found.analyses) == 0 && c.skippedByDefaultSetup(ofBranch) != "":
+		why := "is missing: code scanning's default setup does not analyse " + c.skippedByDefaultSetup(ofBranch) + ". Run " + tool + " from a workflow instead"
+		return checks.Evidence{Missing: why, Skipped: true}, baseline, nil
 	case len(found.analyses) == 0:
 		why := c.whyNoRun(refusal)
 		if why == "" && len(ofBranch) == 0 {
@@ -66,6 +69,20 @@ func (c *Collector) scans(ctx context.Context, need checks.Need) (head, baseline
 		baseline, err = c.readAnalyses(ctx, need, earlier)
 	}
 	return head, baseline, err
+}
+
+// skippedByDefaultSetup names the kind of this head, if the target's analyses come from a setup that never runs for that kind.
+func (c *Collector) skippedByDefaultSetup(ofBranch []github.Analysis) string {
+	switch {
+	case len(ofBranch) == 0 || !strings.HasPrefix(ofBranch[0].AnalysisKey, "dynamic/"):
+	case c.Group != nil:
+		return "merge groups"
+	case c.Pull.HeadRepositoryID != c.Repository:
+		return "pull requests from forks"
+	case c.Pull.Author.Login == "dependabot[bot]":
+		return "Dependabot's pull requests"
+	}
+	return ""
 }
 
 // A scan is the head's analyses by category, and the base commit that they were made on.
@@ -136,19 +153,8 @@ func (c *Collector) baseOf(ctx context.Context, sha string) (string, error) {
 	if sha == c.Head {
 		return c.Git.MergeBase(ctx, c.Tip, c.Head)
 	}
-	if _, err := c.Git.Fetch(ctx, nil, []string{sha}); errors.Is(err, git.ErrNoCommit) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	commits, err := c.Git.FirstParents(ctx, sha, "", 1)
-	if err != nil || len(commits[0].Parents) != 2 || commits[0].Parents[1] != c.Head {
-		return "", err
-	}
-	if onBranch, err := c.Git.IsAncestor(ctx, commits[0].Parents[0], c.Tip); err != nil || !onBranch {
-		return "", err
-	}
-	return commits[0].Parents[0], nil
+	base, _, err := c.builtOn(ctx, sha)
+	return base, err
 }
 
 // baseScan returns the analyses of the nearest commit, from the base back, that has them all,
@@ -199,16 +205,14 @@ func (c *Collector) baseScan(ctx context.Context, base string, analyses []github
 func (c *Collector) scanRuns(ctx context.Context, sha string, analyses map[string]github.Analysis) (all []github.WorkflowRun, err error) {
 	for _, analysis := range analyses {
 		if workflow, ok := strings.CutPrefix(uploader(analysis), workflowsFolder); ok {
-			runs, err := c.runs.get(sha+" "+workflow, func() ([]github.WorkflowRun, error) {
-				return c.Repo.WorkflowRuns(ctx, workflow, github.RunFilter{HeadSHA: sha, Branch: c.Branch, Event: "push"})
-			})
+			runs, err := c.runs.get("base "+sha+" "+workflow, func() ([]github.WorkflowRun, error) { return c.runsOnCommit(ctx, workflow, sha) })
 			if err != nil {
 				return nil, err
 			}
 			all = append(all, runs...)
 		}
 	}
-	return all, nil
+	return slices.DeleteFunc(all, func(run github.WorkflowRun) bool { return run.Event != "push" || run.HeadBranch != c.Branch }), nil
 }
 
 func (c *Collector) readAnalyses(ctx context.Context, need checks.Need, analyses map[string]github.Analysis) (checks.Evidence, error) {
@@ -223,7 +227,7 @@ func (c *Collector) readAnalyses(ctx context.Context, need checks.Need, analyses
 			entry.Run, entry.SHA, entry.RunAt = analysis.ID, analysis.CommitSHA, analysis.CreatedAt
 		}
 		wanted = append(wanted, remote{name: fmt.Sprintf("analysis-%d.sarif", analysis.ID), save: func(w io.Writer, limit int64) error {
-			return c.Repo.SARIF(ctx, analysis.ID, w, limit)
+			return c.Repo.SARIF(ctx, analysis, w, limit)
 		}})
 	}
 	need.Expect = 1

@@ -77,3 +77,13 @@ func (s *Store) WorkflowRuns(ctx context.Context, repository int64, sha, workflo
 	}, `SELECT sha, id, attempt, workflow, event, branch, head_repository, conclusion, created_at FROM workflow_runs
 		WHERE repository = $1 AND sha = $2 AND workflow = $3 ORDER BY id DESC`, repository, sha, text(workflow))
 }
+
+// SaveTestedBase records the commit that a remembered run merged its head into.
+func (s *Store) SaveTestedBase(ctx context.Context, repository int64, sha string, run int64, base string) error {
+	return s.exec(ctx, `UPDATE workflow_runs SET tested_base = $4 WHERE repository = $1 AND sha = $2 AND id = $3`, repository, sha, run, base)
+}
+
+// TestedBase returns what [Store.SaveTestedBase] recorded, or "".
+func (s *Store) TestedBase(ctx context.Context, repository int64, sha string, run int64) (string, error) {
+	return orZero(one(ctx, s, scalar[string], `SELECT tested_base FROM workflow_runs WHERE repository = $1 AND sha = $2 AND id = $3`, repository, sha, run))
+}

@@ -11,7 +11,7 @@ import (
 // A delivery about a topic that nothing watches costs no API call.
 type Topic string
 
-const checkTopic, workflowTopic = "check ", "workflow "
+const checkTopic, statusTopic, workflowTopic = "check ", "status ", "workflow "
 
 // WorkflowTopic is the runs of a workflow file on a commit.
 func WorkflowTopic(sha, file string) Topic { return Topic(workflowTopic + sha + " " + file) }
@@ -21,6 +21,11 @@ func BaselineTopic(branch, file string) Topic { return Topic("baseline " + branc
 
 // CheckTopic is the check runs of one name on a commit.
 func CheckTopic(sha, name string) Topic { return Topic(checkTopic + sha + " " + name) }
+
+// StatusTopic is the commit statuses of one name on a commit. GitHub ignores the name's letter case.
+func StatusTopic(sha, name string) Topic {
+	return Topic(statusTopic + sha + " " + strings.ToLower(name))
+}
 
 // ActivityTopic is the end of any workflow or check run on a commit.
 func ActivityTopic(sha string) Topic { return Topic("activity " + sha) }
@@ -33,6 +38,9 @@ func RewindTopic(branch string) Topic { return Topic("rewind " + branch) }
 
 // VerdictTopic is a new verdict on a commit.
 func VerdictTopic(sha string) Topic { return Topic("verdict " + sha) }
+
+// LayerTopic is a new judgement of a pull request that others are stacked on.
+func LayerTopic(number int) Topic { return Topic("layer " + strconv.Itoa(number)) }
 
 // IssueTopic is any change to an issue.
 func IssueTopic(number int) Topic { return Topic("issue " + strconv.Itoa(number)) }
@@ -110,8 +118,8 @@ func (w *Watches) Commit(ctx context.Context) error {
 	})
 }
 
-// CI is the workflow files and the names of the check runs that a commit's verdict depends on.
-type CI struct{ Workflows, Checks []string }
+// CI is the workflow files, and the names of the check runs and statuses, that a commit's verdict depends on.
+type CI struct{ Workflows, Checks, Statuses []string }
 
 // WatchedCI returns the CI that is watched in a repository, by commit.
 func (s *Store) WatchedCI(ctx context.Context, repository int64) (map[string]CI, error) {
@@ -120,11 +128,10 @@ func (s *Store) WatchedCI(ctx context.Context, repository int64) (map[string]CI,
 	for _, topic := range topics {
 		kind, rest, _ := strings.Cut(topic, " ")
 		sha, name, _ := strings.Cut(rest, " ")
-		switch ci := watched[sha]; kind + " " {
-		case workflowTopic:
-			watched[sha] = CI{append(ci.Workflows, name), ci.Checks}
-		case checkTopic:
-			watched[sha] = CI{ci.Workflows, append(ci.Checks, name)}
+		ci := watched[sha]
+		if names := map[string]*[]string{workflowTopic: &ci.Workflows, checkTopic: &ci.Checks, statusTopic: &ci.Statuses}[kind+" "]; names != nil {
+			*names = append(*names, name)
+			watched[sha] = ci
 		}
 	}
 	return watched, err

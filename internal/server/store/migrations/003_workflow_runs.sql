@@ -12,5 +12,6 @@ CREATE TABLE workflow_runs (
     head_repository BIGINT NOT NULL,
     conclusion      TEXT NOT NULL,
     created_at      BIGINT NOT NULL,
+    tested_base     TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (repository, sha, id)
 );
