@@ -56,6 +56,9 @@ func (p *plan) choose() {
 		}
 	}
 	// A workflow of init's own would run these tests a second time.
+	if other := p.named(otherCI...); len(other) > 0 && len(p.suites)+len(p.refusals) == 0 {
+		p.refusals = append(p.refusals, fmt.Sprintf("No report comes from %s, where the tests may run: evidence must come from GitHub Actions.", text.ListUpTo(other, maxNamed)))
+	}
 	for _, loosely := range []bool{false, true} {
 		for _, j := range jobs {
 			command := j.unknownTests(loosely)
@@ -65,6 +68,8 @@ func (p *plan) choose() {
 		}
 	}
 }
+
+var otherCI = []string{"azure-pipelines*.yml", "Jenkinsfile", ".gitlab-ci.yml"}
 
 // obstacleTo says why a job can give no evidence, however it is edited.
 func (p *plan) obstacleTo(j *job, all []*job) error {
@@ -98,7 +103,8 @@ func (p *plan) rank(j *job) (rank int) {
 		!j.isSpecial(),
 		len(reports) > 0 && reports[0].Files[0] == anyReport,
 		len(reports) > 0,
-		j.caller.RunsOn(workflow.Push, p.branch) && j.caller.RunsOn(workflow.PullRequest, p.branch),
+		j.caller.RunsOn(workflow.PullRequest, p.branch),
+		j.caller.RunsOn(workflow.Push, p.branch),
 		p.share(j.runs()) >= nearlyAll,
 		p.share(j.runs()) >= most,
 		j.doubt == "",
@@ -117,8 +123,9 @@ func (p *plan) rank(j *job) (rank int) {
 
 var (
 	// filterOption chooses tests by something other than their paths, and namesNoTests takes a path that is not one of tests.
-	filterOption = regexp.MustCompile(`^--?(shard|project|filter|group|run|k|m|t|pl)(=|$)`)
-	namesNoTests = regexp.MustCompile(`^--?(c|r|f|config|require|import|cov|ignore|deselect|exclude|settings|file|coverpkg|\w*(dir|directory|profile|File))$`)
+	filterOption = regexp.MustCompile(`^--?(shard|project|filter|group|config|m|pl)(=|$)|` + fewTests.String())
+	fewTests     = regexp.MustCompile(`^(-run|-k|-t|--grep|--test(Name|Path)Patterns?)(=|$)`)
+	namesNoTests = regexp.MustCompile(`^--?(c|r|f|config|root|require|import|cov|ignore|deselect|exclude|settings|file|coverpkg|\w*(dir|directory|profile|File))$`)
 )
 
 // selection returns the paths in the repository to which a run is limited, and its other filters.
@@ -128,11 +135,13 @@ func (s *Survey) selection(r testRun) (paths, filters []string) {
 		name = path.Join(r.folder, name)
 		at, _ := slices.BinarySearch(s.paths, name+"/")
 		switch {
-		case filterOption.MatchString(arg) && (r.ID != "vitest" || arg != "--run"):
+		case filterOption.MatchString(arg):
 			filters = append(filters, arg)
 			if !strings.Contains(arg, "=") && i+1 < len(r.args) {
 				filters = append(filters, r.args[i+1])
 			}
+		case r.ID == "gradle" && strings.HasPrefix(arg, ":") && r.needs.MatchString(arg+" "): // the task of one project
+			paths = append(paths, path.Join(r.folder, path.Dir(strings.ReplaceAll(arg, ":", "/"))[1:]))
 		case strings.HasPrefix(arg, "-") || i > 0 && namesNoTests.MatchString(r.args[i-1]) || r.sources == jvm || strings.Contains(arg, ".sln"):
 		case s.has(name) && r.ID == "dotnet":
 			paths = append(paths, path.Dir(name))
@@ -173,7 +182,7 @@ func (s *Survey) share(runs []testRun) float64 {
 	var folders, selected, extensions []string
 	for _, r := range runs {
 		folders, extensions = append(folders, r.folder), append(extensions, strings.Split(r.sources, ",")...)
-		if paths, _ := s.selection(r); !r.has("-run", "-k", "-t") {
+		if paths, _ := s.selection(r); !slices.ContainsFunc(r.args, fewTests.MatchString) {
 			selected = append(selected, paths...)
 		}
 	}

@@ -130,7 +130,11 @@ func (f *follower) sites(script string, context workflow.Context, at place) (sit
 		at.variables[name] = context.Fill(expression)
 		return "${" + name + "}"
 	})
+	elsewhere := false // the script has checked out another commit, as it does to compare with the base
 	walk(masked, at, func(call *syntax.CallExpr, words []string, at place, standalone bool) {
+		if elsewhere = elsewhere || otherCommit.MatchString(strings.Join(words, " ")); elsewhere {
+			return
+		}
 		s := site{end: int(call.End().Offset()), standalone: standalone, runs: f.command(words, at)}
 		if len(s.runs) == 0 || s.end > len(script) {
 			return
@@ -153,6 +157,8 @@ func (f *follower) sites(script string, context workflow.Context, at place) (sit
 	})
 	return sites
 }
+
+var otherCommit = regexp.MustCompile(`^git (checkout|switch)( -q| --quiet| --detach| -f| --force)*( [^-. ][^. ]*)?$`)
 
 // walk visits the commands of a script in order. It leaves out functions and the branches of a case, of which few run.
 func walk(script string, at place, visit func(call *syntax.CallExpr, words []string, at place, standalone bool)) {
@@ -268,6 +274,9 @@ func (f *follower) command(words []string, at place) []testRun {
 	for i := range runners {
 		if rest, starts := runners[i].starts(program, args); starts {
 			run.runner, run.args = &runners[i], rest
+			if root, ok := run.option("--root"); ok { // Vitest's
+				run.dir = resolve(run.dir, root)
+			}
 			run.folder, _ = f.inRepository(run.dir)
 			return []testRun{run}
 		}

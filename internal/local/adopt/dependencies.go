@@ -52,8 +52,10 @@ func (s *Survey) allowed(ctx context.Context) (map[string][]string, error) {
 		switch {
 		case c.Kind == allowlist.Unreadable:
 			s.note("%s cannot be read, so its dependencies are left out: %s", c.Path, c.Detail)
+		case c.Kind == allowlist.Unread && c.Detail == "":
+			s.unread = append(s.unread, path.Base(c.Path))
 		case c.Kind == allowlist.Unread:
-			s.unread = append(s.unread, c.Path)
+			s.partlyRead = append(s.partlyRead, path.Base(c.Path))
 		case c.Generated || c.Transitive || c.Kind != allowlist.Added && c.Kind != allowlist.RegistryAdded:
 		default:
 			if entry, ok := entryFor(c); ok {

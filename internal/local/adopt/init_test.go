@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,6 +82,9 @@ func initialise(t *testing.T, files gittest.Files) (o outcome) {
 		}
 	}
 	for name, e := range o.layer.Evidence {
+		if strings.Contains(fmt.Sprint(e.Artifact), coverageArtifact) && !strings.HasSuffix(name, "-coverage") {
+			t.Errorf("%s takes coverage for a report of tests", name)
+		}
 		if !slices.ContainsFunc(uploaded, e.Artifact.MatchName) {
 			t.Errorf("no job uploads %s, among %q", name, distinct(uploaded))
 		}
@@ -172,10 +176,10 @@ func TestARepositoryWithoutCI(t *testing.T) {
 func TestProposals(t *testing.T) {
 	o := initialise(t, gittest.Files{
 		"db/migrations/001_a.sql": "", "app/alembic/versions/0123456789ab_a.py": "", "src/migration/migrate.go": "", "tests/migrations/1_a.sql": "",
-		"api/a.proto": "", "schema.graphql": "type Query { a: Int }", "a.rb": "", "b.rb": "", "Package.swift": "",
+		"api/a.proto": "", "schema.graphql": "type Query { a: Int }", "a.rb": "", "b.rb": "", "Package.swift": "", "build.gradle": "dependencies { api pick() }",
 	})
 	holds(t, o.contract, `when: ["app/alembic/versions/**", "db/migrations/**"]`+"\n    approval:", "recipes.md#protobuf", "recipes.md#graphql", "recipes.md#destructive-sql")
-	holds(t, o.output, "Not read      2 files in Ruby, 1 file in Swift, Package.swift")
+	holds(t, o.output, "Not read      2 files in Ruby, 1 file in Swift, Package.swift, parts of build.gradle")
 	o = initialise(t, gittest.Files{"src/migration/migrate.go": "", "query.graphql": "query A { a }", "examples/a.proto": ""})
 	holds(t, o.contract+o.output, "!approval:", "!recipes.md", "!Not read")
 }

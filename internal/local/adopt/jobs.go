@@ -302,8 +302,8 @@ var (
 	// testCommand matches a line that seems to run tests. The shell's own "test" stands first.
 	testCommand  = regexp.MustCompile(`(?m)^\s*[\w./$][^#\n"']*?[ /](?:\w+[:_-])?(?:unit)?(?:tests?|spec)(?:[:_-][\w:-]+)?(?:\.\w+)?(?: [^\n]*)?\s*$|\b(?:phpunit|ctest|ava|tox|nox|unittest)\b.*`)
 	buildCommand = regexp.MustCompile(`\b(make|just|task|mise|nx|turbo|lerna|bazel|cake|nuke|mage|rake|earthly|dagger|compose)\s|(^|\s)\./\w|\w\.(sh|ps1)\b`)
-	checksOnly   = regexp.MustCompile(`(?i)lint|typing|mypy|format|report|schema|label|stale`)
-	notRunning   = regexp.MustCompile(`^\s*#|\b(echo|cd|mkdir|cp|mv|rm|ls|cat|git|if|install|add|lint|sync)\b|test -\w `)
+	checksOnly   = regexp.MustCompile(`(?i)lint|typing|mypy|format|report|schema|label|stale|setup`)
+	notRunning   = regexp.MustCompile(`^\s*#|\b(echo|cd|mkdir|cp|mv|rm|ls|cat|git|if|install|add|lint|sync|smoke)\b|test -\w | = `)
 )
 
 // isSpecial reports whether the job's name says that it does not run the ordinary tests.

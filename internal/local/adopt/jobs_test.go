@@ -119,6 +119,11 @@ func TestWhatCannotReportGetsNoConditionAndNoSecondRun(t *testing.T) {
 	}
 }
 
+func TestTestsInAnotherCIGetNoSecondRun(t *testing.T) {
+	o := initialise(t, gittest.Files{"go.mod": "module a", "a_test.go": "", "azure-pipelines.yml": "", ciFile: on + "jobs:\n" + jobText("copilot-setup-steps", "", "- run: ./build.sh")})
+	holds(t, o.output, "No report comes from azure-pipelines.yml", "!copilot", "!upload-artifact")
+}
+
 func TestTheChoiceOfJobs(t *testing.T) {
 	const (
 		goTest = "- run: go test ./..."
@@ -134,23 +139,28 @@ func TestTheChoiceOfJobs(t *testing.T) {
 		evidence string
 		says     []string
 	}{
-		"not the special one":  {gittest.Files{ciFile: on + "jobs:\n" + jobText("e2e", "", goTest) + jobText("go", "", goTest)}, "ci.yml [tests-go] 1", []string{"the job go of", "!go-2"}},
-		"not the scheduled":    {gittest.Files{ciFile: "on: schedule\njobs:\n" + jobText("test", "", goTest), other: ci(goTest)}, "a.yml [tests-go] 1", nil},
-		"the one with a base":  {gittest.Files{ciFile: "on: pull_request\njobs:\n" + jobText("test", "", goTest), other: ci(goTest)}, "a.yml [tests-go] 1", []string{"!No report"}},
-		"a trigger is added":   {gittest.Files{ciFile: "on: pull_request\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{"+  pull_request:\n+  push:\n+    branches: [\"main\"]"}},
-		"each part":            {gittest.Files{"a/a_test.go": "", "b/b_test.go": "", ciFile: on + "jobs:\n" + jobText("a", "", "- run: go test ./a") + jobText("b", "", "- run: go test ./b/...")}, "ci.yml [tests-go] 1", []string{"evidence: [go, go-2]"}},
-		"a called workflow":    {gittest.Files{ciFile: on + "jobs:\n  a:\n    uses: ./" + other + "\n", other: "on: workflow_call\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{"+++ b/" + other}},
-		"its own action":       {gittest.Files{ciFile: ci("- uses: ./a"), "a/action.yml": "runs: {steps: [run: go test ./...]}"}, "ci.yml [tests-go] 1", []string{"EXITCHECK_GO_REPORT: "}},
-		"a matrix":             {in(matrix, goTest), "ci.yml [tests-go.*] 5", []string{"go: [1]\n+        os: [ubuntu-latest]\n+        crossed:"}},
-		"but for Windows":      {in(matrix, "- run: go test ./... > log"), "ci.yml [tests-go.*] 3", []string{"runner.os != 'Windows'"}},
-		"one leg of it":        {in(matrix, goTest, "if: matrix.go == 2 && runner.os == 'Linux'"), "ci.yml [tests-go.*] 1", []string{"go: [2]"}},
-		"a computed matrix":    {in("    strategy: {matrix: {p: '${{ fromJSON(vars.P) }}'}}\n", goTest, "working-directory: ${{ matrix.p }}"), "ci.yml [tests-go.*] 1", []string{"raise this", "p: '${{ fromJSON(vars.P) }}'\n+        crossed:"}},
-		"a path filter":        {gittest.Files{ciFile: "on: {push: , pull_request: {paths-ignore: ['**.md']}}\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{`when: ["**", "!**/*.md"]`}},
-		"a filter of its own":  {in("    if: needs.a.outputs.code\n", goTest), "ci.yml [tests-go] 1", []string{`when: ["**/*.go"]`, "only if needs.a.outputs.code"}},
-		"uploads already":      {in("", "- run: go test -json ./... > test.json", upload, "with: {name: unit, path: test.json}"), "ci.yml [unit] 1", []string{"test.json}\n+        if: ${{ !cancelled() }}", "!name: tests-go"}},
-		"uploads coverage":     {in("", goTest, upload, "with: {name: tests, path: coverage.xml}"), "ci.yml [tests-go] 1", nil},
-		"another repository's": {in("", goTest, "- uses: actions/checkout@v7", "with: {repository: a/b, path: b}", "- run: pytest", "working-directory: b"), "ci.yml [tests-go] 1", []string{"!junitxml"}},
-		"a part has no report": {gittest.Files{ciFile: ci(goTest) + jobText("rust", "", "- run: cargo test")}, "ci.yml [tests-go] 1", []string{`paths: ["**/*.go",`, "No report comes from the job rust"}},
+		"not the special one":     {gittest.Files{ciFile: on + "jobs:\n" + jobText("e2e", "", goTest) + jobText("go", "", goTest)}, "ci.yml [tests-go] 1", []string{"the job go of", "!go-2"}},
+		"not the scheduled":       {gittest.Files{ciFile: "on: schedule\njobs:\n" + jobText("test", "", goTest), other: ci(goTest)}, "a.yml [tests-go] 1", nil},
+		"the one with a base":     {gittest.Files{ciFile: "on: pull_request\njobs:\n" + jobText("test", "", goTest), other: ci(goTest)}, "a.yml [tests-go] 1", []string{"!No report"}},
+		"a trigger is added":      {gittest.Files{ciFile: "on: pull_request\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{"+  pull_request:\n+  push:\n+    branches: [\"main\"]"}},
+		"each part":               {gittest.Files{"a/a_test.go": "", "b/b_test.go": "", ciFile: on + "jobs:\n" + jobText("a", "", "- run: go test ./a") + jobText("b", "", "- run: go test ./b/...")}, "ci.yml [tests-go] 1", []string{"evidence: [go, go-2]"}},
+		"a called workflow":       {gittest.Files{ciFile: on + "jobs:\n  a:\n    uses: ./" + other + "\n", other: "on: workflow_call\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{"+++ b/" + other}},
+		"its own action":          {gittest.Files{ciFile: ci("- uses: ./a"), "a/action.yml": "runs: {steps: [run: go test ./...]}"}, "ci.yml [tests-go] 1", []string{"EXITCHECK_GO_REPORT: "}},
+		"a matrix":                {in(matrix, goTest), "ci.yml [tests-go.*] 5", []string{"go: [1]\n+        os: [ubuntu-latest]\n+        crossed:"}},
+		"but for Windows":         {in(matrix, "- run: go test ./... > log"), "ci.yml [tests-go.*] 3", []string{"runner.os != 'Windows'"}},
+		"one leg of it":           {in(matrix, goTest, "if: matrix.go == 2 && runner.os == 'Linux'"), "ci.yml [tests-go.*] 1", []string{"go: [2]"}},
+		"a computed matrix":       {in("    strategy: {matrix: {p: '${{ fromJSON(vars.P) }}'}}\n", goTest, "working-directory: ${{ matrix.p }}"), "ci.yml [tests-go.*] 1", []string{"raise this", "p: '${{ fromJSON(vars.P) }}'\n+        crossed:"}},
+		"a path filter":           {gittest.Files{ciFile: "on: {push: , pull_request: {paths-ignore: ['**.md']}}\njobs:\n" + jobText("test", "", goTest)}, "ci.yml [tests-go] 1", []string{`when: ["**", "!**/*.md"]`}},
+		"a filter of its own":     {in("    if: needs.a.outputs.code\n", goTest), "ci.yml [tests-go] 1", []string{`when: ["**/*.go"]`, "only if needs.a.outputs.code"}},
+		"uploads already":         {in("", "- run: go test -json ./... > test.json", upload, "with: {name: unit, path: test.json}"), "ci.yml [unit] 1", []string{"test.json}\n+        if: ${{ !cancelled() }}", "!name: tests-go"}},
+		"uploads coverage":        {in("", goTest, upload, "with: {name: tests, path: coverage.xml}"), "ci.yml [tests-go] 1", nil},
+		"another repository's":    {in("", goTest, "- uses: actions/checkout@v7", "with: {repository: a/b, path: b}", "- run: pytest", "working-directory: b"), "ci.yml [tests-go] 1", []string{"!junitxml"}},
+		"not the filtered one":    {gittest.Files{ciFile: ci("- run: npx jest --testPathPatterns=a") + jobText("unit", "", goTest, "- run: npx jest")}, "ci.yml [tests-go] 1", []string{"!the job test of"}},
+		"not the base's tests":    {in("", goTest, "- run: |", "  git checkout ${{ github.event.pull_request.base.sha }}", "  go test ./..."), "ci.yml [tests-go] 1", []string{"!tests-2", "!EXITCHECK_GO_REPORT"}},
+		"after a file's checkout": {in("", "- run: git checkout go.sum && go test ./..."), "ci.yml [tests-go] 1", nil},
+		"Vitest's own root":       {gittest.Files{ciFile: ci(goTest, "- run: npx vitest run --root ui") + jobText("rust", "", "- run: cargo test")}, "ci.yml [tests-go] 1", []string{`paths: ["**/*.go", "ui/**/*.{js,`}},
+		"Gradle's projects":       {gittest.Files{ciFile: ci(goTest) + jobText("a", "", "- run: ./gradlew :a:test") + jobText("b", "", "- run: ./gradlew :b:c:jvmTest :a:jar")}, "ci.yml [tests-go] 1", []string{"evidence: [go, gradle, gradle-2]"}},
+		"a part has no report":    {gittest.Files{ciFile: ci(goTest) + jobText("rust", "", "- run: cargo test")}, "ci.yml [tests-go] 1", []string{`paths: ["**/*.go",`, "No report comes from the job rust"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

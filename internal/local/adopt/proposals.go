@@ -3,7 +3,6 @@ package adopt
 import (
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -74,12 +73,13 @@ func (s *Survey) notRead() (items []string) {
 	if len(items) > 0 {
 		s.note("shortcuts does not see what a change does inside a file in a language that is not read. regression still sees a test that stops passing.")
 	}
-	var manifests []string
-	for _, name := range s.unread {
-		manifests = append(manifests, path.Base(name))
+	if len(s.unread) > 0 {
+		items = append(items, report.Text(text.ListUpTo(distinct(s.unread), maxKinds)).Plain())
 	}
-	if len(manifests) > 0 {
-		items = append(items, report.Text(text.ListUpTo(distinct(manifests), maxKinds)).Plain())
+	if len(s.partlyRead) > 0 {
+		items = append(items, "parts of "+report.Text(text.ListUpTo(distinct(s.partlyRead), maxNamed)).Plain())
+	}
+	if len(s.unread)+len(s.partlyRead) > 0 {
 		s.note("A change to a manifest that is not read, or to a part of one, escalates.")
 	}
 	return items

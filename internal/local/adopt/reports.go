@@ -107,9 +107,8 @@ func (a *addition) settings(usual ...string) (all string) {
 
 // mentioned reports whether a file that has one of the names, and is in the run's folder, above or below it, has a word.
 func (a *addition) mentioned(word string, names ...string) bool {
-	within := func(folder, name string) bool { return folder == "." || strings.HasPrefix(name+"/", folder+"/") }
 	return slices.ContainsFunc(a.named(names...), func(name string) bool {
-		return (within(a.run.folder, name) || within(path.Dir(name), a.run.folder)) && strings.Contains(a.text(name, maxSettings), word)
+		return (isWithin(name, a.run.folder) || isWithin(a.run.folder, path.Dir(name))) && strings.Contains(a.text(name, maxSettings), word)
 	})
 }
 

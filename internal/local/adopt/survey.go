@@ -41,15 +41,16 @@ type Survey struct {
 	// Server is where CI and agents get the binary. Without it, no job that needs the binary is added.
 	Server address.Server
 
-	repo      *git.Local
-	root      *os.Root
-	snapshot  string
-	entries   map[string]change.Entry // files that are not ignored, and are the repository's own
-	paths     []string                // theirs, in order
-	byName    map[string][]string     // what named has found
-	packageIn map[string]nodePackage  // by folder, once read
-	unread    []string                // the manifests that allowed found not to be read, or not in full
-	notes     []string                // what was left out, or the admin should check
+	repo       *git.Local
+	root       *os.Root
+	snapshot   string
+	entries    map[string]change.Entry // files that are not ignored, and are the repository's own
+	paths      []string                // theirs, in order
+	byName     map[string][]string     // what named has found
+	packageIn  map[string]nodePackage  // by folder, once read
+	unread     []string                // the manifests that allowed found not to be read
+	partlyRead []string                // and those that it found to be read only in part
+	notes      []string                // what was left out, or the admin should check
 }
 
 // NewSurvey lists the working tree, untracked files included.

@@ -45,7 +45,7 @@ func (j *job) reportPattern(step workflow.Step) string {
 		line = workflow.Expression.ReplaceAllString(strings.TrimSpace(line), "*")
 		extension := path.Ext(line)
 		switch named := testReport.MatchString(step.With["name"] + line); {
-		case strings.HasPrefix(line, "!") || otherReport.MatchString(path.Base(line)):
+		case strings.HasPrefix(line, "!") || otherReport.MatchString(path.Base(line)) || path.Base(line) == "*.xml" && otherReport.MatchString(line):
 		case strings.Contains(line, "exitcheck-tests-") || ownArtifact.MatchString(step.With["name"]) && extension != "":
 			return anyReport
 		case jvmReports.MatchString(line):
