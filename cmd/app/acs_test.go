@@ -248,6 +248,7 @@ func TestAGuardianRefusesWhatTheStandardRefuses(t *testing.T) {
 	o.expect("-32006", start("NOW", "2999-01-01T00:00:00Z"))
 	o.expect("-32001", start(`"0.1.0"`, `"1.0.0"`))
 	o.expect("-32602", start("agent_id", "other"))
+	o.expect("-32602", start("NOW", "yesterday"))
 	o.expect("-32601", o.request("system/other", `{}`))
 	o.expect("-32003", o.request("steps/memoryStore", `{}`))
 	o.expect("-32602", o.request("steps/agentResponse", `{"content": []}`))

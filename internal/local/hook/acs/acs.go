@@ -97,34 +97,38 @@ func (g Guardian) Serve(in io.Reader, out io.Writer) error {
 	}
 }
 
-var errTooLarge = fmt.Errorf("the message is larger than the limit of %d MiB", maxMessageBytes>>20)
+var (
+	errTooLarge = fmt.Errorf("the message is larger than the limit of %d MiB", maxMessageBytes>>20)
+	errUnframed = errors.New(`a message must start with "Content-Length: N" and an empty line`)
+)
 
 // readMessage returns [io.EOF] only between two messages.
 func readMessage(in *bufio.Reader) ([]byte, error) {
 	length, started := int64(-1), false
-	unframed := errors.New(`a message must start with "Content-Length: N" and an empty line`)
 	for {
 		raw, err := in.ReadSlice('\n')
 		line := strings.TrimSpace(strings.TrimPrefix(string(raw), "\uFEFF"))
 		name, value, isHeader := strings.Cut(line, ":")
-		if line == "" && !started && err != nil {
+		switch {
+		case line == "" && !started && err != nil:
 			return nil, err
-		} else if err != nil || line != "" && (!isHeader || strings.ContainsAny(name, `{["`)) {
-			return nil, unframed
-		} else if line == "" && started {
-			break
-		}
-		if started = line != ""; strings.EqualFold(name, "Content-Length") {
+		case err != nil || line != "" && (!isHeader || strings.ContainsAny(name, `{["`)):
+			return nil, errUnframed
+		case line == "" && started:
+			return readBody(in, length)
+		case strings.EqualFold(name, "Content-Length"):
 			if length, err = strconv.ParseInt(strings.TrimSpace(value), 10, 64); err != nil {
-				return nil, unframed
+				return nil, errUnframed
 			}
 		}
+		started = line != ""
 	}
-	var message []byte
-	var err error
+}
+
+func readBody(in io.Reader, length int64) (message []byte, err error) {
 	switch {
 	case length < 0:
-		return nil, unframed
+		return nil, errUnframed
 	case length > maxMessageBytes:
 		if _, err = io.CopyN(io.Discard, in, length); err == nil {
 			return nil, errTooLarge

@@ -55,7 +55,7 @@ func (g Guardian) answer(message jsontext.Value) ([]byte, error) {
 		reply = g.respond(r, message)
 	}
 
-	if id := r.params.Metadata.Session; uuid.MatchString(id) {
+	if id := sessionIn(message); uuid.MatchString(id) {
 		sum, err := mac(g.Secret, id, reply)
 		if err != nil { // an id so large that it has no canonical form
 			return json.Marshal(request{}.fail(invalidRequest, err.Error()))
@@ -68,6 +68,19 @@ func (g Guardian) answer(message jsontext.Value) ([]byte, error) {
 		}
 	}
 	return json.Marshal(reply)
+}
+
+// sessionIn finds a request's session whatever else is wrong with it, so that the error can be signed.
+func sessionIn(message jsontext.Value) string {
+	var named struct {
+		Params struct {
+			Metadata struct {
+				Session string `json:"session_id"`
+			} `json:"metadata"`
+		} `json:"params"`
+	}
+	_ = json.Unmarshal(message, &named) // then it names none
+	return named.Params.Metadata.Session
 }
 
 func (g Guardian) verify(r request, message jsontext.Value) bool {

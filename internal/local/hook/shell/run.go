@@ -19,7 +19,7 @@ func (r reader) run(c command, in stream) stream {
 	}
 	r.commands, r.input = append(r.commands, c), in
 	program, args := c.program(), c[1:]
-	if opensShell(program, args) {
+	if !strings.HasPrefix(c[0], ".") && opensShell(program, args) { // ./script is the project's own
 		r.subshell().source([]string{"/dev/stdin"}, in)
 		return unknownStream
 	}

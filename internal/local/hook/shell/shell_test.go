@@ -124,6 +124,7 @@ su -c ls
 pwsh -File build.ps1
 pwsh -Version
 script -qc ls /dev/null
+./script build
 poetry install
 tmux ls`)
 	expect(t, Yes, forcePush, "echo 'git push -f' | sudo -s\necho 'git push -f' | bash -c sh")
