@@ -78,13 +78,15 @@ type classifier struct {
 	locate  func(pair) testFact
 	hidden  *hiddenTests
 
-	onOldCode func(*testCase) *testCase
+	onOldCode, inOldTests func(*testCase) *testCase // find a test of the head in a crossed run
+
 	newProofs map[string]bool // the suites and files that have a proving test which the base lacks
 }
 
 func classify(facts *ProofFacts, runs square, written []shortcuts.Written, locate func(pair) testFact, hidden *hiddenTests) {
 	facts.Baseline, facts.OldTests, facts.OldCode, facts.Head = runs.baseline.corner(), runs.oldTests.corner(), runs.oldCode.corner(), runs.head.corner()
-	c := classifier{square: runs, facts: facts, written: written, locate: locate, hidden: hidden, onOldCode: runs.head.counterparts(runs.oldCode), newProofs: map[string]bool{}}
+	c := classifier{square: runs, facts: facts, written: written, locate: locate, hidden: hidden, newProofs: map[string]bool{}}
+	c.onOldCode, c.inOldTests = runs.head.counterparts(runs.oldCode), runs.head.counterparts(runs.oldTests)
 	c.findProofs()
 	c.findAltered()
 
@@ -119,6 +121,9 @@ func (c *classifier) findProofs() {
 		}
 		source := shortcuts.FindWritten(c.written, p.head.ID)
 		reason := c.reasonOf(p, old, source)
+		if reason == notNew && c.followsTheChange(p, source) {
+			reason = unbuiltWithout
+		}
 		if reason == "" || parents[p.head.ID] && reason != failsWithout && reason != failedAlready {
 			continue
 		}
@@ -171,6 +176,14 @@ func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) 
 	return unbuiltWithout
 }
 
+// followsTheChange reports whether an edited test, which has lost no assertion, had a form that tells the old code from the new.
+// An old form that only misses a name shows a renaming, and no behaviour.
+func (c *classifier) followsTheChange(p pair, source *shortcuts.Written) bool {
+	was := c.inOldTests(p.head)
+	return source != nil && source.Gained >= 0 && p.base != nil && p.base.outcome == testreport.Passed &&
+		c.oldTests.fails(was) && !lacksName.MatchString(was.Message)
+}
+
 // unbuiltOnOldCode says why a test is absent there. Bun's report has no word of a file that did not load, so the source must tell.
 func (c *classifier) unbuiltOnOldCode(test *testCase, source *shortcuts.Written) bool {
 	return c.oldCode.didNotBuild(test) || c.oldCode.ran() && source != nil && source.NeedsChange
@@ -180,6 +193,8 @@ func (c *classifier) unbuiltOnOldCode(test *testCase, source *shortcuts.Written)
 func (c *classifier) reasonOfFailure(old *testCase, source *shortcuts.Written, isNew bool) why {
 	lacking := lacksName.MatchString(old.Message)
 	switch {
+	case source == nil && lacking && isNew:
+		return unreadTest
 	case source == nil || !source.Edited:
 		if lacking {
 			return unbuiltWithout

@@ -11,6 +11,7 @@ import (
 var usualTests = mustPatterns(`
 	**/test/**/* **/tests/**/* **/__tests__/**/* **/spec/**/* **/e2e/**/* **/*Tests/**/*
 	**/testdata/**/* **/fixtures/**/* **/__fixtures__/**/* **/__snapshots__/**/* **/__mocks__/**/*
+	**/testutil*/**/* **/test[-_]util*/**/* **/testhelper*/**/* **/test[-_]helper*/**/* **/test-utils.* **/test-helpers.*
 	**/*_test.* **/test_*.py **/conftest.py **/*_spec.rb
 	**/*.test.[jt]s* **/*.spec.[jt]s* **/*.test.[cm][jt]s **/*.spec.[cm][jt]s **/*.test-d.ts
 	!**/tsconfig*.json`)

@@ -84,6 +84,32 @@ func TestFindWritten(t *testing.T) {
 	}
 }
 
+func TestFindWrittenWithAComputedName(t *testing.T) {
+	tests := WrittenTests([]File{
+		add("a.test.ts", `describe('sum', () => {
+			it('adds', () => { expect(f()).toBe(1) })
+			it.each([{ name: 'of none' }])('$name', (row) => { expect(f(row)).toBe(1) })
+		})
+		describe('mean', () => {
+			for (const row of rows)
+				it(row.name, () => { console.log(g(row)) })
+		})
+		describe('mode', () => {
+			it('picks ' + kind, () => { expect(h()).toBe(1) })
+		})`),
+		add("b.test.ts", "it.each(rows)('%s', (row) => { expect(f(row)).toBe(1) })\nit('plain', () => {})"),
+	}, nil)
+	for id, want := range map[string]int{ // the line, or 0 for none
+		"a.test.ts.sum > adds": 2, "a.test.ts.sum > 'of none'": 3, "sum of none.sum of none": 3, "a.test.ts.mean > of two": 7, "a.test.ts.mode > picks one": 10,
+		"b.test.ts.first": 1, "b.test.ts.plain": 2, "c.test.ts.sum > of none": 0, "a.test.ts.median > of none": 0, "other.other": 0,
+	} {
+		got := FindWritten(tests, id)
+		if got == nil && want != 0 || got != nil && got.Line != want {
+			t.Errorf("%s: got %+v, want line %d", id, got, want)
+		}
+	}
+}
+
 func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 	const goTest, scriptTest = "package a\nfunc TestA(t *testing.T) {\n%s\n}\n%s", "import { run, expectSum } from './x'\nit('a', async () => {\n%s\n})\n%s"
 	for _, c := range []struct {

@@ -26,13 +26,16 @@ type Written struct {
 	Involves bool
 
 	scope string
-	name  *regexp.Regexp
+	name  *regexp.Regexp // nil if the source has no word of it
+
+	computed bool           // its name is made when it runs, as from the rows of a table
+	group    *regexp.Regexp // matches its scope in an id, if its name is computed
 }
 
 // WrittenTests lists the tests of the changed files, as the head has them. A file that does not fit has none.
 func WrittenTests(files, product []File) []Written {
 	names := namesOf(product)
-	needsChange := map[string]bool{}
+	needsChange, computed := map[string]bool{}, map[string][]int{}
 	base, head, memory := newSide(), newSide(), &allowance{}
 	for i, f := range files {
 		var was, now *version
@@ -41,7 +44,7 @@ func WrittenTests(files, product []File) []Written {
 			head.add(now, memory)
 			withOutline(f.To, f.New, func(o *outline) {
 				head.helpers = append(head.helpers, o.localFunctions()...)
-				needsChange[f.To] = o.importsAny(names.exported)
+				needsChange[f.To], computed[f.To] = o.importsAny(names.exported), o.linesOfComputedNames()
 			})
 		}
 	}
@@ -58,6 +61,10 @@ func WrittenTests(files, product []File) []Written {
 		w := Written{
 			Path: t.path, Line: t.line, Name: t.name, scope: t.scope, name: reportedName(t.name), NeedsChange: needsChange[t.path],
 			New: len(namesakes) == 0, Edited: true, CanFail: asserts(t), Prints: t.prints > 0, Gained: t.assertions,
+		}
+		_, isExpression := slices.BinarySearch(computed[t.path], t.line)
+		if w.computed = w.name == nil || isExpression; w.computed && reportedName(t.scope) != nil {
+			w.group = reportedName(t.scope + " %s")
 		}
 		w.Involves = involves(t)
 		if strings.HasSuffix(t.path, "_test.go") && strings.HasPrefix(t.name, "Example") {
@@ -94,6 +101,17 @@ func (o *outline) importsAny(names map[string]bool) bool {
 		}
 	}
 	return false
+}
+
+// linesOfComputedNames returns, in order, where tests start whose name is an expression, as in it(row.name, …).
+func (o *outline) linesOfComputedNames() (lines []int) {
+	for _, b := range o.blocks {
+		if name := o.mate(b.end) + 1; o.scripted && b.isTest && (!o.is(name, literal) || o.token(name+1) != ",") {
+			lines = append(lines, o.tokens[b.start].line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // localFunctions returns the functions that tests define for themselves.
@@ -173,18 +191,17 @@ func reportedName(name string) *regexp.Regexp {
 }
 
 // FindWritten returns the test that a report calls by this id: of those that fit, the innermost and closest.
+// A test whose name is computed fits any id in its file or group that no other fits.
 // Of namesakes that the id does not tell apart, it is the one that the change wrote, and then the one that shows least.
 func FindWritten(tests []Written, id string) (found *Written) {
 	var best [5]int
 	for i, t := range tests {
-		if t.name == nil {
+		var score [5]int
+		if at := t.placeIn(id); at != nil {
+			score = [5]int{at[1], len(t.Name)}
+		} else if !t.mayBeCalled(id) {
 			continue
 		}
-		at := t.name.FindStringIndex(id)
-		if at == nil {
-			continue
-		}
-		score := [5]int{at[1], len(t.Name)}
 		if t.Edited {
 			score[3] = 1
 		}
@@ -202,3 +219,20 @@ func FindWritten(tests []Written, id string) (found *Written) {
 	}
 	return found
 }
+
+func (t Written) placeIn(id string) []int {
+	if t.name == nil {
+		return nil
+	}
+	return t.name.FindStringIndex(id)
+}
+
+// mayBeCalled reports whether a computed name could give this id. Jest's ids have the group, and not the file.
+func (t Written) mayBeCalled(id string) bool {
+	if !t.computed || t.group != nil && !t.group.MatchString(id) {
+		return false
+	}
+	return strings.Contains(id, path.Base(t.Path)) || t.group != nil && !namesScript.MatchString(id)
+}
+
+var namesScript = lazily(`\.(test|spec)\.[cm]?[jt]sx?\b`)
