@@ -27,6 +27,8 @@ type initCommand struct {
 	Patch     bool    `xor:"part" help:"Only print the patch, for git apply."`
 	Workflow  bool    `xor:"part" help:"Only print the whole workflow that uploads test reports."`
 	Server    *string `placeholder:"URL" help:"Your Exitcheck server, from which CI and agents get this program. It adds a job that puts the findings in its log."`
+
+	EnterpriseServer *bool `negatable:"" help:"Whether to write the workflow for GitHub Enterprise Server (default: by the host of the remote named origin)."`
 }
 
 func (initCommand) Help() string {
@@ -51,7 +53,7 @@ func (c initCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer survey.Close()
-	if c.Server != nil {
+	if survey.EnterpriseServer = c.EnterpriseServer; c.Server != nil {
 		if survey.Server, err = address.Parse(*c.Server); err != nil {
 			return fmt.Errorf("--server %w", err)
 		} else if survey.Server.Unencrypted() {

@@ -101,10 +101,22 @@ func (l *Local) inClone(args ...string) command {
 var originName = regexp.MustCompile(`^(?:(?:https?|ssh|git|git\+ssh)://[^/]+/|[^/:]{2,}:/?)(?:[^/]+/)*?([\w.-]+/[\w.-]+?)(?:\.git)?/*$`)
 
 // Origin returns "owner/name" from the URL of the remote named origin, or "".
-func (l *Local) Origin(ctx context.Context) string {
+func (l *Local) Origin(ctx context.Context) string { return l.inOriginURL(ctx, originName) }
+
+var originHost = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})[:/]`)
+
+// OriginHost returns the host's name from that URL, in lower case, or "".
+func (l *Local) OriginHost(ctx context.Context) string {
+	if l.Origin(ctx) == "" {
+		return ""
+	}
+	return strings.ToLower(l.inOriginURL(ctx, originHost))
+}
+
+func (l *Local) inOriginURL(ctx context.Context, part *regexp.Regexp) string {
 	urls, err := l.inClone("config", "--get-all", "remote.origin.url").output(ctx)
 	first, _, _ := strings.Cut(urls, "\n")
-	if match := originName.FindStringSubmatch(first); err == nil && match != nil {
+	if match := part.FindStringSubmatch(first); err == nil && match != nil {
 		return match[1]
 	}
 	return ""

@@ -157,7 +157,7 @@ func (t *suite) crossedJob() (*yaml.Node, error) {
 	}
 	paths = slices.Compact(paths)
 	steps = append(steps, parseYAML(render("unbuilt", upload{If: strings.Join(failed, " || "), Paths: paths})+
-		render("upload", upload{crossedArtifact + t.name + "-${{ matrix.crossed }}" + suffix, both("!cancelled()", due), append(paths, temp+"/"+unbuiltReport)})).Content...)
+		t.dialect.of(render("upload", upload{crossedArtifact + t.name + "-${{ matrix.crossed }}" + suffix, both("!cancelled()", due), append(paths, temp+"/"+unbuiltReport)}))).Content...)
 	set(copied, "steps", &yaml.Node{Kind: yaml.SequenceNode, Content: steps})
 	return copied, nil
 }

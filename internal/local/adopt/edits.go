@@ -30,6 +30,8 @@ type suite struct {
 	OldCode, OldTests *evidence
 
 	unreported, uncovered []string // the sources of the runners for which the job leaves no report, and no coverage
+
+	dialect dialect
 }
 
 // An upload is a step that uploads an artifact.
@@ -274,7 +276,7 @@ func (t *suite) addSteps(file *workflow.File, first, last int, additions []addit
 	after = distinct(after)
 	for _, u := range []upload{{testsArtifact, condition, distinct(reports)}, {coverageArtifact, condition, distinct(coverage)}} {
 		if u.Name += t.name + t.legSuffix(); len(u.Paths) > 0 {
-			after = append(after, render("upload", u))
+			after = append(after, t.dialect.of(render("upload", u)))
 		}
 	}
 	// A file with empty lines between its steps gets those too.

@@ -113,6 +113,7 @@ func (s *Survey) planWorkflows(ctx context.Context) (*plan, error) {
 			return nil, err
 		}
 	}
+	s.chooseDialect(ctx)
 	caveats := slices.Clone(s.notes)
 	p, err := s.planTests(ctx, tests)
 	if err == nil {

@@ -24,7 +24,7 @@ func (p *plan) addLogJob() {
 			return
 		}
 	}
-	job, w := render("log", p.Server.InstallCommand("$RUNNER_TEMP")), p.workflows[newWorkflow]
+	job, w := p.dialect.of(render("log", p.Server.InstallCommand("$RUNNER_TEMP"))), p.workflows[newWorkflow]
 	if len(p.suites) > 0 {
 		w = p.suites[0].caller
 	} else if w == nil {

@@ -123,7 +123,7 @@ func (p *plan) take(j *job) error {
 	if j.obstacle != nil {
 		return j.obstacle
 	}
-	t := &suite{job: j, name: p.nameFor(j)}
+	t := &suite{job: j, dialect: p.dialect, name: p.nameFor(j)}
 	before, notes := *j.in, len(p.notes)
 	err := p.addReports(t)
 	if p.examine(j); err == nil && len(j.reports()) == 0 {

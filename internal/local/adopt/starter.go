@@ -91,7 +91,7 @@ func (p *plan) addStarter() error {
 	}
 	p.note("No workflow runs the tests, so the patch adds one. Check its versions and commands, and add any build step or service that the tests need.")
 	p.workflows[newWorkflow] = &workflowFile{name: newWorkflow}
-	return p.workflows[newWorkflow].apply(workflow.File{Text: render("starter", all)})
+	return p.workflows[newWorkflow].apply(workflow.File{Text: p.dialect.of(render("starter", all))})
 }
 
 func (s *Survey) projects(l language) (list []project) {

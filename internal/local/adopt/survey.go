@@ -40,6 +40,8 @@ var (
 type Survey struct {
 	// Server is where CI and agents get the binary. Without it, no job that needs the binary is added.
 	Server address.Server
+	// EnterpriseServer says whether workflows are for GitHub Enterprise Server. If it is nil, the origin's host decides.
+	EnterpriseServer *bool
 
 	repo       *git.Local
 	root       *os.Root
@@ -51,6 +53,7 @@ type Survey struct {
 	unread     []string                // the manifests that allowed found not to be read
 	partlyRead []string                // and those that it found to be read only in part
 	notes      []string                // what was left out, or the admin should check
+	dialect    dialect
 }
 
 // NewSurvey lists the working tree, untracked files included.
