@@ -17,7 +17,7 @@ import (
 type doctorCommand struct {
 	Target    string `arg:"" optional:"" help:"OWNER/NAME for one repository, OWNER for one installation (default: all)."`
 	Format    string `enum:"text,json" default:"text" help:"One of: ${enum}."`
-	PublicURL string `env:"EXITCHECK_PUBLIC_URL" placeholder:"URL" help:"The server's address, to hold the webhook's against."`
+	PublicURL string `env:"EXITCHECK_PUBLIC_URL" placeholder:"URL" help:"The server's address, to compare the webhook's with (default: the one with which it last started)."`
 	appFlags
 	dataFlag
 }
@@ -39,7 +39,7 @@ func (c doctorCommand) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	found, err := doctor.Examine(ctx, doctor.Request{App: app, Target: c.Target, PublicURL: cmp.Or(c.PublicURL, credentials.PublicURL)})
+	found, err := doctor.Examine(ctx, doctor.Request{App: app, Target: c.Target, PublicURL: cmp.Or(c.PublicURL, server.AddressInUse(c.DataDir, credentials))})
 	if err != nil {
 		return err
 	}

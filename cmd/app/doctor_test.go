@@ -17,7 +17,7 @@ import (
 func TestDoctor(t *testing.T) {
 	gh := githubtest.New(t)
 	for _, name := range []string{"shop", "loose", "faulty"} {
-		gh.Repo("acme/"+name).Push("main", githubtest.Commit{Files: githubtest.Files{".github/exitcheck.yml": "version: 1\n"}})
+		gh.Repo("acme/"+name).Push("main", githubtest.Commit{Files: githubtest.Files{".github/exitcheck.yml": "version: 1\nconditions: [secrets: {}]\n"}})
 	}
 	gh.Repo("acme/shop").AddRuleset(githubtest.Ruleset{Name: "Gate", Checks: []githubtest.Required{{Name: "exitcheck", App: githubtest.AppID}}, UpToDate: true})
 	gh.Inject(githubtest.Fault{Kind: githubtest.Fail, Calls: "faulty/rulesets", Status: http.StatusBadRequest})

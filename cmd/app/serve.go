@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"exitcheck/artifacts"
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/server"
 	"exitcheck/internal/server/web"
 )
@@ -91,8 +91,11 @@ func (c serveCommand) config() (server.Config, error) {
 	if c.RetentionDays < 0 || c.RetentionDays > 36500 {
 		return config, errors.New("--retention-days takes 1 to 36500, or 0 to keep everything")
 	}
-	if public, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || public.Host == "" || public.User != nil || strings.ContainsAny(c.PublicURL, "?#") || public.Scheme != "http" && public.Scheme != "https") {
-		return config, errors.New("--public-url must be like https://exitcheck.example.com")
+	if c.PublicURL != "" {
+		public, err := address.Parse(c.PublicURL)
+		if config.PublicURL = string(public); err != nil {
+			return config, fmt.Errorf("--public-url %w", err)
+		}
 	}
 	budget, err := humanize.ParseBytes(c.MirrorBudget)
 	if config.MirrorBudget = int64(budget); err != nil || config.MirrorBudget < 0 {

@@ -44,6 +44,8 @@ type Config struct {
 
 	// Invite is called with the link to the set-up page, if there are no credentials. Whoever has it can register the App.
 	Invite func(link string)
+	// ProbeTransport is how set-up calls the public URL, to see whether it leads here. Nil means the usual way.
+	ProbeTransport http.RoundTripper
 
 	EvidenceTimeout, EscalationTimeout time.Duration
 	SweepInterval                      time.Duration
@@ -160,6 +162,13 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if !s.publicFixed {
 		publicURL = cmp.Or(credentials.PublicURL, publicURL)
 	}
+	inUse := addressInUse{credentials.AppID, publicURL}
+	if !s.publicFixed && credentials.PublicURL == "" {
+		inUse.PublicURL = "" // it is only the listener's
+	}
+	if err := saveAddressInUse(s.DataDir, inUse); err != nil {
+		s.Log.WarnContext(ctx, "cannot record the public URL, so give doctor --public-url", "error", err)
+	}
 	pulls := &app.Service{
 		App: client, Store: s.db, Mirrors: s.mirrors, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
 		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
@@ -172,7 +181,8 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	}
 
 	pages, err := web.Handler(ctx, web.Config{
-		Store: s.db, App: client, Log: s.Log, PublicURL: publicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret, RunLinks: s.RunLinks,
+		Store: s.db, App: client, Log: s.Log, Mirrors: s.mirrors, Reports: pulls.Reports,
+		PublicURL: publicURL, ClientID: credentials.ClientID, ClientSecret: credentials.ClientSecret, RunLinks: s.RunLinks,
 	})
 	if err != nil {
 		return err
@@ -190,7 +200,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 	if err != nil {
 		return err
 	}
-	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL)
+	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL, "checklist", publicURL+"/start")
 	s.live.Store(&running{queue: started, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
 		err := pulls.Receive(context.WithoutCancel(ctx), event)
@@ -211,7 +221,7 @@ func (s *server) routes(downloads http.Handler) http.Handler {
 		if live := s.live.Load(); live != nil {
 			live.webhook.ServeHTTP(w, r)
 		} else {
-			http.Error(w, "Exitcheck is not set up yet, so it has no secret to check a delivery with.", http.StatusServiceUnavailable)
+			s.setUp.ServeHTTP(w, r)
 		}
 	})))
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

@@ -46,17 +46,21 @@ func (s *server) activateOrOfferSetUp(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	pages, link := web.SetUp(web.SetUpConfig{
-		Secret: secret, PublicURL: s.PublicURL, PublicFixed: s.publicFixed, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "", Log: s.Log,
+	var link string
+	s.setUp, link = web.SetUp(web.SetUpConfig{
+		Secret: secret, Store: s.db, Log: s.Log, Transport: s.ProbeTransport,
+		PublicURL: s.PublicURL, PublicFixed: s.publicFixed, GitHubURL: githubURL, GitHubFixed: s.Credentials.GitHubURL != "",
 		Keep: func(app web.Registered) error {
 			// GitHub gives the credentials once, so they are kept even if the server is stopping.
-			if err := storeCredentials(s.DataDir, app); err != nil {
-				return err
+			if stored, err := StoredCredentials(s.DataDir, ""); err != nil || stored.AppID != app.AppID {
+				if err := storeCredentials(s.DataDir, app); err != nil {
+					return err
+				}
 			}
 			return s.activateStored(ctx)
 		},
+		Ended: func(ctx context.Context) (bool, http.Handler, error) { return s.setUpEnded(ctx, secret) },
 	})
-	s.setUp = s.untilSetUp(secret, pages)
 	s.Log.WarnContext(ctx, "not set up: deliveries are refused until the App is registered through the set-up link")
 	if s.Invite != nil {
 		s.Invite(link)
@@ -64,18 +68,17 @@ func (s *server) activateOrOfferSetUp(ctx context.Context) (err error) {
 	return nil
 }
 
-// untilSetUp ends set-up once any replica has an App, or this one would register a second App.
-func (s *server) untilSetUp(secret []byte, pages http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch current, err := s.db.Setting(r.Context(), setUpSecret); {
-		case err != nil:
-			http.Error(w, "The database does not answer. Try again.", http.StatusServiceUnavailable)
-		case current != string(secret):
-			http.Error(w, "Another replica is set up. Copy the folder "+appFolder+" from its data folder into this one's.", http.StatusServiceUnavailable)
-		default:
-			pages.ServeHTTP(w, r)
-		}
-	})
+// setUpEnded reports whether any replica has had an App since the link was made from secret, and returns the pages if this one has.
+func (s *server) setUpEnded(ctx context.Context, secret []byte) (bool, http.Handler, error) {
+	s.activating.Lock() // or this replica, halfway through, would be taken for another
+	defer s.activating.Unlock()
+	if live := s.live.Load(); live != nil {
+		return true, live.pages, nil
+	}
+	current, err := s.db.Setting(ctx, setUpSecret)
+	// One that has stored the App, and failed to start with it, may try again.
+	_, missing := StoredCredentials(s.DataDir, "")
+	return current != string(secret) && missing != nil, nil, err
 }
 
 // activateStored starts judging with the stored credentials, if there are any and it has not started yet.

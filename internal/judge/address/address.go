@@ -45,7 +45,7 @@ func Parse(given string) (Server, error) {
 	case strings.Contains(host, ","):
 		return "", errors.New("has a comma in its host name; write a dot")
 	case err != nil || !validHost(parsed):
-		return "", errors.New("must be like https://exitcheck.example.com, with only ASCII letters, digits, hyphens and single dots in the host name, and any port between 1 and 65535")
+		return "", errors.New("must have only ASCII letters, digits, hyphens and single dots in the host name, and any port must be from 1 to 65535")
 	case !pathText.MatchString(parsed.EscapedPath()) || strings.Contains(parsed.Path+"/", "/./") || strings.Contains(parsed.Path+"/", "/../"):
 		return "", errors.New("has an unusual path; keep it to letters, digits, hyphens and single slashes")
 	case ownRoute.MatchString(parsed.Path):
@@ -85,7 +85,7 @@ func (s Server) Unencrypted() bool {
 // They pin no version and no checksum, so they still work after the server is upgraded, and they wait out
 // its restart. If they fail, they print the server's reason, and leave any earlier binary as it was.
 func (s Server) InstallCommand(folder string) string {
-	return strings.NewReplacer("SERVER", string(s), "FOLDER", folder).Replace(`curl --fail-with-body --silent --show-error --globoff --location --proto-redir =https --retry 5 --retry-connrefused \
+	return strings.NewReplacer("SERVER", string(s), "FOLDER", folder).Replace(`curl --fail-with-body --silent --show-error --globoff --location --proto-redir '=https' --retry 5 --retry-connrefused \
   --create-dirs --output "FOLDER/exitcheck.new" "SERVER/download/$(uname -s)-$(uname -m)" &&
   chmod +x "FOLDER/exitcheck.new" && "FOLDER/exitcheck.new" version && mv "FOLDER/exitcheck.new" "FOLDER/exitcheck" ||
   { grep -Is '' "FOLDER/exitcheck.new" >&2 || true; rm -f "FOLDER/exitcheck.new"; false; }`)

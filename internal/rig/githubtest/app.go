@@ -83,13 +83,14 @@ func (s *Server) app(slug string) *app {
 }
 
 func (s *Server) appJSON(a *app) object {
+	owner := "app-makers"
 	granted := manifest{Permissions: permissions{"checks": "write", "metadata": "read"}, Events: []string{}}
 	if a == s.self {
-		granted = s.manifest
+		granted, owner = s.manifest, cmp.Or(s.browser.registered.Owner, owner)
 	}
 	return object{
 		"id": a.id, "node_id": nodeID("A", a.id), "slug": a.slug, "name": a.slug, "description": "",
-		"owner":        s.accountJSON(s.account("app-makers", organisation)),
+		"owner":        s.accountJSON(s.account(owner, organisation)),
 		"external_url": "https://example.com", "html_url": s.URL + "/github-apps/" + a.slug,
 		"created_at": a.created, "updated_at": a.created,
 		"permissions": granted.Permissions, "events": granted.Events,

@@ -89,7 +89,7 @@ func redirect(to string) reply {
 }
 
 func (s *Server) propose(q *request, organisation string) reply {
-	defer s.edit()()
+	defer s.step()()
 	form, _ := url.ParseQuery(string(q.body)) // what cannot be read holds no manifest
 	proposed := Registered{Owner: cmp.Or(organisation, s.person(s.browser.login).login)}
 	const maxName = 34
@@ -99,6 +99,11 @@ func (s *Server) propose(q *request, organisation string) reply {
 	}
 	code := rand.Text()
 	s.browser.proposed[code] = proposed
+	// GitHub pings a new App at once, before anyone has its secret.
+	if proposed.Hook.Active && s.browser.registered.Owner == "" {
+		s.hook.urls = []string{proposed.Hook.URL}
+		s.post(message{event: "ping"}, object{"zen": "Measure twice.", "hook_id": AppID})
+	}
 	back := withQuery(proposed.RedirectURL, url.Values{"code": {code}, "state": {q.query("state")}})
 	return rawReply("text/html; charset=utf-8", fmt.Appendf(nil,
 		`<!doctype html><title>Stand-in GitHub</title><link rel="icon" href="data:,"><a id="create" href="%s">Create GitHub App for %s</a>`,

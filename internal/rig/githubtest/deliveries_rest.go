@@ -34,28 +34,30 @@ func (s *Server) listDeliveries(q *request) reply {
 	return answer
 }
 
-// outcome is for the status filter, which misses a receiver that was not reached.
-func (d Delivery) outcome() string {
-	switch {
-	case d.Status >= http.StatusBadRequest:
-		return "failure"
-	case d.Status >= http.StatusOK:
-		return "success"
+// logged returns what GitHub's log says of an attempt. It gives a status code even where nobody answered.
+func (d Delivery) logged() (code int, status string) {
+	switch d.Status / 100 {
+	case 0:
+		return http.StatusBadGateway, "failed to connect to host"
+	case 2:
+		return d.Status, "OK"
 	}
-	return ""
+	return d.Status, fmt.Sprint("Invalid HTTP Response: ", d.Status)
+}
+
+// outcome is for the status filter.
+func (d Delivery) outcome() string {
+	if code, _ := d.logged(); code >= http.StatusBadRequest {
+		return "failure"
+	}
+	return "success"
 }
 
 func (d Delivery) json() object {
-	status := fmt.Sprint("Invalid HTTP Response: ", d.Status)
-	switch d.Status / 100 {
-	case 0:
-		status = "failed to connect to host"
-	case 2:
-		status = "OK"
-	}
+	code, status := d.logged()
 	return object{
 		"id": d.ID, "guid": d.GUID, "delivered_at": d.at, "redelivery": d.Redelivery, "duration": 0.1,
-		"status": status, "status_code": d.Status, "event": d.Event, "action": orNull(d.Action), "throttled_at": nil,
+		"status": status, "status_code": code, "event": d.Event, "action": orNull(d.Action), "throttled_at": nil,
 		"installation_id": orNull(d.message.installation), "repository_id": orNull(d.message.repository),
 	}
 }

@@ -73,7 +73,7 @@ func TestFailedDeliveriesCanBeAskedForAgain(t *testing.T) {
 		must(err)
 		listed, options.Cursor = append(listed, page...), response.Cursor
 	}
-	equal(t, each(listed, (*github.HookDelivery).GetStatusCode), []int{401, 0, 200})
+	equal(t, each(listed, (*github.HookDelivery).GetStatusCode), []int{401, 502, 200})
 
 	w.DeliverTo(up.URL)
 	w.SetWebhookSecret(secret)

@@ -39,13 +39,16 @@ type Required struct {
 // that go-github cannot decode.
 type Ruleset struct {
 	Name        string
-	Include     []string // patterns of refs, or ~ALL; default ~DEFAULT_BRANCH
-	Enforcement string   // default "active"
-	Inherited   bool     // it is the organisation's
+	Include     []string // patterns of refs, or ~ALL; nil means ~DEFAULT_BRANCH
+	Exclude     []string
+	Enforcement string // default "active"
+	Inherited   bool   // it is the organisation's
 
 	Checks               []Required
 	UpToDate, MergeQueue bool
 	Approvals            int // how many approving reviews it requires
+
+	AllowForcePush, AllowDeletion bool // GitHub's form blocks both unless told otherwise
 
 	Bypass     []string // types of actor, such as "OrganizationAdmin"
 	ShowBypass bool     // as GitHub does only for those who can edit the ruleset
@@ -62,7 +65,7 @@ func (r *Repo) AddRuleset(ruleset Ruleset) {
 
 func (r *Repo) addRuleset(ruleset Ruleset) (id int64) {
 	ruleset.id, ruleset.repo, ruleset.Enforcement = r.server.newID(), r, cmp.Or(ruleset.Enforcement, "active")
-	if len(ruleset.Include) == 0 {
+	if ruleset.Include == nil {
 		ruleset.Include = []string{"~DEFAULT_BRANCH"}
 	}
 	r.settings.rulesets = append(r.settings.rulesets, &ruleset)
@@ -80,9 +83,10 @@ func upgradeNeeded() reply {
 }
 
 func (set *Ruleset) covers(branch string) bool {
-	return slices.ContainsFunc(set.Include, func(pattern string) bool {
+	matches := func(pattern string) bool {
 		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && branch == set.repo.defaultBranch || doublestar.MatchUnvalidated(pattern, heads+branch)
-	})
+	}
+	return slices.ContainsFunc(set.Include, matches) && !slices.ContainsFunc(set.Exclude, matches)
 }
 
 func (set *Ruleset) source() (kind, name string) {
@@ -104,6 +108,12 @@ func (set *Ruleset) rulesJSON() []object {
 				return object{"context": check.Name, "integration_id": check.App}
 			}),
 		}})
+	}
+	if !set.AllowForcePush {
+		rules = append(rules, object{"type": "non_fast_forward"})
+	}
+	if !set.AllowDeletion {
+		rules = append(rules, object{"type": "deletion"})
 	}
 	if set.Approvals > 0 {
 		rules = append(rules, object{"type": "pull_request", "parameters": object{
@@ -128,7 +138,7 @@ func (set *Ruleset) briefJSON() object {
 func (set *Ruleset) json() object {
 	whole := set.briefJSON().with(object{
 		"rules": set.rulesJSON(), "current_user_can_bypass": "never",
-		"conditions": object{"ref_name": object{"include": set.Include, "exclude": []string{}}},
+		"conditions": object{"ref_name": object{"include": set.Include, "exclude": append([]string{}, set.Exclude...)}},
 	})
 	if set.ShowBypass {
 		whole["bypass_actors"] = objects(set.Bypass, func(kind string) object {

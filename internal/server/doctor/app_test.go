@@ -53,6 +53,10 @@ func TestWebhook(t *testing.T) {
 			w.gh.DeliverTo("https://old.example.com/webhook")
 			w.request.PublicURL = "https://example.com"
 		}, want("warning|not to https://example.com/webhook")},
+		{"an address that was registered with a mistake", func(w *world) {
+			w.gh.DeliverTo("https://example.com/webhook/webhook")
+			w.request.PublicURL = "https://example.com/webhook"
+		}, want("problem|ends in /webhook|--public-url", "ok")},
 		{"unsigned and unverified", func(w *world) {
 			w.gh.DeliverTo(w.hookURL)
 			w.gh.SetWebhookSecret("")
@@ -80,7 +84,7 @@ func TestDeliveries(t *testing.T) {
 		{"not reached", func(w *world) {
 			w.gh.Disrupt(githubtest.DeliveryFaults{Drop: 1})
 			w.deliver(202)
-		}, want("problem|no answer|Start the server")},
+		}, want("problem|no answer (failed to connect to host)|its log shows nothing")},
 		{"sent again", func(w *world) {
 			w.deliver(500)
 			w.answer.Store(http.StatusAccepted)

@@ -15,6 +15,11 @@ type condition struct {
 	checks.Description
 	file     string   // of its layer
 	branches []string // the guarded branches where it applies
+	enforced bool
+}
+
+func (c condition) canStop() bool {
+	return c.enforced && !c.BuiltIn && c.OnFail != "warn" && len(c.branches) > 0
 }
 
 // addConditions adds those of a layer's conditions that are for this repository.
@@ -30,7 +35,7 @@ func (r *repository) addConditions(compiled *checks.Conditions, layer contract.L
 		branches := slices.DeleteFunc(slices.Clone(r.guarded), func(branch string) bool {
 			return !r.layerGuards(governing, branch) || len(d.Branches) > 0 && !d.Branches.MatchName(branch)
 		})
-		r.conditions = append(r.conditions, condition{d, layer.Path, branches})
+		r.conditions = append(r.conditions, condition{d, layer.Path, branches, governing.Enforces(r.subject)})
 	}
 }
 

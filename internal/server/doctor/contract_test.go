@@ -8,13 +8,28 @@ import (
 	"exitcheck/internal/rig/githubtest"
 )
 
-const noOrganisation = "ok|the organisation has no layer"
+const (
+	noOrganisation = "ok|the organisation has no layer"
+	stopsNothing   = "warning|no enforced condition can stop|.github/exitcheck.yml"
+)
 
 func TestContract(t *testing.T) {
 	remove := func(w *world) { w.repo.Push("main", githubtest.Commit{Delete: []string{layerFile}}) }
 	tell(t, "contract", []story{
 		{"valid", nothing, want(noOrganisation, "ok|acme/shop|is valid")},
-		{"saved on Windows", func(w *world) { w.push(files{layerFile: "\uFEFFversion: 1\r\nmode: enforce\r\n"}) }, want(noOrganisation, "ok")},
+		{"saved on Windows", func(w *world) {
+			w.push(files{layerFile: "\uFEFFversion: 1\r\nmode: enforce\r\nconditions: [secrets: {}]\r\n"})
+		}, want(noOrganisation, "ok")},
+		{"no condition", with(""), want(noOrganisation, "ok", stopsNothing)},
+		{"only warnings", with("conditions: [{secrets: {}, on_fail: warn}]"), want(noOrganisation, "ok", stopsNothing)},
+		{"only for other branches", with("conditions: [{secrets: {}, branches: [stable]}]"), want(noOrganisation, "ok", stopsNothing)},
+		{"an escalation stops a change", with("conditions: [{secrets: {}, on_fail: escalate}]"), want(noOrganisation, "ok")},
+		{"so does a missing task", with("require_task: true"), want(noOrganisation, "ok")},
+		{"and a task's condition", with("", files{taskFile: "version: 1\nconditions: [secrets: {}]"}), want(noOrganisation, "ok", "ok|valid tasks")},
+		{"the conditions are all in the layer that observes", func(w *world) {
+			w.organisation("version: 1\nmode: observe\nconditions: [secrets: {}]")
+			w.contract("")
+		}, want("ok", "ok", "warning|only observes", stopsNothing)},
 		{"none", remove, want(noOrganisation, "warning|no contract|exitcheck init")},
 		{"observing", func(w *world) { w.contract("mode: observe\n") }, want(noOrganisation, "ok", `warning|only observes|right, set "mode: enforce" in`)},
 		{"does not parse", func(w *world) { w.contract("mood: observe\n") }, want(noOrganisation, `problem|.github/exitcheck.yml:2|"mode"`)},

@@ -4,8 +4,8 @@
 //
 // The rules:
 //
-//   - It only reads, with no permission beyond app.yml. It needs no server, and
-//     shares no file with one: its mirrors are its own, and temporary.
+//   - It only reads, with no permission beyond app.yml. It needs no server. Unless
+//     one lends it mirrors, it shares no file with one: its own are temporary.
 //   - Contracts and reports are read by the code that judges pull requests.
 //   - It knows no kind of condition. Each describes itself, in a [checks.Description].
 //   - What could not be checked is [Unknown], never [OK].
@@ -38,15 +38,22 @@ type Request struct {
 	App       *github.App
 	Target    string // owner/name, an owner, or nothing for every installation
 	PublicURL string // the server's, if known
+
+	RepositoryID int64 // if set, another repository that has taken the name is not examined
+	GuardedOnly  bool  // saves the two calls for each branch that is not guarded
+
+	// A server lends these, both or neither.
+	Mirrors *git.Mirrors
+	Reports *sources.Cache
 }
 
 // A doctor holds what the checks of all repositories share.
 type doctor struct {
 	Request
-	slug    string
-	wanted  github.Grant
-	mirrors *git.Mirrors
-	cache   *sources.Cache
+	slug   string
+	wanted github.Grant
+
+	sawOrganisationLayer bool
 }
 
 var targetSyntax = regexp.MustCompile(`^([\w-]+)(?:/([\w.-]+))?$`)
@@ -71,14 +78,19 @@ func Examine(ctx context.Context, request Request) (Report, error) {
 	installations = slices.DeleteFunc(installations, func(i github.InstallationInfo) bool { return owner != "" && !strings.EqualFold(i.Account, owner) })
 	slices.SortFunc(installations, func(a, b github.InstallationInfo) int { return byName(a.Account, b.Account) })
 
-	tempDir, err := os.MkdirTemp("", "exitcheck-doctor-")
-	if err != nil {
+	d := &doctor{Request: request, slug: registration.Slug}
+	if d.wanted, err = manifestPermissions(); err != nil {
 		return Report{}, err
 	}
-	defer os.RemoveAll(tempDir)
-	d := &doctor{Request: request, slug: registration.Slug}
-	if err := d.prepare(tempDir); err != nil {
-		return Report{}, err
+	if d.Mirrors == nil {
+		tempDir, err := os.MkdirTemp("", "exitcheck-doctor-")
+		if err != nil {
+			return Report{}, err
+		}
+		defer os.RemoveAll(tempDir)
+		if err := d.workIn(tempDir); err != nil {
+			return Report{}, err
+		}
 	}
 
 	app := &section{subject: "app"}
@@ -92,18 +104,16 @@ func Examine(ctx context.Context, request Request) (Report, error) {
 	for _, installation := range installations {
 		report.Lines = append(report.Lines, d.checkInstallation(ctx, installation, name)...)
 	}
+	report.OrganisationLayer = d.sawOrganisationLayer
 	return report, ctx.Err()
 }
 
-func (d *doctor) prepare(tempDir string) (err error) {
-	if d.wanted, err = manifestPermissions(); err != nil {
-		return err
-	}
+func (d *doctor) workIn(tempDir string) (err error) {
 	const budget = 1 // so that each mirror goes as soon as it is closed
-	if d.mirrors, err = git.NewMirrors(filepath.Join(tempDir, "mirrors"), budget); err != nil {
+	if d.Mirrors, err = git.NewMirrors(filepath.Join(tempDir, "mirrors"), budget); err != nil {
 		return err
 	}
-	d.cache, err = sources.NewCache(nil, filepath.Join(tempDir, "artifacts"))
+	d.Reports, err = sources.NewCache(nil, filepath.Join(tempDir, "artifacts"))
 	return err
 }
 
@@ -128,7 +138,9 @@ func (d *doctor) checkInstallation(ctx context.Context, info github.Installation
 		return s.lines()
 	}
 	covered := len(repositories)
-	repositories = slices.DeleteFunc(repositories, func(r github.Repository) bool { return name != "" && !strings.EqualFold(r.Name, name) })
+	repositories = slices.DeleteFunc(repositories, func(r github.Repository) bool {
+		return name != "" && !strings.EqualFold(r.Name, name) || d.RepositoryID != 0 && r.ID != d.RepositoryID
+	})
 	slices.SortFunc(repositories, func(a, b github.Repository) int { return byName(a.Name, b.Name) })
 	if len(repositories) == 0 {
 		say.problem("the installation does not cover %s", cmp.Or(name, "any repository")).fix("Check the name, or add the repository at %s", settings.URL)
@@ -136,6 +148,7 @@ func (d *doctor) checkInstallation(ctx context.Context, info github.Installation
 	}
 	say.ok("repositories that it covers: %d", covered)
 	organisation := readOrganisation(ctx, s.about("contract"), client, info.Account, settings)
+	d.sawOrganisationLayer = d.sawOrganisationLayer || organisation != nil
 
 	found := make([][]Line, len(repositories))
 	var work errgroup.Group

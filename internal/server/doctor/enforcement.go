@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"exitcheck/contract"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
@@ -64,11 +66,12 @@ func (r *repository) checkEnforcement(ctx context.Context) {
 		} else if check.required(branch, b) {
 			check.pinned(branch, b)
 			check.upToDate(ctx, branch, b)
+			check.forcePush(branch, b)
 			check.bypass(branch, b)
 			check.autoApproval(branch, b)
 		}
 	}
-	if r.layers != nil {
+	if r.layers != nil && !r.GuardedOnly {
 		check.unguarded(ctx)
 		check.futureBranches(ctx)
 	}
@@ -124,14 +127,45 @@ func (r rulesCheck) required(branch string, b branchRules) bool {
 		say.ok("the check is required by %s", describeSources(sources))
 		return true
 	}
-	fix := sentence(`Add a ruleset for this branch that requires the check "%s" from the App %s, on up-to-date branches: %s/%s/settings/rules`, report.RequiredCheck, r.slug, r.App.WebURL(), r.subject)
+	r.unenforced(say, branch, "the check is not required, so a rejected change can be merged", r.fixNotRequired(branch))
+	return false
+}
+
+// fixNotRequired names the ruleset that is nearest to requiring the check on a branch, and only what that lacks.
+func (r rulesCheck) fixNotRequired(branch string) report.Text {
+	matches := func(pattern string) bool {
+		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && branch == r.DefaultBranch || doublestar.MatchUnvalidated(pattern, "refs/heads/"+branch)
+	}
+	var fewest []report.Text
 	for _, ruleset := range r.rulesets {
-		if requiresCheck(ruleset) {
-			fix = sentence(`Make the ruleset "%s" active for this branch: its enforcement is "%s", and it targets %s.`, ruleset.Name, ruleset.Enforcement, ruleset.Include)
+		var steps []report.Text
+		name := sentence(`the ruleset "%s"`, ruleset.Name)
+		if ruleset.Inherited {
+			name = sentence(`the organisation's ruleset "%s"`, ruleset.Name)
+		}
+		if ruleset.Enforcement != "active" {
+			steps = append(steps, sentence(`Set the enforcement status of %s to Active; it is "%s".`, name, ruleset.Enforcement))
+		}
+		if len(ruleset.Include) == 0 {
+			steps = append(steps, sentence("Add this branch to the targets of %s, which has none.", name))
+		} else if !slices.ContainsFunc(ruleset.Include, matches) {
+			steps = append(steps, sentence("Add this branch to the targets of %s, which has only %s.", name, ruleset.Include))
+		}
+		if i := slices.IndexFunc(ruleset.Exclude, matches); i >= 0 {
+			steps = append(steps, sentence("Remove the exclusion %s from the targets of %s.", ruleset.Exclude[i], name))
+		}
+		if requiresCheck(ruleset) && len(steps) > 0 && (fewest == nil || len(steps) < len(fewest)) {
+			fewest = steps
 		}
 	}
-	r.unenforced(say, branch, "the check is not required, so a rejected change can be merged", fix)
-	return false
+	if fewest == nil {
+		return sentence(`Add a ruleset for this branch that requires the check "%s" from the App %s, on up-to-date branches: %s/%s/settings/rules`, report.RequiredCheck, r.slug, r.App.WebURL(), r.subject)
+	}
+	fix := fewest[0]
+	for _, step := range fewest[1:] {
+		fix += " " + step
+	}
+	return fix
 }
 
 func (r rulesCheck) pinned(branch string, b branchRules) {
@@ -162,6 +196,24 @@ func (r rulesCheck) upToDate(ctx context.Context, branch string, b branchRules) 
 		say.unknown("GitHub does not show an App whether classic protection asks for up-to-date branches or a merge queue").fix("Look at the branch's protection, or move it to a ruleset. %s", fix)
 	default:
 		r.unenforced(say, branch, "a pull request can be merged onto a tip that it was not judged against", fix)
+	}
+}
+
+// forcePush checks that a branch cannot be moved to just any commit that has passed, which would undo later merges.
+func (r rulesCheck) forcePush(branch string, b branchRules) {
+	const fix report.Text = `Turn on "Block force pushes" and "Restrict deletions" in the ruleset.`
+	noForce := slices.ContainsFunc(b.rules, func(rule github.Rule) bool { return rule.BlocksForcePush })
+	// GitHub never lets the default branch be deleted.
+	noDeletion := branch == r.DefaultBranch || slices.ContainsFunc(b.rules, func(rule github.Rule) bool { return rule.BlocksDeletion })
+	switch say := r.about("force push").on(branch); {
+	case noForce && noDeletion:
+		say.ok("the branch cannot be force-pushed or deleted")
+	case b.classic.Enabled:
+		say.unknown("GitHub does not show an App whether classic protection allows force pushes or deletion").fix(`Look at the branch's protection, and leave "Allow force pushes" and "Allow deletions" off.`)
+	case !noForce:
+		r.unenforced(say, branch, "force pushes are allowed, so a writer can reset the branch to any commit that has passed the check", fix)
+	default:
+		r.unenforced(say, branch, "the branch can be deleted, so a writer can make it again at any commit that has passed the check", fix)
 	}
 }
 

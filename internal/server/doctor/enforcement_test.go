@@ -39,7 +39,14 @@ func TestRequired(t *testing.T) {
 		{"by the organisation", rules(ruleset{Name: "All", Inherited: true, Checks: pinned}), want(`ok|"All"`)},
 		{"by classic protection", classic(githubtest.Protection{Checks: pinned}), want("ok|classic protection")},
 		{"not at all", rules(other), want(notRequired + "|/acme/shop/settings/rules")},
-		{"only evaluated", rules(ruleset{Name: "Gate", Checks: pinned, Enforcement: "evaluate"}), want(notRequired + `|Make the ruleset "Gate" active`)},
+		{"only evaluated", rules(ruleset{Name: "Gate", Checks: pinned, Enforcement: "evaluate"}), want(notRequired + `|Set the enforcement status of the ruleset "Gate" to Active; it is "evaluate".`)},
+		{"on the wrong branch", rules(ruleset{Name: "Gate", Checks: pinned, Include: []string{"refs/heads/master"}}),
+			want(notRequired + `|merged Add this branch to the targets of the ruleset "Gate", which has only refs/heads/master.`)},
+		{"disabled and with no target", rules(ruleset{Name: "Gate", Checks: pinned, Enforcement: "disabled", Include: []string{}}), want(notRequired + "|to Active|which has none")},
+		{"excluded by the organisation", rules(ruleset{Name: "All", Inherited: true, Checks: pinned, Exclude: []string{"refs/heads/ma*"}}),
+			want(notRequired + `|merged Remove the exclusion refs/heads/ma* from the targets of the organisation's ruleset "All"`)},
+		{"the nearer of two", rules(ruleset{Name: "Gate", Checks: pinned, Enforcement: "disabled"}, ruleset{Name: "Old", Checks: pinned, Enforcement: "disabled", Include: []string{}}),
+			want(notRequired + `|"Gate"`)},
 		{"while observing", with("mode: observe"), want("warning|Before you enforce")},
 		{"while the contract is broken", with("mood: observe"), want(notRequired)},
 		{"the preview", rules(ruleset{Checks: []githubtest.Required{{Name: "exitcheck (preview)"}}}), want("problem|never posted", notRequired)},
@@ -76,6 +83,19 @@ func TestUpToDate(t *testing.T) {
 		{"a queue", rules(loose, ruleset{MergeQueue: true}), want("ok|merge queue")},
 		{"neither", rules(loose), want("problem")},
 		{"strict about no check", rules(loose, ruleset{UpToDate: true}), want("problem")},
+		{"classic", classic(githubtest.Protection{Checks: pinned}), want("unknown|does not show")},
+	})
+}
+
+func TestForcePush(t *testing.T) {
+	open := ruleset{Checks: pinned, AllowForcePush: true, AllowDeletion: true}
+	tell(t, "force push", []story{
+		{"blocked", rules(sound), want("ok")},
+		{"allowed", rules(open), want("problem|force pushes are allowed|Block force pushes")},
+		{"blocked by another ruleset", rules(open, ruleset{Name: "History"}), want("ok")},
+		{"while observing", all(with("mode: observe"), rules(open)), want("warning|Before you enforce")},
+		{"deletion", all(with("branches: [main, stable]"), branches("stable"), rules(ruleset{Checks: pinned, Include: []string{"~ALL"}, AllowDeletion: true})),
+			want("ok|[main]", "problem|[stable]|can be deleted")},
 		{"classic", classic(githubtest.Protection{Checks: pinned}), want("unknown|does not show")},
 	})
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
@@ -75,7 +77,7 @@ func (r *repository) checkEvidence(ctx context.Context) {
 
 // reportsFor says whether a need's reports are produced, and returns them if so.
 func (r *repository) reportsFor(ctx context.Context, need checks.Need, branch string) *checks.Evidence {
-	e := evidenceCheck{r, sources.Reader{Cache: r.cache, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
+	e := evidenceCheck{r, sources.Reader{Cache: r.Reports, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
 	reports, err := r.reports.get(evidenceKey{fmt.Sprint(need), branch}, func() (*checks.Evidence, error) {
 		if need.CodeScanning != "" {
 			return e.fromScanning(ctx)
@@ -97,7 +99,7 @@ func (e evidenceCheck) workflow(ctx context.Context) (_ workflow.Workflow, usabl
 	case err != nil:
 		return w.Workflow, false, err
 	case !exists:
-		e.say.problem("%s is not in %s", what, workflow.Folder).fix(`Commit the workflow, or correct "workflow"; %s`, contract.Suggest(e.need.Workflow, slices.Collect(maps.Keys(workflows))))
+		e.say.problem("%s is not in %s", what, workflow.Folder).fix("%s", e.fixMissingWorkflow(slices.Sorted(maps.Keys(workflows))))
 		return w.Workflow, false, nil
 	case w.invalid != "":
 		e.say.problem("%s is not a valid workflow: %s", what, w.invalid).fix("Fix the workflow.")
@@ -110,6 +112,22 @@ func (e evidenceCheck) workflow(ctx context.Context) (_ workflow.Workflow, usabl
 		return w.Workflow, false, err
 	}
 	return w.Workflow, true, nil
+}
+
+// fixMissingWorkflow suggests only a near namesake: more often the contract was merged without its own.
+func (e evidenceCheck) fixMissingWorkflow(present []string) report.Text {
+	if e.files[e.DefaultBranch][workflow.Folder+e.need.Workflow].Exists() {
+		return sentence("Bring the workflow from %s to this branch.", e.DefaultBranch)
+	}
+	stem := func(name string) string { return strings.ToLower(strings.TrimSuffix(name, path.Ext(name))) }
+	if i := slices.IndexFunc(present, func(name string) bool { return stem(name) == stem(e.need.Workflow) }); i >= 0 {
+		return sentence(`Correct the evidence's "workflow": did you mean "%s"?`, present[i])
+	}
+	const add report.Text = `Add the workflow. If "exitcheck init" wrote the contract, run "exitcheck init --write" and merge what it writes.`
+	if len(present) == 0 {
+		return add
+	}
+	return sentence(`%s If the reports come from a workflow that is there (%s), correct the evidence's "workflow".`, add, present)
 }
 
 func (e evidenceCheck) fromWorkflow(ctx context.Context) (*checks.Evidence, error) {
@@ -223,7 +241,7 @@ func (e evidenceCheck) fromRuns(ctx context.Context, runs []github.WorkflowRun) 
 			return &earlier, nil
 		}
 	}
-	uploaded := sentence("The run has no artifact at all")
+	uploaded := sentence(`The run has no artifact at all, and "exitcheck init --write" adds the upload`)
 	if len(names) > 0 {
 		uploaded = sentence("The run has %s", names)
 	}

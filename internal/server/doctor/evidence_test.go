@@ -64,6 +64,8 @@ func TestEvidenceFromAWorkflow(t *testing.T) {
 			w.repo.Run("ci.yml", "main").Complete("success")
 		}), want("problem|no artifact at all")},
 		{"withheld", then(func(w *world) { w.installation.Withhold("actions") }), want("failed|unit")},
+		{"merged without its workflow", with("evidence: {unit: {workflow: exitcheck.yml}}\nconditions: [regression: {evidence: unit}]"),
+			want(`problem|workflows/ Add the workflow.|exitcheck init --write|that is there (ci.yml)`)},
 		{"another workflow", with("evidence: {unit: {workflow: ci.yaml}}\nconditions: [regression: {evidence: unit}]"), want(`problem|did you mean "ci.yml"?`)},
 		{"another artifact", uploads(regression, map[string]files{"junit": report}), want("problem|The run has junit")},
 		{"cut off", uploads(regression, map[string]files{"unit": {"unit.xml": junit[:30]}}), want("problem|cannot be read")},

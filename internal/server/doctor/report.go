@@ -30,11 +30,16 @@ type Line struct {
 
 	// Failed marks an unknown that an error caused. The other unknowns are things that GitHub never tells an App.
 	Failed bool `json:"failed,omitempty"`
+
+	step StepName // of the checklist, where the topic does not tell
 }
 
 // A Report is all that was found: of the App, then of each installation and its repositories.
 type Report struct {
 	Lines []Line `json:"lines"`
+
+	// OrganisationLayer says that lines may quote an organisation's layer, which not all readers of a repository may see.
+	OrganisationLayer bool `json:"-"`
 }
 
 // Count returns how many lines have a state.

@@ -49,6 +49,13 @@ func (r reporter) warning(format string, args ...any) *Line { return r.add(Warni
 func (r reporter) problem(format string, args ...any) *Line { return r.add(Problem, format, args) }
 func (r reporter) unknown(format string, args ...any) *Line { return r.add(Unknown, format, args) }
 
+// stopsNothing warns that a valid contract has no effect.
+func (r reporter) stopsNothing(format string, args ...any) *Line {
+	line := r.warning(format, args...)
+	line.step = Enforce
+	return line
+}
+
 // unreadable reports that an error kept the doctor from reading the thing that format names.
 func (r reporter) unreadable(err error, format string, args ...any) {
 	line := r.unknown("%s could not be read: %s", sentence(format, args...), err.Error())

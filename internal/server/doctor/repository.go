@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -53,6 +54,11 @@ type repository struct {
 
 func (r *repository) check(ctx context.Context, organisation *gate.File) {
 	say := r.about("repository")
+	defer func() { // a server may be the caller, and must outlive a fault in a reader
+		if fault := recover(); fault != nil {
+			say.unreadable(fmt.Errorf("a fault in Exitcheck: %v", fault), "the repository")
+		}
+	}()
 	if r.Archived {
 		say.ok("it is archived, so nothing can be merged")
 		return
@@ -67,7 +73,7 @@ func (r *repository) check(ctx context.Context, organisation *gate.File) {
 		say.warning("it is empty, so it has no contract").fix("Push a first commit, and run exitcheck init.")
 		return
 	}
-	if r.git, err = r.mirrors.Open(ctx, r.ID, git.Remote{URL: r.api.CloneURL(), Token: r.installation.Token}); err != nil {
+	if r.git, err = r.Mirrors.Open(ctx, r.ID, git.Remote{URL: r.api.CloneURL(), Token: r.installation.Token}); err != nil {
 		say.unreadable(err, "the repository")
 		return
 	}
@@ -149,7 +155,19 @@ func (r *repository) readContract(ctx context.Context, organisation *gate.File) 
 	if err := r.readTasks(ctx, found); err != nil {
 		return err
 	}
+	r.checkCanStop(say)
 	return r.fetch(ctx, r.guarded)
+}
+
+// checkCanStop warns of a contract that is enforced, and yet has nothing to stop a change with.
+func (r *repository) checkCanStop(say reporter) {
+	enforced := slices.DeleteFunc(slices.Clone(r.layers), func(l contract.Layer) bool { return l.Path == "" || !l.Enforces(r.subject) })
+	if len(enforced) == 0 || slices.ContainsFunc(enforced, func(l contract.Layer) bool { return l.RequireTask || l.RequireTrace }) ||
+		slices.ContainsFunc(r.conditions, condition.canStop) {
+		return
+	}
+	say.stopsNothing("no enforced condition can stop a change here, so anything passes that leaves the contract, workflows and other controls alone").
+		fix(`Add conditions to %s, or remove "on_fail: warn" and any filter that leaves out this repository or its guarded branches.`, enforced[len(enforced)-1].Path)
 }
 
 // checkMode warns of a layer that only observes, and says which settings make it so.
@@ -163,7 +181,7 @@ func (r *repository) checkMode(say reporter, layer contract.Layer) {
 	} else if !layer.Observes() {
 		fix = `When its warnings look right, add this repository to "enforce_in" in %s.`
 	}
-	say.warning("the %s's layer only observes here, so it stops nothing", layer.Level).fix(fix, layer.Path)
+	say.stopsNothing("the %s's layer only observes here, so it stops nothing", layer.Level).fix(fix, layer.Path)
 }
 
 func (r *repository) readTasks(ctx context.Context, found *gate.Contract) error {

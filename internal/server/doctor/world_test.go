@@ -37,7 +37,7 @@ var (
 	sound    = ruleset{Name: "Gate", Checks: pinned, UpToDate: true, ShowBypass: true}
 )
 
-// A world is an App that is installed on acme, whose repository has a first commit and an empty contract.
+// A world is an App that is installed on acme, whose repository has a first commit and a contract with one condition.
 type world struct {
 	*testing.T
 	gh           *githubtest.Server
@@ -56,7 +56,7 @@ func newWorld(t *testing.T, options githubtest.Options) *world {
 	w.hookURL = receiver.URL + "/webhook"
 	w.repo = w.gh.Repo("acme/shop")
 	w.installation = w.gh.Install("acme")
-	w.push(files{layerFile: "version: 1\n", ciFile: "on: [pull_request, push]\n", "src/cart/cart.go": "package cart\n"})
+	w.push(files{layerFile: "version: 1\nconditions: [secrets: {}]\n", ciFile: "on: [pull_request, push]\n", "src/cart/cart.go": "package cart\n"})
 
 	var err error
 	w.request.App, err = github.NewApp(github.Config{URL: w.gh.URL, AppID: githubtest.AppID, PrivateKey: w.gh.PrivateKey()})

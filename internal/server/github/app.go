@@ -5,7 +5,9 @@ import (
 	"crypto/rsa"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -130,9 +132,20 @@ func (a *App) Installations(ctx context.Context) ([]InstallationInfo, error) {
 type Delivery struct {
 	ID          int64
 	GUID        string
-	StatusCode  int // of the answer; 0 if there was none
+	StatusCode  int    // of the answer; 0 if there was none
+	Failure     string // GitHub's words for why there was none, such as "timed out"
 	DeliveredAt time.Time
 	Event       string
+}
+
+func toDelivery(d *gh.HookDelivery) Delivery {
+	delivery := Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: d.GetDeliveredAt().Time, Event: d.GetEvent()}
+	// Where nobody answered, GitHub makes up a code such as 502. Only a real answer's words name its code.
+	code, words := delivery.StatusCode, d.GetStatus()
+	if code == 0 || code >= http.StatusInternalServerError && words != "" && !strings.Contains(words, strconv.Itoa(code)) && !strings.EqualFold(words, http.StatusText(code)) {
+		delivery.StatusCode, delivery.Failure = 0, words
+	}
+	return delivery
 }
 
 // Deliveries lists the attempts made at or after since, newest first, and no more than most of them.
@@ -149,7 +162,7 @@ func (a *App) Deliveries(ctx context.Context, since time.Time, most int) ([]Deli
 		for _, d := range page {
 			at := d.GetDeliveredAt().Time
 			if reachedOlder = at.Before(since); !reachedOlder {
-				all = append(all, Delivery{ID: d.GetID(), GUID: d.GetGUID(), StatusCode: d.GetStatusCode(), DeliveredAt: at, Event: d.GetEvent()})
+				all = append(all, toDelivery(d))
 			}
 		}
 		if cursor.Cursor = resp.Cursor; cursor.Cursor == "" || reachedOlder || len(all) >= most {

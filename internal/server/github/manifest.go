@@ -20,11 +20,16 @@ func WebURL(given string) (string, error) {
 // RegistrationURL returns where a browser posts a manifest, to register an App
 // for an organisation or, given none, for whoever is signed in.
 func RegistrationURL(webURL, organisation, state string) string {
-	page := route{"settings", "apps", "new"}
+	return AppsURL(webURL, organisation) + "/new?" + url.Values{"state": {state}}.Encode()
+}
+
+// AppsURL returns the page that lists the Apps of an organisation or, given none, of whoever is signed in.
+func AppsURL(webURL, organisation string) string {
+	page := route{"settings", "apps"}
 	if organisation != "" {
 		page = route{"organizations", organisation}.to(page...)
 	}
-	return webURL + "/" + page.String() + "?" + url.Values{"state": {state}}.Encode()
+	return webURL + "/" + page.String()
 }
 
 // Credentials are what GitHub gives for a new App, once only.
@@ -64,11 +69,21 @@ func (a *App) anonymous() roundTripper {
 	return withRateLimit(a.newRateLimit(), func(int, Quota) {}, a.network.buffered)
 }
 
-// InstallURL returns the page at which an owner installs the App. Its path differs between github.com and Enterprise.
-func (a *App) InstallURL(ctx context.Context) (string, error) {
+// AppPages are the App's own on GitHub. Their paths differ between github.com and Enterprise, and with the kind of owner.
+type AppPages struct {
+	Install, Settings string
+	OwnerIsPerson     bool
+}
+
+// Pages returns where an owner installs the App, and where its settings are.
+func (a *App) Pages(ctx context.Context) (AppPages, error) {
 	app, err := read(a.client.Apps.Get(ctx, ""))
 	if err != nil {
-		return "", err
+		return AppPages{}, err
 	}
-	return app.GetHTMLURL() + "/installations/new", nil
+	organisation, person := app.GetOwner().GetLogin(), app.GetOwner().GetType() == "User"
+	if person {
+		organisation = ""
+	}
+	return AppPages{app.GetHTMLURL() + "/installations/new", AppsURL(a.webURL, organisation) + "/" + url.PathEscape(app.GetSlug()), person}, nil
 }

@@ -20,13 +20,15 @@ type RequiredCheck struct {
 	AppID int64 // of the App that it is pinned to; 0 if anyone may post it
 }
 
-// A Rule is one rule of a ruleset. Only required checks, required reviews and the merge queue are told apart.
+// A Rule is one rule of a ruleset. Only the kinds that have a field here are told apart.
 type Rule struct {
 	Ruleset    int64 // its id; 0 within a [Ruleset]
 	Checks     []RequiredCheck
 	UpToDate   bool // the checks must have run with the base's tip
 	MergeQueue bool
 	Approvals  int // how many approving reviews it requires
+
+	BlocksForcePush, BlocksDeletion bool
 }
 
 // ruleReply stands in for go-github's rule, whose decoder fails on each type of rule that is newer than itself.
@@ -39,7 +41,7 @@ func (r *ruleReply) UnmarshalJSON(data []byte) error {
 		Parameters json.RawMessage `json:"parameters"`
 	}
 	err := json.Unmarshal(data, &rule)
-	r.Rule = Rule{Ruleset: rule.Ruleset, MergeQueue: rule.Type == "merge_queue"}
+	r.Rule = Rule{Ruleset: rule.Ruleset, MergeQueue: rule.Type == "merge_queue", BlocksForcePush: rule.Type == "non_fast_forward", BlocksDeletion: rule.Type == "deletion"}
 	if err == nil && rule.Type == "pull_request" && rule.Parameters != nil {
 		var parameters gh.PullRequestRuleParameters
 		err = json.Unmarshal(rule.Parameters, &parameters)
@@ -78,6 +80,8 @@ type Ruleset struct {
 	Name        string
 	Enforcement string   // active, evaluate or disabled
 	Include     []string // patterns of refs, ~DEFAULT_BRANCH or ~ALL
+	Exclude     []string
+	Inherited   bool // from the organisation or the enterprise
 	Rules       []Rule
 
 	// GitHub shows who can bypass a ruleset only to those who can edit it.
@@ -97,12 +101,14 @@ type rulesetReply struct {
 	ID          int64          `json:"id"`
 	Name        string         `json:"name"`
 	Target      string         `json:"target"`
+	SourceType  string         `json:"source_type"`
 	Enforcement string         `json:"enforcement"`
 	Bypass      *[]BypassActor `json:"bypass_actors"`
 	Rules       []ruleReply    `json:"rules"`
 	Conditions  struct {
 		RefName struct {
 			Include []string `json:"include"`
+			Exclude []string `json:"exclude"`
 		} `json:"ref_name"`
 	} `json:"conditions"`
 }
@@ -120,7 +126,10 @@ func (r *Repo) Rulesets(ctx context.Context) ([]Ruleset, error) {
 		if err != nil {
 			return nil, err
 		}
-		ruleset := Ruleset{ID: full.ID, Name: full.Name, Enforcement: full.Enforcement, Include: full.Conditions.RefName.Include}
+		ruleset := Ruleset{
+			ID: full.ID, Name: full.Name, Enforcement: full.Enforcement, Inherited: full.SourceType != "" && full.SourceType != "Repository",
+			Include: full.Conditions.RefName.Include, Exclude: full.Conditions.RefName.Exclude,
+		}
 		if ruleset.BypassShown = full.Bypass != nil; ruleset.BypassShown {
 			ruleset.Bypass = *full.Bypass
 		}

@@ -49,6 +49,7 @@ func openTab(t *testing.T) tab {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-back-forward-cache", true), // so that Back must load the page again
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))...)
 	t.Cleanup(cancel)
@@ -222,28 +223,50 @@ func TestSetUpInChromium(t *testing.T) {
 	t.Parallel()
 	gh := githubtest.New(t)
 	repo := gh.Repo("acme/payments").Grant("read", githubtest.DefaultUser)
-	repo.Push("main", githubtest.Commit{Files: files{".github/exitcheck.yml": scoped}})
-	s := startBare(t, server.Config{DataDir: t.TempDir()})
+	repo.Push("main", githubtest.Commit{Files: files{layerFile: scoped}})
+	gh.Repo("acme/ledger").Grant("read", githubtest.DefaultUser).Push("main", githubtest.Commit{Files: files{layerFile: tested + "mode: observe"}})
+	s, proxy := startBare(t, server.Config{DataDir: t.TempDir()}), startFront(t, "/gate")
+	proxy.leadTo(t, s)
+	link := proxy.URL + strings.TrimPrefix(s.link, s.URL)
 	b := openTab(t)
 	done := b.watchPolicy()
+	fill := func(field, value string) { b.do(chromedp.SetValue(chromedp.CSS(field), value)) }
 
-	b.arrive(chromedp.Navigate(s.link), http.StatusOK, "Set up Exitcheck")
+	b.arrive(chromedp.Navigate(link), http.StatusOK, "Set up Exitcheck")
 	b.inspect("setup")
 	// Under another name GitHub is another site, as the real one is, so the cookie must outlast a round trip through it.
-	for field, value := range map[string]string{"#organisation": "acme", "#public": s.URL, "#github": strings.Replace(gh.URL, "127.0.0.1", "localhost", 1)} {
-		b.do(chromedp.SetValue(chromedp.CSS(field), value))
-	}
-	b.arrive(click("main button"), http.StatusOK, "Register the App")
+	fill("#github", strings.Replace(gh.URL, "127.0.0.1", "localhost", 1))
+	fill("#public", proxy.URL+"/webhook")
+	b.arrive(click("main button"), http.StatusBadRequest, "ends in /webhook")
+	b.inspect("setup-fault")
+	fill("#public", strings.TrimSuffix(proxy.URL, "/gate"))
+	b.arrive(click("main button"), http.StatusOK, "did not reach itself", "You named no organisation")
+	b.inspect("register-doubt")
+	b.arrive(click("#edit"), http.StatusOK)
+	fill("#organisation", "acme")
+	fill("#public", proxy.URL)
+	b.arrive(click("main button"), http.StatusOK, "leads to this server")
 	b.inspect("register")
 	b.arrive(click("main button"), http.StatusOK, "Create GitHub App for acme")
-	b.arrive(click("#create"), http.StatusOK, "Install the App")
+	b.arrive(chromedp.NavigateBack(), http.StatusOK, "Register the App")
+	b.arrive(click("main button"), http.StatusOK, "Create GitHub App for acme")
+
+	returning := evaluate[string](b, `document.querySelector("#create").href`)
+	b.arrive(chromedp.Navigate(strings.Replace(returning, "code=", "code=old", 1)), http.StatusBadRequest, "left behind")
+	b.inspect("left-behind")
+	b.arrive(chromedp.Navigate(returning), http.StatusOK, "Install the App")
 	b.inspect("start")
-	b.arrive(click("#install"), http.StatusOK, "Go on with step 2")
+	b.arrive(click("#install"), http.StatusOK, "latest delivery was answered")
 
 	check := repo.Open(proposal{By: agent, Files: files{"Makefile": ""}}).WaitCheck("failure")
 	b.arrive(chromedp.Navigate(check.DetailsURL), http.StatusUnauthorized, "Sign in to see this run")
 	b.inspect("private-run")
 	b.arrive(click("#sign-in"), http.StatusOK, "Rejected", "Sign out")
-	b.arrive(chromedp.Navigate(s.link), http.StatusNotFound)
+	b.arrive(click(`.bar a[href$="/start"]`), http.StatusOK, "latest delivery was answered", "acme/ledger")
+	b.do(click("#step-deliveries summary"))
+	b.inspect("start-signed-in")
+	b.arrive(click(`a[href$="/ledger/start"]`), http.StatusOK, "Steps done: 2 of 5")
+	b.inspect("checklist")
+	b.arrive(chromedp.Navigate(link), http.StatusGone, "set up already")
 	done()
 }

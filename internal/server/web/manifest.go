@@ -43,7 +43,7 @@ func manifestFor(chosen choices, redirectURL string) (string, error) {
 	if chosen.Organisation != "" {
 		m.Name = fmt.Sprintf("%.*s", maxAppName, m.Name+" for "+chosen.Organisation)
 	}
-	m.URL, m.Hook.URL = chosen.PublicURL, chosen.PublicURL+"/webhook"
+	m.URL, m.Hook.URL = chosen.PublicURL, chosen.PublicURL+webhookPath
 	m.RedirectURL, m.SetupURL, m.CallbackURLs = redirectURL, chosen.PublicURL+startPath, []string{chosen.PublicURL + callbackPath}
 	data, err := json.Marshal(m)
 	return string(data), err

@@ -49,12 +49,16 @@ func (v *renderer) refusalFor(r *http.Request, err error) *refusal {
 	return why
 }
 
-func (v *renderer) refuse(w http.ResponseWriter, around frame, why *refusal) {
+// An action is a link that leads on from a refusal.
+type action struct{ Label, URL string }
+
+func (v *renderer) refuse(w http.ResponseWriter, around frame, why *refusal, next ...action) {
 	around.Title = why.Title
 	view := struct {
 		*refusal
 		SignIn string
-	}{refusal: why}
+		Next   []action
+	}{refusal: why, Next: next}
 	if why.Status == http.StatusUnauthorized {
 		view.SignIn, around.SignIn = around.SignIn, ""
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -28,7 +29,7 @@ const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'se
 
 // A renderer makes the pages of one server.
 type renderer struct {
-	root  string // the public URL's path, which a proxy in front takes off
+	root  string // what links start with: the public URL's path, which a proxy in front takes off
 	log   *slog.Logger
 	pages map[string]*template.Template
 }
@@ -40,11 +41,8 @@ type frame struct {
 	SignIn string // the link to do so, if there is one
 }
 
-func newRenderer(publicURL string, log *slog.Logger) *renderer {
-	v := &renderer{log: log, pages: map[string]*template.Template{}}
-	if public, err := url.Parse(publicURL); err == nil {
-		v.root = strings.TrimRight(public.EscapedPath(), "/")
-	}
+func newRenderer(root string, log *slog.Logger) *renderer {
+	v := &renderer{root: root, log: log, pages: map[string]*template.Template{}}
 	// What is embedded can always be read.
 	style, _ := files.ReadFile("assets/style.css")
 	names, _ := fs.Glob(files, "templates/pages/*.html")
@@ -90,6 +88,13 @@ func (v *renderer) router() *chi.Mux {
 		http.ServeFileFS(w, r, files, "assets/"+chi.URLParam(r, "name"))
 	})
 	return router
+}
+
+// routeWithout has a router start afresh, on the path without a prefix.
+func routeWithout(prefix string, router http.Handler) http.Handler {
+	return http.StripPrefix(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), chi.RouteCtxKey, nil)))
+	}))
 }
 
 // render sends a whole page or none of it.

@@ -2,40 +2,43 @@ package web
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
-	"time"
+	"sync"
 
-	server "exitcheck/internal/judge/address"
+	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/store"
 	"exitcheck/text"
 )
 
 const (
-	// registrationLife is as long as GitHub keeps a manifest's code.
-	registrationLife = time.Hour
-	maxForm          = 16 << 10
-	maxAddress       = 500
+	maxForm  = 16 << 10
+	donePath = "/setup/done"
+	// codeSetting holds the digest of the code that made this server's App. It tells a repeated return from a second App's.
+	codeSetting = "set-up code"
 )
 
 // SetUpConfig is what the set-up pages need.
 type SetUpConfig struct {
-	Secret []byte // from which the link is made
-	Log    *slog.Logger
+	Secret    []byte // from which the link is made
+	Store     *store.Store
+	Log       *slog.Logger
+	Transport http.RoundTripper // with which the server calls its own public URL; nil for the usual one
 
 	PublicURL, GitHubURL     string
 	PublicFixed, GitHubFixed bool // by a setting, so that the page does not ask
 
-	// Keep stores a new App and makes the server that App. From then on these pages must no longer be served.
+	// Keep stores a new App and makes the server that App. After an error it may be called again.
 	Keep func(Registered) error
+	// Ended reports whether any replica has an App by now. If this one has, it also returns its pages.
+	Ended func(context.Context) (ended bool, pages http.Handler, err error)
 }
 
 // Registered is an App that set-up has registered.
@@ -48,37 +51,69 @@ type setUp struct {
 	SetUpConfig
 	*renderer
 	token string
-}
 
-// choices are what the admin enters.
-type choices struct{ Organisation, GitHubURL, PublicURL string }
-
-// A registration is under way in one browser.
-type registration struct {
-	choices
-	State string
+	finishing sync.Mutex                    // so that the second of a double click waits for the first
+	issued    map[string]github.Credentials // by code, until they are stored, since GitHub gives them once
 }
 
 var (
-	errNotSetUp = &refusal{http.StatusServiceUnavailable, "Exitcheck is not set up yet", "If this server is yours, open the link that `exitcheck serve` printed when it started."}
-	errStray    = &refusal{http.StatusBadRequest, "This registration did not start here",
-		"It began in another browser, or over an hour ago. Open the set-up link again. If GitHub has already made an App, delete that one in its settings."}
+	errNotSetUp     = &refusal{http.StatusServiceUnavailable, "Exitcheck is not set up yet", "If this server is yours, open the link that `exitcheck serve` printed when it started."}
+	errWrongLink    = &refusal{http.StatusServiceUnavailable, "Exitcheck is not set up yet", "This is not its set-up link. Copy the whole link that `exitcheck serve` printed when it last started."}
+	errFormTooLong  = badRequest("The form cannot be read, or is too long. Go back, and shorten what you entered.")
+	errNoDatabase   = &refusal{http.StatusServiceUnavailable, "The database does not answer", "Nothing is lost. Reload this page when it does."}
+	errOtherReplica = &refusal{http.StatusServiceUnavailable, "Another replica is set up",
+		"Copy the folder `app` from its data folder into this one's. If you have made a second App on GitHub since then, no server uses it, so delete it there."}
+	errStray = &refusal{http.StatusBadRequest, "This browser did not start this registration",
+		"GitHub has made the App, but this server does not have it yet. Within the hour, open this same address in the browser in which you filled in the form. " +
+			"Otherwise delete that App on GitHub, under Settings, Developer settings, GitHub Apps, and open the set-up link again."}
 )
 
+// ownPath matches the end of a path that is for these pages. Whatever is before it belongs to a public URL that may not be known yet.
+var ownPath = regexp.MustCompile(`^(.*)/(?:setup|assets)/[^/]+$`)
+
 // SetUp returns the pages of a server that has no credentials, and the link that opens them.
+// Their links are all relative, so they work under any path, through a proxy or not.
 func SetUp(c SetUpConfig) (pages http.Handler, link string) {
-	s := &setUp{c, newRenderer(c.PublicURL, c.Log), fmt.Sprintf("%.16x", sha256.Sum256(c.Secret))}
+	s := &setUp{SetUpConfig: c, renderer: newRenderer(".", c.Log), token: fmt.Sprintf("%.16x", sha256.Sum256(c.Secret)), issued: map[string]github.Credentials{}}
 	router := s.router()
-	router.Get("/setup/done", s.step(s.finish))
-	router.Get("/setup/{token}", s.step(s.invited(s.ask)))
-	router.Post("/setup/{token}", s.step(s.invited(s.confirm)))
+	router.Get(donePath, func(w http.ResponseWriter, r *http.Request) {
+		s.finishing.Lock()
+		defer s.finishing.Unlock()
+		s.step(s.finish)(w, r)
+	})
+	router.Get("/setup/{token}", s.step(s.invited(s.show)))
+	router.Post("/setup/{token}", s.step(s.invited(s.submit)))
+	router.HandleFunc(webhookPath, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "Exitcheck is not set up yet, so it has no secret to check a delivery with.", http.StatusServiceUnavailable)
+	})
 	router.NotFound(s.step(func(http.ResponseWriter, *http.Request) error { return errNotSetUp }))
-	return router, c.PublicURL + "/setup/" + s.token
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(probeHeader) != "" {
+			s.answerProbe(w, r)
+		} else if match := ownPath.FindStringSubmatch(r.URL.Path); match != nil {
+			routeWithout(match[1], router).ServeHTTP(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	}), c.PublicURL + "/setup/" + s.token
 }
 
+// step ends set-up once any replica has an App, or this one would register a second App.
 func (s *setUp) step(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := serve(w, r); err != nil {
+		ended, pages, err := s.Ended(r.Context())
+		switch {
+		case err != nil:
+			s.Log.ErrorContext(r.Context(), "cannot tell whether set-up has ended", "error", err)
+			err = errNoDatabase
+		case pages != nil:
+			routeWithout("", pages).ServeHTTP(w, r)
+		case ended:
+			err = errOtherReplica
+		default:
+			err = serve(w, r)
+		}
+		if err != nil {
 			s.refuse(w, frame{}, s.refusalFor(r, err))
 		}
 	}
@@ -87,125 +122,162 @@ func (s *setUp) step(serve endpoint) http.HandlerFunc {
 func (s *setUp) invited(serve endpoint) endpoint {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if !sameSecret(param(r, "token"), s.token) {
-			return errNotSetUp
+			return errWrongLink
 		}
-		// A form then tells its origin, and still not the link.
-		w.Header().Set("Referrer-Policy", "strict-origin")
+		// The form then tells this server its whole address, and GitHub only its origin.
+		w.Header().Set("Referrer-Policy", "strict-origin-when-cross-origin")
 		return serve(w, r)
 	}
 }
 
-// pending is not Secure: set-up may well be done over a tunnel to the listener, and the cookie holds no credential.
-func (s *setUp) pending() cookie[registration] {
-	return newCookie[registration](s.Secret, "exitcheck-setup", registrationLife, false)
-}
-
-type setUpForm struct {
-	choices
-	AskGitHub, AskPublic bool
-	Faults               []error
-}
-
-func (s *setUp) form() setUpForm {
-	form := setUpForm{choices: choices{GitHubURL: s.GitHubURL}, AskGitHub: !s.GitHubFixed, AskPublic: !s.PublicFixed}
-	if !form.AskPublic {
-		form.PublicURL = s.PublicURL
+// submit only keeps the form and redirects. Every page is then a GET, to which Back and Reload can return.
+func (s *setUp) submit(w http.ResponseWriter, r *http.Request) error {
+	if r.Body = http.MaxBytesReader(w, r.Body, maxForm); r.ParseForm() != nil {
+		return errFormTooLong
 	}
-	return form
+	state, err := s.saveDraft(w, r)
+	if err == nil {
+		redirect(w, s.link(s.token)+"?check="+state)
+	}
+	return err
 }
 
-func (s *setUp) ask(w http.ResponseWriter, _ *http.Request) error {
-	render(s.renderer, w, http.StatusOK, "setup", frame{Title: "Set up"}, s.form())
+// redirect leaves a relative address as it is. http.Redirect would resolve it against a path that a proxy has shortened.
+func redirect(w http.ResponseWriter, to string) {
+	w.Header().Set("Location", to)
+	w.WriteHeader(http.StatusSeeOther)
+}
+
+// show checks a draft, or else shows the form with what was last typed into it.
+func (s *setUp) show(w http.ResponseWriter, r *http.Request) error {
+	if state := r.URL.Query().Get("check"); state != "" {
+		if d, ok := s.draft(r, state); ok {
+			return s.check(w, r, d)
+		}
+		s.refuse(w, frame{}, &refusal{http.StatusBadRequest, "This browser does not have that form",
+			"Set-up keeps the form in a cookie for a day. Allow cookies for this site, and fill it in again."}, action{"Fill in the form", s.link(s.token)})
+		return nil
+	}
+	typed := choices{GitHubURL: s.GitHubURL}
+	if d, ok := s.draft(r, r.URL.Query().Get("edit")); ok {
+		typed = d.choices
+	} else if drafts := s.drafts(r); len(drafts) > 0 {
+		typed = drafts[0].choices
+	}
+	s.form(w, http.StatusOK, typed, fieldFaults{})
 	return nil
 }
 
-// confirm shows what will be registered. Without script, only a second form can take the manifest to GitHub.
-func (s *setUp) confirm(w http.ResponseWriter, r *http.Request) error {
-	if r.Body = http.MaxBytesReader(w, r.Body, maxForm); r.ParseForm() != nil {
-		return badRequest(fmt.Sprintf("The form cannot be read, or is past the limit of %d KiB.", maxForm>>10))
+func (s *setUp) form(w http.ResponseWriter, status int, typed choices, faults fieldFaults) {
+	if s.PublicFixed {
+		typed.PublicURL = s.PublicURL
 	}
-	form := s.form()
-	if form.Faults = form.fill(r.PostForm); len(form.Faults) > 0 {
-		render(s.renderer, w, http.StatusBadRequest, "setup", frame{Title: "Set up"}, form)
+	render(s.renderer, w, status, "setup", frame{Title: "Set up"}, struct {
+		choices
+		Faults               fieldFaults
+		AskGitHub, AskPublic bool
+	}{typed, faults, !s.GitHubFixed, !s.PublicFixed})
+}
+
+// check shows what will be registered. Without script, only a second form can take the manifest to GitHub.
+func (s *setUp) check(w http.ResponseWriter, r *http.Request, d draft) error {
+	chosen, faults := s.resolve(d.choices)
+	var doubt report.Text
+	if faults == (fieldFaults{}) {
+		var certain bool
+		if doubt, certain = s.probe(r.Context(), chosen.PublicURL); certain {
+			faults.PublicURL = doubt.Plain()
+		}
+	}
+	if faults != (fieldFaults{}) {
+		s.form(w, http.StatusBadRequest, d.choices, faults)
 		return nil
 	}
-	begun := registration{form.choices, rand.Text()}
-	manifest, err := manifestFor(form.choices, originOf(r)+s.link("setup", "done"))
+	manifest, err := manifestFor(chosen, d.Base+donePath)
 	if err != nil {
 		return err
 	}
 	asked, err := permissions()
-	if err = errors.Join(err, s.pending().set(w, begun, time.Now())); err != nil {
+	if err != nil {
 		return err
 	}
 	// The rule on forms covers redirects too, and GitHub may send the admin on to their company's sign-in.
-	scheme, _, _ := strings.Cut(form.GitHubURL, ":")
+	scheme, _, _ := strings.Cut(chosen.GitHubURL, ":")
 	w.Header().Set("Content-Security-Policy", contentSecurityPolicy+" "+scheme+":")
 	render(s.renderer, w, http.StatusOK, "register", frame{Title: "Register the App"}, struct {
 		choices
-		Action, Manifest, Back string
-		Permissions            []permission
-	}{form.choices, github.RegistrationURL(form.GitHubURL, form.Organisation, begun.State), manifest, s.link("setup", s.token), asked})
+		Action, Manifest, Edit, Again string
+		Permissions                   []permission
+		Doubt                         report.Text
+		Unencrypted, PublicFixed      bool
+	}{
+		chosen, github.RegistrationURL(chosen.GitHubURL, chosen.Organisation, d.state), manifest,
+		s.link(s.token) + "?edit=" + d.state, s.link(s.token) + "?check=" + d.state,
+		asked, doubt, address.Server(chosen.PublicURL).Unencrypted(), s.PublicFixed,
+	})
 	return nil
 }
 
-// originOf returns the address at which the browser reached this server. The public one may not lead here yet.
-func originOf(r *http.Request) string {
-	if origin := webLink(r.Header.Get("Origin")); origin != "" {
-		return origin
-	}
-	return "http://" + r.Host
-}
-
-var accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
-
-// fill takes what was entered. An address that is refused is not shown again, since it may hold a password.
-func (f *setUpForm) fill(entered url.Values) (faults []error) {
-	f.Organisation = strings.TrimPrefix(strings.TrimSpace(entered.Get("organisation")), "@")
-	if f.Organisation != "" && !accountName.MatchString(f.Organisation) {
-		f.Organisation, faults = "", append(faults, errors.New("the organisation is its name in GitHub's addresses, such as acme"))
-	}
-	if f.AskGitHub {
-		if address, err := github.WebURL(entered.Get("github")); err != nil {
-			faults = append(faults, err)
-		} else {
-			f.GitHubURL = address
-		}
-	}
-	if f.AskPublic {
-		switch address := strings.TrimRight(strings.TrimSpace(entered.Get("public")), "/"); {
-		case webLink(address) == "" || strings.ContainsAny(address, "?#"):
-			faults = append(faults, errors.New("the public URL must be like https://exitcheck.example.com"))
-		case server.IsLoopback(address) && !server.IsLoopback(f.GitHubURL):
-			faults = append(faults, errors.New("GitHub cannot deliver to a loopback address: give the public URL of a proxy or a tunnel that leads here"))
-		default:
-			f.PublicURL = address
-		}
-	}
-	if len(f.PublicURL) > maxAddress || len(f.GitHubURL) > maxAddress {
-		faults = append(faults, fmt.Errorf("an address is past the limit of %d characters", maxAddress))
-	}
-	return faults
-}
-
 func (s *setUp) finish(w http.ResponseWriter, r *http.Request) error {
-	begun, ok := s.pending().get(r, time.Now())
-	if !ok || !sameSecret(r.URL.Query().Get("state"), begun.State) {
+	code := r.URL.Query().Get("code")
+	d, ok := s.draft(r, r.URL.Query().Get("state"))
+	chosen, faults := s.resolve(d.choices)
+	if !ok || faults != (fieldFaults{}) {
 		return errStray
 	}
-	// The code works once, so a browser that hangs up must not end the call.
-	issued, err := github.ConvertManifest(context.WithoutCancel(r.Context()), begun.GitHubURL, r.URL.Query().Get("code"))
-	if errors.Is(err, github.ErrNotFound) {
-		return &refusal{http.StatusBadRequest, "GitHub does not know this registration", "Its code is used, or over an hour old. Open the set-up link again."}
-	} else if err != nil {
-		return &refusal{http.StatusBadGateway, "GitHub did not give the App's credentials", report.Text(text.Code(err.Error()) + " Reload this page to try again.")}
+	// The code works once, so a browser that hangs up must not end the work.
+	ctx := context.WithoutCancel(r.Context())
+	fail := func(status int, title, detail string, next ...action) error {
+		s.refuse(w, frame{}, &refusal{status, title, report.Text(detail)}, next...)
+		return nil
 	}
-	if err := s.Keep(Registered{issued, begun.GitHubURL, begun.PublicURL}); err != nil {
-		s.Log.ErrorContext(r.Context(), "cannot finish set-up", "app", issued.AppID, "error", err)
-		return &refusal{http.StatusInternalServerError, "The App is registered, but this server cannot use it", report.Text(text.Code(err.Error()) +
-			" Mend that and start the server again. If it prints a set-up link, delete the App on GitHub and register another.")}
+	again := action{"Try again", s.link("done") + "?" + r.URL.RawQuery}
+
+	issued, converted := s.issued[code]
+	if !converted {
+		var err error
+		if issued, err = github.ConvertManifest(ctx, chosen.GitHubURL, code); errors.Is(err, github.ErrNotFound) {
+			return fail(http.StatusBadRequest, "GitHub does not know this registration",
+				"GitHub hands over an App's credentials once, and only within an hour of making it. The App is left behind, and keeps its name taken. Delete it, and register another.",
+				action{"Delete the App on GitHub", github.AppsURL(chosen.GitHubURL, chosen.Organisation)}, action{"Register another", s.link(s.token) + "?edit=" + d.state})
+		} else if err != nil {
+			return fail(http.StatusBadGateway, "GitHub did not give the App's credentials",
+				text.Code(err.Error())+" The App is made, so do not register another. Check that this server can reach GitHub, and try again within the hour.", again)
+		}
+		s.issued[code] = issued
 	}
-	s.pending().clear(w)
-	http.Redirect(w, r, s.root+startPath, http.StatusSeeOther)
+	err := s.Store.SaveSetting(ctx, codeSetting, tokenDigest(code))
+	if err == nil {
+		err = s.Keep(Registered{issued, chosen.GitHubURL, chosen.PublicURL})
+	}
+	if err != nil {
+		s.Log.ErrorContext(ctx, "cannot finish set-up", "app", issued.AppID, "error", err)
+		return fail(http.StatusInternalServerError, "The App is registered, but this server cannot use it yet",
+			text.Code(err.Error())+" Mend that and try again, without restarting the server, which holds the App's credentials in memory. "+
+				"If it restarts and prints a set-up link, the App is left behind: delete it on GitHub, and register another.", again)
+	}
+	delete(s.issued, code)
+	for _, d := range s.drafts(r) {
+		s.cookieOf(d.state).clear(w)
+	}
+	redirect(w, ".."+startPath)
+	return nil
+}
+
+// afterSetUp answers the set-up link, and GitHub's return, once the server has an App.
+func (s *site) afterSetUp(w http.ResponseWriter, r *http.Request) error {
+	used, err := s.Store.Setting(r.Context(), codeSetting)
+	why := &refusal{http.StatusGone, "Exitcheck is set up already", "The set-up link works only until then."}
+	switch code := r.URL.Query().Get("code"); {
+	case err != nil:
+		return err
+	case sameSecret(tokenDigest(code), used):
+		redirect(w, ".."+startPath)
+		return nil
+	case code != "":
+		why.Detail = report.Text(fmt.Sprintf("This server is App %d, and stays so. The App that you have just made is left behind, and nothing uses it. "+
+			"Delete it on GitHub, under Settings, Developer settings, GitHub Apps, where each App shows its id.", s.App.ID()))
+	}
+	s.refuse(w, s.frame(r, ""), why, action{"Go to the next steps", s.link("start")})
 	return nil
 }

@@ -42,6 +42,14 @@ func (onIntranet) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 
 
 func intranet(listener net.Listener) net.Listener { return onIntranet{listener} }
 
+// onlyTestServers knows no name, so a made-up public URL is never looked up or called.
+var onlyTestServers = &http.Transport{DialContext: func(ctx context.Context, network, target string) (net.Conn, error) {
+	if host, _, _ := net.SplitHostPort(target); host != "127.0.0.1" {
+		return nil, &net.DNSError{Name: host, Err: "no such host", IsNotFound: true}
+	}
+	return new(net.Dialer).DialContext(ctx, network, target)
+}}
+
 func startBare(t *testing.T, config server.Config, disguises ...func(net.Listener) net.Listener) *bare {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -51,6 +59,7 @@ func startBare(t *testing.T, config server.Config, disguises ...func(net.Listene
 		listener = disguise(listener)
 	}
 	config.Log, config.Invite = slog.New(slog.NewTextHandler(t.Output(), nil)), func(link string) { links <- link }
+	config.ProbeTransport = onlyTestServers
 	config.EvidenceTimeout, config.EscalationTimeout, config.SweepInterval = time.Hour, time.Hour, time.Hour
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -71,7 +80,11 @@ func startBare(t *testing.T, config server.Config, disguises ...func(net.Listene
 // toGitHub fills in the set-up page and sends the manifest. It returns the address with which GitHub sends the browser back.
 func toGitHub(v *visitor, link string, entered url.Values) string {
 	v.t.Helper()
-	form := v.post(link, entered).is(http.StatusOK).has("Register the App", "statuses write", "Never used for a call")
+	return v.register(v.post(link, entered).is(http.StatusOK).has("Register the App", "leads to this server", "statuses write"))
+}
+
+func (v *visitor) register(form page) string {
+	v.t.Helper()
 	return v.post(form.values("form", "action")[0], url.Values{"manifest": form.values("input", "value")}).is(http.StatusOK).links("code=")[0]
 }
 
@@ -95,17 +108,19 @@ func TestSetUpFromNothingToARequiredCheck(t *testing.T) {
 	back := toGitHub(admin, b.link, url.Values{"organisation": {" acme "}, "github": {gh.URL}, "public": {proxy.URL + "/"}})
 
 	// Only the browser that began may finish, and only with its own state.
-	visit(t, b.URL).get(back).is(http.StatusBadRequest).has("did not start here")
+	visit(t, b.URL).get(back).is(http.StatusBadRequest).has("did not start this registration", "open this same address", "delete that App").lacks(filepath.Base(b.link))
 	admin.get(back + "x").is(http.StatusBadRequest)
 	if calls := gh.Calls().Matching("conversions"); len(calls) > 0 {
 		t.Fatalf("converted: %s", calls)
 	}
-	admin.get(strings.Replace(back, "code=", "code=x", 1)).is(http.StatusBadRequest).has("does not know this registration")
+	admin.get(strings.Replace(back, "code=", "code=x", 1)).is(http.StatusBadRequest).has("does not know this registration", "left behind", "Delete the App on GitHub", "Register another")
 	outage := gh.Inject(githubtest.Fault{Kind: githubtest.Fail, Calls: "conversions"})
 	_, code, _ := strings.Cut(strings.Split(back, "&")[0], "code=")
-	admin.get(back).is(http.StatusBadGateway).has("Reload").lacks(code)
+	if failed := admin.get(back).is(http.StatusBadGateway).has("do not register another", "Try again"); strings.Contains(failed.text(), code) {
+		t.Errorf("the page shows the code: %s", failed.text())
+	}
 	outage.Lift()
-	next := admin.get(back).is(http.StatusOK).has("Install the App", "exitcheck init", "Require the check")
+	next := admin.get(back).is(http.StatusOK).has("Install the App To do", "exitcheck init", "exitcheck init --write --server "+proxy.URL, "Require the check").lacks("Needs a fix")
 
 	var want struct {
 		Permissions map[string]string `yaml:"default_permissions"`
@@ -122,9 +137,8 @@ func TestSetUpFromNothingToARequiredCheck(t *testing.T) {
 		admin.do(http.MethodHead, path, nil).is(http.StatusOK)
 	}
 	admin.post("/webhook", nil).is(http.StatusUnauthorized)
-	for _, gone := range []string{b.link, back} {
-		admin.get(gone).is(http.StatusNotFound)
-	}
+	admin.get(b.link).is(http.StatusGone).has("set up already", "Go to the next steps")
+	admin.get(back).is(http.StatusOK).has("Install the App")
 	must(t, filepath.WalkDir(filepath.Join(dir, "app"), func(name string, _ fs.DirEntry, _ error) error {
 		info, err := os.Stat(name)
 		if err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
@@ -135,7 +149,7 @@ func TestSetUpFromNothingToARequiredCheck(t *testing.T) {
 
 	repo := gh.Repo("acme/payments").Grant("read", githubtest.DefaultUser)
 	repo.Push("main", githubtest.Commit{Files: files{".github/exitcheck.yml": scoped}})
-	admin.get(next.links("/installations/new")[0]).has("Go on with step 2")
+	admin.get(next.links("/installations/new")[0]).has("Install the App Done", "See deliveries arrive Done")
 	check := repo.Open(proposal{By: agent, Files: files{"Makefile": ""}}).WaitCheck("failure")
 	if !strings.HasPrefix(check.DetailsURL, proxy.URL) {
 		t.Errorf("the check links to %s", check.DetailsURL)
@@ -171,18 +185,27 @@ func TestTheSetUpFormAsksOnlyWhatIsUnknown(t *testing.T) {
 		}
 	}
 	for want, entered := range map[string]url.Values{
-		"must be like":              {"public": {"exitcheck.example.com"}},
-		"the public URL must be":    {"public": {"https://admin:hunter2@exitcheck.example.com"}},
+		"must be like":           {"public": {"exitcheck.example.com"}},
+		"holds a user name":      {"public": {"https://admin:hunter2@exitcheck.example.com"}},
+		"https twice":            {"public": {"https://" + public}},
+		"comma":                  {"public": {"https://exitcheck,example.com"}},
+		"ends in /webhook":       {"public": {public + "/webhook"}},
+		"into a private network": {"public": {"https://exitcheck.internal"}},
+		"GitHub's address has http or https twice": {"public": {public}, "github": {"https://https://github.example.com"}},
 		"cannot deliver":            {"public": {"http://localhost:8080"}},
 		"a loopback address":        {"public": {"http://[::1]:8080"}},
-		"its name in GitHub's":      {"public": {public}, "organisation": {"../acme"}},
+		"as it is in GitHub's":      {"public": {public}, "organisation": {"../acme"}},
 		"a user name or a password": {"public": {public}, "github": {"https://admin:hunter2@github.example.com"}},
 		"limit of 500":              {"public": {public + "/" + strings.Repeat("a", 500)}},
-		"limit of 16 KiB":           {"public": {strings.Repeat("a", 20_000)}},
+		"too long":                  {"public": {strings.Repeat("a", 20_000)}},
 	} {
 		admin.post(b.link, entered).is(http.StatusBadRequest).has(want).lacks("hunter2")
 	}
-	admin.post(b.link, url.Values{"organisation": {"Acme Inc"}}).has("such as acme. That cannot be used: the public URL")
+	admin.post(b.link, url.Values{"organisation": {"Acme Inc"}}).has("such as acme.", "The public URL must be like")
+
+	// What GitHub may well accept is only warned of.
+	admin.post(b.link, url.Values{"public": {"http://exitcheck.example.com"}}).is(http.StatusOK).has("DNS does not know exitcheck.example.com", "plain HTTP", "on no organisation", "Register anyway")
+	admin.post(b.link, url.Values{"public": {"https://exitcheck.internal"}, "github": {"https://github.example.com"}, "organisation": {"acme"}}).is(http.StatusOK).lacks("plain HTTP", "on no organisation")
 
 	// A listener's address is no public one, even if it is not loopback.
 	b = startBare(t, server.Config{DataDir: t.TempDir()}, intranet)
@@ -228,6 +251,7 @@ func TestTheRulesetIsOneThatGitHubTakes(t *testing.T) {
 	body := []byte(v.get(v.get("/start").links("ruleset")[0]).is(http.StatusOK).body)
 	var ruleset struct {
 		Enforcement string
+		Source      string `json:"source_type"`
 		Rules       []struct {
 			Parameters struct {
 				Strict bool `json:"strict_required_status_checks_policy"`
@@ -240,7 +264,7 @@ func TestTheRulesetIsOneThatGitHubTakes(t *testing.T) {
 	}
 	must(t, json.Unmarshal(body, &ruleset))
 	rule := ruleset.Rules[len(ruleset.Rules)-1].Parameters
-	if ruleset.Enforcement != "active" || !rule.Strict || rule.Checks[0].Context != githubtest.CheckName || rule.Checks[0].App != githubtest.AppID {
+	if ruleset.Enforcement != "active" || ruleset.Source != "Repository" || !rule.Strict || rule.Checks[0].Context != githubtest.CheckName || rule.Checks[0].App != githubtest.AppID {
 		t.Errorf("got %s", body)
 	}
 

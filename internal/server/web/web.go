@@ -19,13 +19,16 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
+	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
+	"exitcheck/internal/server/sources"
 	"exitcheck/internal/server/store"
 )
 
@@ -34,6 +37,9 @@ type Config struct {
 	Store *store.Store
 	App   *github.App
 	Log   *slog.Logger
+
+	Mirrors *git.Mirrors // these two are lent to the doctor
+	Reports *sources.Cache
 
 	PublicURL              string
 	ClientID, ClientSecret string
@@ -51,7 +57,7 @@ type site struct {
 	readers    *readerCache
 	visibility *visibility
 	rendering  *semaphore.Weighted // runs' pages
-	installURL atomic.Pointer[string]
+	checkups   checkups
 }
 
 // Handler serves every route but the webhook's and those for operations.
@@ -62,9 +68,14 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	if err != nil {
 		return nil, err
 	}
+	public, err := url.Parse(c.PublicURL)
+	if err != nil {
+		return nil, errors.New("the public URL is not a web address; give the right one with --public-url")
+	}
 	secure := strings.HasPrefix(strings.ToLower(c.PublicURL), "https:")
 	s := &site{
-		Config: c, renderer: newRenderer(c.PublicURL, c.Log), now: now, readers: newReaderCache(c.App), visibility: newVisibility(c.App),
+		Config: c, renderer: newRenderer(public.EscapedPath(), c.Log), now: now, readers: newReaderCache(c.App), visibility: newVisibility(c.App),
+		checkups:  newCheckups(),
 		rendering: semaphore.NewWeighted(maxRendering),
 		oauth:     github.SignIn{App: c.App, ClientID: c.ClientID, ClientSecret: c.ClientSecret, CallbackURL: c.PublicURL + callbackPath},
 		sessions:  newCookie[session](secret, "exitcheck-session", sessionLife, secure),
@@ -77,6 +88,8 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	router.Get("/runs/{id}/artifact", s.pageHandler(s.artifact))
 	router.Get(startPath, s.pageHandler(s.start))
 	router.Get(startPath+"/ruleset.json", s.pageHandler(s.serveRuleset))
+	router.Get("/setup/{token}", s.pageHandler(s.afterSetUp))
+	router.Post("/setup/{token}", s.pageHandler(s.afterSetUp))
 	router.Get("/sign-in", s.pageHandler(s.beginSignIn))
 	router.Get(callbackPath, s.pageHandler(s.finishSignIn))
 	router.Post("/sign-out", s.pageHandler(s.signOut))
@@ -86,10 +99,18 @@ func handler(ctx context.Context, c Config, now func() time.Time) (http.Handler,
 	router.Get("/orgs/{owner}", s.pageHandler(restricted(s.signedIn, s.organisation)))
 	router.Get("/repos/{owner}/{name}", s.pageHandler(restricted(s.signedIn, s.runs)))
 	router.Get("/repos/{owner}/{name}/checkpoints", s.pageHandler(restricted(s.signedIn, s.checkpoints)))
+	router.Get("/repos/{owner}/{name}"+startPath, s.pageHandler(restricted(s.signedIn, s.checklist)))
 	router.Get("/repos/{owner}/{name}/tasks/{task}", s.pageHandler(restricted(s.signedIn, s.task)))
 	router.Route(apiPath, s.api)
 	router.NotFound(s.pageHandler(func(http.ResponseWriter, *http.Request) error { return errNotFound }))
-	return router, nil
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Links have the public URL's path, which no proxy takes off for a browser that is at the listener itself.
+		if public.Path != "" && strings.HasPrefix(r.URL.Path, public.Path+"/") && !router.Match(chi.NewRouteContext(), r.Method, r.URL.Path) {
+			routeWithout(public.Path, router).ServeHTTP(w, r)
+		} else {
+			router.ServeHTTP(w, r)
+		}
+	}), nil
 }
 
 func (s *site) pageHandler(serve endpoint) http.HandlerFunc {
