@@ -18,6 +18,7 @@ conditions:
           - github.com/Masterminds/semver/v3
           - github.com/agnivade/levenshtein
           - github.com/alecthomas/kong
+          - github.com/aymanbagabas/go-udiff
           - github.com/bmatcuk/doublestar/v4
           - github.com/bradleyfalzon/ghinstallation/v2
           - github.com/chromedp/cdproto
@@ -34,6 +35,7 @@ conditions:
           - github.com/hashicorp/golang-lru/v2
           - github.com/in-toto/attestation
           - github.com/jackc/pgx/v5
+          - github.com/klauspost/compress
           - github.com/oasdiff/oasdiff
           - github.com/pelletier/go-toml/v2
           - github.com/pressly/goose/v3

@@ -217,7 +217,7 @@ func TestRealDeliveriesAreTakenIn(t *testing.T) {
 			must(t, err)
 			event, _, _ := strings.Cut(filepath.Base(payload), ".")
 			want := http.StatusAccepted
-			if slices.Contains([]string{"ping", "issue_comment", "status"}, event) { // no verdict depends on these
+			if slices.Contains([]string{"ping", "issue_comment"}, event) { // no verdict depends on these
 				want = http.StatusOK
 			}
 			if got := w.deliver(event, w.WebhookSecret(), body); got != want {

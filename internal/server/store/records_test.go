@@ -191,7 +191,7 @@ func TestNewsWakesOnlyThoseToWhomItMatters(t *testing.T) {
 		must(t, w.Commit(ctx))
 		equal(t, []bool{wakes(ci, Started), wakes(branch, Changed), wakes(lint, Succeeded)}, []bool{false, false, false})
 		equal(t, []bool{wakes(ci, Changed), wakes(build, Changed), wakes(build, Succeeded), wakes(lint, Started)}, []bool{true, true, true, true})
-		equal(t, get(s.WatchedCI(ctx, big))(t), map[string]CI{"a": {[]string{"ci.yml"}, []string{tamed, "lint it"}}})
+		equal(t, get(s.WatchedCI(ctx, big))(t), map[string]CI{"a": {Workflows: []string{"ci.yml"}, Checks: []string{tamed, "lint it"}}})
 	})
 }
 
