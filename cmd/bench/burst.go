@@ -9,26 +9,21 @@ import (
 
 const (
 	burstPulls, ciChecks = 25, 32
-	hourlyCalls          = 5000
 )
 
 func burstRows(b bench) []row {
 	return append(
-		b.burstCalls("REST calls for 25 pull requests at once, each with 32 checks", ciChecks),
+		b.burstCalls("Calls that count, for 25 pull requests at once, each with 32 checks", ciChecks),
 		b.burstCalls("The same, if the artifact is ready when half of the checks have ended", ciChecks/2)...)
 }
 
 func (b bench) burstCalls(work string, checksBeforeArtifact int) []row {
 	w := b.serve(awaitingContract())
 	defer w.stop()
-	before, spent := len(w.Calls()), w.installation.Spent()
+	spent := w.installation.Spent()
 	// The server catches up after each round, so that it saves no call by lagging.
 	requireVerdicts(w.burst(1, checksBeforeArtifact, w.settle))
-	calls := count(len(w.Calls()[before:].Matching("rest")))
-	return []row{
-		under(work, calls, hourlyCalls, 500),
-		under("… those that count against the limit, as a 304 does not", count(w.installation.Spent()-spent), hourlyCalls, 500),
-	}
+	return []row{within(work, count(w.installation.Spent()-spent), burstPulls, 10)}
 }
 
 func jobName(n int) string { return fmt.Sprintf("job %d", n) }

@@ -16,7 +16,11 @@ func fileRows(b bench) []row {
 		require(strings.Count(paths, "\n")+1 == changed, "git diff-tree lists other than %d files:\n%s", changed, paths)
 		return first.then(second)
 	})
-	return []row{within("20 files changed among 100,000", ours.wall, theirs.wall, 10)}
+	now, before := race(b.rejection(repo, forbiddenModule), b.released().rejection(repo, forbiddenModule))
+	return []row{
+		within("20 files changed among 100,000", ours.wall, theirs.wall, 6),
+		fraction("… beside "+lastRelease, now.wall, before.wall, 2),
+	}
 }
 
 // monorepo changes files all over the tree, and adds two modules to a go.mod of 80, of which one is allowed.

@@ -3,7 +3,7 @@
 //	go run ./cmd/bench
 //	go run ./cmd/bench -rows sarif,files
 //
-// It needs Go, git, npm and tar, on Linux or macOS. A wrong verdict ends it with
+// It needs a clone with its history, and Go, git, npm, tar and diff-cover, on Linux or macOS. A wrong verdict ends it with
 // status 1; a missed target is only shown. The method is in docs/performance.md.
 package main
 
@@ -26,14 +26,15 @@ type group struct {
 }
 
 var groups = []group{
-	{"json", jsonRows}, {"yaml", yamlRows}, {"files", fileRows}, {"sarif", sarifRows},
-	{"delivery", deliveryRows}, {"burst", burstRows}, {"flood", floodRows}, {"scale", scaleRows},
+	{"start", startRows}, {"json", jsonRows}, {"yaml", yamlRows}, {"files", fileRows}, {"tests", testRows}, {"sarif", sarifRows},
+	{"coverage", coverageRows}, {"limits", limitRows}, {"delivery", deliveryRows}, {"burst", burstRows}, {"database", databaseRows}, {"flood", floodRows}, {"scale", scaleRows},
 }
 
 // A bench is where one group works.
 type bench struct {
-	cache string // downloads and programs
-	dir   string // the group's inputs, left for a profiler until its next run
+	cache  string // downloads and programs
+	binary string // the build of exitcheck to measure
+	dir    string // the group's inputs, left for a profiler until its next run
 }
 
 func (b bench) program(name string) string { return filepath.Join(b.cache, "bin", name) }
@@ -72,7 +73,7 @@ func main() {
 			panic(cause)
 		}
 	}()
-	start, b := time.Now(), bench{cache: must(filepath.Abs(*cache))}
+	start, b := time.Now(), bench{cache: must(filepath.Abs(*cache)), binary: "exitcheck"}
 	b.build()
 	fmt.Print(tableHead)
 	for _, g := range groups {
@@ -96,6 +97,21 @@ func (b bench) build() {
 	check(os.Setenv("GOBIN", b.program("")))
 	run(root, "go", "build", "-ldflags=-s -w", "-o", b.program("exitcheck"), "./cmd/app")
 	run(filepath.Join(root, "cmd", "bench", "tools"), "go", "install", "./...")
+}
+
+const lastRelease = "348f38d"
+
+// released returns a bench that measures the last release, which it builds once.
+func (b bench) released() bench {
+	b.binary = "exitcheck-" + lastRelease
+	if _, err := os.Stat(b.program(b.binary)); err != nil {
+		source, archive := b.file("release"), b.file("release.tar")
+		check(os.MkdirAll(source, 0o700))
+		run(filepath.Dir(run("", "go", "env", "GOMOD")), "git", "archive", "--output", archive, lastRelease)
+		run(source, "tar", "-xf", archive)
+		run(source, "go", "build", "-ldflags=-s -w", "-o", b.program(b.binary), "./cmd/app")
+	}
+	return b
 }
 
 // A failure ends the benchmark. It travels as a panic, so that servers are stopped on the way out.

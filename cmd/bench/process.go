@@ -76,7 +76,7 @@ func (b bench) timed(dir string, args ...string) (string, usage) {
 // judge measures "exitcheck check" on a repository's branch named topic, which must give
 // the exit status. It returns the distinct subjects of the findings, in order.
 func (b bench) judge(repo string, status int, flags ...string) ([]string, usage) {
-	cmd, read := b.watched(repo, append([]string{b.program("exitcheck"), "check", "--head", "topic", "--format", "json"}, flags...)...)
+	cmd, read := b.watched(repo, append([]string{b.program(b.binary), "check", "--head", "topic", "--format", "json"}, flags...)...)
 	var verdict struct {
 		Conditions []struct{ Findings []struct{ Subject string } }
 	}

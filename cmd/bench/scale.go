@@ -26,7 +26,7 @@ func scaleRows(b bench) []row {
 		{"files, 20 changed", 10_000, func(n int) func() usage {
 			return b.rejection(b.monorepo(fmt.Sprint("files", n), n, n/500), forbiddenModule)
 		}},
-		{"tests", 10_000, b.tested},
+		{"tests", 10_000, func(n int) func() usage { return b.tested(n)(b) }},
 		{"findings", 2000, func(n int) func() usage { judge, _, _ := b.scanned(codeQL, n); return judge }},
 		{"dependencies", 1500, b.locked},
 	} {
@@ -37,11 +37,14 @@ func scaleRows(b bench) []row {
 	return rows
 }
 
-func (b bench) tested(tests int) func() usage {
+// tested makes two reports, and returns a contender for each build that is to judge them.
+func (b bench) tested(tests int) func(bench) func() usage {
 	name := fmt.Sprint("tests", tests)
 	repo := b.repository(name, strings.TrimPrefix(testedContract, "version: 1\n"), nil, files{sourcePath(0): "package p\n"})
-	return b.rejection(repo, "com.example.payments.Suite0Test.handlesCase0",
-		"--evidence", "unit="+b.write(name+"-head.xml", junit(tests, 1, true)), "--baseline", "unit="+b.write(name+"-base.xml", junit(tests, 0, false)))
+	head, base := b.write(name+"-head.xml", junit(tests, 1, true)), b.write(name+"-base.xml", junit(tests, 0, false))
+	return func(build bench) func() usage {
+		return build.rejection(repo, "com.example.payments.Suite0Test.handlesCase0", "--evidence", "unit="+head, "--baseline", "unit="+base)
+	}
 }
 
 // junit writes a report as Surefire does, with times that depend on the run.

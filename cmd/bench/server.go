@@ -33,6 +33,7 @@ type world struct {
 	installation *githubtest.Installation
 	repo         *githubtest.Repo
 	address      string
+	data         string // the server's folder
 
 	// stop ends both, and returns what the server used in its whole life.
 	stop func() usage
@@ -45,14 +46,14 @@ func (b bench) serve(contract string) *world {
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	check(free.Close())
 	data := must(os.MkdirTemp(b.dir, "server"))
-	cmd, read := b.watched(data, b.program("exitcheck"), "serve", "--listen", free.Addr().String(), "--github-url", gh.URL, "--database-url=",
+	cmd, read := b.watched(data, b.program(b.binary), "serve", "--listen", free.Addr().String(), "--github-url", gh.URL, "--database-url=",
 		"--data-dir", data, "--app-id", fmt.Sprint(githubtest.AppID), "--private-key-file", b.write("app.pem", string(gh.PrivateKey())),
 		"--webhook-secret-file", b.write("secret", gh.WebhookSecret()))
 	logFile := must(os.Create(data + ".log"))
 	defer logFile.Close()
 	cmd.Stderr = logFile
 	check(cmd.Start())
-	w := &world{Server: gh, repo: gh.Repo("acme/payments"), address: "http://" + free.Addr().String()}
+	w := &world{Server: gh, repo: gh.Repo("acme/payments"), address: "http://" + free.Addr().String(), data: data}
 	w.stop = sync.OnceValue(func() usage {
 		defer gh.Close()
 		check(cmd.Process.Signal(os.Interrupt))
