@@ -69,10 +69,15 @@ func (a *api) describe(d *Description) {
 
 func (a *api) project(ctx context.Context, r *reader) (apiFacts, error) {
 	if a.Spec != "" {
-		r.load(ctx, r.byPath[a.Spec].Before, r.byPath[a.Spec].After) // in one fetch
-		c := compare(ctx, a.Spec,
-			openapi.Description{FS: r.tree(ctx, r.Base), Path: a.Spec},
-			openapi.Description{FS: r.tree(ctx, r.Merged), Path: a.Spec})
+		base, merged, c := r.tree(ctx, r.Base), r.tree(ctx, r.Merged), comparison{Of: a.Spec}
+		if !r.Memo.unchanged(a.Spec, base, merged) {
+			r.load(ctx, r.byPath[a.Spec].Before, r.byPath[a.Spec].After) // in one fetch
+			base, merged = base.noting(), merged.noting()
+			c = compare(ctx, a.Spec, openapi.Description{FS: base, Path: a.Spec}, openapi.Description{FS: merged, Path: a.Spec})
+			if len(c.Changes) == 0 && c.Unreadable+c.Unjudged == "" && cmp.Or(r.err(), ctx.Err()) == nil {
+				r.Memo.remember(a.Spec, base, merged)
+			}
+		}
 		return apiFacts{evidenceGaps{Due: 1}, []comparison{c}}, ctx.Err()
 	}
 

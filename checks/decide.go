@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"exitcheck/contract"
 	"exitcheck/text"
@@ -153,8 +154,12 @@ func outcomeOf(results []Result) Outcome {
 // digestOf hashes a set of lines: their order and repetition do not count.
 func digestOf(lines []string) string {
 	hash := sha256.New()
-	for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
-		fmt.Fprintf(hash, "%d:%s\n", len(line), line)
+	var entry []byte
+	lines = slices.Clone(lines)
+	slices.Sort(lines)
+	for _, line := range slices.Compact(lines) {
+		entry = append(append(append(strconv.AppendInt(entry[:0], int64(len(line)), 10), ':'), line...), '\n')
+		hash.Write(entry)
 	}
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }

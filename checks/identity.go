@@ -18,7 +18,8 @@ type testCase struct {
 	*testreport.Test // the attempt that tells most
 	report           *testReport
 	outcome          testreport.Outcome
-	retried          bool // it passed in the end, and not at first
+	retried          bool  // it passed in the end, and not at first
+	place            int32 // among all attempts of its side
 }
 
 type testReport struct {
@@ -67,20 +68,21 @@ type testComparison struct {
 
 func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 	c := &testComparison{forgiveRetries: forgiveRetries, suites: map[string]bool{}, broken: map[string]bool{}}
-	base, head := map[string][]testCase{}, map[string][]testCase{}
-	for i := range ready {
-		addAttempts(head, &ready[i], ready[i].head)
-		if ready[i].hasBaseline() {
-			addAttempts(base, &ready[i], ready[i].baseline)
+	base, head := attemptsByKey(ready, true), attemptsByKey(ready, false)
+	c.pairs = make([]pair, 0, max(len(base), len(head)))
+	for len(base)+len(head) > 0 {
+		var key string
+		if len(head) == 0 || len(base) > 0 && base[0].Key() < head[0].Key() {
+			key = base[0].Key()
+		} else {
+			key = head[0].Key()
 		}
-	}
-	eachKey(base, head, func(key string) {
 		from := len(c.pairs)
-		c.match(base[key], head[key], distinguishers)
+		c.match(takeKey(&base, key), takeKey(&head, key), distinguishers)
 		if len(c.pairs) > from+1 {
 			labelNamesakes(c.pairs[from:])
 		}
-	})
+	}
 	for _, p := range c.pairs {
 		if p.head != nil {
 			c.suites[p.head.Suite] = true
@@ -91,23 +93,46 @@ func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 	return c
 }
 
-func addAttempts(byKey map[string][]testCase, from *gathered, side Evidence) {
-	reports := make([]*testReport, len(side.Tests))
-	for i, tests := range side.Tests {
-		reports[i] = &testReport{tests: tests, evidence: from}
-		if i < len(side.Reports) {
-			reports[i].ReportName = side.Reports[i]
+// attemptsByKey returns the attempts in the baselines, or on the head, sorted by key. Those of one key stay in the order of their reports.
+func attemptsByKey(ready []gathered, ofBaseline bool) []testCase {
+	var reports []*testReport
+	total := 0
+	for i := range ready {
+		side, from := ready[i].head, len(reports)
+		if ofBaseline && !ready[i].hasBaseline() {
+			continue
+		} else if ofBaseline {
+			side = ready[i].baseline
 		}
+		for n, tests := range side.Tests {
+			report := &testReport{tests: tests, evidence: &ready[i]}
+			if n < len(side.Reports) {
+				report.ReportName = side.Reports[n]
+			}
+			reports, total = append(reports, report), total+len(tests)
+		}
+		slices.SortStableFunc(reports[from:], func(a, b *testReport) int {
+			return cmp.Or(cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.File, b.File))
+		})
 	}
-	slices.SortStableFunc(reports, func(a, b *testReport) int {
-		return cmp.Or(cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.File, b.File))
-	})
+	attempts := make([]testCase, 0, total)
 	for _, report := range reports {
 		for i := range report.tests {
-			key := report.tests[i].Key()
-			byKey[key] = append(byKey[key], testCase{Test: &report.tests[i], report: report})
+			attempts = append(attempts, testCase{Test: &report.tests[i], report: report, place: int32(len(attempts))})
 		}
 	}
+	slices.SortFunc(attempts, func(a, b testCase) int { return cmp.Or(strings.Compare(a.Key(), b.Key()), int(a.place-b.place)) })
+	return attempts
+}
+
+// takeKey cuts the attempts that have a key off the front of a sorted list.
+func takeKey(sorted *[]testCase, key string) []testCase {
+	all, n := *sorted, 0
+	for n < len(all) && all[n].Key() == key {
+		n++
+	}
+	*sorted = all[n:]
+	return all[:n:n]
 }
 
 // eachKey visits the keys of both maps, in order.
@@ -200,7 +225,10 @@ func (c *testComparison) cases(attempts []testCase, retries bool) []*testCase {
 	cases := make([]*testCase, 0, len(attempts))
 	failing := map[place]*testCase{}
 	for i := range attempts {
-		attempt := attempts[i]
+		attempt := &attempts[i]
+		if len(attempts) > 1 { // they may be looked at again, without retries
+			attempt = new(*attempt)
+		}
 		at := place{attempt.report, attempt.Group, attempt.Host, 0}
 		if attempt.Group != "" { // go test has no groups, and gives the line of a failure, not of the test
 			at.line = attempt.Line
@@ -208,7 +236,7 @@ func (c *testComparison) cases(attempts []testCase, retries bool) []*testCase {
 		test := failing[at]
 		switch {
 		case test == nil || !retries || attempt.Outcome == testreport.Skipped:
-			test, attempt.outcome, attempt.retried = &attempt, attempt.Outcome, attempt.Flaky
+			test, attempt.outcome, attempt.retried = attempt, attempt.Outcome, attempt.Flaky
 			cases = append(cases, test)
 		case attempt.Broken:
 			test.Test = attempt.Test

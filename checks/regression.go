@@ -86,9 +86,9 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	}
 	record := r.testFacts(ctx)
 
-	var fates []string
+	fates := make([]string, 0, len(pairs))
 	var failures, missing []pair
-	overall := map[string]testreport.Outcome{} // for the counts, in which a matrix has each test once
+	overall := make(map[string]testreport.Outcome, len(pairs)) // for the counts, in which a matrix has each test once
 	for _, p := range pairs {
 		was, now := p.outcomes()
 		if key := p.test().Key(); p.test().StandsFor == "" && slices.Index(byWeight, now) > slices.Index(byWeight, overall[key]) {

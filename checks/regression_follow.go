@@ -30,6 +30,9 @@ type follower struct {
 // followTests joins the two pairs of each test that has another id on the head. It also returns the tests that are retired.
 func (r *reader) followTests(ctx context.Context, compared *testComparison, pairs []pair) ([]pair, map[*testCase]departure) {
 	f := &follower{known: map[string]bool{}, became: map[*testCase]*testCase{}, retired: map[*testCase]departure{}}
+	if !slices.ContainsFunc(pairs, func(p pair) bool { return p.head == nil }) {
+		return pairs, nil
+	}
 	var base, head []*testCase
 	for _, p := range pairs {
 		if p.base != nil {

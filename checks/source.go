@@ -22,6 +22,7 @@ type Source struct {
 	Conflicts []string // the paths at which that merge conflicts
 	Target    Target
 	Planned   bool // the change is not made yet, so the blobs that it adds cannot be read
+	Memo      *Memo
 
 	// Evidence finds the reports for a need. An error is a fault that may pass,
 	// and stops the projection; what is known to be absent belongs in the result.

@@ -29,13 +29,16 @@ type tree struct {
 	ctx context.Context
 	r   *reader
 	id  string
+
+	opened *openedFiles // if they are to be noted
 }
 
-func (r *reader) tree(ctx context.Context, id string) tree { return tree{ctx, r, id} }
+func (r *reader) tree(ctx context.Context, id string) tree { return tree{ctx: ctx, r: r, id: id} }
 
 // resolve returns the entry that a name leads to, and the paths that stand for
 // it on the way: one for each link that is followed, and the real one last.
 func (t tree) resolve(name string) (entry change.Entry, aliases []string, err error) {
+	defer func(asked string) { t.opened.note(asked, entry) }(name)
 	if entry := t.r.changedEntry(t.id, name); entry.IsFile() {
 		return entry, []string{name}, nil
 	}
@@ -114,6 +117,7 @@ func (t tree) listAbove(names []string) {
 // Search lists a folder's whole tree at once, and loads the wanted files in one batch.
 func (t tree) Search(folder string, wanted func(path string) bool, limit int) ([]string, error) {
 	root, _, _ := t.walk(folder)
+	t.opened.note(folder, root)
 	listed, err := t.r.Git.List(t.ctx, root.ID, nil, true)
 	var names []string
 	var entries []change.Entry

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -58,6 +59,9 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	// Most commands end before their heap has doubled a few times. This unused block, which takes no real memory, spares them those collections.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	parser := kong.Must(&commands{},
 		kong.Name("exitcheck"),

@@ -25,7 +25,12 @@ type place struct {
 	file, host string
 }
 
-func (p place) group() string { return strings.TrimSpace(p.suites + " " + p.file) }
+func (p place) group() string {
+	if p.file == "" {
+		return strings.TrimSpace(p.suites)
+	}
+	return strings.TrimSpace(p.suites + " " + p.file)
+}
 
 // A testcase is what one such element says.
 type testcase struct {

@@ -83,7 +83,7 @@ const (
 
 // Key is what a test is called wherever it runs. That is its id, but node --test
 // leaves the suite out of that, and gives all cases one class.
-func (t Test) Key() string {
+func (t *Test) Key() string {
 	if strings.HasPrefix(t.ID, nodeClass+".") {
 		return t.ID + "\x00" + t.Suite
 	}
@@ -138,8 +138,21 @@ type results struct {
 }
 
 func (r *results) add(test Test) {
+	if last := len(r.tests) - 1; last >= 0 {
+		// Neighbours share their texts, so that the tag or line which each was cut from can be freed.
+		before := &r.tests[last]
+		share(&test.Suite, before.Suite)
+		share(&test.Group, before.Group)
+		share(&test.Path, before.Path)
+	}
 	r.tests = append(r.tests, test)
 	r.kept += len(test.ID) + len(test.Suite) + len(test.Group) + len(test.Host) + len(test.Message) + len(test.Path)
+}
+
+func share(text *string, with string) {
+	if *text == with {
+		*text = with
+	}
 }
 
 // checkLimits counts, beside the tests gathered, those that are still open.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"exitcheck/checks"
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/app"
@@ -173,6 +174,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		App: client, Store: s.db, Mirrors: s.mirrors, Log: s.Log, Key: s.SigningKey, PublicURL: publicURL, Release: s.Release,
 		EvidenceTimeout: s.EvidenceTimeout, EscalationTimeout: s.EscalationTimeout, Recorded: s.metrics.recorded,
 	}
+	pulls.Memo = checks.NewMemo()
 	if pulls.Reports, err = sources.NewCache(s.db, filepath.Join(s.DataDir, "downloads")); err != nil {
 		return err
 	}

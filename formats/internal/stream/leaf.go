@@ -6,18 +6,26 @@ import (
 	"strings"
 )
 
-// leaf reads the next element if it is as plain as <line number="7" hits="0"/>. Some reports
+// leaf reads the next element if it is as plain as <line number="7" hits="0"/> or <testcase name="a"></testcase>. Some reports
 // hold millions of those, and encoding/xml takes several times as long. It gets all the rest.
 // The element's attributes are valid until the next call.
 func (x *XML) leaf() (element xml.StartElement, ok bool) {
-	const longest = 256
-	ahead, _ := x.tags.Peek(longest) // an error comes again with the next read
-	ahead = ahead[:bytes.IndexByte(ahead, '>')+1]
-	tag := bytes.TrimLeft(ahead, " \t\r\n")
-	if !bytes.HasPrefix(tag, []byte("<")) || !bytes.HasSuffix(tag, []byte("/>")) {
+	const longest = 512
+	peeked, _ := x.tags.Peek(longest) // an error comes again with the next read
+	ahead := peeked[:bytes.IndexByte(peeked, '>')+1]
+	tag, opens := bytes.CutPrefix(bytes.TrimLeft(ahead, " \t\r\n"), []byte("<"))
+	tag, closes := bytes.CutSuffix(tag, []byte("/>"))
+	if after, ends := bytes.CutPrefix(peeked[len(ahead):], []byte("</")); opens && !closes && ends {
+		tag = tag[:len(tag)-1]
+		name, _, _ := bytes.Cut(tag, []byte(" "))
+		if closes = len(after) > len(name) && bytes.HasPrefix(after, name) && after[len(name)] == '>'; closes {
+			ahead = peeked[:len(ahead)+len("</>")+len(name)]
+		}
+	}
+	if !opens || !closes {
 		return element, false
 	}
-	name, rest, _ := strings.Cut(string(tag[1:len(tag)-2]), " ")
+	name, rest, _ := strings.Cut(string(tag), " ")
 	for x.attributes = x.attributes[:0]; rest != ""; rest = strings.TrimLeft(rest, " ") {
 		key, quoted, _ := strings.Cut(rest, `="`)
 		value, after, closed := strings.Cut(quoted, `"`)
@@ -35,5 +43,10 @@ func (x *XML) leaf() (element xml.StartElement, ok bool) {
 }
 
 func isPlainName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+	for i := range len(name) {
+		if name[i] < 'a' || name[i] > 'z' {
+			return false
+		}
+	}
+	return name != ""
 }

@@ -32,6 +32,7 @@ type Case struct {
 	Skipped  map[contract.Level]string // the layers that do not apply, each with the reason
 	Finished []string                  // the tasks that are known to be done
 	Evidence EvidenceSource            // if nil, all evidence is pending
+	Memo     *checks.Memo
 
 	// OpenIssues, if set, returns the layers of the issues that are open tasks.
 	OpenIssues func(context.Context) ([]contract.Layer, error)
@@ -87,7 +88,7 @@ func Project(ctx context.Context, c Case) (*Projected, error) {
 
 	source := checks.Source{
 		Git: cachedDiff{c.Git, c.Input.Base, merge.Tree, changes}, Base: c.Input.Base, Head: c.Input.Head, Merged: merge.Tree, Conflicts: merge.Conflicts,
-		Contract: c.Contract.Commit, OpenTasks: c.openTasks,
+		Contract: c.Contract.Commit, OpenTasks: c.openTasks, Memo: c.Memo,
 		Target: checks.Target{Repository: c.Input.Repository, Branch: c.Input.Branch, Excused: c.Skipped, Issues: c.Contract.issues},
 	}
 	if c.Evidence != nil {

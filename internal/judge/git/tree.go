@@ -38,7 +38,7 @@ var errMalformedTree = errors.New("a tree is malformed: run git fsck")
 
 // parseTree reads entries of the form MODE, space, NAME, NUL, ID.
 func (f objectFormat) parseTree(tree []byte) ([]treeEntry, error) {
-	var entries []treeEntry
+	entries := make([]treeEntry, 0, len(tree)/(f.size()+len("100644 a.go\x00")))
 	for len(tree) > 0 {
 		label, rest, _ := bytes.Cut(tree, []byte{0})
 		digits, name, _ := bytes.Cut(label, []byte{' '})

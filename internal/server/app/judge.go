@@ -106,7 +106,7 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 		tip = g.branchTip // CI merges the whole stack into it, and it has the baseline
 	}
 	c := gate.Case{
-		Git: &g.git.Repo, Contract: g.contract, Release: g.Release, Skipped: h.Skipped(g.layers, g.branch),
+		Git: &g.git.Repo, Contract: g.contract, Memo: g.Memo, Release: g.Release, Skipped: h.Skipped(g.layers, g.branch),
 		Input: artifacts.Input{
 			Repository: g.FullName(), PullRequest: h.Number, URL: g.pull.URL, MergeGroup: g.group != nil, Preview: !g.layers.Guards(g.branch),
 			Branch: g.branch, Base: g.base, Head: g.head, Task: h.Task.Chosen(),

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"exitcheck/checks"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/sources"
@@ -30,6 +31,7 @@ type Service struct {
 	Store   *store.Store
 	Mirrors *git.Mirrors
 	Reports *sources.Cache
+	Memo    *checks.Memo
 	Log     *slog.Logger
 
 	Key       ed25519.PrivateKey

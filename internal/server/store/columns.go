@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // asJSON is a column that holds a value as JSON.
@@ -42,21 +45,37 @@ const maxKeyBytes = 1000
 // indexable makes outside text fit for an index.
 func indexable(s string) string { return text(s[:min(len(s), maxKeyBytes)]) }
 
+// packers are kept, since each holds megabytes of tables.
+var packers = sync.Pool{New: func() any {
+	packer, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // the options are valid
+	return packer
+}}
+
 func compress(content io.Reader) ([]byte, error) {
 	var packed bytes.Buffer
-	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
-	if _, err := io.Copy(zipper, content); err != nil {
+	packer := packers.Get().(*zstd.Encoder)
+	defer packers.Put(packer)
+	packer.Reset(&packed)
+	if _, err := io.Copy(packer, content); err != nil {
 		return nil, err
 	}
-	err := zipper.Close()
+	err := packer.Close()
 	return packed.Bytes(), err
 }
 
-func decompress(packed []byte, err error) ([]byte, error) {
-	if err != nil {
+// unpack also reads gzip, which release 348f38d stored.
+func unpack(packed []byte, err error) (io.Reader, error) {
+	switch {
+	case err != nil:
 		return nil, err
+	case bytes.HasPrefix(packed, []byte("\x1f\x8b")):
+		return gzip.NewReader(bytes.NewReader(packed))
 	}
-	content, err := gzip.NewReader(bytes.NewReader(packed))
+	return zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1)) // with no goroutine, it needs no closing
+}
+
+func decompress(packed []byte, err error) ([]byte, error) {
+	content, err := unpack(packed, err)
 	if err != nil {
 		return nil, err
 	}

@@ -79,6 +79,9 @@ type RunPlace struct {
 func (s *Store) Runs(ctx context.Context, f RunFilter, limit int) ([]Run, error) {
 	readable := `repository ` + among(f.Repositories)
 	q := statement{query: selectRuns + `WHERE ` + readable}
+	if len(f.Repositories) > 1 && f.Number == 0 && f.ActiveSince.IsZero() {
+		q.query = selectRuns + `WHERE +` + readable // the plus keeps SQLite from sorting all of their runs, so it walks back from the newest
+	}
 	q.and(f.Number != 0, `number = ?`, f.Number)
 	q.and(f.Task != "", `lower(task) = lower(?)`, indexable(f.Task))
 	q.and(f.Branch != "", `branch = ?`, text(f.Branch))

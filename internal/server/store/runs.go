@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"io"
 	"time"
@@ -131,9 +130,5 @@ func (s *Store) File(ctx context.Context, digest string) ([]byte, error) {
 
 // OpenFile is File for a reader who may be slow: only the compressed bytes are held.
 func (s *Store) OpenFile(ctx context.Context, digest string) (io.Reader, error) {
-	packed, err := one(ctx, s, scalar[[]byte], `SELECT content FROM files WHERE digest = $1`, text(digest))
-	if err != nil {
-		return nil, err
-	}
-	return gzip.NewReader(bytes.NewReader(packed))
+	return unpack(one(ctx, s, scalar[[]byte], `SELECT content FROM files WHERE digest = $1`, text(digest)))
 }

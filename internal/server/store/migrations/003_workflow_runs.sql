@@ -15,3 +15,6 @@ CREATE TABLE workflow_runs (
     tested_base     TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (repository, sha, id)
 );
+
+-- For the newest runs of many repositories at once.
+CREATE INDEX runs_newest ON runs (created_at, id, repository);
