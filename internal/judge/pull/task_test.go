@@ -117,9 +117,9 @@ func TestAMergeGroupFollowsTheEntryAheadOfIt(t *testing.T) {
 	rejected, accepted := pull.Attempt{MergeGroup: true, Verdict: checks.Reject}, pull.Attempt{MergeGroup: true, Verdict: checks.Accept}
 	for want, h := range map[checks.Outcome]pull.History{
 		"":            {},
-		checks.Wait:   {Queued: true, RunsAhead: []pull.Attempt{{Verdict: checks.Accept}}},
-		checks.Reject: {Queued: true, RunsAhead: []pull.Attempt{rejected, accepted}},
-		checks.Accept: {Queued: true, RunsAhead: []pull.Attempt{accepted, rejected}},
+		checks.Wait:   {Behind: true},
+		checks.Reject: {Behind: true, RunsAhead: []pull.Attempt{rejected, accepted}},
+		checks.Accept: {Behind: true, RunsAhead: []pull.Attempt{accepted, rejected}},
 	} {
 		equal(t, "ahead", h.Situation().Ahead, want)
 	}
