@@ -19,7 +19,9 @@ package contract
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"path"
 	"reflect"
 	"strings"
@@ -150,11 +152,12 @@ func (d *decoder) layer(level Level, data []byte) (Layer, error) {
 		layer.Text = withoutSecrets(string(source), root)
 	}
 	if level == Organisation {
-		layer.Digest = digestOf(layer.Text)
+		layer.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(layer.Text)))
 	}
 	d.decode(root, reflect.ValueOf(&layer).Elem(), "the contract", "")
-	settings := keysOf(reflect.TypeFor[Settings]())
+	settings, versioned := keysOf(reflect.TypeFor[Settings]()), false
 	for key, value := range d.pairs(root) {
+		versioned = versioned || key.Value == "version"
 		switch _, isSetting := settings[key.Value]; {
 		case key.Value == "task" && level != Task:
 			d.fault(key, `"task" belongs in a task's own file, .github/exitcheck/tasks/ID.yml`)
@@ -166,12 +169,12 @@ func (d *decoder) layer(level Level, data []byte) (Layer, error) {
 			d.fault(key, `this release reads "version: 1", not %q`, value.Value)
 		}
 	}
-	if !d.has(root, "version") {
+	if !versioned {
 		d.fault(root, `"version" is missing; start the file with "version: 1"`)
 	}
 	for name, evidence := range layer.Evidence {
 		if len(evidence.Artifact) == 0 && evidence.Workflow != "" {
-			evidence.Artifact = Patterns{literal(name)}
+			evidence.Artifact = Patterns{{text: name, glob: name, anyCase: name}}
 			layer.Evidence[name] = evidence
 		}
 	}

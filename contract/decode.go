@@ -43,7 +43,11 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, name string, tag refl
 			d.fault(node, "%s: %v", name, err)
 		}
 	case kind == reflect.Slice:
-		d.list(node, v, name, tag)
+		items := itemsOf(node)
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		for i, item := range items {
+			d.decode(item, v.Index(i), name, tag)
+		}
 	case node.Kind != yaml.MappingNode && !isNull(node):
 		d.fault(node, "%s takes keys and values, as in {key: value}", name)
 	case kind == reflect.Struct:
@@ -55,14 +59,6 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, name string, tag refl
 		if err := f.finish(); err != nil {
 			d.fault(node, "%s: %v", name, err)
 		}
-	}
-}
-
-func (d *decoder) list(node *yaml.Node, v reflect.Value, name string, tag reflect.StructTag) {
-	items := itemsOf(node)
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	for i, item := range items {
-		d.decode(item, v.Index(i), name, tag)
 	}
 }
 
@@ -148,7 +144,10 @@ func scalar(node *yaml.Node, v reflect.Value, tag reflect.StructTag) error {
 	case encoding.TextUnmarshaler:
 		err = target.UnmarshalText([]byte(text))
 	case *bool:
-		*target, err = parseBool(text)
+		var known bool
+		if *target, known = booleans[strings.ToLower(text)]; !known {
+			err = fmt.Errorf("%.80q is neither true nor false", text)
+		}
 	case *int:
 		least, _ := strconv.Atoi(tag.Get("min"))
 		if *target, err = strconv.Atoi(strings.ReplaceAll(text, "_", "")); err != nil || *target < least {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +39,7 @@ func Blocks(issue string) []string {
 
 // isTagged also takes "yaml exitcheck", with which GitHub colours the block.
 func isTagged(info string) bool {
-	return strings.Contains(" "+strings.Join(strings.Fields(strings.ToLower(info)), " ")+" ", " exitcheck ")
+	return slices.Contains(strings.Fields(strings.ToLower(info)), "exitcheck")
 }
 
 // ParseIssue reads an issue's blocks as the layer of its task. Without a block, the task has no conditions.

@@ -13,7 +13,7 @@ var (
 	// A group that holds no other. Escapes and classes are matched so that they are passed over.
 	innermostGroup = regexp.MustCompile(`\\.|\[(?:\\.|[^\]\\])*\]|\{((?:\\.|\[(?:\\.|[^\]\\])*\]|[^{}\\\[])*)\}`)
 	groupPart      = regexp.MustCompile(`(?:\\.|\[(?:\\.|[^\]\\])*\]|[^,\\\[])*`)
-	stars          = regexp.MustCompile(`\\.|\*+`)
+	stars          = regexp.MustCompile(`(\\.)|(\*)+`)
 	blank          = regexp.MustCompile(`\s`)
 )
 
@@ -73,12 +73,7 @@ func gitGlobs(glob string) []string {
 	segments := strings.Split(blank.ReplaceAllString(glob, "[[:space:]]"), "/")
 	for i, segment := range segments {
 		if segment != "**" { // git lets a**/b cross folders
-			segments[i] = stars.ReplaceAllStringFunc(segment, func(s string) string {
-				if s[0] == '*' {
-					return "*"
-				}
-				return s
-			})
+			segments[i] = stars.ReplaceAllString(segment, "$1$2")
 		}
 	}
 	glob = strings.Join(segments, "/")

@@ -75,10 +75,6 @@ func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
 
 func (p Pattern) String() string { return p.text }
 
-func literal(name string) Pattern {
-	return Pattern{text: name, glob: name, anyCase: name}
-}
-
 // lower goes by way of upper case, for letters such as sigma that have two small forms.
 func lower(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 

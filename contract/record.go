@@ -2,8 +2,6 @@ package contract
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +20,6 @@ func Reopen(level Level, name, recorded, digest string) (Layer, error) {
 	layer.Text, layer.Digest = recorded, digest
 	return layer, err
 }
-
-func digestOf(source string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(source))) }
 
 // withoutSecrets masks a layer's text, which must still parse to the same conditions. So it leaves
 // what runs over a quote, and a regular expression that only describes credentials.

@@ -55,15 +55,7 @@ func (c *Command) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	}
-	return false, fmt.Errorf("%.80q is neither true nor false", text)
-}
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
 // Spellings that cannot be misread. Those with the year last and the month as a number can.
 var (

@@ -36,16 +36,11 @@ func asYAML(escape []byte) []byte {
 
 // document parses one YAML document, and replaces its aliases by what they stand for.
 func (d *decoder) document(text []byte) *yaml.Node {
-	if !utf8.Valid(text) {
-		line := 1
-		for each := range bytes.Lines(text) {
-			if !utf8.Valid(each) {
-				break
-			}
-			line++
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if !utf8.Valid(line) {
+			d.faultAt(i+1, "this line is not UTF-8; save the file as UTF-8")
+			return nil
 		}
-		d.faultAt(line, "this line is not UTF-8; save the file as UTF-8")
-		return nil
 	}
 
 	if json.Valid(text) {
@@ -147,15 +142,6 @@ func (d *decoder) pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 			}
 		}
 	}
-}
-
-func (d *decoder) has(mapping *yaml.Node, name string) bool {
-	for key := range d.pairs(mapping) {
-		if key.Value == name {
-			return true
-		}
-	}
-	return false
 }
 
 func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }

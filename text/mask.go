@@ -45,7 +45,8 @@ func MaskedJSON[T any](value T, mask func(string) string, options ...json.Option
 
 func secretSpans(s string, least confidence, forbidden []*regexp.Regexp) []span {
 	var spans []span
-	for found := range (&Scanner{least: least}).find("", s, nil) {
+	secrets, _ := (&Scanner{least: least}).Find("", s, nil) // it has no limit
+	for _, found := range secrets {
 		spans = append(spans, span{found.Start, found.End})
 	}
 	for _, expression := range forbidden {
@@ -62,37 +63,20 @@ func secretSpans(s string, least confidence, forbidden []*regexp.Regexp) []span 
 // does. The contract is no secret, so hiding such a match would only make a message harder to read.
 func spellsOut(expression *regexp.Regexp, match string) bool {
 	source := strings.ToLower(expression.String())
-	for word := range strings.FieldsFuncSeq(strings.ToLower(match), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if !strings.Contains(source, word) {
-			return false
-		}
-	}
-	return true
+	words := strings.FieldsFunc(strings.ToLower(match), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(source, word) })
 }
 
+// hide puts one mark in the place of each span, or of several that touch.
 func hide(s string, spans []span, mark string) string {
-	if len(spans) == 0 {
-		return s
-	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var b strings.Builder
 	done := 0
-	for _, at := range merged(spans) {
-		b.WriteString(s[done:at.start] + mark)
-		done = at.end
+	for i, at := range spans {
+		if i == 0 || at.start > done {
+			b.WriteString(s[done:at.start] + mark)
+		}
+		done = max(done, at.end)
 	}
 	return b.String() + s[done:]
-}
-
-// merged sorts spans, and joins those that touch.
-func merged(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var joined []span
-	for _, at := range spans {
-		if last := len(joined) - 1; last >= 0 && at.start <= joined[last].end {
-			joined[last].end = max(joined[last].end, at.end)
-		} else {
-			joined = append(joined, at)
-		}
-	}
-	return joined
 }

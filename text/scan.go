@@ -1,7 +1,6 @@
 package text
 
 import (
-	"iter"
 	"math"
 	"strings"
 )
@@ -37,30 +36,18 @@ func NewScanner(limit int) *Scanner { return &Scanner{least: probable, limit: li
 // Find returns the credentials in a file that overlap what wanted accepts.
 // If whole is false, the scanner reached its limit and there may be more.
 func (sc *Scanner) Find(path, content string, wanted func(start, end int) bool) (secrets []Secret, whole bool) {
-	for found := range sc.find(path, content, wanted) {
-		secrets = append(secrets, found)
-	}
-	return secrets, sc.spent <= sc.limit
-}
-
-func (sc *Scanner) find(path, s string, wanted func(start, end int) bool) iter.Seq[Secret] {
-	return func(yield func(Secret) bool) {
-		const shortest = 6
-		if len(s) < shortest {
-			return
-		}
-		for _, search := range sc.searches(path, s, wanted) {
-			r := search.rule
-			for _, window := range search.windows {
-				for _, at := range r.find(path, s[window.start:window.end]) {
-					found := Secret{window.start + at.start, window.start + at.end, r.ID, r.confidence == certain}
-					if (wanted == nil || wanted(found.Start, found.End)) && !yield(found) {
-						return
-					}
+	for _, search := range sc.searches(path, content, wanted) {
+		r := search.rule
+		for _, window := range search.windows {
+			for _, at := range r.find(path, content[window.start:window.end]) {
+				found := Secret{window.start + at.start, window.start + at.end, r.ID, r.confidence == certain}
+				if wanted == nil || wanted(found.Start, found.End) {
+					secrets = append(secrets, found)
 				}
 			}
 		}
 	}
+	return secrets, sc.spent <= sc.limit
 }
 
 // A search is one rule with the parts of a text that hold its keywords.
@@ -71,6 +58,10 @@ type search struct {
 
 // searches goes through a text once. The rules' expressions are slow, and most are never needed.
 func (sc *Scanner) searches(path, s string, wanted func(start, end int) bool) []*search {
+	const shortest = 6
+	if len(s) < shortest {
+		return nil
+	}
 	var searches []*search
 	byRule := map[*rule]*search{}
 	for at, r := range rules().keywordsIn(s) {
@@ -114,8 +105,7 @@ func (se *search) add(s string, keyword int, wanted func(start, end int) bool) i
 	}
 	// A token may be of any length, so a window ends with a word.
 	if end := strings.IndexAny(s[window.end:min(len(s), window.end+blockReach)], " \t\r\n\"`"); end >= 0 {
-		window.end += end
-		window.end = min(window.end+1, len(s))
+		window.end += end + 1
 	} else {
 		window.end = min(len(s), window.end+blockReach)
 	}

@@ -9,6 +9,7 @@ import (
 const longestURL = 4 << 10
 
 var (
+	schemeEnd   = &expression{source: `:\\*/\\*/`} // "://", also as JSON may escape it, once or several times
 	hostAndPort = &expression{source: `^(?:\[[\w:.]+\]|[^:]*)(?::\d*)?$`}
 	surelyHost  = &expression{source: `^(?:(?:[\w-]+\.)+[a-zA-Z]{2,}|localhost|\d+(?:\.\d+){3}|[\w-]+:\d+)(?::\d+)?(?:[^\w.:@-]|[.:]?$)`}
 	notRemote   = &expression{source: `^(?:localhost|127\.|0\.0\.0\.0|\[::1\]|[\w-]+(?:[^\w.-]|$))`}
@@ -17,15 +18,11 @@ var (
 // userInfos finds what stands between "://" and the "@" before the host, in every URL.
 func userInfos(s string) []span {
 	var spans []span
-	for start := 0; ; {
-		_, after := schemeEnd(s[start:])
-		if after < 0 {
-			return spans
-		}
-		start += after
+	for at, start := schemeEnd.compiled().FindStringIndex(s), 0; at != nil; {
+		start += at[1]
 		rest := s[start:]
-		if next, _ := schemeEnd(rest); next >= 0 {
-			rest = rest[:next]
+		if at = schemeEnd.compiled().FindStringIndex(rest); at != nil {
+			rest = rest[:at[0]]
 		}
 		rest = rest[:min(len(rest), longestURL)]
 		if end := strings.IndexAny(rest, " \t\r\n\"`"); end >= 0 {
@@ -35,21 +32,7 @@ func userInfos(s string) []span {
 			spans = append(spans, span{start, start + n})
 		}
 	}
-}
-
-// schemeEnd finds the first "://", also as JSON may escape it, once or several times. It returns -1 twice if there is none.
-func schemeEnd(s string) (start, end int) {
-	for from := 0; ; {
-		colon := strings.IndexByte(s[from:], ':')
-		if colon < 0 {
-			return -1, -1
-		}
-		from += colon + 1
-		rest, first := strings.CutPrefix(strings.TrimLeft(s[from:], `\`), "/")
-		if rest, second := strings.CutPrefix(strings.TrimLeft(rest, `\`), "/"); first && second {
-			return from - 1, len(s) - len(rest)
-		}
-	}
+	return spans
 }
 
 // HasRawPassword reports whether a URL's password has one of / ? # in it, so that a parser would take a part of it for the host or the path.
