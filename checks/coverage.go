@@ -3,12 +3,10 @@ package checks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"exitcheck/change"
-	"exitcheck/contract"
 	"exitcheck/formats/coverage"
 	"exitcheck/text"
 )
@@ -18,24 +16,13 @@ const coverageKind = "coverage"
 func init() { register[lineCoverage, CoverageFacts](coverageKind, "Coverage") }
 
 // lineCoverage requires that tests run the lines that a change adds.
-type lineCoverage struct {
-	Evidence []string          `key:"evidence"`
-	Paths    contract.Patterns `key:"paths"`
-	Min      *int              `key:"min"`
-	Forgive  *int              `key:"forgive"`
-
-	needs     []Need
-	threshold threshold
-}
+type lineCoverage struct{ measuring }
 
 // CoverageFacts say which of the executable lines that a change adds were run.
 type CoverageFacts struct {
-	evidenceGaps
-	leftOutFiles
-	Tally
-	AddsCode bool          `json:"adds_code,omitempty"` // if not, no evidence was read
-	Files    []CoveredFile `json:"files,omitempty"`     // those with the most uncovered lines first
-	Unlisted int           `json:"unlisted,omitempty"`  // further files
+	measuredFacts
+	Files    []CoveredFile `json:"files,omitempty"`    // those with the most uncovered lines first
+	Unlisted int           `json:"unlisted,omitempty"` // further files
 }
 
 // A CoveredFile is a file that gains executable lines.
@@ -63,29 +50,11 @@ func (s Stretch) String() string {
 }
 
 func (c *lineCoverage) prepare(d *declaration) error {
-	var errs [2]error
-	c.needs, errs[0] = d.need(c.Evidence, Coverage, false)
-	c.threshold, errs[1] = newThreshold(d, c.Min, c.Forgive, threshold{min: 80, forgive: 10})
-	return errors.Join(errs[:]...)
+	return c.prepareFor(d, Coverage, threshold{min: 80, forgive: 10})
 }
 
-func (c *lineCoverage) describe(d *Description) { d.looksAt(c.Paths) }
-
 func (c *lineCoverage) project(ctx context.Context, r *reader) (facts CoverageFacts, err error) {
-	s := sides{c.Paths, usualTests}
-	added, left, err := r.addedCode(ctx, s)
-	for i := range added {
-		added[i].lines = onlyRunning(added[i].lines)
-	}
-	added = slices.DeleteFunc(added, func(f addedFile) bool { return len(f.lines) == 0 })
-	if facts.leftOutFiles, facts.AddsCode = left, len(added) > 0; err != nil || !facts.AddsCode {
-		return facts, err
-	}
-	ready, gaps, err := r.gather(ctx, c.needs)
-	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
-		return facts, err
-	}
-	found, err := measure(ctx, r, s, added, ready, func(e Evidence) (listings []listing, files [][]coverage.File) {
+	added, found, err := measure(ctx, r, &c.measuring, &facts.measuredFacts, func(e Evidence) (listings []listing, files [][]coverage.File) {
 		for _, report := range e.Coverage {
 			l := listing{roots: report.Roots, imports: report.Format == coverage.Go, logical: report.Format == coverage.Go || report.Format == coverage.JaCoCo}
 			for _, f := range report.Files {
@@ -128,7 +97,7 @@ func (facts *CoverageFacts) record(added []addedFile, found measured[coverage.Fi
 func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[int]coverage.State) {
 	file, states := CoveredFile{Path: change.Quote(f.path), Absent: found.absence(f.path), SaysGenerated: f.saysGenerated}, map[int]coverage.State{}
 	openIn, hunk := -1, 0 // the hunk whose last stretch can still grow
-	for _, l := range f.lines {
+	for _, l := range onlyRunning(f.lines) {
 		state := coverage.Unlisted
 		if file.Absent != "" {
 			state = coverage.Uncovered
@@ -160,11 +129,8 @@ func coverageOf(f addedFile, found measured[coverage.File]) (CoveredFile, map[in
 }
 
 func (c *lineCoverage) decide(facts CoverageFacts, _ inputs) assessment {
-	var j assessment
-	if facts.AddsCode {
-		j = facts.judge()
-	}
-	if facts.judgeLeftOut(&j); j.skipped || !facts.whole() {
+	j, tallied := facts.assess()
+	if !tallied {
 		return j
 	}
 	if j.summary = "no executable line is added"; facts.Total() > 0 {

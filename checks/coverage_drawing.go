@@ -2,6 +2,7 @@ package checks
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"exitcheck/formats/coverage"
@@ -59,11 +60,8 @@ func (d *drawing) draw(f addedFile, states map[int]coverage.State) (drawn []Sour
 	start := max(0, min(firstMiss-context, len(added)-room))
 	for _, l := range added[start:min(len(added), start+room)] {
 		shown := SourceLine{Number: l.number, Text: text.Cut(strings.TrimRight(string(l.text), " \t"), maxDrawnBytes)}
-		hidden := !searched
-		for _, secret := range secrets {
-			hidden = hidden || secret.Start < l.offset+len(l.text) && secret.End > l.offset
-		}
-		if hidden {
+		overlaps := func(secret text.Secret) bool { return secret.Start < l.offset+len(l.text) && secret.End > l.offset }
+		if !searched || slices.ContainsFunc(secrets, overlaps) {
 			shown.Text = "…"
 		}
 		if state := states[l.number]; state != coverage.Unlisted {

@@ -14,6 +14,7 @@ import (
 	"exitcheck/change"
 	"exitcheck/checks/internal/shortcuts"
 	"exitcheck/formats/reportpath"
+	"exitcheck/text"
 )
 
 // A listing is the paths of one report of coverage or of mutants.
@@ -59,19 +60,36 @@ func (m measured[T]) absence(path string) Absence {
 	return notListed
 }
 
-// measure finds the added files in the evidence. Reports returns the reports of one piece of it, each with an entry for each path.
-func measure[T any](ctx context.Context, r *reader, s sides, added []addedFile, ready []gathered, reports func(Evidence) ([]listing, [][]T)) (measured[T], error) {
-	m := measured[T]{map[string][]entry[T]{}, map[string]bool{}, map[string]bool{}}
+// measure returns the code that a change adds, and what the evidence says of it. It returns none if there is nothing
+// to count, and the facts say why. Reports returns the reports of one piece of evidence, each with an entry for each path.
+func measure[T any](ctx context.Context, r *reader, settings *measuring, facts *measuredFacts, reports func(Evidence) ([]listing, [][]T)) ([]addedFile, measured[T], error) {
+	m, s := measured[T]{map[string][]entry[T]{}, map[string]bool{}, map[string]bool{}}, sides{settings.Paths, usualTests}
+	added, left, err := r.addedCode(ctx, s)
+	facts.leftOutFiles, facts.AddsCode = left, slices.ContainsFunc(added, func(f addedFile) bool { return len(onlyRunning(f.lines)) > 0 })
+	if err != nil || !facts.AddsCode {
+		return nil, m, err
+	}
+	ready, gaps, err := r.gather(ctx, settings.needs)
+	for _, evidence := range ready {
+		for _, report := range evidence.head.Mutation {
+			if report.Unfinished > 0 {
+				gaps.Missing[evidence.name] = "comes from a run that did not finish: " + text.CountAs(report.Unfinished, "mutant is", "mutants are") + " still to be tested"
+			}
+		}
+	}
+	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
+		return nil, m, err
+	}
 	for _, evidence := range ready {
 		tested := cmp.Or(evidence.head.Tested, r.Head, r.Merged)
 		since, err := r.editsSince(ctx, tested, s, added)
 		if err != nil {
-			return m, err
+			return nil, m, err
 		}
 		listings, files := reports(evidence.head)
 		matches, err := r.resolveListings(ctx, tested, listings)
 		if err != nil {
-			return m, err
+			return nil, m, err
 		}
 		for i, l := range listings {
 			places := l.roots
@@ -94,7 +112,7 @@ func measure[T any](ctx context.Context, r *reader, s sides, added []addedFile, 
 			}
 		}
 	}
-	return m, nil
+	return added, m, nil
 }
 
 // editsSince returns, by its path in the tested tree, how each added file differs in the merged one. It does if the base has moved.

@@ -3,13 +3,11 @@ package checks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"exitcheck/change"
-	"exitcheck/contract"
 	"exitcheck/formats/mutation"
 	"exitcheck/text"
 )
@@ -17,22 +15,11 @@ import (
 func init() { register[mutants, mutationFacts]("mutation", "Mutation") }
 
 // mutants requires that tests notice faults in the lines that a change adds.
-type mutants struct {
-	Evidence []string          `key:"evidence"`
-	Paths    contract.Patterns `key:"paths"`
-	Min      *int              `key:"min"`
-	Forgive  *int              `key:"forgive"`
-
-	needs     []Need
-	threshold threshold
-}
+type mutants struct{ measuring }
 
 // mutationFacts count the mutants on the added lines. Each executable line of a file that the reports lack counts as a survivor.
 type mutationFacts struct {
-	evidenceGaps
-	leftOutFiles
-	Tally
-	AddsCode  bool            `json:"adds_code,omitempty"` // if not, no evidence was read
+	measuredFacts
 	Ignored   int             `json:"ignored,omitempty"`
 	Survivors []survivor      `json:"survivors,omitempty"`
 	Absent    []unmutatedFile `json:"absent,omitempty"`
@@ -55,33 +42,11 @@ type unmutatedFile struct {
 }
 
 func (m *mutants) prepare(d *declaration) error {
-	var errs [2]error
-	m.needs, errs[0] = d.need(m.Evidence, Mutation, false)
-	m.threshold, errs[1] = newThreshold(d, m.Min, m.Forgive, threshold{min: 70, forgive: 2})
-	return errors.Join(errs[:]...)
+	return m.prepareFor(d, Mutation, threshold{min: 70, forgive: 2})
 }
 
-func (m *mutants) describe(d *Description) { d.looksAt(m.Paths) }
-
 func (m *mutants) project(ctx context.Context, r *reader) (facts mutationFacts, err error) {
-	s := sides{m.Paths, usualTests}
-	added, left, err := r.addedCode(ctx, s)
-	facts.leftOutFiles, facts.AddsCode = left, slices.ContainsFunc(added, func(f addedFile) bool { return len(onlyRunning(f.lines)) > 0 })
-	if err != nil || !facts.AddsCode {
-		return facts, err
-	}
-	ready, gaps, err := r.gather(ctx, m.needs)
-	for _, evidence := range ready {
-		for _, report := range evidence.head.Mutation {
-			if report.Unfinished > 0 {
-				gaps.Missing[evidence.name] = "comes from a run that did not finish: " + text.CountAs(report.Unfinished, "mutant is", "mutants are") + " still to be tested"
-			}
-		}
-	}
-	if facts.evidenceGaps = gaps; err != nil || !gaps.whole() || gaps.Due == 0 {
-		return facts, err
-	}
-	found, err := measure(ctx, r, s, added, ready, func(e Evidence) (listings []listing, files [][]mutation.File) {
+	added, found, err := measure(ctx, r, &m.measuring, &facts.measuredFacts, func(e Evidence) (listings []listing, files [][]mutation.File) {
 		for _, report := range e.Mutation {
 			l := listing{logical: report.Format == mutation.PIT}
 			if report.Root != "" {
@@ -155,11 +120,8 @@ func mutantsOn(f addedFile, entries []entry[mutation.File]) []mutation.Mutant {
 }
 
 func (m *mutants) decide(facts mutationFacts, _ inputs) assessment {
-	var j assessment
-	if facts.AddsCode {
-		j = facts.judge()
-	}
-	if facts.judgeLeftOut(&j); j.skipped || !facts.whole() {
+	j, tallied := facts.assess()
+	if !tallied {
 		return j
 	}
 	tested := facts.measurable()

@@ -134,25 +134,22 @@ func (facts *sastFacts) compare(ctx context.Context, r *reader, evidence gathere
 	fresh, err := sast.New(side(baseline, from), side(head, r.Merged), edits)
 	facts.Old += max(0, len(head.Findings)-len(fresh))
 	// Each list has its own limit, so that no number of unsure findings hides one that is surely new.
-	var sure, unsure []newResult
+	listed := map[bool][]newResult{} // by whether they are unsure
 	for _, f := range fresh {
-		list := &sure
-		if !hasTool(baseline, f.Tool) || baseline.Incomplete != "" {
-			list = &unsure
-		}
+		unsure := !hasTool(baseline, f.Tool) || baseline.Incomplete != ""
 		switch _, changed := r.byPath[f.Path]; {
-		case list == &unsure && f.Suppressed && !changed:
+		case unsure && f.Suppressed && !changed:
 			// The change cannot have put a suppression in a file that it leaves alone.
-		case len(*list) == maxSighted:
+		case len(listed[unsure]) == maxSighted:
 			facts.More++
 		default:
-			*list = append(*list, newResult{
+			listed[unsure] = append(listed[unsure], newResult{
 				Evidence: evidence.name, Tool: f.Tool, Rule: f.Rule, Severity: f.Severity,
-				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: list == &unsure,
+				Path: change.Quote(f.Path), Line: f.Line, Message: f.Message, Suppressed: f.Suppressed, Unsure: unsure,
 			})
 		}
 	}
-	facts.New = slices.Concat(facts.New, sure, unsure)
+	facts.New = slices.Concat(facts.New, listed[false], listed[true])
 	return err
 }
 

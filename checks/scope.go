@@ -73,8 +73,7 @@ func changedLines(f edited) (lines int) {
 	for _, hunk := range f.Hunks {
 		lines += hunk.Added + hunk.Removed
 	}
-	loneReturn := func(data []byte) bool { return bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\r\n")) }
-	if !f.Binary && !loneReturn(f.old) && !loneReturn(f.new) {
+	if !f.Binary && !hasLoneReturn(f.old) && !hasLoneReturn(f.new) {
 		return lines
 	}
 	// The reading in which the file has the most lines is the right one.

@@ -2,9 +2,11 @@ package checks
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 
+	"exitcheck/contract"
 	"exitcheck/text"
 )
 
@@ -17,13 +19,35 @@ const (
 // A threshold is how much of a change its tests must reach: min percent, or all but a few.
 type threshold struct{ min, forgive int }
 
-// newThreshold checks the settings, and takes the usual value for one that is not given.
-func newThreshold(d *declaration, least, forgive *int, usual threshold) (threshold, error) {
-	t := threshold{*cmp.Or(least, &usual.min), *cmp.Or(forgive, &usual.forgive)}
-	if t.min > 100 {
-		return t, d.Faultf("min", "min: %d is more than 100 percent", t.min)
+// measuring holds the settings of coverage and of mutation.
+type measuring struct {
+	Evidence []string          `key:"evidence"`
+	Paths    contract.Patterns `key:"paths"`
+	Min      *int              `key:"min"`
+	Forgive  *int              `key:"forgive"`
+
+	needs     []Need
+	threshold threshold
+}
+
+// prepareFor checks the settings, and takes the usual value for one that is not given.
+func (m *measuring) prepareFor(d *declaration, format Format, usual threshold) (err error) {
+	m.needs, err = d.need(m.Evidence, format, false)
+	m.threshold = threshold{*cmp.Or(m.Min, &usual.min), *cmp.Or(m.Forgive, &usual.forgive)}
+	if m.threshold.min > 100 {
+		return errors.Join(err, d.Faultf("min", "min: %d is more than 100 percent", m.threshold.min))
 	}
-	return t, nil
+	return err
+}
+
+func (m *measuring) describe(d *Description) { d.looksAt(m.Paths) }
+
+// measuredFacts are the facts that coverage and mutation have in common.
+type measuredFacts struct {
+	evidenceGaps
+	leftOutFiles
+	Tally
+	AddsCode bool `json:"adds_code,omitempty"` // if not, no evidence was read
 }
 
 // A Tally counts the lines, or the mutants, that the tests reached and did not.
@@ -52,14 +76,18 @@ func (t threshold) lacking(tally Tally) int {
 	return max(0, min(tally.Missed-t.forgive, (t.min*tally.Total()+99)/100-tally.Hit))
 }
 
-// judgeLeftOut reports the files that were not counted.
-func (left leftOutFiles) judgeLeftOut(j *assessment) {
-	for _, file := range left.TooLarge {
+// assess reports the gaps in the evidence and the files that were not counted, and whether the tally can be judged.
+func (facts measuredFacts) assess() (j assessment, tallied bool) {
+	if facts.AddsCode {
+		j = facts.judge()
+	}
+	for _, file := range facts.TooLarge {
 		j.findings = append(j.findings, Finding{Status: Escalated, Subject: file, Path: file, Message: "was not read, since the changed source files are too large"})
 	}
-	if len(left.Generated) > 0 {
-		j.notes = append(j.notes, "Not counted, as new generated files: "+text.List(left.Generated)+".")
+	if len(facts.Generated) > 0 {
+		j.notes = append(j.notes, "Not counted, as new generated files: "+text.List(facts.Generated)+".")
 	}
+	return j, !j.skipped && facts.whole()
 }
 
 // unmeasuredFile is the finding on a file that the reports leave out, though they may have no way to hold it.
