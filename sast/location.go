@@ -22,24 +22,24 @@ type artifact struct {
 
 // A location is a line of an artifact.
 type location struct {
-	file    int32 // an index of the run's named artifacts
+	file    *artifact
 	line    int32
 	snippet uint64
 }
 
 func (r *run) readLocation() (at location) {
-	p, named := r.parser, artifact{index: none}
-	p.only("physicalLocation", func() {
-		p.object(func(name []byte) {
+	named := artifact{index: none}
+	r.only("physicalLocation", func() {
+		r.object(func(name []byte) {
 			switch string(name) {
 			case "artifactLocation":
-				named = p.readArtifactLocation()
+				named = r.readArtifactLocation()
 			case "region":
-				p.readRegion(&at)
+				r.readRegion(&at)
 			}
 		})
 	})
-	at.file = r.named.number(named)
+	at.file = r.named.share(named)
 	return at
 }
 
@@ -91,14 +91,13 @@ func (r *run) placeOf(at location) Place {
 	if r.err != nil {
 		return Place{}
 	}
-	if r.paths == nil {
-		r.paths = make([]*string, len(r.named.values))
+	path, known := r.paths[at.file]
+	if !known {
+		path = r.pathOf(*at.file)
+		r.paths[at.file] = path
 	}
-	if r.paths[at.file] == nil {
-		r.paths[at.file] = new(r.pathOf(r.named.values[at.file]))
-	}
-	r.keep(len(*r.paths[at.file]))
-	return Place{Path: *r.paths[at.file], Line: int(at.line), Snippet: at.snippet}
+	r.keep(len(path))
+	return Place{Path: path, Line: int(at.line), Snippet: at.snippet}
 }
 
 // pathOf follows an artifact's index and bases. A base that is not defined

@@ -1,8 +1,8 @@
 package sast
 
 import (
-	"encoding/binary"
 	"fmt"
+	"hash/maphash"
 	"slices"
 )
 
@@ -72,7 +72,14 @@ func (m *matcher) pairIf(describe pass, accept func(old, fresh *site) bool) {
 	if len(m.old) == 0 || len(m.fresh) == 0 {
 		return
 	}
-	queues := newQueues(m.old, func(s *site) (likeness, bool) { return describe(m.before, s) })
+	waiting, ranks := queues{}, [topRank + 1]bool{}
+	for _, s := range m.old {
+		if like, ok := describe(m.before, s); ok {
+			ranks[s.Severity.rank()] = true
+			id := like.queue(s, s.Severity.rank())
+			waiting[id] = append(waiting[id], s)
+		}
+	}
 	// The gravest choose first, and each takes the mildest partner that covers it.
 	for rank := topRank; rank >= 0; rank-- {
 		for _, s := range m.fresh {
@@ -81,7 +88,7 @@ func (m *matcher) pairIf(describe pass, accept func(old, fresh *site) bool) {
 			}
 			like, ok := describe(m.after, s)
 			for cover := rank; ok && cover <= topRank && !s.matched; cover++ {
-				s.matched = queues.take(key{s.Tool, s.Rule, cover, like}, func(old *site) bool {
+				s.matched = ranks[cover] && waiting.take(like.queue(s, cover), func(old *site) bool {
 					return coversAdvisories(old, s) && (accept == nil || accept(old, s))
 				})
 			}
@@ -95,72 +102,29 @@ func (m *matcher) dropMatched() {
 	m.old, m.fresh = slices.DeleteFunc(m.old, matched), slices.DeleteFunc(m.fresh, matched)
 }
 
-type key struct {
-	tool, rule string
-	rank       int
-	likeness
-}
+// queues holds the sites that are alike, in order. Its keys are digests, which have a seventh of the size.
+type queues map[uint64][]*site
 
-// queues holds sites in order for each key, as linked lists. It keeps a key's
-// digest, which is a seventh of its size.
-type queues struct {
-	sites  []*site
-	first  map[uint64]int32
-	next   []int32
-	ranks  [topRank + 1]bool
-	packed []byte
-}
+var queueSeed = maphash.MakeSeed()
 
-func newQueues(sites []*site, describe func(*site) (likeness, bool)) *queues {
-	q := &queues{sites: sites, next: make([]int32, len(sites))}
-	for i, s := range slices.Backward(sites) {
-		like, ok := describe(s)
-		if !ok {
-			continue
-		}
-		if q.first == nil {
-			q.first = make(map[uint64]int32, i+1)
-		}
-		q.ranks[s.Severity.rank()] = true
-		id := q.digest(key{s.Tool, s.Rule, s.Severity.rank(), like})
-		if q.next[i], ok = q.first[id]; !ok {
-			q.next[i] = none
-		}
-		q.first[id] = int32(i)
+// queue returns the key for the sites of a rank that have this likeness, and the tool and rule of s.
+func (like likeness) queue(s *site, rank int) uint64 {
+	type key struct {
+		tool, rule string
+		rank       int
+		likeness
 	}
-	return q
-}
-
-func (q *queues) digest(k key) uint64 {
-	q.packed = q.packed[:0]
-	for _, text := range [...]string{k.tool, k.rule, k.file, k.message, k.advisories} {
-		q.packed = append(binary.AppendUvarint(q.packed, uint64(len(text))), text...)
-	}
-	for _, number := range [...]uint64{uint64(k.rank), uint64(k.line), k.code, k.beside} {
-		q.packed = binary.AppendUvarint(q.packed, number)
-	}
-	return digest(q.packed)
+	return maphash.Comparable(queueSeed, key{s.Tool, s.Rule, rank, like})
 }
 
 // take marks and removes the first site of a queue that is accepted.
-func (q *queues) take(k key, accept func(*site) bool) bool {
-	if !q.ranks[k.rank] {
-		return false
+func (q queues) take(id uint64, accept func(*site) bool) bool {
+	sites := q[id]
+	at := slices.IndexFunc(sites[:min(len(sites), maxTried)], accept)
+	if at >= 0 {
+		sites[at].matched = true
+		copy(sites[1:], sites[:at]) // closing the gap from the front keeps a pass linear
+		q[id] = sites[1:]
 	}
-	id := q.digest(k)
-	at, ok := q.first[id]
-	previous := int32(none)
-	for tried := 0; ok && at != none && tried < maxTried; tried++ {
-		if accept(q.sites[at]) {
-			if previous == none {
-				q.first[id] = q.next[at]
-			} else {
-				q.next[previous] = q.next[at]
-			}
-			q.sites[at].matched = true
-			return true
-		}
-		previous, at = at, q.next[at]
-	}
-	return false
+	return at >= 0
 }

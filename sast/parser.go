@@ -2,6 +2,7 @@ package sast
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -72,11 +73,7 @@ func (p *parser) Read(into []byte) (int, error) {
 	return n, err
 }
 
-func (p *parser) fail(err error) {
-	if p.err == nil {
-		p.err = err
-	}
-}
+func (p *parser) fail(err error) { p.err = cmp.Or(p.err, err) }
 
 // check reports whether the decoder's last step worked.
 func (p *parser) check(err error) bool {

@@ -82,9 +82,9 @@ type run struct {
 	notifications []notification // that may be errors
 	drafts        []*draft
 	kinds         table[kind]
-	named         table[artifact] // by results and notifications
-	paths         []*string       // of those artifacts, once asked for
-	results       int             // of any kind
+	named         table[artifact]      // by results and notifications
+	paths         map[*artifact]string // of those artifacts, once asked for
+	results       int                  // of any kind
 
 	hasResults, external bool
 	failed               bool
@@ -92,12 +92,16 @@ type run struct {
 	cause                string // why it failed
 }
 
+func newRun(p *parser) *run {
+	return &run{parser: p, kinds: table[kind]{}, named: table[artifact]{}, paths: map[*artifact]string{}}
+}
+
 // readRun adds a run's findings to the report, and returns its tool.
 func readRun(p *parser, report *Report) string {
 	if p.runs++; p.runs > maxRuns {
 		p.fail(fmt.Errorf("the scan has more than the limit of %d runs", maxRuns))
 	}
-	r := run{parser: p}
+	r := newRun(p)
 	p.object(func(name []byte) {
 		switch string(name) {
 		case "tool":

@@ -325,7 +325,7 @@ func TestLimitsOfAWholeReport(t *testing.T) {
 		"limit of 1500000 results":  func(r *run) { r.entries = maxEntries },
 		"limit of 300000 findings:": func(r *run) { r.places = maxFindings },
 	} {
-		r := &run{parser: newParser(strings.NewReader(`[{"ruleId":"r"}]`), &usage{})}
+		r := newRun(newParser(strings.NewReader(`[{"ruleId":"r"}]`), &usage{}))
 		approach(r)
 		if r.array(r.readResult); !strings.Contains(fmt.Sprint(r.err), want) {
 			t.Errorf("got %v, want an error with %q", r.err, want)

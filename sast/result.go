@@ -10,7 +10,7 @@ type draft struct {
 	message     message
 	locations   []location
 	fingerprint uint64
-	kind        int32 // an index of the run's kinds
+	kind        *kind
 	suppressed  bool
 }
 
@@ -21,21 +21,15 @@ type kind struct {
 }
 
 // A table holds once each of the values that results repeat.
-type table[T comparable] struct {
-	values  []T
-	numbers map[T]int32
-}
+type table[T comparable] map[T]*T
 
-func (t *table[T]) number(value T) int32 {
-	n, known := t.numbers[value]
-	if !known {
-		if t.numbers == nil {
-			t.numbers = map[T]int32{}
-		}
-		n, t.values = int32(len(t.values)), append(t.values, value)
-		t.numbers[value] = n
+func (t table[T]) share(value T) *T {
+	shared := t[value]
+	if shared == nil {
+		shared = new(value)
+		t[value] = shared
 	}
-	return n
+	return shared
 }
 
 func (r *run) readResult() {
@@ -68,7 +62,7 @@ func (r *run) readResult() {
 		}
 	})
 	r.results++
-	if d.kind = r.kinds.number(k); counts {
+	if d.kind = r.kinds.share(k); counts {
 		r.countPlaces(len(d.locations))
 		r.drafts = append(r.drafts, d)
 	}
@@ -91,7 +85,7 @@ func (r *run) appendFindings(findings []Finding, book ruleBook) []Finding {
 			break
 		}
 		r.drafts[i] = nil // frees the draft while the findings grow
-		k := r.kinds.values[d.kind]
+		k := *d.kind
 		of := book.find(k.rule)
 		finding := Finding{
 			Tool: r.driver.name, Rule: cmp.Or(k.rule.id, of.id), Severity: book.severity(k, of),

@@ -226,7 +226,7 @@ func (b ruleBook) severity(k kind, of *rule) Severity {
 // count leaves out the rules that are turned off.
 func (b ruleBook) count() Run {
 	used := map[string]bool{}
-	for _, k := range b.kinds.values {
+	for k := range b.kinds {
 		used[b.find(k.rule).id] = true
 	}
 	counts := Run{Tool: b.driver.name, Results: b.results}

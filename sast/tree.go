@@ -105,20 +105,13 @@ func (t *tree) span(h change.Hunk) (start, end int) {
 	return h.Old, h.Old + h.Removed
 }
 
-// hunksBefore counts the hunks that end above a line.
-func (t *tree) hunksBefore(f *file, line int) int {
-	return sort.Search(len(f.edit.Hunks), func(i int) bool {
-		_, end := t.span(f.edit.Hunks[i])
-		return end > line
-	})
-}
-
 // hunkAt returns the index of the hunk that holds a line, or none.
 func (t *tree) hunkAt(f *file, line int) int32 {
 	if !f.hasHunks() {
 		return none
 	}
-	if i := t.hunksBefore(f, line); i < len(f.edit.Hunks) {
+	endsBelow := func(i int) bool { _, end := t.span(f.edit.Hunks[i]); return end > line }
+	if i := sort.Search(len(f.edit.Hunks), endsBelow); i < len(f.edit.Hunks) {
 		if start, _ := t.span(f.edit.Hunks[i]); start <= line {
 			return int32(i)
 		}
