@@ -91,9 +91,7 @@ func (b *builder) definition(scheme string) node {
 	if b.swagger {
 		section = "/securityDefinitions/"
 	}
-	definition, err := b.descend(b.root.at, section+pointerEscaper.Replace(scheme), 0)
-	b.fail(err)
-	return definition
+	return b.descend(b.root.at, section+pointerEscaper.Replace(scheme), 0)
 }
 
 func (b *builder) scheme(e *element, scheme object) {

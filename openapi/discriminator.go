@@ -91,13 +91,10 @@ func (b *builder) mapped(value node) node {
 		return named
 	}
 	if fragment, local := strings.CutPrefix(text, "#"); local {
-		for _, start := range []node{value.file.root(), b.root.at} {
-			target, err := b.descend(start, unescape(fragment), 0)
-			if b.fail(err); target.exists() {
-				return target
-			}
+		if target := b.descend(value.file.root(), unescape(fragment), 0); target.exists() {
+			return target
 		}
-		return node{}
+		return b.descend(b.root.at, unescape(fragment), 0)
 	}
 	if !value.isString() || !strings.ContainsAny(text, "/#") && !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(text)) {
 		return node{}
@@ -154,8 +151,7 @@ func (b *builder) components() node {
 	if b.swagger {
 		pointer = "/definitions"
 	}
-	section, err := b.descend(b.root.at, pointer, 0)
-	b.fail(err)
+	section := b.descend(b.root.at, pointer, 0)
 	if ref := b.child(section, "$ref"); ref.isString() {
 		return b.follow(ref)
 	}

@@ -106,25 +106,19 @@ func tightestFirst(x, y field) int {
 // types returns the sorted types that every part allows, and where the first is stated.
 func (b *builder) types(c conjunction) (types []string, at node) {
 	for _, part := range c.parts {
-		for _, stated := range []struct {
-			types []string
-			at    node
-		}{
-			{b.ownTypes(part), part.get("type")},
-			{b.typeUnion(part, "oneOf"), part.get("oneOf")},
-			{b.typeUnion(part, "anyOf"), part.get("anyOf")},
-		} {
-			if stated.types == nil {
+		places := [...]node{part.get("type"), part.get("oneOf"), part.get("anyOf")}
+		for i, stated := range [...][]string{b.ownTypes(part), b.typeUnion(part, "oneOf"), b.typeUnion(part, "anyOf")} {
+			if stated == nil {
 				continue
 			}
-			if i := slices.Index(stated.types, "file"); i >= 0 {
-				stated.types[i] = "string"
+			if file := slices.Index(stated, "file"); file >= 0 {
+				stated[file] = "string"
 			}
-			slices.Sort(stated.types)
+			slices.Sort(stated)
 			if at.exists() {
-				types = commonTypes(types, stated.types)
+				types = commonTypes(types, stated)
 			} else {
-				types, at = slices.Compact(stated.types), stated.at
+				types, at = slices.Compact(stated), places[i]
 			}
 		}
 	}

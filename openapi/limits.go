@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -62,8 +63,4 @@ func (b *budget) spend(steps int) bool {
 	return b.err == nil
 }
 
-func (b *budget) fail(err error) {
-	if b.err == nil {
-		b.err = err
-	}
-}
+func (b *budget) fail(err error) { b.err = cmp.Or(b.err, err) }

@@ -21,17 +21,16 @@ func (s *source) follow(ref node) node {
 	key := reference{s.scope(ref), s.word(ref)}
 	target, known := s.targets[key]
 	if !known && s.err == nil {
-		var err error
-		target, err = s.resolve(ref, key, 0)
-		s.fail(err)
+		target = s.resolve(ref, key, 0)
 		s.targets[key] = target
 	}
 	return target
 }
 
-func (s *source) resolve(ref node, r reference, depth int) (node, error) {
+func (s *source) resolve(ref node, r reference, depth int) node {
 	if depth == maxDepth || !s.spend(1) {
-		return node{}, endlessReference(ref)
+		s.fail(endlessReference(ref))
+		return node{}
 	}
 	address, fragment, _ := strings.Cut(r.text, "#")
 	start := r.scope
@@ -39,21 +38,21 @@ func (s *source) resolve(ref node, r reference, depth int) (node, error) {
 		start = named
 	} else if address != "" {
 		f, err := s.referredFile(ref, address)
-		if err != nil {
-			return node{}, err
+		if s.fail(err); err != nil {
+			return node{}
 		}
 		start = f.root()
 	}
 	fragment = unescape(fragment)
-	target, err := s.descend(start, fragment, depth)
-	if err == nil && !target.exists() && address == "" && start.index != 0 {
+	target := s.descend(start, fragment, depth)
+	if !target.exists() && address == "" && start.index != 0 {
 		// Most tools ignore $id, so descriptions point from inside one at the whole file.
-		target, err = s.descend(ref.file.root(), fragment, depth)
+		target = s.descend(ref.file.root(), fragment, depth)
 	}
-	if err == nil && !target.exists() {
-		err = ref.errorf("$ref points at #%s, which %s does not have", clip(fragment), start.file.path)
+	if !target.exists() {
+		s.fail(ref.errorf("$ref points at #%s, which %s does not have", clip(fragment), start.file.path))
 	}
-	return target, err
+	return target
 }
 
 func (s *source) referredFile(ref node, address string) (*file, error) {
@@ -73,12 +72,12 @@ func (s *source) referredFile(ref node, address string) (*file, error) {
 }
 
 // descend follows a fragment from start. The node is absent if nothing is there.
-func (s *source) descend(start node, fragment string, depth int) (node, error) {
+func (s *source) descend(start node, fragment string, depth int) node {
 	if fragment == "" || fragment == "/" {
-		return start, nil
+		return start
 	}
 	if !strings.HasPrefix(fragment, "/") {
-		return s.schemaNames(start.file).anchors[reference{start, fragment}], nil
+		return s.schemaNames(start.file).anchors[reference{start, fragment}]
 	}
 	n := start
 	for step := range strings.SplitSeq(fragment[1:], "/") {
@@ -87,14 +86,11 @@ func (s *source) descend(start node, fragment string, depth int) (node, error) {
 		for !s.child(n, step).exists() && s.child(n, "$ref").isString() {
 			ref := s.child(n, "$ref")
 			depth++
-			var err error
-			if n, err = s.resolve(ref, reference{s.scope(ref), s.word(ref)}, depth); err != nil {
-				return node{}, err
-			}
+			n = s.resolve(ref, reference{s.scope(ref), s.word(ref)}, depth)
 		}
 		n = s.child(n, step)
 	}
-	return n, nil
+	return n
 }
 
 var (

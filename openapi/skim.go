@@ -198,7 +198,8 @@ func (s *skimmer) delegate(kind yaml.Kind, depth int) bool {
 	}
 	// The library places a value that is left out after "?" at whatever follows.
 	absent := s.content[0] == '?' && n.Content[nodes-1].Tag == "!!null"
-	if s.above = s.number - 1; absent || write(n, depth) != nil {
+	s.above = s.number - 1
+	if write(n, depth); absent || s.err != nil {
 		return false
 	}
 	s.out = s.out[:len(s.out)-len(",")]

@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -79,18 +80,15 @@ func (b *builder) swaggerValue(what, how *element, p object, in string) {
 		return
 	}
 	switch format := cmp.Or(b.word(p.get("collectionFormat")), "csv"); format {
-	case "csv":
-		setStyle(how, in, "", "false")
-	case "multi":
-		setStyle(how, in, "", "true")
-	case "ssv":
-		setStyle(how, in, "spaceDelimited", "")
-	case "pipes":
-		setStyle(how, in, "pipeDelimited", "")
+	case "csv", "multi":
+		setStyle(how, in, "", strconv.FormatBool(format == "multi"))
 	default:
-		setStyle(how, in, format, "")
+		setStyle(how, in, cmp.Or(swaggerStyles[format], format), "")
 	}
 }
+
+// swaggerStyles are the names that OpenAPI 3 gave to the collection formats of 2.0.
+var swaggerStyles = map[string]string{"ssv": "spaceDelimited", "pipes": "pipeDelimited"}
 
 // mediaTypes reads consumes or produces, from the operation or else the root.
 func (b *builder) mediaTypes(operation object, key string) []entry {

@@ -42,8 +42,8 @@ func decodeYAML(ctx context.Context, name, text string) (string, error) {
 			return "", fmt.Errorf("%s: the file is empty", name)
 		case errors.Is(err, io.EOF):
 			w := jsonWriter{name: name, line: 1, out: make([]byte, 0, len(text))}
-			err := w.value(root, 0)
-			return string(w.out), err
+			w.value(root, 0)
+			return string(w.out), w.err
 		case err != nil:
 			return "", fmt.Errorf("%s: not valid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
 		case document.Content[0].ShortTag() == "!!null":
@@ -83,8 +83,10 @@ func (r cancellable) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
+// A jsonWriter keeps its first error, and then enters no more nodes.
 type jsonWriter struct {
 	name    string
+	err     error
 	out     []byte
 	line    int
 	above   int // lines of the file before the text that the nodes come from
@@ -98,57 +100,52 @@ func (w *jsonWriter) moveTo(line int) {
 	}
 }
 
-// enter moves to the node's line and holds the limits.
-func (w *jsonWriter) enter(n *yaml.Node, depth int) error {
+// enter moves to the node's line, holds the limits, and reports whether the work may go on.
+func (w *jsonWriter) enter(n *yaml.Node, depth int) bool {
 	w.moveTo(w.above + n.Line)
 	if w.aliases > 0 {
 		w.aliased++
 	}
 	switch {
+	case w.err != nil:
 	case depth > maxDepth:
-		return tooDeep(w.name, w.line)
+		w.err = tooDeep(w.name, w.line)
 	case w.aliased > maxAliased, w.aliases > 0 && len(w.out) > maxBytes:
-		return fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d values or %d MiB; use $ref instead", w.name, w.line, maxAliased, maxBytes>>20)
+		w.err = fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d values or %d MiB; use $ref instead", w.name, w.line, maxAliased, maxBytes>>20)
 	}
-	return nil
+	return w.err == nil
 }
 
-func (w *jsonWriter) value(n *yaml.Node, depth int) error {
+func (w *jsonWriter) value(n *yaml.Node, depth int) {
 	// A block begins on the line of its key, which is where a reader looks for it.
-	switch n.Kind {
-	case yaml.MappingNode:
+	switch {
+	case n.Kind == yaml.MappingNode:
 		w.out = append(w.out, '{')
-		defer w.end('}')
-		return w.entries(n, depth)
-	case yaml.SequenceNode:
+		w.entries(n, depth)
+		w.end('}')
+	case n.Kind == yaml.SequenceNode:
 		w.out = append(w.out, '[')
-		defer w.end(']')
-	}
-	if err := w.enter(n, depth); err != nil {
-		return err
-	}
-	switch n.Kind {
-	case yaml.AliasNode:
+		w.enter(n, depth)
+		w.items(n, depth)
+		w.end(']')
+	case !w.enter(n, depth):
+	case n.Kind == yaml.AliasNode:
 		w.aliases++
-		defer func() { w.aliases-- }()
-		return w.value(n.Alias, depth)
-	case yaml.ScalarNode:
+		w.value(n.Alias, depth)
+		w.aliases--
+	default:
 		w.scalar(n)
 	}
-	return w.items(n, depth)
 }
 
-func (w *jsonWriter) items(n *yaml.Node, depth int) error {
+func (w *jsonWriter) items(n *yaml.Node, depth int) {
 	for _, item := range n.Content {
-		if err := w.enter(item, depth+1); err != nil {
-			return err
+		if !w.enter(item, depth+1) {
+			return
 		}
-		if err := w.value(item, depth+1); err != nil {
-			return err
-		}
+		w.value(item, depth+1)
 		w.out = append(w.out, ',')
 	}
-	return nil
 }
 
 // end closes an object or array, in place of the comma after its last value.
@@ -164,58 +161,47 @@ func (w *jsonWriter) end(bracket byte) {
 }
 
 // entries writes a mapping's entries, the merged ones first so that its own count.
-func (w *jsonWriter) entries(n *yaml.Node, depth int) error {
-	if err := w.enter(n, depth); err != nil {
-		return err
+func (w *jsonWriter) entries(n *yaml.Node, depth int) {
+	if !w.enter(n, depth) {
+		return
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
 		if pair[0].Tag == "!!merge" {
-			if err := w.merge(pair[1], depth+1); err != nil {
-				return err
-			}
+			w.merge(pair[1], depth+1)
 		}
 	}
 	for pair := range slices.Chunk(n.Content, 2) {
-		key := pair[0]
-		if key.Tag == "!!merge" {
-			continue
+		switch key := pair[0]; {
+		case key.Tag == "!!merge":
+		case !w.enter(key, depth):
+			return
+		case key.Kind != yaml.ScalarNode:
+			w.err = fmt.Errorf("%s:%d: a key must be plain text; put it in quotes", w.name, key.Line)
+		default:
+			w.quote(key.Value)
+			w.out = append(w.out, ':')
+			w.value(pair[1], depth+1)
+			w.out = append(w.out, ',')
 		}
-		if err := w.enter(key, depth); err != nil {
-			return err
-		}
-		if key.Kind != yaml.ScalarNode {
-			return fmt.Errorf("%s:%d: a key must be plain text; put it in quotes", w.name, key.Line)
-		}
-		w.quote(key.Value)
-		w.out = append(w.out, ':')
-		if err := w.value(pair[1], depth+1); err != nil {
-			return err
-		}
-		w.out = append(w.out, ',')
 	}
-	return nil
 }
 
-func (w *jsonWriter) merge(n *yaml.Node, depth int) error {
-	if err := w.enter(n, depth); err != nil {
-		return err
-	}
-	switch n.Kind {
-	case yaml.MappingNode:
-		return w.entries(n, depth)
-	case yaml.AliasNode:
+func (w *jsonWriter) merge(n *yaml.Node, depth int) {
+	switch {
+	case !w.enter(n, depth):
+	case n.Kind == yaml.MappingNode:
+		w.entries(n, depth)
+	case n.Kind == yaml.AliasNode:
 		w.aliases++
-		defer func() { w.aliases-- }()
-		return w.merge(n.Alias, depth)
-	case yaml.SequenceNode:
+		w.merge(n.Alias, depth)
+		w.aliases--
+	case n.Kind == yaml.SequenceNode:
 		for _, item := range slices.Backward(n.Content) {
-			if err := w.merge(item, depth+1); err != nil {
-				return err
-			}
+			w.merge(item, depth+1)
 		}
-		return nil
+	default:
+		w.err = fmt.Errorf("%s:%d: << merges only mappings", w.name, n.Line)
 	}
-	return fmt.Errorf("%s:%d: << merges only mappings", w.name, n.Line)
 }
 
 func (w *jsonWriter) scalar(n *yaml.Node) {
