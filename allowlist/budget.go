@@ -43,7 +43,3 @@ func (b *budget) spend(path string, steps int) bool {
 	b.steps += steps
 	return b.allows(path)
 }
-
-func (b *budget) refusal() Change {
-	return Change{Kind: Unread, Path: b.path, Detail: "the change's manifests together pass the limit of " + b.past}
-}

@@ -95,7 +95,7 @@ func Changes(ctx context.Context, base, head fs.FS, changed []change.File) ([]Ch
 	}
 	c.step(c.checkDeparted)
 	if work.past != "" {
-		c.changes = append(c.changes, work.refusal())
+		c.unread(work.path, 0, "the change's manifests together pass the limit of "+work.past)
 	}
 	c.markExported()
 	if err := cmp.Or(c.base.fault, c.head.fault, ctx.Err()); err != nil {

@@ -67,7 +67,8 @@ func (c *comparison) compare(p pair) {
 	}
 }
 
-func installs(p manifest.Package) bool { return p.Role.Installs() }
+// installs reports whether a mention puts the package in the build.
+func installs(p manifest.Package) bool { return p.Role != manifest.Pin && p.Role != manifest.Checksum }
 
 func byName(p manifest.Package) bool { return p.Registry || p.Source == "" }
 

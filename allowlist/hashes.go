@@ -24,7 +24,7 @@ func (c *comparison) compareHashes(p pair, now manifest.Package, known []manifes
 
 // sameRelease takes a version for the same bytes in every registry. Elsewhere it is only a label.
 func sameRelease(s *sheet, a, b manifest.Package) bool {
-	return a.Revision == b.Revision && (a.Source == b.Source || byName(a) && byName(b)) && versions.Same(s.Ecosystem, a.Version, b.Version)
+	return a.Revision == b.Revision && isComparable(a, b) && versions.Same(s.Ecosystem, a.Version, b.Version)
 }
 
 func hashChanged(s *sheet, now manifest.Package, known []manifest.Package) bool {

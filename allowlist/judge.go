@@ -140,10 +140,9 @@ func doubt(c Change) (message, fix string) {
 
 func (l *List) toDependency(c Change, allowTransitive bool) Objection {
 	// A Go module that replaces another is itself what gets installed.
-	if c.Ecosystem == manifest.Go && c.Source != "" && c.Version != "" && l.allowsName(Change{Ecosystem: c.Ecosystem, Name: c.Source}) {
-		if l.toVersion(Change{Ecosystem: c.Ecosystem, Name: c.Source, Version: c.Version}).Message == "" {
-			return l.toVersion(c)
-		}
+	replacement := Change{Ecosystem: c.Ecosystem, Name: c.Source, Version: c.Version}
+	if c.Ecosystem == manifest.Go && c.Source != "" && c.Version != "" && l.allowsName(replacement) && l.toVersion(replacement).Message == "" {
+		return l.toVersion(c)
 	}
 	if c.needsEntry() && (!c.Transitive || !allowTransitive) && !l.allowsName(c) {
 		o := Objection{Message: "is not on the allowlist", Fix: fmt.Sprintf("remove %s. %s", text.Name(c.Name), l.allowed(c.Ecosystem))}

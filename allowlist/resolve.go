@@ -127,11 +127,9 @@ func (t *tree) locks(s *sheet, p manifest.Package) bool { return len(t.lockedAs(
 
 // sourceOf returns where a package comes from, as far as the files say.
 func (t *tree) sourceOf(s *sheet, p manifest.Package) string {
-	source := p.Source
 	for _, locked := range t.lockedAs(s, p) {
-		source = cmp.Or(source, locked.Source)
+		p.Source = cmp.Or(p.Source, locked.Source)
 	}
-	p.Source = source
 	return t.registryOf(s, p)
 }
 

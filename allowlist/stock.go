@@ -33,7 +33,7 @@ func (s *sheet) stockOf() *stock {
 func (k *stock) addAbsent(s *sheet, other *stock) {
 	for _, p := range s.Packages {
 		name := s.fold(p.Name)
-		if !slices.ContainsFunc(other.packages[name], func(o manifest.Package) bool { return o.Role.Installs() == p.Role.Installs() }) {
+		if !slices.ContainsFunc(other.packages[name], func(o manifest.Package) bool { return installs(o) == installs(p) }) {
 			k.packages[name] = append(k.packages[name], p)
 			k.hashed = k.hashed || len(p.Hashes) > 0
 			if p.Registry {

@@ -10,8 +10,7 @@ import (
 
 var gemLine = regexp.MustCompile(`^([^\s(!]+)(?: \(([^)]*)\))?!?(?: (.*))?$`)
 
-func readGemfileLock(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readGemfileLock(text []byte) error {
 	hashes := map[string][]Hash{}
 	section, sections := "", 0
 	var source Package
@@ -27,14 +26,14 @@ func readGemfileLock(text []byte) (*File, error) {
 			section, source = content, Package{Role: Locked}
 			sections++
 		case indent == 0 || sections == 0:
-			return nil, fmt.Errorf("line %d: expected the name of a section, such as GEM", i+1)
+			return fmt.Errorf("line %d: expected the name of a section, such as GEM", i+1)
 		case isSource && indent == 2 && isOption:
-			source = file.gemSource(source, section, key, value, i+1)
+			source = f.gemSource(source, section, key, value, i+1)
 		case !isSource && section != "DEPENDENCIES" && section != "CHECKSUMS":
 		case match == nil:
-			return nil, fmt.Errorf("line %d: expected a gem and its version", i+1)
+			return fmt.Errorf("line %d: expected a gem and its version", i+1)
 		case section == "DEPENDENCIES":
-			file.Roots = append(file.Roots, match[1])
+			f.Roots = append(f.Roots, match[1])
 		case section == "CHECKSUMS":
 			for checksum := range strings.FieldsSeq(strings.ReplaceAll(match[3], ",", " ")) {
 				algorithm, digest, _ := strings.Cut(checksum, "=")
@@ -43,21 +42,21 @@ func readGemfileLock(text []byte) (*File, error) {
 		case indent == 4:
 			p := source
 			p.Name, p.Version, p.Line = match[1], match[2], i+1
-			file.add(p)
-		case indent == 6 && len(file.Packages) > 0:
-			p := &file.Packages[len(file.Packages)-1]
+			f.add(p)
+		case indent == 6 && len(f.Packages) > 0:
+			p := &f.Packages[len(f.Packages)-1]
 			p.Needs = append(p.Needs, match[1])
 			if p.Path != "" {
-				file.Roots = append(file.Roots, match[1])
+				f.Roots = append(f.Roots, match[1])
 			}
 		default:
-			return nil, fmt.Errorf("line %d: a gem is indented by four spaces, and what it needs by six", i+1)
+			return fmt.Errorf("line %d: a gem is indented by four spaces, and what it needs by six", i+1)
 		}
 	}
-	for i, p := range file.Packages {
-		file.Packages[i].Hashes = hashes[p.Name+" "+p.Version]
+	for i, p := range f.Packages {
+		f.Packages[i].Hashes = hashes[p.Name+" "+p.Version]
 	}
-	return file, nil
+	return nil
 }
 
 func (f *File) gemSource(source Package, section, key, value string, line int) Package {
@@ -81,16 +80,15 @@ func (f *File) gemSource(source Package, section, key, value string, line int) P
 var bundlerSetting = regexp.MustCompile(`^["']?BUNDLE_(MIRROR__|LOCAL__|GEMFILE)\S*?["']?:\s+["']?([^"'\s]+)`)
 
 // readBundlerSettings reads the mirrors and safeguards in .bundle/config, and none of the credentials beside them.
-func readBundlerSettings(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readBundlerSettings(text []byte) error {
 	for i, line := range splitLines(text) {
 		if match := bundlerSetting.FindStringSubmatch(strings.TrimSpace(line)); match != nil && match[1] == "MIRROR__" {
-			file.addRegistry("", match[2], i+1)
+			f.addRegistry("", match[2], i+1)
 		} else if match != nil {
-			file.notRead(line, i+1)
+			f.notRead(line, i+1)
 		} else if key, value, ok := strings.Cut(line, ":"); ok {
-			file.noteSetting("", strings.TrimPrefix(strings.Trim(key, `"' `), "BUNDLE_"), value, i+1)
+			f.noteSetting("", strings.TrimPrefix(strings.Trim(key, `"' `), "BUNDLE_"), value, i+1)
 		}
 	}
-	return file, nil
+	return nil
 }

@@ -32,12 +32,8 @@ func (f *File) readComposerJSON(root *document.Node) {
 	for _, need := range composerNeeds(root, "require", "require-dev") {
 		// An alias follows what is installed, as in "dev-main#abc as 1.0".
 		wanted, _, _ := strings.Cut(strings.TrimSpace(need.Text()), " as ")
-		p := Package{Name: need.Key, Line: need.Line, Range: true, Written: need.Text()}
-		p.Version, p.Revision, _ = strings.Cut(wanted, "#")
-		if exact := composerExact.FindStringSubmatch(p.Version); exact != nil {
-			p.Version, p.Range = exact[1], false
-		}
-		f.add(p)
+		version, revision, _ := strings.Cut(wanted, "#")
+		f.add(Package{Name: need.Key, Line: need.Line, Revision: revision, Written: need.Text()}.requiring(version, composerExact))
 	}
 	for _, repository := range within(root.Get("repositories")) {
 		f.readComposerRepository(repository)

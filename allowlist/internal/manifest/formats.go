@@ -14,32 +14,31 @@ type Format struct {
 	Generated bool // a tool writes it
 	Scripted  bool // it is Gradle's or MSBuild's, and shares variables with others
 
-	read    func(text []byte) (*File, error)
-	inherit func(text []byte, open Opener) (*File, error)
+	read func(f *File, text []byte) error
 }
 
 // Readable reports whether the format has a reader. The others are only recognised.
-func (f Format) Readable() bool { return f.read != nil || f.inherit != nil }
+func (f Format) Readable() bool { return f.read != nil }
 
 // byName holds a file's name, or its folder and name.
 var byName = map[string]Format{
-	"go.mod":             {Ecosystem: Go, read: readGoMod},
-	"go.work":            {Ecosystem: Go, read: readGoWork},
-	"go.sum":             {Ecosystem: Go, read: readGoSum, Generated: true},
-	"go.work.sum":        {Ecosystem: Go, read: readGoSum, Generated: true},
-	"tools.mod":          {Ecosystem: Go, read: readGoMod},
-	"tools.sum":          {Ecosystem: Go, read: readGoSum, Generated: true},
-	"vendor/modules.txt": {Ecosystem: Go, read: readVendorList, Generated: true},
+	"go.mod":             {Ecosystem: Go, read: (*File).readGoMod},
+	"go.work":            {Ecosystem: Go, read: (*File).readGoWork},
+	"go.sum":             {Ecosystem: Go, read: (*File).readGoSum, Generated: true},
+	"go.work.sum":        {Ecosystem: Go, read: (*File).readGoSum, Generated: true},
+	"tools.mod":          {Ecosystem: Go, read: (*File).readGoMod},
+	"tools.sum":          {Ecosystem: Go, read: (*File).readGoSum, Generated: true},
+	"vendor/modules.txt": {Ecosystem: Go, read: (*File).readVendorList, Generated: true},
 
 	"package.json":        {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageJSON)},
 	"package-lock.json":   {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageLock), Generated: true},
 	"npm-shrinkwrap.json": {Ecosystem: NPM, read: walk(document.JSON, (*File).readPackageLock), Generated: true},
 	"pnpm-lock.yaml":      {Ecosystem: NPM, read: walk(document.YAML, (*File).readPnpmLock), Generated: true},
 	"pnpm-workspace.yaml": {Ecosystem: NPM, read: walk(document.YAML, (*File).readNodeFile)},
-	"yarn.lock":           {Ecosystem: NPM, read: readYarnLock, Generated: true},
+	"yarn.lock":           {Ecosystem: NPM, read: (*File).readYarnLock, Generated: true},
 	".yarnrc.yml":         {Ecosystem: NPM, read: walk(document.YAML, (*File).readNodeFile)},
-	".yarnrc":             {Ecosystem: NPM, read: readNpmrc},
-	".npmrc":              {Ecosystem: NPM, read: readNpmrc},
+	".yarnrc":             {Ecosystem: NPM, read: (*File).readNpmrc},
+	".npmrc":              {Ecosystem: NPM, read: (*File).readNpmrc},
 	"bun.lock":            {Ecosystem: NPM, read: walk(looseJSON, (*File).readBunLock), Generated: true},
 	"bunfig.toml":         {Ecosystem: NPM, read: walk(document.TOML, (*File).readBunfig)},
 
@@ -48,37 +47,37 @@ var byName = map[string]Format{
 	"uv.lock":        {Ecosystem: PyPI, read: walk(document.TOML, (*File).readUvLock), Generated: true},
 	"uv.toml":        {Ecosystem: PyPI, read: walk(document.TOML, (*File).readUv)},
 	"poetry.toml":    {Ecosystem: PyPI, read: walk(document.TOML, (*File).readPoetrySettings)},
-	"pip.conf":       {Ecosystem: PyPI, read: readPythonSettings},
-	"pip.ini":        {Ecosystem: PyPI, read: readPythonSettings},
-	"tox.ini":        {Ecosystem: PyPI, read: readPythonSettings},
+	"pip.conf":       {Ecosystem: PyPI, read: (*File).readPythonSettings},
+	"pip.ini":        {Ecosystem: PyPI, read: (*File).readPythonSettings},
+	"tox.ini":        {Ecosystem: PyPI, read: (*File).readPythonSettings},
 	"tox.toml":       {Ecosystem: PyPI, read: walk(document.TOML, (*File).readToolSettings)},
 	"hatch.toml":     {Ecosystem: PyPI, read: walk(document.TOML, (*File).readToolSettings)},
-	"setup.cfg":      {Ecosystem: PyPI, read: readPythonSettings},
+	"setup.cfg":      {Ecosystem: PyPI, read: (*File).readPythonSettings},
 
 	"Cargo.toml":         {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoManifest)},
 	"Cargo.lock":         {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoLock), Generated: true},
 	".cargo/config.toml": {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoSettings)},
 	".cargo/config":      {Ecosystem: Cargo, read: walk(document.TOML, (*File).readCargoSettings)},
 
-	"pom.xml":             {Ecosystem: Maven, inherit: readPom},
-	".mvn/maven.config":   {Ecosystem: Maven, read: readMavenOptions},
+	"pom.xml":             {Ecosystem: Maven, read: (*File).readPom},
+	".mvn/maven.config":   {Ecosystem: Maven, read: (*File).readMavenOptions},
 	".mvn/extensions.xml": {Ecosystem: Maven, read: walk(document.XML, (*File).readMavenExtensions)},
 
-	"gradle.properties":         {Ecosystem: Maven, read: readGradleProperties, Scripted: true},
-	"gradle-wrapper.properties": {Ecosystem: Maven, read: readGradleProperties},
+	"gradle.properties":         {Ecosystem: Maven, read: (*File).readGradleProperties, Scripted: true},
+	"gradle-wrapper.properties": {Ecosystem: Maven, read: (*File).readGradleProperties},
 
 	"packages.lock.json": {Ecosystem: NuGet, read: walk(document.JSON, (*File).readNuGetLock), Generated: true},
 	"dotnet-tools.json":  {Ecosystem: NuGet, read: walk(looseJSON, (*File).readDotnetTools)},
-	"global.json":        {Ecosystem: NuGet, read: readGlobalJSON},
+	"global.json":        {Ecosystem: NuGet, read: (*File).readGlobalJSON},
 
 	"composer.json": {Ecosystem: Packagist, read: walk(document.JSON, (*File).readComposerJSON)},
 	"composer.lock": {Ecosystem: Packagist, read: walk(document.JSON, (*File).readComposerLock), Generated: true},
 
-	"Gemfile":        {Ecosystem: Gem, read: readGemfile},
-	"gems.rb":        {Ecosystem: Gem, read: readGemfile},
-	"Gemfile.lock":   {Ecosystem: Gem, read: readGemfileLock, Generated: true},
-	"gems.locked":    {Ecosystem: Gem, read: readGemfileLock, Generated: true},
-	".bundle/config": {Ecosystem: Gem, read: readBundlerSettings},
+	"Gemfile":        {Ecosystem: Gem, read: (*File).readGemfile},
+	"gems.rb":        {Ecosystem: Gem, read: (*File).readGemfile},
+	"Gemfile.lock":   {Ecosystem: Gem, read: (*File).readGemfileLock, Generated: true},
+	"gems.locked":    {Ecosystem: Gem, read: (*File).readGemfileLock, Generated: true},
+	".bundle/config": {Ecosystem: Gem, read: (*File).readBundlerSettings},
 }
 
 var requirementsName = regexp.MustCompile(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
@@ -178,15 +177,15 @@ func FormatOf(file string) (Format, bool) {
 	case ScriptOf(file) == NuGet:
 		return msbuildFile(file), true
 	case strings.HasSuffix(name, ".lockfile") && strings.Contains(file, "gradle"):
-		return Format{Ecosystem: Maven, read: readGradleLock, Generated: true}, true
+		return Format{Ecosystem: Maven, read: (*File).readGradleLock, Generated: true}, true
 	case lower == "nuget.config":
 		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("configuration"), (*File).readNuGetConfig)}, true
 	case lower == "packages.config":
 		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("packages"), (*File).readPackagesConfig)}, true
 	case requirementsName.MatchString(inFolder), nestedRequirements.MatchString(file) && !documents.MatchString(file):
-		return Format{Ecosystem: PyPI, read: readRequirements}, true
+		return Format{Ecosystem: PyPI, read: (*File).readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):
-		return Format{Ecosystem: Gem, read: readGemspec}, true
+		return Format{Ecosystem: Gem, read: (*File).readGemspec}, true
 	case gemfileName.MatchString(name):
 		return byName["Gemfile"], true
 	case gemfileName.MatchString(strings.TrimSuffix(name, ".lock")):

@@ -81,11 +81,8 @@ func (c call) plain() bool { return c.rest == "" || rubyCondition.MatchString(c.
 
 // gem returns the gem that a call declares, inside a block that gives a source.
 func (c call) gem(block Package, line int) Package {
-	p := block
-	p.Name, p.Version, p.Range, p.Line = c.arguments[0], strings.Join(c.arguments[1:], ", "), true, line
-	if exact := gemExact.FindStringSubmatch(p.Version); exact != nil {
-		p.Version, p.Range = exact[1], false
-	}
+	p := block.requiring(strings.Join(c.arguments[1:], ", "), gemExact)
+	p.Name, p.Line = c.arguments[0], line
 	for _, option := range []string{"source", "path", "github", "gitlab", "bitbucket", "gist", "git"} {
 		if value, ok := c.options[option]; ok {
 			p = c.from(p, option, value)
@@ -112,8 +109,7 @@ func (c call) from(p Package, kind, value string) Package {
 
 var gemOptions = regexp.MustCompile(`^(source|path|git|github|gitlab|bitbucket|gist|ref|tag|branch|glob|submodules|require|groups?|platforms?|force_ruby_platform)$`)
 
-func readGemfile(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readGemfile(text []byte) error {
 	blocks := []Package{{}}
 	for _, statement := range rubyStatements(text) {
 		c := parseCall(statement.Text)
@@ -122,27 +118,27 @@ func readGemfile(text []byte) (*File, error) {
 		switch c.method {
 		case "gem", "plugin":
 			if understood = c.plain() && len(c.arguments) > 0; len(c.arguments) > 0 {
-				file.add(c.gem(block, statement.Line))
+				f.add(c.gem(block, statement.Line))
 			}
 			for option := range c.options {
 				understood = understood && gemOptions.MatchString(option) // any other is a source defined in code
 			}
 		case "source", "git", "github", "path":
 			if days, ok := c.options["cooldown"]; ok && len(c.arguments) == 1 {
-				file.noteSetting(registryAddress(c.arguments[0]), "cooldown", days, statement.Line)
+				f.noteSetting(registryAddress(c.arguments[0]), "cooldown", days, statement.Line)
 			}
 			switch {
 			case len(c.arguments) != 1:
 				understood = false
 			case c.method == "source" && c.rest != "do":
-				file.addRegistry("", c.arguments[0], statement.Line)
+				f.addRegistry("", c.arguments[0], statement.Line)
 			default:
 				block = c.from(block, c.method, c.arguments[0])
 			}
 		case "eval_gemfile":
 			understood = false
 			for _, quoted := range rubyQuoted.FindAllString(statement.Text, -1) {
-				file.Runs = append(file.Runs, strings.Trim(quoted, `"'`))
+				f.Runs = append(f.Runs, strings.Trim(quoted, `"'`))
 			}
 		case "end":
 			blocks = blocks[:max(1, len(blocks)-1)]
@@ -154,19 +150,18 @@ func readGemfile(text []byte) (*File, error) {
 			blocks = append(blocks, block)
 		}
 		if !understood {
-			file.Unread = append(file.Unread, statement)
+			f.Unread = append(f.Unread, statement)
 		}
 	}
-	return file, nil
+	return nil
 }
 
 var rubyBlock = regexp.MustCompile(`\bdo(\s*\|[^|]*\|)?$`)
 
-func readGemspec(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readGemspec(text []byte) error {
 	for _, statement := range rubyStatements(text) {
 		if gemspecBuilds.MatchString(statement.Text) {
-			file.noteScript(statement.Text, statement.Line)
+			f.noteScript(statement.Text, statement.Line)
 		}
 		if !gemspecNeeds.MatchString(statement.Text) {
 			continue
@@ -174,11 +169,11 @@ func readGemspec(text []byte) (*File, error) {
 		c := parseCall(statement.Text)
 		declares := gemspecNeeds.MatchString(c.method) && len(c.arguments) > 0
 		if declares {
-			file.add(c.gem(Package{}, statement.Line))
+			f.add(c.gem(Package{}, statement.Line))
 		}
 		if !declares || !c.plain() {
-			file.Unread = append(file.Unread, statement)
+			f.Unread = append(f.Unread, statement)
 		}
 	}
-	return file, nil
+	return nil
 }

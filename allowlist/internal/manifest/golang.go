@@ -8,14 +8,13 @@ import (
 	"golang.org/x/mod/module"
 )
 
-func readGoMod(text []byte) (*File, error) {
+func (f *File) readGoMod(text []byte) error {
 	parsed, err := modfile.Parse("go.mod", text, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	file := &File{}
 	if parsed.Module != nil {
-		file.Name = parsed.Module.Mod.Path
+		f.Name = parsed.Module.Mod.Path
 	}
 	replacements := map[module.Version]*modfile.Replace{}
 	for _, replace := range parsed.Replace {
@@ -36,20 +35,20 @@ func readGoMod(text []byte) (*File, error) {
 		if require.Indirect {
 			p.Role = Indirect
 		}
-		file.add(p)
-		required[p.Name] = len(file.Packages) - 1
+		f.add(p)
+		required[p.Name] = len(f.Packages) - 1
 	}
 	for _, tool := range parsed.Tool {
 		if i, ok := Provider(required, tool.Path); ok {
-			file.Packages[i].Role = Declared
+			f.Packages[i].Role = Declared
 		}
 	}
 	for _, replace := range parsed.Replace {
 		if !applied[replace] {
-			file.pin(replacement(replace))
+			f.pin(replacement(replace))
 		}
 	}
-	return file, nil
+	return nil
 }
 
 // Provider returns the value for the module with the longest path that holds a Go package.
@@ -78,46 +77,43 @@ func replaced(p Package, by module.Version) Package {
 	return p
 }
 
-func readGoWork(text []byte) (*File, error) {
+func (f *File) readGoWork(text []byte) error {
 	parsed, err := modfile.ParseWork("go.work", text, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	file := &File{}
 	for _, use := range parsed.Use {
-		file.Members = append(file.Members, use.Path)
+		f.Members = append(f.Members, use.Path)
 		// A module in use replaces every other version of it. Its name is in its folder.
-		file.pin(Package{Path: use.Path, Line: use.Syntax.Start.Line})
+		f.pin(Package{Path: use.Path, Line: use.Syntax.Start.Line})
 	}
 	for _, replace := range parsed.Replace {
-		file.pin(replacement(replace))
+		f.pin(replacement(replace))
 	}
-	return file, nil
+	return nil
 }
 
-func readGoSum(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readGoSum(text []byte) error {
 	for i, line := range strings.Split(string(text), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 0 {
 			continue
 		}
 		if len(fields) != 3 {
-			return nil, fmt.Errorf("line %d: expected a module, a version and a hash", i+1)
+			return fmt.Errorf("line %d: expected a module, a version and a hash", i+1)
 		}
 		version, part, _ := strings.Cut(fields[1], "/")
 		algorithm, value, _ := strings.Cut(fields[2], ":")
-		file.add(Package{
+		f.add(Package{
 			Name: fields[0], Version: version, Role: Checksum, Line: i + 1,
 			Hashes: []Hash{{algorithm + " " + part, value}},
 		})
 	}
-	return file, nil
+	return nil
 }
 
 // readVendorList reads vendor/modules.txt. A module's Needs are its vendored packages.
-func readVendorList(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readVendorList(text []byte) error {
 	for i, line := range strings.Split(string(text), "\n") {
 		fields := strings.Fields(line)
 		switch {
@@ -128,13 +124,13 @@ func readVendorList(text []byte) (*File, error) {
 				name, version, _ := strings.Cut(strings.TrimSpace(target), " ")
 				p = replaced(p, module.Version{Path: name, Version: version})
 			}
-			file.add(p)
-		case len(fields) == 1 && len(file.Packages) > 0:
-			p := &file.Packages[len(file.Packages)-1]
+			f.add(p)
+		case len(fields) == 1 && len(f.Packages) > 0:
+			p := &f.Packages[len(f.Packages)-1]
 			p.Role, p.Unlisted, p.Needs = Indirect, false, append(p.Needs, fields[0])
 		default:
-			return nil, fmt.Errorf("line %d: expected a module or one of its packages", i+1)
+			return fmt.Errorf("line %d: expected a module or one of its packages", i+1)
 		}
 	}
-	return file, nil
+	return nil
 }

@@ -52,7 +52,7 @@ type block struct {
 }
 
 func gradleScript(file string) Format {
-	return Format{Ecosystem: Maven, Scripted: true, read: func(text []byte) (*File, error) {
+	return Format{Ecosystem: Maven, Scripted: true, read: func(f *File, text []byte) error {
 		script := newScript(gradleNames)
 		r := &gradleReader{Script: script, file: path.Base(file), source: strings.Join(splitLines(text), "\n"), parameters: map[string]bool{}}
 		r.lineEnds = lineEnd.FindAllStringIndex(r.source, -1)
@@ -66,7 +66,7 @@ func gradleScript(file string) Format {
 		if escape := asciiEscape.FindStringIndex(r.source); escape != nil && !l.kotlin {
 			r.notRead(r.lineAt(escape[0]), append(asciiEscape.FindAllString(r.source, -1), r.source[escape[0]:escape[1]])...)
 		}
-		return r.alone()
+		return r.alone(f)
 	}}
 }
 

@@ -15,11 +15,11 @@ var accessorMarks = strings.NewReplacer("-", ".", "_", ".")
 // gradleCatalog reads a version catalog, whose entries scripts know by the start of the file's name, as in libs.junit.
 func gradleCatalog(file string) Format {
 	prefix, _, _ := strings.Cut(path.Base(file), ".")
-	return Format{Ecosystem: Maven, Scripted: true, read: func(text []byte) (*File, error) {
+	return Format{Ecosystem: Maven, Scripted: true, read: func(f *File, text []byte) error {
 		script := newScript(gradleNames)
 		root, err := document.TOML(text)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		versions := map[string]string{}
 		for _, version := range root.Get("versions").Fields() {
@@ -40,9 +40,9 @@ func gradleCatalog(file string) Format {
 			}
 		}
 		if root.Err() != nil {
-			return nil, root.Err()
+			return root.Err()
 		}
-		return script.alone()
+		return script.alone(f)
 	}}
 }
 
@@ -75,15 +75,15 @@ func catalogVersion(version *document.Node, versions map[string]string) string {
 }
 
 // readGradleLock reads a lock that does not say what needs an entry. Gradle installs none that nothing needs.
-func readGradleLock(text []byte) (*File, error) {
-	file := &File{Safeguards: []Safeguard{{Kind: "locked versions", Strength: 1, Text: "locked versions"}}}
+func (f *File) readGradleLock(text []byte) error {
+	f.Safeguards = []Safeguard{{Kind: "locked versions", Strength: 1, Text: "locked versions"}}
 	for i, line := range splitLines(text) {
 		coordinates, _, _ := strings.Cut(strings.TrimSpace(line), "=")
-		if coordinates != "empty" && !strings.HasPrefix(coordinates, "#") && !artifact(Package{Role: Indirect})(file, coordinates, i+1) {
-			return nil, fmt.Errorf("line %d: expected GROUP:NAME:VERSION=CONFIGURATIONS", i+1)
+		if coordinates != "empty" && !strings.HasPrefix(coordinates, "#") && !artifact(Package{Role: Indirect})(f, coordinates, i+1) {
+			return fmt.Errorf("line %d: expected GROUP:NAME:VERSION=CONFIGURATIONS", i+1)
 		}
 	}
-	return file, nil
+	return nil
 }
 
 var (
@@ -92,7 +92,7 @@ var (
 )
 
 // readGradleProperties reads the variables in gradle.properties, and where the wrapper gets Gradle from.
-func readGradleProperties(text []byte) (*File, error) {
+func (f *File) readGradleProperties(text []byte) error {
 	script := newScript(gradleNames)
 	lines := splitLines(text)
 	for i := 0; i < len(lines); i++ {
@@ -120,5 +120,5 @@ func readGradleProperties(text []byte) (*File, error) {
 			script.define(variable{name: key, value: value})
 		}
 	}
-	return script.alone()
+	return script.alone(f)
 }

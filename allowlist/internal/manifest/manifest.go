@@ -48,9 +48,6 @@ const (
 	Checksum              // only a hash
 )
 
-// Installs reports whether the mention puts the package in the build.
-func (r Role) Installs() bool { return r != Pin && r != Checksum }
-
 // A Package is one mention of a package.
 type Package struct {
 	Name    string // the real name
@@ -76,6 +73,15 @@ type Package struct {
 
 	Written  string // the version to list, if it is not Version
 	Unlisted bool   // judged, but not among the file's own list of dependencies
+}
+
+// requiring gives the package a range, or the one version that exact finds in the requirement.
+func (p Package) requiring(requirement string, exact *regexp.Regexp) Package {
+	p.Version, p.Range = requirement, true
+	if match := exact.FindStringSubmatch(requirement); match != nil {
+		p.Version, p.Range = match[1], false
+	}
+	return p
 }
 
 // A Hash is a digest of a package. Only hashes of one Kind (an algorithm, and
@@ -128,6 +134,7 @@ type File struct {
 	// Properties are the values that modules inherit and that the file has no use for itself.
 	Properties map[string]string
 
+	open    Opener // for a file that inherits from others; may be nil
 	refusal error
 }
 
@@ -143,27 +150,22 @@ func (f Format) Parse(data []byte, open Opener) (*File, error) {
 	if f.Scripted && len(text) > maxScriptSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a build script", maxScriptSize>>20)
 	}
-	read := f.read
-	if f.inherit != nil {
-		read = func(text []byte) (*File, error) { return f.inherit(text, open) }
-	}
-	file, err := read(text)
-	if err != nil {
+	file := &File{open: open}
+	if err := f.read(file, text); err != nil {
 		return nil, err
 	}
 	return file, file.checkLimits()
 }
 
 // walk returns the reader of a format that is one document.
-func walk(parse func([]byte) (*document.Node, error), read func(*File, *document.Node)) func([]byte) (*File, error) {
-	return func(text []byte) (*File, error) {
+func walk(parse func([]byte) (*document.Node, error), read func(*File, *document.Node)) func(*File, []byte) error {
+	return func(f *File, text []byte) error {
 		root, err := parse(text)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		file := &File{}
-		read(file, root)
-		return file, cmp.Or(file.refusal, root.Err())
+		read(f, root)
+		return cmp.Or(f.refusal, root.Err())
 	}
 }
 

@@ -26,15 +26,15 @@ type pom struct {
 	used       map[string]bool
 }
 
-func readPom(text []byte, open Opener) (*File, error) {
+func (f *File) readPom(text []byte) error {
 	if len(text) > maxPomSize {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB for a POM", maxPomSize>>20)
+		return fmt.Errorf("the file is larger than the limit of %d MiB for a POM", maxPomSize>>20)
 	}
 	project, err := xmlWithRoot("project")(text)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	parents := localParents(project, open)
+	parents := localParents(project, f.open)
 	p := newPom(append([]*document.Node{project}, parents...))
 	p.Name = p.expand("${project.groupId}:${project.artifactId}")
 	p.Version = p.expand("${project.version}")
@@ -52,7 +52,8 @@ func readPom(text []byte, open Opener) (*File, error) {
 			p.Properties[property.Key] = property.Text()
 		}
 	}
-	return &p.File, project.Err()
+	*f = p.File
+	return project.Err()
 }
 
 func (f *File) readMavenExtensions(extensions *document.Node) {

@@ -14,15 +14,14 @@ var (
 )
 
 // readMavenOptions notes the options in .mvn/maven.config that can overrule a POM.
-func readMavenOptions(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readMavenOptions(text []byte) error {
 	options := mavenComment.ReplaceAllString(strings.Join(splitLines(text), "\n"), "")
 	line, counted := 1, 0
 	for _, match := range mavenChoice.FindAllStringSubmatchIndex(options, -1) {
 		line, counted = line+strings.Count(options[counted:match[2]], "\n"), match[2]
 		if option := strings.Join(strings.Fields(options[match[0]:match[1]]), " "); !mavenHarmless.MatchString(option) {
-			file.notRead(option, line)
+			f.notRead(option, line)
 		}
 	}
-	return file, nil
+	return nil
 }

@@ -80,16 +80,16 @@ type msbuildReader struct{ *Script }
 
 // msbuildFile reads a project, or a file that projects import.
 func msbuildFile(file string) Format {
-	return Format{Ecosystem: NuGet, Scripted: true, read: func(text []byte) (*File, error) {
+	return Format{Ecosystem: NuGet, Scripted: true, read: func(f *File, text []byte) error {
 		script := newScript(msbuildNames)
 		project, err := document.XML(text)
 		if err != nil && !strings.Contains(string(text), "<Project") && path.Ext(file) != ".csproj" {
-			return script.alone() // other tools use these endings too
+			return script.alone(f) // other tools use these endings too
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 		msbuildReader{script}.element(project, "", nil)
-		return script.alone()
+		return script.alone(f)
 	}}
 }
 

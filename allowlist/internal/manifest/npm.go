@@ -273,19 +273,18 @@ func (f *File) run(file *document.Node) {
 }
 
 // readNpmrc reads the registries and safeguards in .npmrc and .yarnrc, and none of the tokens beside them.
-func readNpmrc(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readNpmrc(text []byte) error {
 	for i, line := range splitLines(text) {
 		key, _, _ := strings.Cut(line, "=")
 		if match := npmrcSource.FindStringSubmatch(line); match != nil {
-			file.addRegistry(match[1], match[2], i+1)
+			f.addRegistry(match[1], match[2], i+1)
 		} else if key = strings.TrimSpace(key); npmrcIndirect.MatchString(key) {
-			file.notRead(key, i+1)
+			f.notRead(key, i+1)
 		} else if match := npmrcSetting.FindStringSubmatch(line); match != nil {
-			file.noteSetting("", match[1], match[2], i+1)
+			f.noteSetting("", match[1], match[2], i+1)
 		}
 	}
-	return file, nil
+	return nil
 }
 
 var npmrcSetting = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?([\w-]+(?:\[\])?)["']?\s*=?([^#;]*)`)

@@ -112,14 +112,14 @@ func (f *File) readDotnetTools(root *document.Node) {
 }
 
 // readGlobalJSON reads the SDKs that are packages. Other tools have files of this name, in any shape.
-func readGlobalJSON(text []byte) (*File, error) {
-	file, err := walk(looseJSON, func(f *File, root *document.Node) {
+func (f *File) readGlobalJSON(text []byte) error {
+	err := walk(looseJSON, func(f *File, root *document.Node) {
 		for _, sdk := range root.Get("msbuild-sdks").Fields() {
 			f.add(nugetPackage(Package{}, sdk.Key, sdk.Text(), sdk.Line))
 		}
-	})(text)
+	})(f, text)
 	if err != nil && !strings.Contains(string(text), "msbuild-sdks") {
-		return &File{}, nil
+		*f, err = File{}, nil
 	}
-	return file, err
+	return err
 }

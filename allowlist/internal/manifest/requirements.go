@@ -36,7 +36,7 @@ func pythonRequirement(text string, line int) (Package, bool) {
 		if match[2] != "" {
 			return pythonLocation(p, match[2]), true
 		}
-		return pythonVersion(p, match[3]), true
+		return p.requiring(strings.Join(strings.Fields(match[3]), ""), pythonExact), true
 	}
 	location, _, _ := strings.Cut(text, "; ")
 	location = strings.TrimSpace(location)
@@ -53,14 +53,6 @@ func pythonRequirement(text string, line int) (Package, bool) {
 		p.Name = p.Source
 	}
 	return p, true
-}
-
-func pythonVersion(p Package, specifier string) Package {
-	p.Version, p.Range = strings.Join(strings.Fields(specifier), ""), true
-	if exact := pythonExact.FindStringSubmatch(p.Version); exact != nil {
-		p.Version, p.Range = exact[1], false
-	}
-	return p
 }
 
 func pythonLocation(p Package, location string) Package {
@@ -85,14 +77,14 @@ func pythonLocation(p Package, location string) Package {
 	return p
 }
 
-func readRequirements(text []byte) (*File, error) {
-	file := &File{OpenHashes: true}
+func (f *File) readRequirements(text []byte) error {
+	f.OpenHashes = true
 	via := map[int][]string{}
 	lines := pythonLineEnd.Split(string(text), -1)
 	for i := 0; i < len(lines); i++ {
 		number := i + 1
 		if coding := pipCoding.FindStringSubmatch(lines[i]); i < 2 && coding != nil && !plainCoding.MatchString(coding[1]) {
-			return nil, fmt.Errorf("line %d: the coding %s is not read; save the file as UTF-8", number, coding[1])
+			return fmt.Errorf("line %d: the coding %s is not read; save the file as UTF-8", number, coding[1])
 		}
 		var joined strings.Builder
 		for ; strings.HasSuffix(lines[i], `\`) && !isComment(lines[i]) && i+1 < len(lines); i++ {
@@ -103,17 +95,17 @@ func readRequirements(text []byte) (*File, error) {
 		}
 		joined.WriteString(strings.TrimSuffix(lines[i], `\`))
 		line := joined.String()
-		if err := file.readRequirementLine(strings.TrimSpace(pipComment.ReplaceAllString(line, "")), number); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+		if err := f.readRequirementLine(strings.TrimSpace(pipComment.ReplaceAllString(line, "")), number); err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
 		}
-		if last := len(file.Packages) - 1; last >= 0 {
+		if last := len(f.Packages) - 1; last >= 0 {
 			if match := pipVia.FindStringSubmatch(line); match != nil && (match[2] == "" || via[last] != nil) {
 				via[last] = append(via[last], strings.Split(match[1]+match[2], ",")...)
 			}
 		}
 	}
-	file.linkCompiled(via)
-	return file, nil
+	f.linkCompiled(via)
+	return nil
 }
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
@@ -247,8 +239,7 @@ var (
 
 // readPythonSettings reads the indexes in pip.conf and setup.cfg. What setup.cfg and
 // tox.ini say of dependencies is only noted, so that their other settings can change freely.
-func readPythonSettings(text []byte) (*File, error) {
-	file := &File{}
+func (f *File) readPythonSettings(text []byte) error {
 	section, key, keyIndent := "", "", 0
 	for i, line := range splitLines(text) {
 		value := strings.TrimSpace(line)
@@ -267,19 +258,19 @@ func readPythonSettings(text []byte) (*File, error) {
 		switch {
 		case value == "" || key == "python_requires":
 		case settingName(key) == "indexurl":
-			file.addSoleRegistry(value, i+1)
+			f.addSoleRegistry(value, i+1)
 		case indexSetting.MatchString(key):
 			for url := range strings.FieldsSeq(value) {
-				file.addRegistry("", url, i+1)
+				f.addRegistry("", url, i+1)
 			}
 		case needsSetting.MatchString(key) || strings.Contains(section, "extras_require"):
-			file.notRead(value, i+1)
+			f.notRead(value, i+1)
 			if match := listInSetting.FindStringSubmatch(value); match != nil {
-				file.Includes = append(file.Includes, Include{Path: match[2], Pins: match[1] == "-c", Line: i + 1})
+				f.Includes = append(f.Includes, Include{Path: match[2], Pins: match[1] == "-c", Line: i + 1})
 			}
 		case pipSection.MatchString(section):
-			file.noteSetting("", key, value, i+1)
+			f.noteSetting("", key, value, i+1)
 		}
 	}
-	return file, nil
+	return nil
 }

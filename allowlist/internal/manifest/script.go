@@ -63,10 +63,13 @@ func (s *Script) notRead(line int, source ...string) {
 	s.templates = append(s.templates, template{source: slices.Clone(source), line: line})
 }
 
-// alone returns what the file says with no variables but its own.
-func (s *Script) alone() (*File, error) {
+// alone gives f what the file says with no variables but its own.
+func (s *Script) alone(f *File) error {
 	file, _, err := s.Expand(nil, nil)
-	return file, err
+	if err == nil {
+		*f = *file
+	}
+	return err
 }
 
 // HasTemplates reports whether variables can change what the file says.

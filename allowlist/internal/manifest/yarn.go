@@ -15,11 +15,11 @@ var (
 	yarnField = regexp.MustCompile(`^("[^"\\]*"|[^\s":]+)(?::$|:?\s+("[^"\\]*"|[^"\\]+)$)`)
 )
 
-func readYarnLock(text []byte) (*File, error) {
+func (f *File) readYarnLock(text []byte) error {
 	if berryMark.Match(text) {
-		return walk(document.YAML, (*File).readBerryLock)(text)
+		return walk(document.YAML, (*File).readBerryLock)(f, text)
 	}
-	file := &File{Edges: "classic"}
+	f.Edges = "classic"
 	var entry *yarnEntry
 	section := ""
 	for i, line := range splitLines(text) {
@@ -29,17 +29,17 @@ func readYarnLock(text []byte) (*File, error) {
 			continue
 		}
 		if indent == 0 && strings.HasSuffix(content, ":") && !strings.Contains(content, `\`) {
-			file.addYarnEntry(entry)
+			f.addYarnEntry(entry)
 			entry = &yarnEntry{patterns: strings.TrimSuffix(content, ":"), line: i + 1, fields: map[string]string{}}
 			continue
 		}
 		match := yarnField.FindStringSubmatch(content)
 		if match == nil || entry == nil || indent != 2 && indent != 4 {
-			return nil, fmt.Errorf("line %d: expected an entry of a Yarn lock, or one of its fields", i+1)
+			return fmt.Errorf("line %d: expected an entry of a Yarn lock, or one of its fields", i+1)
 		}
 		key, value := strings.Trim(match[1], `"`), strings.Trim(match[2], `"`)
 		if indent == 2 && key == "resolution" {
-			return nil, fmt.Errorf("line %d: only a lock with __metadata has resolutions", i+1)
+			return fmt.Errorf("line %d: only a lock with __metadata has resolutions", i+1)
 		}
 		if indent == 2 {
 			section, entry.fields[key] = key, value
@@ -47,8 +47,8 @@ func readYarnLock(text []byte) (*File, error) {
 			entry.needs = append(entry.needs, key)
 		}
 	}
-	file.addYarnEntry(entry)
-	return file, nil
+	f.addYarnEntry(entry)
+	return nil
 }
 
 type yarnEntry struct {

@@ -1,6 +1,10 @@
 package versions
 
-import "deps.dev/util/semver"
+import (
+	"slices"
+
+	"deps.dev/util/semver"
+)
 
 // A Span is one version, or the versions that meet a manifest's requirement.
 type Span struct {
@@ -16,10 +20,8 @@ func SpanOf(ecosystem, text string, isRange bool) (Span, bool) {
 		return s, s.lowest != nil
 	}
 	s.requirement = text
-	for _, v := range s.admitted("0.0.0") {
-		if s.lowest == nil || v.Compare(s.lowest) < 0 {
-			s.lowest = v
-		}
+	if admitted := s.admitted("0.0.0"); len(admitted) > 0 {
+		s.lowest = slices.MinFunc(admitted, (*semver.Version).Compare)
 	}
 	return s, s.lowest != nil
 }
@@ -47,12 +49,7 @@ func (s Span) Compare(other Span) int { return s.lowest.Compare(other.lowest) }
 
 // EndsBelow reports whether all that the span admits is older than all that the other does.
 func (s Span) EndsBelow(other Span) bool {
-	for _, v := range s.admitted(other.lowest.String()) {
-		if v.Compare(other.lowest) >= 0 {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(s.admitted(other.lowest.String()), func(v *semver.Version) bool { return v.Compare(other.lowest) >= 0 })
 }
 
 // StartsBelow reports whether the span asks for an older version than the other. One
