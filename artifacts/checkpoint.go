@@ -108,19 +108,14 @@ var ErrNotCheckpoint = errors.New("not a checkpoint")
 
 // OpenCheckpoint is [Open] for a record of a chain.
 func OpenCheckpoint(data []byte, keys ...ed25519.PublicKey) (*Checkpoint, error) {
-	signer := func(c Checkpoint) string { return c.Signer }
-	c, commit, err := unseal(data, checkpointType, keys, signer)
-	if err != nil {
-		// Only a statement of the right type gets as far as being asked for its signer.
-		claimed := false
-		_, _, _ = unseal(data, checkpointType, nil, func(Checkpoint) string { claimed = true; return "" })
-		if !claimed {
-			err = fmt.Errorf("%w: %w", ErrNotCheckpoint, err)
-		}
+	s, err := unseal(data, checkpointType, keys, func(c Checkpoint) string { return c.Signer })
+	switch {
+	case s == nil:
+		return nil, fmt.Errorf("%w: %w", ErrNotCheckpoint, err)
+	case err != nil:
 		return nil, err
+	case s.commit() != s.Predicate.Commit:
+		return nil, fmt.Errorf("the statement is about commit %q, but its record is of %q", s.commit(), s.Predicate.Commit)
 	}
-	if commit != c.Commit {
-		return nil, fmt.Errorf("the statement is about commit %q, but its record is of %q", commit, c.Commit)
-	}
-	return &c, nil
+	return &s.Predicate, nil
 }

@@ -27,6 +27,8 @@ type statement[P any] struct {
 	Predicate     P         `json:"predicate"`
 }
 
+func (s *statement[P]) commit() string { return s.Subject[0].Digest.GitCommit }
+
 type subject struct {
 	Name   string `json:"name,omitempty"`
 	Digest struct {
@@ -61,13 +63,14 @@ func signEnvelope(key ed25519.PrivateKey, payloadType string, payload []byte) ([
 }
 
 // unseal reverses seal. Given no keys, it takes the one that signer finds in the predicate.
-func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, signer func(P) string) (predicate P, commit string, err error) {
+// If only the signature is at fault, it returns the statement with the error.
+func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, signer func(P) string) (*statement[P], error) {
 	envelope, payload, err := openEnvelope(data)
 	if err != nil {
-		return predicate, "", err
+		return nil, err
 	}
 	if envelope.PayloadType != payloadType {
-		return predicate, "", fmt.Errorf("the payload's type is %q, not that of an in-toto statement", envelope.PayloadType)
+		return nil, fmt.Errorf("the payload's type is %q, not that of an in-toto statement", envelope.PayloadType)
 	}
 
 	// The strict reader refuses a repeated key and does not take "Verdict" for "verdict",
@@ -76,22 +79,22 @@ func unseal[P any](data []byte, predicateType string, keys []ed25519.PublicKey, 
 	err = strictjson.Unmarshal(payload, &s)
 	switch {
 	case s.PredicateType != "" && s.PredicateType != predicateType:
-		return predicate, "", fmt.Errorf("the predicate's type is %q, and this needs %q; a newer release of Exitcheck may read it", s.PredicateType, predicateType)
+		return nil, fmt.Errorf("the predicate's type is %q, and this needs %q; a newer release of Exitcheck may read it", s.PredicateType, predicateType)
 	case err != nil:
-		return predicate, "", fmt.Errorf("the payload is damaged: %w", err)
+		return nil, fmt.Errorf("the payload is damaged: %w", err)
 	case s.Type != statementType || s.PredicateType == "" || len(s.Subject) != 1:
-		return predicate, "", errors.New("the payload is not an in-toto statement about one commit")
+		return nil, errors.New("the payload is not an in-toto statement about one commit")
 	}
 
 	if len(keys) == 0 {
 		if keys, err = ParsePublicKeys([]byte(signer(s.Predicate))); err != nil {
-			return predicate, "", fmt.Errorf("the key in the artifact: %w", err)
+			return &s, fmt.Errorf("the key in the artifact: %w", err)
 		}
 	}
 	if !signedBy(envelope, payload, keys) {
-		return predicate, "", errors.New("the signature does not hold: the artifact was altered, or signed with another key")
+		return &s, errors.New("the signature does not hold: the artifact was altered, or signed with another key")
 	}
-	return s.Predicate, s.Subject[0].Digest.GitCommit, nil
+	return &s, nil
 }
 
 func openEnvelope(data []byte) (envelope dsse.Envelope, payload []byte, err error) {

@@ -151,14 +151,14 @@ func maskOrigin(origin checks.Origin, conditions *checks.Conditions) checks.Orig
 // With no key it uses the one in the artifact, which shows that the artifact is
 // whole, but not who signed it.
 func Open(data []byte, keys ...ed25519.PublicKey) (*Run, error) {
-	run, commit, err := unseal(data, runType, keys, func(r Run) string { return r.Signer })
+	s, err := unseal(data, runType, keys, func(r Run) string { return r.Signer })
 	if err != nil {
 		return nil, err
 	}
-	if commit != run.Input.Head {
-		return nil, fmt.Errorf("the statement is about commit %q, but its run judged %q", commit, run.Input.Head)
+	if head := s.Predicate.Input.Head; s.commit() != head {
+		return nil, fmt.Errorf("the statement is about commit %q, but its run judged %q", s.commit(), head)
 	}
-	return &run, nil
+	return &s.Predicate, nil
 }
 
 // Digest returns the digest by which check runs and checkpoints name an artifact: that of its bytes.

@@ -86,6 +86,11 @@ var signs = regexp.MustCompile(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|r
 // xmlProlog is what may come before the root element.
 const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>]*>)*`
 
+// kindByExtension is for a file that has no sign.
+var kindByExtension = map[string]string{
+	".sarif": "sarif", ".xml": "tests", ".jsonl": "tests", ".trx": "tests", ".info": "coverage", ".lcov": "coverage", ".yaml": "openapi", ".yml": "openapi",
+}
+
 // lookAhead is how far into a file a sign is sought.
 const lookAhead = 1 << 20
 
@@ -99,15 +104,8 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 			return signs.SubexpNames()[i], nil
 		}
 	}
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".sarif":
-		return "sarif", nil
-	case ".xml", ".jsonl", ".trx":
-		return "tests", nil
-	case ".info", ".lcov":
-		return "coverage", nil
-	case ".yaml", ".yml":
-		return "openapi", nil
+	if kind := kindByExtension[strings.ToLower(filepath.Ext(name))]; kind != "" {
+		return kind, nil
 	}
 	if len(raw) == lookAhead {
 		return "openapi", nil // only a description can be this long before it says what it is

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -91,9 +92,8 @@ func (r *yamlReader) readFields(from *yaml.Node, n *Node, depth int, inAlias boo
 		if key.Tag == "!!merge" {
 			n.children = n.children[:len(n.children)-1]
 			// The last of equal keys counts, so what has least say goes first.
-			sources := field.Each()
-			for j := range sources {
-				merged = append(merged, sources[len(sources)-1-j].Fields()...)
+			for _, source := range slices.Backward(field.Each()) {
+				merged = append(merged, source.Fields()...)
 			}
 		}
 	}

@@ -61,7 +61,7 @@ func (r Review) polledID() string    { return "polled " + r.deliveredID() }
 
 func (r Review) takesSides() bool { return r.State != Commented && r.State != pending }
 
-func (r Review) waiver() string { return cmp.Or(linesOf(r.Body, "Waive")...) }
+func (r Review) waiver() string { return cmp.Or(linesOf("Waive", r.Body)...) }
 
 // A Candidate is an approval that may count, with the run that its author was looking at.
 // The caller compares that run with today's change, and [checks.Conditions.Decide] has the last word.

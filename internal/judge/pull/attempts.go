@@ -32,17 +32,17 @@ func (a Attempt) Counts() bool { return a.Task != "" && !a.Preview && a.Verdict 
 // earlierHeads returns the last matching attempt on each head that was judged before this head first was.
 func (h History) earlierHeads(matches func(Attempt) bool) []Attempt {
 	var heads []string
-	known, last, reached := map[string]bool{}, map[string]Attempt{}, false
+	last, reached := map[string]Attempt{}, false
 	for _, a := range h.Attempts {
-		if reached = reached || a.Head == h.Head; !reached && !known[a.Head] {
-			heads, known[a.Head] = append(heads, a.Head), true
+		if reached = reached || a.Head == h.Head; !reached {
+			heads = append(heads, a.Head)
 		}
 		if matches(a) {
 			last[a.Head] = a
 		}
 	}
 	var attempts []Attempt
-	for _, head := range heads {
+	for _, head := range distinct(heads) {
 		if a, ok := last[head]; ok {
 			attempts = append(attempts, a)
 		}

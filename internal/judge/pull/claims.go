@@ -26,6 +26,7 @@ type Claims struct {
 const maxTaskID = 128
 
 var (
+	comment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	fence   = regexp.MustCompile("^ {0,3}(```|~~~)")
 	keyLine = regexp.MustCompile(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
 	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
@@ -35,31 +36,33 @@ var (
 	closing   = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*[ \t]+[*_[]*(\S+)`)
 )
 
-// proseLines returns the lines of a body without its comments, in which
-// templates explain themselves, and its fences, in which logs are pasted.
-func proseLines(body string) []string {
+// proseLines returns the lines of some bodies without their comments, in which
+// templates explain themselves, and their fences, in which logs are pasted.
+func proseLines(bodies ...string) []string {
 	var lines []string
-	opened, before := "", 0 // the fence that is open, and how many lines came before it
-	for line := range strings.Lines(withoutComments(strings.ToValidUTF8(body, "\uFFFD"))) {
-		line = strings.TrimRight(line, " \t\r\n")
-		switch mark := strings.TrimSpace(fence.FindString(line)); {
-		case mark != "" && opened == "":
-			opened, before = mark, len(lines)
-		case mark != "" && mark == opened: // only now, so that a fence which is never closed hides nothing
-			opened, lines = "", lines[:before]
-		case strings.Count(line, "`") == 2 && line[0] == '`' && line[len(line)-1] == '`':
-			line = strings.Trim(line, "`") // as the summary shows it
+	for _, body := range bodies {
+		opened, before := "", 0 // the fence that is open, and how many lines came before it
+		for line := range strings.Lines(comment.ReplaceAllString(strings.ToValidUTF8(body, "\uFFFD"), "")) {
+			line = strings.TrimRight(line, " \t\r\n")
+			switch mark := strings.TrimSpace(fence.FindString(line)); {
+			case mark != "" && opened == "":
+				opened, before = mark, len(lines)
+			case mark != "" && mark == opened: // only now, so that a fence which is never closed hides nothing
+				opened, lines = "", lines[:before]
+			case strings.Count(line, "`") == 2 && line[0] == '`' && line[len(line)-1] == '`':
+				line = strings.Trim(line, "`") // as the summary shows it
+			}
+			lines = append(lines, line)
 		}
-		lines = append(lines, line)
 	}
 	return lines
 }
 
-// linesOf returns the rest of each line of a body that starts with the key and
+// linesOf returns the rest of each line of some bodies that starts with the key and
 // a colon, in any letter case and with or without Markdown's emphasis.
-func linesOf(body, key string) []string {
+func linesOf(key string, bodies ...string) []string {
 	var values []string
-	for _, line := range proseLines(body) {
+	for _, line := range proseLines(bodies...) {
 		if parts := keyLine.FindStringSubmatch(line); parts != nil && strings.EqualFold(parts[1], key) {
 			values = append(values, text.Mask(strings.TrimSpace(parts[2])))
 		}
@@ -67,30 +70,18 @@ func linesOf(body, key string) []string {
 	return values
 }
 
-func withoutComments(text string) string {
-	var kept strings.Builder
-	for {
-		before, comment, _ := strings.Cut(text, "<!--")
-		_, after, closed := strings.Cut(comment, "-->")
-		if !closed {
-			return kept.String() + text
-		}
-		kept.WriteString(before)
-		text = after
-	}
-}
-
-func (c Claims) lines(key string) []string {
-	values := linesOf(c.Body, key)
+// texts returns the description, and then the commits' messages.
+func (c Claims) texts() []string {
+	texts := []string{c.Body}
 	for _, commit := range c.Commits {
-		values = append(values, linesOf(commit.Message, key)...)
+		texts = append(texts, commit.Message)
 	}
-	return values
+	return texts
 }
 
 // Asked returns the reason on the first "Escalate:" line, if there is one.
 func (c Claims) Asked() string {
-	reasons := c.lines("Escalate")
+	reasons := linesOf("Escalate", c.texts()...)
 	if len(reasons) == 0 {
 		return ""
 	}
@@ -109,7 +100,7 @@ func (c Claims) Tasks(tasks []string) checks.TaskHistory {
 	for _, id := range slices.Backward(tasks) {
 		byName[strings.ToLower(id)] = id
 	}
-	for _, value := range c.lines("Task") {
+	for _, value := range linesOf("Task", c.texts()...) {
 		words := strings.Fields(strings.ReplaceAll(value, ",", " "))
 	list:
 		for i, word := range words {
@@ -152,11 +143,8 @@ func isIssue(id string) bool {
 
 // Issues returns the IDs of the issues on a "Task:" line, and then of those after a closing keyword.
 func (c Claims) Issues() []string {
-	ids, lines := slices.DeleteFunc(c.Tasks(nil).Unknown, func(id string) bool { return !isIssue(id) }), proseLines(c.Body)
-	for _, commit := range c.Commits {
-		lines = append(lines, proseLines(commit.Message)...)
-	}
-	for _, match := range closing.FindAllStringSubmatch(strings.Join(lines, "\n"), -1) {
+	ids := slices.DeleteFunc(c.Tasks(nil).Unknown, func(id string) bool { return !isIssue(id) })
+	for _, match := range closing.FindAllStringSubmatch(strings.Join(proseLines(c.texts()...), "\n"), -1) {
 		if id := c.issueIn(match[1]); id != "" {
 			ids = append(ids, id)
 		}

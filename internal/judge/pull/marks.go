@@ -90,11 +90,7 @@ func marksOfCommits(commits []git.Commit) []string {
 	const most = 100
 	var marks []string
 	for _, commit := range commits {
-		for _, mark := range commitMarks(commit) {
-			if !slices.Contains(marks, mark) {
-				marks = append(marks, mark)
-			}
-		}
+		marks = distinct(append(marks, commitMarks(commit)...))
 		if len(marks) >= most {
 			break
 		}
@@ -166,11 +162,7 @@ func AgentOf(mark string) string {
 
 // AgentLog returns the link that an agent gives to its own log, or "".
 func (c Claims) AgentLog() string {
-	texts := []string{c.Body}
-	for _, commit := range c.Commits {
-		texts = append(texts, commit.Message)
-	}
-	if found := logLink.FindStringSubmatch(strings.Join(texts, "\n")); found != nil {
+	if found := logLink.FindStringSubmatch(strings.Join(c.texts(), "\n")); found != nil {
 		return found[1] + found[2]
 	}
 	return ""

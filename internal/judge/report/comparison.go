@@ -52,9 +52,7 @@ func (c *Comparison) Add(file string, run *artifacts.Run) error {
 		})
 	}
 	c.Groups[at].Runs = append(c.Groups[at].Runs, Member{file, run.Input.Head, run.Outcome})
-	if !slices.Contains(c.contracts, run.Input.ContractDigest) {
-		c.contracts = append(c.contracts, run.Input.ContractDigest)
-	}
+	c.contracts = slices.Compact(append(c.contracts, run.Input.ContractDigest))
 
 	for i, group := range c.Groups {
 		c.Groups[i].Differences = slices.DeleteFunc(append([]string{}, group.facts...), func(fact string) bool {

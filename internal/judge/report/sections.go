@@ -47,8 +47,9 @@ func toPass(run *artifacts.Run) Section {
 	s.Closing = hints(run, checks.Failed)
 	switch {
 	case run.Input.MergeGroup: // it leaves the queue before anyone could answer
-	case run.Input.PullRequest != 0 && slices.ContainsFunc(run.Conditions, Stuck):
-		s.Closing = append(s.Closing, waysOut(run)...)
+	case run.Input.PullRequest != 0 && slices.ContainsFunc(run.Conditions, Stuck): // a person was called
+		s.Closing = append(s.Closing, "Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract.")
+		s.Closing = append(s.Closing, whoWaives(run)...)
 	case run.Situation.Asked == "" && run.Input.ContractCommit != "":
 		s.Closing = append(s.Closing, "If that cannot be done, add a line `Escalate: <why>` to the description.")
 	}

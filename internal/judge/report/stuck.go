@@ -18,11 +18,6 @@ func Stuck(r checks.Result) bool {
 // WhoDecides says who may approve what is escalated, and who may waive what fails.
 func WhoDecides(run *artifacts.Run) []Text { return append(approvalsNeeded(run), whoWaives(run)...) }
 
-// waysOut tells the person who was called to a rejected change what they can do about it.
-func waysOut(run *artifacts.Run) []Text {
-	return append([]Text{"Neither calling a person nor their approval lifts a rejection. A person can mend the change, or the contract."}, whoWaives(run)...)
-}
-
 func whoWaives(run *artifacts.Run) (lines []Text) {
 	waivers := map[contract.Level][]contract.Person{}
 	for _, recorded := range run.Contract {

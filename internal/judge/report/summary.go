@@ -123,20 +123,15 @@ func waived(r checks.Result) bool { return r.Decision != nil && r.Decision.Reaso
 func overdue(r checks.Result) bool { return r.Decision != nil && r.Decision.Overdue }
 
 func title(run *artifacts.Run, rows []Row) string {
-	n := map[checks.Status]int{}
-	late, would, unheard := 0, 0, 0
+	n, would, late := map[checks.Status]int{}, map[checks.Status]int{}, 0
 	for _, row := range rows {
 		n[row.Status]++
+		would[row.Would]++
 		if overdue(row.Result) {
 			late++
 		}
-		switch row.Would {
-		case checks.Failed, checks.Escalated:
-			would++
-		case checks.Waiting:
-			unheard++
-		}
 	}
+	stopping, unheard := would[checks.Failed]+would[checks.Escalated], would[checks.Waiting]
 	total := len(rows) - n[checks.Skipped]
 	some := func(k int, one, many string) string {
 		return fmt.Sprintf("%d of %d %s %s", k, total, text.Plural(total, "condition", "conditions"), text.Plural(cmp.Or(k, total), one, many))
@@ -160,8 +155,8 @@ func title(run *artifacts.Run, rows []Row) string {
 		return "Escalated: " + some(n[checks.Escalated], "needs a person", "need a person")
 	case run.Excused != "":
 		return "Accepted: the contract does not apply"
-	case would > 0:
-		return "Accepted, only observing: " + some(would, "would have stopped it", "would have stopped it")
+	case stopping > 0:
+		return "Accepted, only observing: " + some(stopping, "would have stopped it", "would have stopped it")
 	case unheard > 0:
 		return "Accepted, only observing: " + some(unheard, "still awaits evidence", "still await evidence")
 	case total == 0:

@@ -73,17 +73,15 @@ func checkSession(s artifacts.Session) error {
 // trim brings a trace within its limits, and keeps at most that many calls:
 // those that met an objection before the others, and the newest of each.
 func trim(trace *artifacts.Trace, calls, promptBytes int) {
-	var objections, others int
+	excess := map[bool]int{true: -calls, false: -calls} // by whether there was an objection
 	for _, session := range trace.Sessions {
+		excess[false] += len(session.Calls)
 		for _, call := range session.Calls {
-			if call.Decision == "" {
-				others++
-			} else {
-				objections++
+			if call.Decision != "" {
+				excess[true]++
 			}
 		}
 	}
-	excess := map[bool]int{true: objections - calls, false: objections + others - calls} // by whether there was an objection
 	for i := range trace.Sessions {
 		s := &trace.Sessions[i]
 		s.Agent, s.Task, s.Started = Clean(s.Agent, MaxNameBytes), Clean(s.Task, MaxNameBytes), validTime(s.Started)

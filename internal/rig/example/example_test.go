@@ -119,7 +119,7 @@ func TestLoadIgnoresGitSettingsAndEnclosingRepository(t *testing.T) {
 	if output, err := exec.Command("git", "init", repository).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	if err := writeTree(repository, map[string]string{"config": "[core]\nautocrlf = true\n"}); err != nil {
+	if err := os.WriteFile(filepath.Join(repository, "config"), []byte("[core]\nautocrlf = true\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("TMPDIR", repository)

@@ -2,7 +2,6 @@ package example
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,8 +53,7 @@ func inputsDigest(files map[string]string) string {
 			listing = fmt.Appendf(listing, "%x  %s\n", sha256.Sum256([]byte(files[name])), name)
 		}
 	}
-	digest := sha256.Sum256(listing)
-	return hex.EncodeToString(digest[:])
+	return fmt.Sprintf("%x", sha256.Sum256(listing))
 }
 
 // uploads returns the steps that upload an artifact, each of which has one file.

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing/fstest"
 )
 
 // readRun reads FOLDER/NN-NAME.patch: headers as in a mail, and a diff from the
@@ -61,7 +62,11 @@ func apply(files map[string]string, patch []byte) (map[string]string, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	if err := writeTree(scratch, files); err != nil {
+	tree := fstest.MapFS{}
+	for path, content := range files {
+		tree[path] = &fstest.MapFile{Data: []byte(content)}
+	}
+	if err := os.CopyFS(scratch, tree); err != nil {
 		return nil, err
 	}
 
@@ -93,17 +98,4 @@ func readTree(dir fs.FS, roots ...string) (map[string]string, error) {
 		}
 	}
 	return files, nil
-}
-
-func writeTree(dir string, files map[string]string) error {
-	for path, content := range files {
-		path = filepath.Join(dir, path)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -124,7 +124,8 @@ func Audit(ctx context.Context, db *store.Store, scope Scope) (*Report, error) {
 		}
 	}
 	if len(report.Chains) == 0 {
-		return nil, fmt.Errorf("there is no chain for %s; one starts when the server first sees a guarded branch", scope)
+		name := cmp.Or(strings.TrimSpace(scope.Repository+" "+scope.Branch), "any repository")
+		return nil, fmt.Errorf("there is no chain for %s; one starts when the server first sees a guarded branch", name)
 	}
 	return report, nil
 }
@@ -134,13 +135,6 @@ func isEarlier(r store.Repository, all []store.Repository) bool {
 	return slices.ContainsFunc(all, func(other store.Repository) bool {
 		return strings.EqualFold(other.FullName(), r.FullName()) && (other.Installed && !r.Installed || other.Installed == r.Installed && other.ID > r.ID)
 	})
-}
-
-func (s Scope) String() string {
-	if name := strings.TrimSpace(s.Repository + " " + s.Branch); name != "" {
-		return name
-	}
-	return "any repository"
 }
 
 func (s Scope) repositories(ctx context.Context, db *store.Store) ([]store.Repository, error) {

@@ -21,14 +21,11 @@ type fileSource func(digest string) ([]byte, error)
 // check opens the records, and checks every signature, link and run.
 func (c *Chain) check(keys keyring, files fileSource) error {
 	c.Entries, c.runs, c.evidence = []Entry{}, map[string]bool{}, map[string]bool{}
-	present := map[int]bool{}
-	for i, record := range c.records {
-		expected := 1
-		if i > 0 {
-			expected = c.Entries[i-1].Sequence + 1
-		}
-		c.Entries = append(c.Entries, openEntry(expected, record, keys))
-		present[c.Entries[i].Sequence] = true
+	present, expected := map[int]bool{}, 1
+	for _, record := range c.records {
+		e := openEntry(expected, record, keys)
+		c.Entries, expected = append(c.Entries, e), e.Sequence+1
+		present[e.Sequence] = true
 	}
 
 	// Records keep the name that the branch had when they were made.

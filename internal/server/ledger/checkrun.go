@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -26,26 +27,17 @@ func ParseExternalID(id string) ExternalID {
 // SharedID returns the external_id for a check that several pull requests share, given that of the worst verdict.
 func SharedID(id string) string { return id + "/" + sharedSuffix }
 
-// The conclusions that the App gives its check runs, in GitHub's words.
+// Two of the conclusions that the App gives its check runs, in GitHub's words.
 const (
-	success        = "success"
-	neutral        = "neutral" // accepted, though a layer that only observes would have stopped it
-	failure        = "failure"
-	actionRequired = "action_required"
-	cancelled      = "cancelled" // it was still pending when its pull request closed
+	neutral   = "neutral"   // accepted, though a layer that only observes would have stopped it
+	cancelled = "cancelled" // it was still pending when its pull request closed
 )
+
+var verdicts = map[string]checks.Outcome{"success": checks.Accept, neutral: checks.Accept, "failure": checks.Reject, "action_required": checks.Escalate}
 
 // verdictOf returns the verdict that one of the App's check runs shows.
 func verdictOf(check github.CheckRun) checks.Outcome {
-	switch check.Conclusion {
-	case success, neutral:
-		return checks.Accept
-	case failure:
-		return checks.Reject
-	case actionRequired:
-		return checks.Escalate
-	}
-	return checks.Wait
+	return cmp.Or(verdicts[check.Conclusion], checks.Wait)
 }
 
 // A bypass is the reason why the required check does not cover a merge, as the merge's record gives it.
