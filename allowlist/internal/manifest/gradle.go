@@ -339,11 +339,12 @@ func (r *gradleReader) assignment(code tokens, in block) (v variable, value toke
 	default:
 		v.name = propertyName(last.text)
 	}
-	if code[at].is("by") && propertyName(value[0].text) == "" && len(value) == 2 { // by extra("1.0")
+	switch {
+	case code[at].is("by") && propertyName(value[0].text) == "" && len(value) == 2: // by extra("1.0")
 		v.isHidden, value = false, value[1].inner
-	} else if code[at].is("by") && len(value) == 1 { // by project, which reads a property of the same name
+	case code[at].is("by") && len(value) == 1: // by project, which reads a property of the same name
 		return v, nil, value[0].is("project", "settings") || propertyName(value[0].text) == ""
-	} else if !code[at].is("=") {
+	case !code[at].is("="):
 		v.source = in.within(r.text(code))
 	}
 	return v, value, true

@@ -265,16 +265,15 @@ func valueOf(code tokens) (string, bool) {
 }
 
 func termOf(code tokens) (string, bool) {
-	for n := len(code); n > 1; n = len(code) {
-		last, before := code[n-1], code[n-2]
-		if last.is("!!") {
+	for n := 0; n != len(code) && len(code) > 1; { // until nothing more comes off its end
+		n = len(code)
+		switch last, before := code[n-1], code[n-2]; {
+		case last.is("!!"):
 			code = code[:n-1]
-		} else if before.is("as") {
+		case before.is("as"):
 			code = code[:n-2]
-		} else if last.kind == '(' && len(last.inner) == 0 && code.at(n-3).is(".") && unwrapping.FindString(before.text) == before.text {
+		case last.kind == '(' && len(last.inner) == 0 && code.at(n-3).is(".") && unwrapping.FindString(before.text) == before.text:
 			code = code[:n-3]
-		} else {
-			break
 		}
 	}
 	first, arguments := code.at(0), code.at(1)

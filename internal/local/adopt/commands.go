@@ -32,21 +32,18 @@ type testRun struct {
 	folder   string   // dir, as the repository names it
 	args     []string // without a verb, such as the "test" of go
 	dir      string   // an absolute path on the machine that runs the job
-	via      [][]string
+	via      []string // the programs that lead to it
 	assigned []string // the variables that are set on the way
 	looped   bool     // it may start any number of times
 	spread   bool     // one command starts it in each of several packages
 }
 
-// through returns the arguments of a program that stands between the workflow and the runner.
-func (r testRun) through(program string) (args []string, ok bool) {
-	for _, words := range r.via {
-		if words[0] == program {
-			return words[1:], true
-		}
-	}
-	return nil, false
+// through reports whether any of the programs stands between the workflow and the runner.
+func (r testRun) through(programs ...string) bool {
+	return slices.ContainsFunc(r.via, func(program string) bool { return slices.Contains(programs, program) })
 }
+
+func (r testRun) line() string { return strings.Join(r.args, " ") }
 
 // option returns the last value that the runner gets for any of the names.
 func (r testRun) option(names ...string) (value string, ok bool) { return lastOption(r.args, names...) }
@@ -281,7 +278,7 @@ func (f *follower) command(words []string, at place) []testRun {
 			return []testRun{run}
 		}
 	}
-	at.via = append(slices.Clip(at.via), append([]string{program}, args...))
+	at.via = append(slices.Clip(at.via), program)
 	runs, followed := f.beneath(words[0], program, args, at)
 	if run.args = args; !followed && run.has(probe) {
 		runs = append(runs, run)

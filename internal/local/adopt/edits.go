@@ -226,11 +226,12 @@ func (t *suite) editStep(file *workflow.File, index int, additions []addition) (
 			value = "${{ env." + name + " }}" + separator + value
 		}
 		line, _ := yaml.Marshal(map[string]string{name: value}) // text always marshals
-		if file.Node(append(place, "env")...) == nil {
+		switch {
+		case file.Node(append(place, "env")...) == nil:
 			file.Append("env:\n  "+string(line), place...)
-		} else if !isOwn {
+		case !isOwn:
 			file.Append(string(line), append(place, "env")...)
-		} else if own != value {
+		case own != value:
 			file.Err = fmt.Errorf("the step sets %s already", name)
 		}
 	}

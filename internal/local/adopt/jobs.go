@@ -266,7 +266,7 @@ func (f *follower) step(step workflow.Step, shellName string, context workflow.C
 	}
 	_ = yaml.Unmarshal([]byte(f.file(resolve(workspaceFolder, step.Uses), "action.yml", "action.yaml")), &action) // it then has no steps
 	whole := site{text: step.Uses}
-	at.via = [][]string{{step.Uses}}
+	at.via = []string{step.Uses}
 	inside := workflow.Context(func(name string) (string, bool) {
 		if input, ok := strings.CutPrefix(name, "inputs."); ok {
 			return context.Fill(cmp.Or(step.With[input], action.Inputs[input].Default)), true

@@ -78,7 +78,7 @@ func (a *addition) own(uploads *[]string, options ...string) bool {
 
 // setEnv reaches a runner at any depth, unless something on the way sets the variable anew.
 func (a *addition) setEnv(name, value string) error {
-	if _, sudo := a.run.through("sudo"); sudo || slices.Contains(a.run.assigned, name) {
+	if a.run.through("sudo") || slices.Contains(a.run.assigned, name) {
 		return fmt.Errorf("%s from the workflow would not reach %s; give that a step of its own", name, a.run.Title)
 	}
 	a.env[name] = strings.TrimSpace(a.env[name] + " " + value)
@@ -152,7 +152,7 @@ func coverGo(a *addition) error {
 }
 
 func reportJest(a *addition) error {
-	if strings.Contains(a.settings("jest.config"), "jest-junit") || strings.Contains(strings.Join(a.run.args, " "), "jest-junit") {
+	if strings.Contains(a.settings("jest.config"), "jest-junit") || strings.Contains(a.run.line(), "jest-junit") {
 		return errOwnReport
 	}
 	if !a.run.has("--reporters") {
@@ -209,14 +209,14 @@ func coverJest(a *addition) error {
 }
 
 func reportVitest(a *addition) error {
-	if strings.Contains(strings.Join(a.run.args, " "), "junit") && a.own(&a.reports, "--outputFile.junit", "--outputFile") {
+	switch {
+	case strings.Contains(a.run.line(), "junit") && a.own(&a.reports, "--outputFile.junit", "--outputFile"):
 		return nil
-	} else if strings.Contains(a.settings("vitest.config", "vite.config"), "junit") && !a.run.has("--reporter") {
+	case strings.Contains(a.settings("vitest.config", "vite.config"), "junit") && !a.run.has("--reporter"):
 		return errOwnReport
-	} else if a.run.has("--outputFile") {
+	case a.run.has("--outputFile"):
 		return errors.New("its --outputFile would take the report too; write it as --outputFile.REPORTER")
-	}
-	if !a.run.has("--reporter") {
+	case !a.run.has("--reporter"):
 		a.addFlags("--reporter=default")
 	}
 	a.addFlags(`--reporter=junit --outputFile.junit="%s"`, a.reportFile(".xml"))
@@ -265,7 +265,7 @@ func reportNode(a *addition) error {
 
 // coverV8 has Node record what runs, and c8 write that up afterwards. A c8 in the command takes the same folder.
 func coverV8(a *addition) error {
-	if _, ok := a.run.through("nyc"); ok {
+	if a.run.through("nyc") {
 		a.after, a.coverage = []string{"nyc report"}, append(a.coverage, coverageStem+"*")
 		return nil
 	} else if a.run.spread {
@@ -292,17 +292,18 @@ func coverBun(a *addition) error {
 
 // pytestFlags puts flags on the command if that is pytest's own, and otherwise in the variable that pytest reads.
 func (a *addition) pytestFlags(flags string) error {
-	_, tox := a.run.through("tox")
-	if len(a.site.reached) == 1 && len(a.site.runs) == 1 {
+	const pass = ".pass_env+=PYTEST_ADDOPTS"
+	switch {
+	case len(a.site.reached) == 1 && len(a.site.runs) == 1:
 		a.addFlags("%s", flags)
 		return nil
-	} else if tox && a.file(a.run.dir, "tox.ini") == "" && strings.Contains(a.file(a.run.dir, toxFiles...), "env_run_base") {
-		a.env["TOX_OVERRIDE"] = "env_run_base.pass_env+=PYTEST_ADDOPTS"
-		if a.file(a.run.dir, "tox.toml") == "" {
-			a.env["TOX_OVERRIDE"] = "tool.tox." + a.env["TOX_OVERRIDE"]
-		}
-	} else if tox {
-		a.env["TOX_OVERRIDE"] = "testenv.pass_env+=PYTEST_ADDOPTS"
+	case !a.run.through("tox"):
+	case a.file(a.run.dir, "tox.ini") != "" || !strings.Contains(a.file(a.run.dir, toxFiles...), "env_run_base"):
+		a.env["TOX_OVERRIDE"] = "testenv" + pass
+	case a.file(a.run.dir, "tox.toml") != "":
+		a.env["TOX_OVERRIDE"] = "env_run_base" + pass
+	default:
+		a.env["TOX_OVERRIDE"] = "tool.tox.env_run_base" + pass
 	}
 	return a.setEnv("PYTEST_ADDOPTS", strings.ReplaceAll(flags, `"`, "'"))
 }
@@ -319,9 +320,6 @@ func reportPytest(a *addition) error {
 }
 
 func coverPytest(a *addition) error {
-	_, tox := a.run.through("tox")
-	_, nox := a.run.through("nox")
-	_, measured := a.run.through("coverage")
 	for _, arg := range a.run.args {
 		if _, name, ok := strings.Cut(arg, "xml"); ok && (arg == "xml" || strings.HasPrefix(arg, "xml:") || strings.HasPrefix(arg, "--cov-report=xml")) {
 			a.coverage = append(a.coverage, resolve(a.run.dir, cmp.Or(strings.TrimPrefix(name, ":"), "coverage.xml")))
@@ -329,7 +327,7 @@ func coverPytest(a *addition) error {
 		}
 	}
 	// That a project lists pytest-cov does not show that this job installs it, and pytest refuses a flag that it does not know.
-	if !a.run.has("--cov") && (tox || nox || measured || !a.mentioned("--cov", "pyproject.toml", "setup.cfg", "pytest.ini")) {
+	if !a.run.has("--cov") && (a.run.through("tox", "nox", "coverage") || !a.mentioned("--cov", "pyproject.toml", "setup.cfg", "pytest.ini")) {
 		return errors.New("install pytest-cov, and give pytest --cov")
 	}
 	return a.pytestFlags(`--cov-report=term --cov-report=xml:"` + a.coverageFile(".xml") + `"`)
@@ -350,14 +348,14 @@ func (a *addition) results() string {
 }
 
 func reportDotnet(a *addition) error {
-	line := strings.ToLower(strings.Join(a.run.args, " "))
+	line := strings.ToLower(a.run.line())
 	switch a.atVerb = true; {
 	case strings.Contains(line, "trx") && !a.run.has("--results-directory"):
 		a.reports = append(a.reports, a.run.dir+"/**/*.trx")
 		return nil
 	case strings.Contains(line, "trx"):
 	case a.mentioned("Microsoft.Testing.Platform", "global.json") || a.mentioned("<TestingPlatformDotnetTestSupport>true", dotnetProjects...):
-		return errors.New("Microsoft.Testing.Platform writes a report only with an extension; add Microsoft.Testing.Extensions.TrxReport, and --report-trx") //nolint:staticcheck // a name
+		return errors.New("Microsoft.Testing.Platform writes a report only with an extension; add Microsoft.Testing.Extensions.TrxReport, and --report-trx")
 	case !a.direct():
 		return errors.New(`flags do not reach dotnet test from the workflow; give it "--logger trx"`)
 	case strings.Contains(line, "coverage") && !a.run.has("--results-directory"): // a later step may look for that in its usual place
@@ -372,7 +370,7 @@ func reportDotnet(a *addition) error {
 }
 
 func coverDotnet(a *addition) error {
-	line := strings.ToLower(strings.Join(a.run.args, " "))
+	line := strings.ToLower(a.run.line())
 	switch collects := strings.Contains(line, "xplat code coverage"); {
 	case a.run.has("--settings", "-s") || strings.Contains(line, "format=") || !collects && strings.Contains(line, "coverage"):
 		return errors.New("it has settings of its own for coverage")
@@ -442,7 +440,7 @@ func reportCargo(*addition) error {
 }
 
 func reportRSpec(a *addition) error {
-	if strings.Contains(strings.Join(a.run.args, " "), "Junit") && a.own(&a.reports, "--out", "-o") {
+	if strings.Contains(a.run.line(), "Junit") && a.own(&a.reports, "--out", "-o") {
 		return nil
 	} else if !a.mentioned("rspec_junit_formatter", "Gemfile", "Gemfile.lock", "*.gemspec") {
 		return fmt.Errorf("RSpec writes a report only with a formatter; add %s to the Gemfile", text.Code("rspec_junit_formatter"))
