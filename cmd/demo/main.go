@@ -39,8 +39,20 @@ func main() {
 	}
 }
 
-// An abandoned story is one in which the stand-in waited in vain.
+// An abandoned story is one in which the stand-in waited in vain, or a step failed. It is a panic, which demo reports as an error.
 type abandoned string
+
+// check abandons the story on an error.
+func check(err error) {
+	if err != nil {
+		panic(abandoned(err.Error()))
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
 
 func demo(ctx context.Context, out io.Writer, keep bool) (err error) {
 	iban, err := example.Load()
@@ -67,9 +79,7 @@ func demo(ctx context.Context, out io.Writer, keep bool) (err error) {
 		err = errors.Join(err, stop())
 	}()
 
-	if err := (&story{Example: iban, out: out, gh: gh, server: address}).tell(); err != nil {
-		return err
-	}
+	(&story{Example: iban, out: out, gh: gh, server: address}).tell()
 	if violations := gh.Violations(); len(violations) > 0 {
 		return errors.New(strings.Join(violations, "\n"))
 	}

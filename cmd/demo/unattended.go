@@ -15,7 +15,7 @@ import (
 )
 
 // unattended tells the same task as an issue of another repository, in which an accept merges by itself.
-func (s *story) unattended() error {
+func (s *story) unattended() {
 	const name, taskFile, layerFile = "acme/billing", ".github/exitcheck/tasks/" + example.Task + ".yml", ".github/exitcheck.yml"
 	workflow, task := path.Base(example.Workflow), s.Start.Files[taskFile]
 	setUp := func(files map[string]string) githubtest.Files {
@@ -35,10 +35,7 @@ func (s *story) unattended() error {
 
 	var pull *githubtest.Pull
 	for i, patch := range []string{"library", "by-hand"} {
-		attempt, err := s.Run(patch)
-		if err != nil {
-			return err
-		}
+		attempt := must(s.Run(patch))
 		s.heading("Attempt %d at issue #%d: %s", i+1, issue.Number, attempt.Story)
 		commit := githubtest.Commit{By: example.Agent, Message: attempt.Title, Files: setUp(attempt.Files)}
 		if pull == nil {
@@ -48,21 +45,16 @@ func (s *story) unattended() error {
 			pull.ForcePush("main", commit)
 		}
 		attempt.Report(pull.Run(workflow))
-		if _, err := s.show(pull, checks.Outcome(attempt.Verdict)); err != nil {
-			return err
-		}
+		s.show(pull, checks.Outcome(attempt.Verdict))
 	}
 
 	s.heading("The App approves, and GitHub merges")
 	s.gh.Wait("the App's approval", func() bool { return len(pull.AppApprovals()) == 1 })
 	pull.EnableAutoMerge(example.Agent)
 	s.gh.Wait("the merge, which closes the issue", func() bool { return pull.Merged() && issue.Closed() })
-	record, err := s.awaitCheckpoint(name, pull.Number)
-	if err == nil {
-		fmt.Fprintf(s.out, "Pull request #%d is merged by %s, and issue #%d is closed.\n", pull.Number, record.MergedBy, issue.Number)
-		fmt.Fprintf(s.out, "Checkpoint %d records task %s as %s, with no person's approval.\n", record.Sequence, record.Task, record.Kind)
-	}
-	return err
+	record := s.awaitCheckpoint(name, pull.Number)
+	fmt.Fprintf(s.out, "Pull request #%d is merged by %s, and issue #%d is closed.\n", pull.Number, record.MergedBy, issue.Number)
+	fmt.Fprintf(s.out, "Checkpoint %d records task %s as %s, with no person's approval.\n", record.Sequence, record.Task, record.Kind)
 }
 
 type checkpoint struct {
@@ -74,19 +66,13 @@ type checkpoint struct {
 }
 
 // awaitCheckpoint asks the server's API until it lists the merge. Nothing on GitHub tells when that is.
-func (s *story) awaitCheckpoint(repository string, number int) (checkpoint, error) {
+func (s *story) awaitCheckpoint(repository string, number int) checkpoint {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		var listed struct{ Checkpoints []checkpoint }
-		data, err := s.download(s.server + "/api/v1/checkpoints?repository=" + repository)
-		if err == nil {
-			err = json.Unmarshal(data, &listed)
-		}
-		if err != nil {
-			return checkpoint{}, err
-		}
+		check(json.Unmarshal(s.download(s.server+"/api/v1/checkpoints?repository="+repository), &listed))
 		if at := slices.IndexFunc(listed.Checkpoints, func(c checkpoint) bool { return c.PullRequest == number }); at >= 0 {
-			return listed.Checkpoints[at], nil
+			return listed.Checkpoints[at]
 		}
 	}
-	return checkpoint{}, fmt.Errorf("the merge of pull request %d has no checkpoint after a minute", number)
+	panic(abandoned(fmt.Sprintf("the merge of pull request %d has no checkpoint after a minute", number)))
 }
