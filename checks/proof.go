@@ -204,6 +204,7 @@ var shortfalls = map[why]string{
 	unreadTest:     "does not build or load without the change, but its source could not be read to see whether it can fail",
 	bystander:      "does not build or load without the change, but names nothing that the change adds",
 	unknownWithout: "did not run without the change",
+	slowWithout:    "only timed out without the change, though it passed on the same code in the baseline",
 	staleFailure:   "failed on an earlier commit, but the commit that CI tested has no baseline",
 }
 

@@ -46,6 +46,7 @@ const (
 	unbuiltWithout why = "unbuilt_without" // it does not build or load on the base's code
 
 	unknownWithout why = "unknown_without"
+	slowWithout    why = "slow_without"
 	unreadTest     why = "unread"
 	bystander      why = "bystander" // it does not build because of the tests beside it
 	staleFailure   why = "stale_failure"
@@ -60,15 +61,18 @@ const (
 )
 
 // byStrength orders the reasons that a test of the head can have.
-var byStrength = []why{failsWithout, failedAlready, unbuiltWithout, unknownWithout, unreadTest, bystander, staleFailure, cannotFail, passesWithout, notNew}
+var byStrength = []why{failsWithout, failedAlready, unbuiltWithout, unknownWithout, slowWithout, unreadTest, bystander, staleFailure, cannotFail, passesWithout, notNew}
 
 func (w why) proves() bool { return slices.Contains(byStrength[:3], w) }
 
-func (w why) isOpen() bool { return slices.Contains(byStrength[3:7], w) }
+func (w why) isOpen() bool { return slices.Contains(byStrength[3:8], w) }
 
 // lacksName matches how languages without a build say that a test calls what does not exist yet.
 var lacksName = regexp.MustCompile(`is not (a function|a constructor|defined)|Cannot find (module|package)|does not provide an export|` +
 	`(Name|Import|ModuleNotFound|NoMethod)Error|module '[^']*' has no attribute|undefined method|NoSuchMethodError`)
+
+// timedOut matches how runners say that they gave up on a test.
+var timedOut = regexp.MustCompile(`(?i)\btimed out\b|\btimeout (of \d|>)`)
 
 // A classifier puts each test of a square in its class.
 type classifier struct {
@@ -143,6 +147,8 @@ func (c *classifier) reasonOf(p pair, old *testCase, source *shortcuts.Written) 
 	edited := source != nil && source.Edited
 	isNew := p.base == nil && (c.baseline.ran() && !c.staleBaseline() && !c.baseline.didNotBuild(p.head) || source != nil && source.New)
 	switch {
+	case c.oldCode.fails(old) && !edited && p.base != nil && p.base.outcome == testreport.Passed && timedOut.MatchString(old.Message):
+		return slowWithout // it passed on the same code in the baseline, so the runner may just have been slow
 	case c.oldCode.fails(old):
 		return c.reasonOfFailure(old, source, isNew)
 	case old != nil && old.outcome == testreport.Failed:
