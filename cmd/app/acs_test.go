@@ -227,6 +227,38 @@ func TestAGuardianHoldsAnAgentToTheContract(t *testing.T) {
 	o.check(o.exitcheck("hook", "--check", "acs").Run())
 }
 
+func TestAGuardianReadsACallInAnyUsualForm(t *testing.T) {
+	o := observe(t)
+	o.Commit("Add an empty file", gittest.Files{"empty.txt": ""})
+	o.expect("hello", o.request("handshake/hello", acsHello))
+	for _, c := range []struct{ want, tool, capability, arguments string }{
+		{"deny", "run", "process.execute", `{"command": "git", "args": ["push", "-f"]}`},
+		{"deny", "run", "process.execute", `{"executable": "git", "arguments": "push -f"}`},
+		{"deny", "run", "process.execute", `{"argv": ["timeout", 5, "git", "push", "-f"]}`},
+		{"allow", "run", "process.execute", `{"command": "git", "args": ["commit", "-m", "no; git push -f"]}`},
+		{"allow", "run", "process.execute", `{"command": "bash", "args": ["-c", "ls"]}`},
+		{"allow", "run", "process.execute", `{"command": "ls", "path": ["/bin"], "input": {}}`},
+		{"ask", "git", "process.execute", `{"args": ["push", "-f"]}`},
+		{"deny", "exec", "", `{"command": "git push -f"}`},
+		{"allow", "exec", "", `{"command": "git status"}`},
+		{"allow", "cache", "network.egress", `{"command": "GET a("}`},
+		{"deny", "write", "", `{"filePath": "b.txt", "content": "b"}`},
+		{"deny", "write", "", `{"filePath": "src/a.go", "file_path": "b.txt", "content": "b"}`},
+		{"allow", "save", "filesystem.write", `{"TargetFile": "src/a.go", "content": "package a"}`},
+		{"allow", "save", "filesystem.write", `{"path": "src/a.json", "content": {"a": 1}}`},
+		{"deny", "save", "filesystem.write", `{"path": "empty.txt", "content": {"a": 1}}`},
+		{"deny", "save", "filesystem.write", `{"path": "empty.txt", "body": "b"}`},
+	} {
+		var values map[string]json.RawMessage
+		o.check(json.Unmarshal([]byte(c.arguments), &values))
+		var arguments []string
+		for name, value := range values {
+			arguments = append(arguments, fmt.Sprintf(`%q: {"value": %s}`, name, value))
+		}
+		o.calls(c.want, c.tool, fmt.Sprintf(`"capability": %q, "arguments": {%s}`, c.capability, strings.Join(arguments, ", ")))
+	}
+}
+
 func TestAGuardianRefusesWhatTheStandardRefuses(t *testing.T) {
 	o := observe(t, "--no-ask")
 	start := func(edits ...string) string { return o.request("steps/sessionStart", `{}`, edits...) }

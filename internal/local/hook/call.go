@@ -133,7 +133,8 @@ func (a arguments) write(path string) write {
 	return write{path: path, action: shell.Copy, source: path, edit: func(text string) (string, bool) {
 		for _, r := range a.Edits {
 			old, times := cmp.Or(r.OldString, r.OldStr), 1
-			if !strings.Contains(text, old) || old == "" && text != "" {
+			// An edit with no text at all has its content under a name that is not known.
+			if !strings.Contains(text, old) || old == "" && (text != "" || r == replacement{}) {
 				return "", false
 			} else if r.ReplaceAll || r.AllowMultiple {
 				times = -1

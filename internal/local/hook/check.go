@@ -27,7 +27,7 @@ type contact struct {
 
 func (c *contact) add(e event, p *workspace) {
 	if e.moment == atStart || c.Agent == "" {
-		if digest := artifacts.Digest(p.settingsOf(e.agent)); digest != c.Settings || p.top != c.Tree {
+		if digest := artifacts.Digest(p.readSettings(SettingsPath(e.agent))); digest != c.Settings || p.top != c.Tree {
 			*c = contact{Agent: e.agent, Tree: p.top, Settings: digest}
 		}
 	}
@@ -36,9 +36,9 @@ func (c *contact) add(e event, p *workspace) {
 	}
 }
 
-// settingsOf returns nothing for settings that cannot be read, as the agent cannot read them either.
-func (p *workspace) settingsOf(agent string) []byte {
-	name := filepath.Join(p.top, SettingsPath(agent))
+// readSettings returns nothing for settings that cannot be read, as the agent cannot read them either.
+func (p *workspace) readSettings(path string) []byte {
+	name := filepath.Join(p.top, path)
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxContentBytes {
 		return nil
 	}
@@ -61,7 +61,10 @@ func Check(ctx context.Context, o Options) (said string, ran bool, err error) {
 		return "", false, fmt.Errorf("the contract cannot be applied, so the hook denies writes and commands:\n%w", p.fault)
 	}
 
-	a, settings := adapters[o.Agent], p.settingsOf(o.Agent)
+	a, settings := adapters[o.Agent], p.readSettings(SettingsPath(o.Agent))
+	if SwitchedOff(text.Decode(p.readSettings(a.personal))) {
+		return fmt.Sprintf("%s runs no hook here. Remove the setting in %s that turns all hooks off.\n", a.title, a.personal), false, nil
+	}
 	if o.Agent == Standard {
 		a.title, a.trust = "An agent under the standard", "Have the agent start `exitcheck hook acs` in this working tree, as its guardian over stdio."
 	}
@@ -78,7 +81,7 @@ func Check(ctx context.Context, o Options) (said string, ran bool, err error) {
 		if p.ifEnforced(deny) == "" {
 			said += "The contract only observes, so the hook stops nothing.\n"
 		}
-		return said + "If the agent has worked here since then, the hook was off. " + a.trust + "\n", true, nil
+		return said + "If the agent has worked here since then, the hook was off, and this turns it on: " + a.trust + "\n", true, nil
 	case len(now.Moments) > 0:
 		said = fmt.Sprintf("%s has run the hook here, but never %s.", a.title, strings.Join(missing, " or "))
 	case earlier:

@@ -10,6 +10,7 @@ var claude = adapter{
 	trust:    "Start Claude Code at the repository's root, and accept its question whether you trust the folder. From a subfolder it loads no hooks.",
 	notifies: true,
 	settings: ".claude/settings.json",
+	personal: ".claude/settings.local.json",
 	events:   claudeEvents,
 	entry:    func(l launch, at moment) string { return claudeEntry(fmt.Sprintf(`"command": %q`, l.inEither()), at) },
 	read: func(_ payload, e *event) {

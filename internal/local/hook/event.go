@@ -71,9 +71,10 @@ type adapter struct {
 	title     string
 	trust     string // what a person must do before it runs a repository's hooks
 	settings  string
-	versioned bool // its settings need "version": 1
-	notifies  bool // it shows a reply's notice to the person; any other has its model pass that on
-	sandboxed bool // by default it cannot write to .git
+	personal  string // one person's settings, which come before those
+	versioned bool   // its settings need "version": 1
+	notifies  bool   // it shows a reply's notice to the person; any other has its model pass that on
+	sandboxed bool   // by default it cannot write to .git
 	events    []namedMoment
 	entry     func(l launch, at moment) string // for an event's list in the settings, as JSON
 	read      func(payload, *event)            // adds what is particular to the agent

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,10 +68,10 @@ var standardKinds = map[string]kind{"process.execute": runsShell, "filesystem.wr
 
 // standardCall gives a call the form of a known agent's. The standard names capabilities, but no tools and no arguments.
 func standardCall(step acs.Step) (kind, jsontext.Value) {
-	args := maps.Clone(step.Arguments)
+	args := inSnakeCase(step.Arguments)
 	set := func(name, text string) { args[name], _ = json.Marshal(text, asSent) } // any string has a JSON form
-	var path, command string
-	for _, name := range []string{"file_path", "path", "notebook_path", "file", "filename", "target_file", "uri"} {
+	var path string
+	for _, name := range []string{"file_path", "path", "notebook_path", "file", "filepath", "filename", "file_name", "target_file", "uri"} {
 		if path = textOf(args[name]); path != "" {
 			set("file_path", localPath(path))
 			break
@@ -81,8 +82,9 @@ func standardCall(step acs.Step) (kind, jsontext.Value) {
 			set(name, localPath(dir))
 		}
 	}
-	for _, name := range []string{"command", "cmd"} {
-		command = cmp.Or(command, textOf(args[name]), commandOf(args[name]))
+	command := firstCommand(args, "command", "cmd", "argv", "program", "executable")
+	if rest := firstCommand(args, "args", "arguments"); command != "" && rest != "" {
+		command += " " + rest
 	}
 
 	named, able := tools[strings.ToLower(step.Tool)], standardKinds[step.Capability]
@@ -92,6 +94,8 @@ func standardCall(step acs.Step) (kind, jsontext.Value) {
 		k = writesFile
 	case named == runsShell || step.Command != "" && (k == runsShell || path == ""):
 		k = runsShell
+	case step.Capability == "" && path == "" && firstCommand(args, "command", "cmd", "argv") != "":
+		k = runsShell // a call need not name its capability
 	case able == 0 && path == "":
 		k = 0 // a tool named "create" may well make no file
 	}
@@ -100,8 +104,41 @@ func standardCall(step acs.Step) (kind, jsontext.Value) {
 		commands := slices.Compact([]string{cmp.Or(command, step.Command, `"$UNNAMED"`), cmp.Or(step.Command, command, `"$UNNAMED"`)})
 		set("command", strings.Join(commands, "\n"))
 	}
+	setAsideMisfits(args)
 	input, _ := json.Marshal(args) // its values were read as JSON
 	return k, input
+}
+
+var wordStart = regexp.MustCompile(`([a-z])-?([A-Z])|-`)
+
+// inSnakeCase renames filePath and file-path to file_path. A name that is in that form already comes first.
+func inSnakeCase(given map[string]jsontext.Value) map[string]jsontext.Value {
+	args := maps.Clone(given)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if plain := strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}")); args[plain] == nil {
+			args[plain] = given[name]
+		}
+	}
+	return args
+}
+
+// setAsideMisfits renames each argument that has a known agent's name and another type, such as content that is an object.
+// It then counts as unknown, and is still part of the call's digest.
+func setAsideMisfits(args map[string]jsontext.Value) {
+	for name, value := range maps.Clone(args) {
+		if alone, _ := json.Marshal(map[string]jsontext.Value{name: value}); json.Unmarshal(alone, new(arguments)) != nil {
+			delete(args, name)
+			args["other "+name] = value
+		}
+	}
+}
+
+// firstCommand returns the first of some arguments that is a text or a list of words.
+func firstCommand(args map[string]jsontext.Value, names ...string) (command string) {
+	for _, name := range names {
+		command = cmp.Or(command, textOf(args[name]), commandOf(args[name]))
+	}
+	return command
 }
 
 func textOf(value jsontext.Value) (text string) {
@@ -111,11 +148,14 @@ func textOf(value jsontext.Value) (text string) {
 
 // commandOf quotes a list of words as one command.
 func commandOf(value jsontext.Value) string {
-	var words []string
-	if json.Unmarshal(value, &words) != nil {
+	var items []jsontext.Value
+	if json.Unmarshal(value, &items) != nil {
 		return ""
 	}
-	for i, word := range words {
+	words := make([]string, len(items))
+	for i, item := range items {
+		word := string(item) // a number, say
+		_ = json.Unmarshal(item, &word)
 		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	return strings.Join(words, " ")

@@ -193,6 +193,13 @@ func (r reader) find(args []string) {
 }
 
 func (r reader) shell(args []string, in stream) {
+	for i := 0; i+1 < len(args) && strings.HasPrefix(args[i], "--") && args[i] != "--"; i++ {
+		if among(args[i], "--rcfile --init-file") { // its value is run first, and is not the script
+			r.source(args[i+1:i+2], stream{})
+			r.shell(slices.Concat(args[:i], args[i+2:]), in)
+			return
+		}
+	}
 	call := shell.ParseInvocation(args)
 	options := args[:len(args)-len(call.Operands)]
 	switch args = call.Operands; {

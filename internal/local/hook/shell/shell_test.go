@@ -96,6 +96,8 @@ bash
 /bin/zsh -l
 cd src && exec sh -i
 env A=1 bash --norc
+bash --rcfile dev.rc
+bash --noprofile --init-file dev.rc -i
 bash -c sh
 eval bash
 cat | sh
@@ -111,6 +113,8 @@ tmux`)
 	expect(t, No, forcePush, `
 bash --version
 bash -c ls
+bash --rcfile dev.rc -c ls
+bash build.sh --rcfile dev.rc
 bash build.sh
 bash < build.sh
 echo ls | bash
@@ -127,7 +131,7 @@ script -qc ls /dev/null
 ./script build
 poetry install
 tmux ls`)
-	expect(t, Yes, forcePush, "echo 'git push -f' | sudo -s\necho 'git push -f' | bash -c sh")
+	expect(t, Yes, forcePush, "echo 'git push -f' | sudo -s\necho 'git push -f' | bash -c sh\nbash --rcfile dev.rc -c 'git push -f'\nbash --rcfile <(echo 'git push -f') -ic ls")
 }
 
 func TestCommandsWithinCommands(t *testing.T) {
