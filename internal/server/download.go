@@ -6,13 +6,12 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-chi/chi/v5"
 )
 
 // Go's names for platforms, by those of uname and of Actions' RUNNER_OS and RUNNER_ARCH.
@@ -44,7 +43,7 @@ func (b binaries) close() { _ = b.own.Close() } // it was only read
 
 func (b binaries) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Git Bash's uname puts a version in between: MINGW64_NT-10.0-20348-x86_64.
-	parts := strings.Split(strings.ToLower(chi.URLParam(r, "platform")), "-")
+	parts := strings.Split(strings.ToLower(path.Base(r.URL.Path)), "-")
 	system, architecture := systems[parts[0]], architectures[parts[len(parts)-1]]
 	w.Header().Set("Cache-Control", "no-store") // or a proxy would keep the binary past an upgrade
 	if system == "" || architecture == "" {

@@ -10,7 +10,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -78,6 +80,7 @@ type running struct {
 	webhook http.Handler
 	queue   *queue.Queue
 	pages   http.Handler
+	path    string // of the public URL
 }
 
 // Run serves until ctx ends, and then lets the work that is under way finish.
@@ -190,6 +193,11 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		return err
 	}
 
+	public, err := url.Parse(publicURL)
+	if err != nil {
+		return err
+	}
+
 	worker := &queue.Worker{
 		Store: s.db, App: client, Pulls: pulls, Budget: budget, Log: s.Log,
 		Ledger:        &ledger.Service{App: client, Store: s.db, Mirrors: s.mirrors, Key: s.SigningKey, Log: s.Log},
@@ -203,7 +211,7 @@ func (s *server) activate(ctx context.Context, credentials Credentials) error {
 		return err
 	}
 	s.Log.InfoContext(ctx, "judging", "app", credentials.AppID, "public_url", publicURL, "checklist", publicURL+"/start")
-	s.live.Store(&running{queue: started, pages: pages, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
+	s.live.Store(&running{queue: started, pages: pages, path: public.Path, webhook: webhook.Handler(credentials.Secrets, func(ctx context.Context, event webhook.Event) error {
 		// A sender that hangs up does not undo the delivery.
 		err := pulls.Receive(context.WithoutCancel(ctx), event)
 		level := slog.LevelDebug
@@ -231,10 +239,13 @@ func (s *server) routes(downloads http.Handler) http.Handler {
 	router.Method(http.MethodGet, "/metrics", s.metrics.handler())
 	router.Method(http.MethodGet, "/download/{platform}", downloads)
 	router.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if live := s.live.Load(); live != nil {
-			live.pages.ServeHTTP(w, r)
-		} else {
+		switch live := s.live.Load(); {
+		case live == nil:
 			s.setUp.ServeHTTP(w, r)
+		case r.Method == http.MethodGet && path.Dir(r.URL.Path) == live.path+"/download":
+			downloads.ServeHTTP(w, r) // a page's link, in a browser that is at the listener itself
+		default:
+			live.pages.ServeHTTP(w, r)
 		}
 	}))
 	return router

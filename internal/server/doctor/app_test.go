@@ -79,7 +79,7 @@ func TestDeliveries(t *testing.T) {
 		{"none", nothing, want("unknown|no delivery")},
 		{"arriving", func(w *world) { w.deliver(202, 200) }, want("ok|arrived")},
 		{"failing", func(w *world) { w.deliver(202, 401, 404, 413, 403, 502) }, want(
-			"problem|401|secret", "problem|403|proxy", "problem|404|URL", "problem|413|25 MB", "problem|502|log")},
+			"warning|401|in another way|secret", "warning|403|proxy", "warning|404|URL", "warning|413|25 MB", "problem|502|log")},
 		{"recovered", func(w *world) { w.deliver(500, 202) }, want("warning|500|the newest arrived")},
 		{"not reached", func(w *world) {
 			w.gh.Disrupt(githubtest.DeliveryFaults{Drop: 1})
@@ -96,6 +96,15 @@ func TestDeliveries(t *testing.T) {
 			}
 			w.gh.Wait("the redeliveries", func() bool { return len(w.gh.Deliveries()) == 2*len(failed) })
 		}, want("ok")},
+		{"arrived, and failed when sent again", func(w *world) {
+			w.deliver(202)
+			w.answer.Store(http.StatusUnauthorized)
+			sent := w.gh.Deliveries()
+			if err := w.request.App.Redeliver(w.Context(), sent[len(sent)-1].ID); err != nil {
+				w.Fatal(err)
+			}
+			w.gh.Wait("the redelivery", func() bool { return len(w.gh.Deliveries()) > len(sent) })
+		}, want("problem|401|secret")},
 		{"unreadable", func(w *world) { w.fail("/hook/deliveries", http.StatusBadRequest) }, want("failed")},
 	})
 }

@@ -99,7 +99,8 @@ func (e evidenceCheck) workflow(ctx context.Context) (_ workflow.Workflow, usabl
 	case err != nil:
 		return w.Workflow, false, err
 	case !exists:
-		e.say.problem("%s is not in %s", what, workflow.Folder).fix("%s", e.fixMissingWorkflow(slices.Sorted(maps.Keys(workflows))))
+		// Without the need's name, it is said once for all the evidence of that workflow.
+		e.say.problem("%s is not in %s", e.need.Workflow, workflow.Folder).fix("%s", e.fixMissingWorkflow(slices.Sorted(maps.Keys(workflows))))
 		return w.Workflow, false, nil
 	case w.invalid != "":
 		e.say.problem("%s is not a valid workflow: %s", what, w.invalid).fix("Fix the workflow.")

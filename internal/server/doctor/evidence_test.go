@@ -66,6 +66,8 @@ func TestEvidenceFromAWorkflow(t *testing.T) {
 		{"withheld", then(func(w *world) { w.installation.Withhold("actions") }), want("failed|unit")},
 		{"merged without its workflow", with("evidence: {unit: {workflow: exitcheck.yml}}\nconditions: [regression: {evidence: unit}]"),
 			want(`problem|workflows/ Add the workflow.|exitcheck init --write|that is there (ci.yml)`)},
+		{"merged without the workflow of two", with("evidence: {a: {workflow: exitcheck.yml}, b: {workflow: exitcheck.yml}}\nconditions: [regression: {evidence: [a, b]}]"),
+			want(`problem|[main] exitcheck.yml is not in`)},
 		{"another workflow", with("evidence: {unit: {workflow: ci.yaml}}\nconditions: [regression: {evidence: unit}]"), want(`problem|did you mean "ci.yml"?`)},
 		{"another artifact", uploads(regression, map[string]files{"junit": report}), want("problem|The run has junit")},
 		{"cut off", uploads(regression, map[string]files{"unit": {"unit.xml": junit[:30]}}), want("problem|cannot be read")},

@@ -85,6 +85,10 @@ func (d *doctor) checkDeliveries(ctx context.Context, say reporter) {
 		}
 	}
 
+	newest := outcome{attempts[0].StatusCode, attempts[0].Failure}
+	if !succeeded(attempts[0]) {
+		lost[newest] = max(lost[newest], 1) // even if an earlier attempt of it arrived
+	}
 	newestAt := attempts[0].DeliveredAt.UTC().Format("2006-01-02 15:04 UTC")
 	if len(lost) == 0 {
 		say.ok("%d of the latest %d arrived, the last at %s", total, total, newestAt)
@@ -94,10 +98,14 @@ func (d *doctor) checkDeliveries(ctx context.Context, say reporter) {
 		if status.code == 0 {
 			failures = sentence("%d of the latest %d got no answer (%s)", lost[status], total, cmp.Or(status.failure, "no reason is given"))
 		}
-		if succeeded(attempts[0]) {
-			say.warning("%s; the newest arrived", failures).fix("The server asks for those again at its next sweep. If more fail: %s", status.fix())
-		} else {
+		const again = "The server asks for those again at its next sweep. If more fail in that way: %s"
+		switch {
+		case status == newest:
 			say.problem("%s; the newest failed at %s", failures, newestAt).fix("%s", status.fix())
+		case succeeded(attempts[0]):
+			say.warning("%s; the newest arrived", failures).fix(again, status.fix())
+		default: // that fault may well be mended
+			say.warning("%s; the newest failed in another way", failures).fix(again, status.fix())
 		}
 	}
 }

@@ -116,6 +116,7 @@ func TestAPublicURLWithAPathWorksHoweverTheLinkIsOpened(t *testing.T) {
 				}
 				start := styled(admin.get(back).is(http.StatusOK).has("Install the App"))
 				admin.get(start.at(start.links("ruleset.json")[0])).is(http.StatusOK)
+				admin.get(start.at(start.links("/download/darwin-arm64")[0] + "-x")).has("not built for that platform")
 				admin.get(b.URL + "/tools/gate/metrics").is(http.StatusNotFound) // or a proxy's rule against /metrics would miss it
 				admin.get(start.links("/installations/new")[0]).has("See deliveries arrive Done")
 			})

@@ -242,7 +242,7 @@ func (s *setUp) finish(w http.ResponseWriter, r *http.Request) error {
 				action{"Delete the App on GitHub", github.AppsURL(chosen.GitHubURL, chosen.Organisation)}, action{"Register another", s.link(s.token) + "?edit=" + d.state})
 		} else if err != nil {
 			return fail(http.StatusBadGateway, "GitHub did not give the App's credentials",
-				text.Code(err.Error())+" The App is made, so do not register another. Check that this server can reach GitHub, and try again within the hour.", again)
+				text.Code(err.Error())+". The App is made, so do not register another. Check that this server can reach GitHub, and try again within the hour.", again)
 		}
 		s.issued[code] = issued
 	}
@@ -253,7 +253,7 @@ func (s *setUp) finish(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		s.Log.ErrorContext(ctx, "cannot finish set-up", "app", issued.AppID, "error", err)
 		return fail(http.StatusInternalServerError, "The App is registered, but this server cannot use it yet",
-			text.Code(err.Error())+" Mend that and try again, without restarting the server, which holds the App's credentials in memory. "+
+			text.Code(err.Error())+". Mend that and try again, without restarting the server, which holds the App's credentials in memory. "+
 				"If it restarts and prints a set-up link, the App is left behind: delete it on GitHub, and register another.", again)
 	}
 	delete(s.issued, code)
