@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/change"
@@ -18,7 +19,7 @@ import (
 // maxFollowed is how many manifests that did not change are read because changed ones lead to them.
 const maxFollowed = 500
 
-var fixtureFolder = regexp.MustCompile(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__(test)?fixtures__|src/test/resources|src/it|[^/]*\{\{[^/]*)/`)
+var fixtureFolder = lazy.Regexp(`(?i)(^|/)(test[-_]?data|(test[-_]?)?fixtures?|__(test)?fixtures__|src/test/resources|src/it|[^/]*\{\{[^/]*)/`)
 
 func inFixture(name string) bool { return fixtureFolder.MatchString(name) }
 
@@ -156,7 +157,7 @@ func (c *comparison) isMarkedManifest(name string) bool {
 	return err != nil || holdsMarker(data)
 }
 
-var packaging = regexp.MustCompile(`setuptools|distutils|skbuild|install_requires`)
+var packaging = lazy.Regexp(`setuptools|distutils|skbuild|install_requires`)
 
 // isPlainModule tells a module that happens to be named setup.py from a script that builds a package.
 func (t *tree) isPlainModule(name string) bool {

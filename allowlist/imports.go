@@ -4,25 +4,26 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/manifest"
 )
 
 var (
-	scriptImport = regexp.MustCompile(`\b(?:from|import|require)\s*\(?\s*["'\x60]((?:@[\w.-]+/)?\w[\w.-]*)[/"'\x60]`)
-	pythonImport = regexp.MustCompile(`(?m)(?:^\x{FEFF}?|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))`)
+	scriptImport = lazy.Regexp(`\b(?:from|import|require)\s*\(?\s*["'\x60]((?:@[\w.-]+/)?\w[\w.-]*)[/"'\x60]`)
+	pythonImport = lazy.Regexp(`(?m)(?:^\x{FEFF}?|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))`)
 
 	// These match strings as well as comments, since each may hold the other's marks.
-	scriptText = regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|\x60(?:[^\x60\\]|\\.)*\x60?|\\.|//[^\r\n]*|\B/\*.*?(?:\*/|\z)`)
-	pythonText = regexp.MustCompile(`(?s)"""(?:[^\\]|\\.)*?(?:"""|\\?\z)|'{3}(?:[^\\]|\\.)*?(?:'{3}|\\?\z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#[^\r\n]*`)
+	scriptText = lazy.Regexp(`(?s)"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|\x60(?:[^\x60\\]|\\.)*\x60?|\\.|//[^\r\n]*|\B/\*.*?(?:\*/|\z)`)
+	pythonText = lazy.Regexp(`(?s)"""(?:[^\\]|\\.)*?(?:"""|\\?\z)|'{3}(?:[^\\]|\\.)*?(?:'{3}|\\?\z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#[^\r\n]*`)
 )
 
 func withoutComments(script []byte) []byte {
-	return scriptText.ReplaceAllFunc(script, func(text []byte) []byte {
+	return scriptText.Compiled().ReplaceAllFunc(script, func(text []byte) []byte {
 		if text[0] == '/' {
 			return []byte(" ")
 		}
@@ -118,11 +119,11 @@ func importsIn(ecosystem string, source []byte) []string {
 			}
 		}
 	case manifest.NPM:
-		for _, match := range scriptImport.FindAllSubmatch(withoutComments(source), -1) {
+		for _, match := range scriptImport.Compiled().FindAllSubmatch(withoutComments(source), -1) {
 			names = append(names, string(match[1]))
 		}
 	case manifest.PyPI:
-		for _, match := range pythonImport.FindAllSubmatch(pythonText.ReplaceAll(source, []byte(`""`)), -1) {
+		for _, match := range pythonImport.Compiled().FindAllSubmatch(pythonText.Compiled().ReplaceAll(source, []byte(`""`)), -1) {
 			for module := range strings.SplitSeq(string(match[1])+string(match[2]), ",") {
 				if words := strings.Fields(strings.ReplaceAll(module, ".", " ")); len(words) > 0 {
 					names = append(names, manifest.Fold(ecosystem, words[0]))

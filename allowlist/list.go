@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -28,7 +29,7 @@ type entry struct {
 	source   string // a pattern, or empty
 }
 
-var sourceClause = regexp.MustCompile(`(?:^|\s+)from\s+(\S+)$`)
+var sourceClause = lazy.Regexp(`(?:^|\s+)from\s+(\S+)$`)
 
 // Add allows what an entry describes: "NAME", "NAME@RANGE", either followed by
 // "from SOURCE", or "from SOURCE" alone. In NAME and SOURCE, * matches within

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/manifest"
 )
@@ -80,7 +81,7 @@ func (t *tree) expand(s *sheet) {
 }
 
 // ownsFolder matches the scripts whose variables reach no further than their own folder and those below it.
-var ownsFolder = regexp.MustCompile(`^((build|settings)\.gradle(\.kts)?|gradle\.properties|(?i:Directory\.(Build|Packages)\.(props|targets))|.*\.(cs|fs|vb)proj)$`)
+var ownsFolder = lazy.Regexp(`^((build|settings)\.gradle(\.kts)?|gradle\.properties|(?i:Directory\.(Build|Packages)\.(props|targets))|.*\.(cs|fs|vb)proj)$`)
 
 // followVariables adds the scripts that may use the variables of one that changed.
 func (c *comparison) followVariables(p pair) {
@@ -110,9 +111,9 @@ func (c *comparison) followVariables(p pair) {
 }
 
 // startsBuild matches the files that make the projects below them one build.
-var startsBuild = map[string]*regexp.Regexp{
-	manifest.Maven: regexp.MustCompile(`^settings\.gradle(\.kts)?$`),
-	manifest.NuGet: regexp.MustCompile(`\.slnx?$`),
+var startsBuild = map[string]*lazy.Expression{
+	manifest.Maven: lazy.Regexp(`^settings\.gradle(\.kts)?$`),
+	manifest.NuGet: lazy.Regexp(`\.slnx?$`),
 }
 
 // projectsBeside returns what the base's scripts say in the outermost Gradle build or .NET solution that a manifest is in.

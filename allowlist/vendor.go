@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/manifest"
 )
 
 // copies matches a folder that may hold copies of dependencies.
-var copies = regexp.MustCompile(`(^|/)(vendor|node_modules|_vendor|bower_components|Pods|\.yarn/cache)/`)
+var copies = lazy.Regexp(`(^|/)(vendor|node_modules|_vendor|bower_components|Pods|\.yarn/cache)/`)
 
 func inVendor(name string) bool { return copies.MatchString(name) }
 

@@ -1,7 +1,7 @@
 package checks
 
 import (
-	"regexp"
+	"exitcheck/text/lazy"
 
 	"exitcheck/contract"
 	"exitcheck/text"
@@ -115,7 +115,7 @@ func (sc inputs) conflicted() map[string]bool {
 }
 
 // movedAside is how git renames a file that conflicts with a folder or a link of its name.
-var movedAside = regexp.MustCompile(`~[0-9a-f]{40,64}"?$`)
+var movedAside = lazy.Regexp(`~[0-9a-f]{40,64}"?$`)
 
 // deferMovedAside holds back findings on such names, which are in neither the base nor the head.
 func deferMovedAside(findings []Finding, conflicted map[string]bool) []Finding {

@@ -2,9 +2,10 @@ package checks
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 	"exitcheck/contract"
@@ -18,8 +19,8 @@ var (
 		**/.cursorrules .windsurfrules .github/copilot-instructions.md`)
 	prose = mustPatterns(`**/*.md **/*.mdc`)
 
-	frontMatter    = regexp.MustCompile(`(?s)\A\s*---[^\n]*\n(.*?)(?:\n---[ \t]*(?:\n|\z)|\z)`)
-	frontMatterKey = regexp.MustCompile(`^\s*["']?([\w-]+)["']?\s*:`)
+	frontMatter    = lazy.Regexp(`(?s)\A\s*---[^\n]*\n(.*?)(?:\n---[ \t]*(?:\n|\z)|\z)`)
+	frontMatterKey = lazy.Regexp(`^\s*["']?([\w-]+)["']?\s*:`)
 
 	// describingKeys say what a rule or a skill is and when it applies. Any other key may give it tools or hooks.
 	describingKeys = []string{"name", "title", "description", "argument-hint", "when_to_use", "globs", "paths", "applyTo", "alwaysApply", "license", "version"}

@@ -5,10 +5,11 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/testreport"
 )
@@ -157,7 +158,7 @@ func splitBy(cases []testCase, mark func(testCase) string) map[string][]testCase
 	return split
 }
 
-var numbers = regexp.MustCompile(`\d+`)
+var numbers = lazy.Regexp(`\d+`)
 
 // match pairs the attempts that have one id, mark by mark. A mark that the two sides have no value
 // of in common tells nothing: the test has moved to another shard, or its file was renamed.

@@ -3,11 +3,12 @@ package checks
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 	"exitcheck/formats/testreport"
@@ -47,7 +48,7 @@ func (r *reader) testFacts(ctx context.Context) func(pair) testFact {
 }
 
 // mention matches a file and a line, as stack traces and compilers write them.
-var mention = regexp.MustCompile(`([^\s"'():\[\]]+\.\w+)(?::|:line |", line |\()(\d{1,9})\b`)
+var mention = lazy.Regexp(`([^\s"'():\[\]]+\.\w+)(?::|:line |", line |\()(\d{1,9})\b`)
 
 // placeOf returns where in the repository a test failed. That is the place which the report
 // gives, or else one that the message names: the first in a test's file, or else the first.
@@ -82,7 +83,7 @@ func placeOf(test testreport.Test, byName func() map[string][]string) (file stri
 	return file, line
 }
 
-var inLibrary = regexp.MustCompile(`(^|/)(node_modules|site-packages|vendor|gems|pkg/mod|\.cargo|rustc)/`)
+var inLibrary = lazy.Regexp(`(^|/)(node_modules|site-packages|vendor|gems|pkg/mod|\.cargo|rustc)/`)
 
 // folderOf turns a Go package, or a class with its package, into the end of a folder's path.
 func folderOf(suite string) string {

@@ -3,8 +3,9 @@ package checks
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 	"exitcheck/checks/internal/shortcuts"
@@ -68,7 +69,7 @@ func (w why) proves() bool { return slices.Contains(byStrength[:3], w) }
 func (w why) isOpen() bool { return slices.Contains(byStrength[3:8], w) }
 
 // lacksName matches how languages without a build say that a test calls what does not exist yet.
-var lacksName = regexp.MustCompile(`is not (a function|a constructor|defined)|Cannot find (module|package)|does not provide an export|` +
+var lacksName = lazy.Regexp(`is not (a function|a constructor|defined)|Cannot find (module|package)|does not provide an export|` +
 	`(Name|Import|ModuleNotFound|NoMethod)Error|module '[^']*' has no attribute|undefined method|NoSuchMethodError`)
 
 // timedOut matches how runners say that they gave up on a test.

@@ -1,19 +1,20 @@
 package checks
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/testreport"
 )
 
 var (
 	// addresses match what differs from run to run, after a group that does not: an identity hash, a pointer, the line of a doctest.
-	addresses = regexp.MustCompile(`(\$\$Lambda)[$/\w]*@[0-9a-f]+|([A-Z][\w$]*;?@)[0-9a-f]{5,8}\b|( at 0x)[0-9a-fA-F]{8,16}\b|(0x)[0-9a-f]{9,11}[08]\b|(\(line )\d+\)`)
+	addresses = lazy.Regexp(`(\$\$Lambda)[$/\w]*@[0-9a-f]+|([A-Z][\w$]*;?@)[0-9a-f]{5,8}\b|( at 0x)[0-9a-fA-F]{8,16}\b|(0x)[0-9a-f]{9,11}[08]\b|(\(line )\d+\)`)
 
 	// positions match a label and a number that may count the rows of a table: job1 in pytest, "[1] " and "[1: " in JUnit, and case_1, #1 or /1_ elsewhere.
-	positions = regexp.MustCompile(`([A-Za-z_]+)(\d+)[\]-]|(\[)(\d+)[\]:] |((?i:case)[_ ]?|#|/)(\d+)[_:. ]`)
+	positions = lazy.Regexp(`([A-Za-z_]+)(\d+)[\]-]|(\[)(\d+)[\]:] |((?i:case)[_ ]?|#|/)(\d+)[_:. ]`)
 )
 
 // A rowLabel is a label of numbers in the rows of one table.

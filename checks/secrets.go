@@ -3,9 +3,10 @@ package checks
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"sort"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 	"exitcheck/contract"
@@ -43,8 +44,8 @@ type secretKind string
 
 var (
 	// madeUp matches a value that counts, or that is only words and small numbers.
-	madeUp    = regexp.MustCompile(`(?i:123456|abcdef|abc123)|^(([A-Za-z][a-z]{0,14}\d?|[A-Z]{1,15}|\d{1,4})([^A-Za-z\d]+|$))+$`)
-	proseFile = regexp.MustCompile(`(?i)\.(mdx?|rst|adoc)$`)
+	madeUp    = lazy.Regexp(`(?i:123456|abcdef|abc123)|^(([A-Za-z][a-z]{0,14}\d?|[A-Z]{1,15}|\d{1,4})([^A-Za-z\d]+|$))+$`)
+	proseFile = lazy.Regexp(`(?i)\.(mdx?|rst|adoc)$`)
 )
 
 // isMadeUp holds for an example in a test or a document. Elsewhere the same value may be a weak password.

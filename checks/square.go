@@ -2,9 +2,10 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/testreport"
 )
@@ -19,7 +20,7 @@ type testRun struct {
 	brokeOff    bool            // something kept tests from running
 }
 
-var hasSubtests = regexp.MustCompile(`^\.(Test|Fuzz)[^ /]*/`)
+var hasSubtests = lazy.Regexp(`^\.(Test|Fuzz)[^ /]*/`)
 
 // addParents adds the tests that hold a subtest. Go reports them too, and fails them along with it.
 func addParents(parents map[string]bool, test testreport.Test) {

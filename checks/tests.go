@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/formats/testreport"
 	"exitcheck/text"
 )
@@ -85,4 +87,4 @@ func withoutParents[T any](tests []T, factOf func(T) testFact, alike func(parent
 }
 
 // saysNothing matches what Go's runners write for a test that has no failure of its own.
-var saysNothing = regexp.MustCompile(`\A(?:(?:Failed|=== .*|--- .*)(?:\n|\z))*\z`)
+var saysNothing = lazy.Regexp(`\A(?:(?:Failed|=== .*|--- .*)(?:\n|\z))*\z`)

@@ -2,19 +2,20 @@ package contract
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const maxPathspecs = 500
 
 var (
 	// A group that holds no other. Escapes and classes are matched so that they are passed over.
-	innermostGroup = regexp.MustCompile(`\\.|\[(?:\\.|[^\]\\])*\]|\{((?:\\.|\[(?:\\.|[^\]\\])*\]|[^{}\\\[])*)\}`)
-	groupPart      = regexp.MustCompile(`(?:\\.|\[(?:\\.|[^\]\\])*\]|[^,\\\[])*`)
-	stars          = regexp.MustCompile(`(\\.)|(\*)+`)
-	blank          = regexp.MustCompile(`\s`)
+	innermostGroup = lazy.Regexp(`\\.|\[(?:\\.|[^\]\\])*\]|\{((?:\\.|\[(?:\\.|[^\]\\])*\]|[^{}\\\[])*)\}`)
+	groupPart      = lazy.Regexp(`(?:\\.|\[(?:\\.|[^\]\\])*\]|[^,\\\[])*`)
+	stars          = lazy.Regexp(`(\\.)|(\*)+`)
+	blank          = lazy.Regexp(`\s`)
 )
 
 // Pathspecs returns git's pathspecs for the paths that [Patterns.Match] matches. None of them holds white space.
@@ -56,7 +57,7 @@ func (ps Patterns) Pathspecs() ([]string, error) {
 
 // alternatives spells out one group of a glob, since git has no braces. It returns nothing if there is no group.
 func alternatives(glob string) (globs []string) {
-	for _, at := range innermostGroup.FindAllStringSubmatchIndex(glob, -1) {
+	for _, at := range innermostGroup.Compiled().FindAllStringSubmatchIndex(glob, -1) {
 		if at[2] < 0 {
 			continue
 		}

@@ -3,10 +3,11 @@ package contract
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -33,7 +34,7 @@ type Pattern struct {
 // Patterns are read in order, and the last one that matches decides.
 type Patterns []Pattern
 
-var windowsSeparator = regexp.MustCompile(`\\([^*?\[\]{}!\\]|\*\*|$)`)
+var windowsSeparator = lazy.Regexp(`\\([^*?\[\]{}!\\]|\*\*|$)`)
 
 // UnmarshalText reads a pattern.
 func (p *Pattern) UnmarshalText(text []byte) error {

@@ -3,9 +3,10 @@ package contract
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -14,7 +15,7 @@ import (
 // case, as GitHub compares them, and without the "@".
 type Person string
 
-var personSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*(\[bot\]|/[a-z0-9._-]+)?$`)
+var personSyntax = lazy.Regexp(`^[a-z0-9][a-z0-9_-]*(\[bot\]|/[a-z0-9._-]+)?$`)
 
 // UnmarshalText reads a login or a team, with or without its "@".
 func (p *Person) UnmarshalText(text []byte) error {

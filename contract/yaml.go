@@ -6,11 +6,12 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"exitcheck/text/lazy"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -21,10 +22,10 @@ const (
 	maxValues = 500_000
 )
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var syntaxError = lazy.Regexp(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // jsonEscape finds the two escapes that JSON has and the YAML reader lacks. It steps over an escaped backslash.
-var jsonEscape = regexp.MustCompile(`\\(?:[\\/]|u[dD][89abAB]..\\u[dD]...)`)
+var jsonEscape = lazy.Regexp(`\\(?:[\\/]|u[dD][89abAB]..\\u[dD]...)`)
 
 func asYAML(escape []byte) []byte {
 	var text string
@@ -44,7 +45,7 @@ func (d *decoder) document(text []byte) *yaml.Node {
 	}
 
 	if json.Valid(text) {
-		text = jsonEscape.ReplaceAllFunc(text, asYAML)
+		text = jsonEscape.Compiled().ReplaceAllFunc(text, asYAML)
 	}
 
 	var first yaml.Node

@@ -2,9 +2,10 @@ package openapi
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // serversOf reads the servers of the root, a path item or an operation.
@@ -35,7 +36,7 @@ func (b *builder) serversOf(level object) []field {
 }
 
 // origin matches the scheme and host of a URL, in which case does not count.
-var origin = regexp.MustCompile(`^[A-Za-z]*:?//[^/{@]*(/|$)`)
+var origin = lazy.Regexp(`^[A-Za-z]*:?//[^/{@]*(/|$)`)
 
 func (b *builder) server(url string, at node) field {
 	url = origin.ReplaceAllStringFunc(url, strings.ToLower)

@@ -2,10 +2,11 @@ package openapi
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -40,7 +41,7 @@ func rule(p pair, s stance) string {
 }
 
 var (
-	capital       = regexp.MustCompile(`[A-Z]`)
+	capital       = lazy.Regexp(`[A-Z]`)
 	knownSettings = []string{"required", "deprecated", "style", "explode", "discriminator", "readOnly", "writeOnly"}
 )
 
@@ -182,7 +183,7 @@ func unquoted(literal string) string {
 	return plain
 }
 
-var looksUnlikeText = regexp.MustCompile(`^(true|false|null|-?[0-9.]+)$`)
+var looksUnlikeText = lazy.Regexp(`^(true|false|null|-?[0-9.]+)$`)
 
 // quote marks text that came from the description.
 func quote(s string) string { return text.Excerpt(s, maxQuoted) }

@@ -3,10 +3,11 @@ package openapi
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A route is one path item of the description.
@@ -63,7 +64,7 @@ func (s *source) build(routes map[route]node) (wire, error) {
 				break
 			}
 			f := field{slot: slotOperation, label: method.key + " " + r.key, value: b.element(method.value), at: method.value}
-			f.name = pathVariable.ReplaceAllLiteralString(f.label, "{}")
+			f.name = pathVariable.Compiled().ReplaceAllLiteralString(f.label, "{}")
 			if r.isWebhook() {
 				f.slot, f.name, f.label = slotWebhook, f.label, "webhook "+f.label
 			}
@@ -76,7 +77,7 @@ func (s *source) build(routes map[route]node) (wire, error) {
 	return w, b.err
 }
 
-var pathVariable = regexp.MustCompile(`\{[^{}]*\}`)
+var pathVariable = lazy.Regexp(`\{[^{}]*\}`)
 
 var httpMethods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query", "connect"}
 

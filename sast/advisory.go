@@ -2,14 +2,15 @@ package sast
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // advisory matches the id of a security advisory. Most databases write their name, a year
 // and a number, as in CVE-2024-3094, GO-2024-2687, RUSTSEC-2024-0003 and RHSA-2024:1640.
-var advisory = regexp.MustCompile(`\b(?:(?:[A-Z][A-Z0-9]+|cve)-(?:19|20)\d\d[-:]\d+|(?:GHSA|ghsa)(?:-\w{4}){3}|SNYK(?:-[A-Z0-9]+)+|(?:DSA|DLA|USN|XRAY|NSWG-ECO)-\d+)\b`)
+var advisory = lazy.Regexp(`\b(?:(?:[A-Z][A-Z0-9]+|cve)-(?:19|20)\d\d[-:]\d+|(?:GHSA|ghsa)(?:-\w{4}){3}|SNYK(?:-[A-Z0-9]+)+|(?:DSA|DLA|USN|XRAY|NSWG-ECO)-\d+)\b`)
 
 // advisoryMarks are what every such id holds. To look for them is a hundred times faster than the pattern.
 var advisoryMarks = [][]byte{[]byte("-20"), []byte("-19"), []byte("SA-"), []byte("sa-"), []byte("SNYK-"), []byte("DLA-"), []byte("USN-"), []byte("XRAY-"), []byte("ECO-")}
@@ -21,7 +22,7 @@ func advisoriesIn(text []byte) string {
 	}
 	const most = 10_000
 	var ids []string
-	for _, id := range advisory.FindAll(text, most) {
+	for _, id := range advisory.Compiled().FindAll(text, most) {
 		ids = append(ids, string(bytes.ToUpper(id)))
 	}
 	slices.Sort(ids)

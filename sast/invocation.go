@@ -3,8 +3,9 @@ package sast
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"exitcheck/text/lazy"
 )
 
 // A notification is what a tool says of its own run.
@@ -22,7 +23,7 @@ type override struct {
 }
 
 // signalName leaves out the other words that tools write there, such as SpotBugs's "BUGS FOUND".
-var signalName = regexp.MustCompile(`^(?i:SIG[A-Z]{2,6}|KILL(ED)?|TERM(INATED)?|INT|ABRT|SEGV|BUS|HUP|QUIT|XCPU)$`)
+var signalName = lazy.Regexp(`^(?i:SIG[A-Z]{2,6}|KILL(ED)?|TERM(INATED)?|INT|ABRT|SEGV|BUS|HUP|QUIT|XCPU)$`)
 
 // isKill reports whether an exit code is one that a shell, timeout(1) or Python gives a process that was stopped.
 func isKill(code int) bool {

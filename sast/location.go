@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/reportpath"
 	"exitcheck/text"
@@ -127,8 +128,8 @@ func (r *run) pathOf(a artifact) string {
 }
 
 var (
-	fileScheme  = regexp.MustCompile(`^(?i:file):(?://localhost/|/*)`)
-	windowsRoot = regexp.MustCompile(`^/?([A-Za-z]:/)`)
+	fileScheme  = lazy.Regexp(`^(?i:file):(?://localhost/|/*)`)
+	windowsRoot = lazy.Regexp(`^/?([A-Za-z]:/)`)
 )
 
 // uriPath takes what tools call a URI, which is often a bare path.

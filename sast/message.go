@@ -2,9 +2,10 @@ package sast
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -24,7 +25,7 @@ type template struct {
 	arguments []string
 }
 
-var placeholder = regexp.MustCompile(`\{\{|\}\}|\{\d{1,4}\}`)
+var placeholder = lazy.Regexp(`\{\{|\}\}|\{\d{1,4}\}`)
 
 func (p *parser) readMessage() (m message) {
 	var fill template
@@ -81,7 +82,7 @@ func (r *run) messageText(m message, of *rule) string {
 		return r.prose([]byte(strings.Join(arguments, ", ")))
 	}
 	filled := 0
-	return r.prose(placeholder.ReplaceAllFunc([]byte(pattern), func(found []byte) []byte {
+	return r.prose(placeholder.Compiled().ReplaceAllFunc([]byte(pattern), func(found []byte) []byte {
 		n, err := strconv.Atoi(string(found[1 : len(found)-1]))
 		switch {
 		case err != nil:

@@ -2,9 +2,10 @@ package sast
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"unicode"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/reportpath"
 	"exitcheck/text"
@@ -217,7 +218,7 @@ func (m *matcher) pairByCount(group func(*file) (string, bool), accept func(old,
 
 // incidental finds what may differ between two reports of one finding: the
 // folders of an absolute path, a hash, a version or any other number.
-var incidental = regexp.MustCompile(`(?:\B/|\b[A-Za-z]:[/\\])\S*[/\\]|\b[0-9a-f]{7,}\b|\bv?\d[\w.+~:-]*`)
+var incidental = lazy.Regexp(`(?:\B/|\b[A-Za-z]:[/\\])\S*[/\\]|\b[0-9a-f]{7,}\b|\bv?\d[\w.+~:-]*`)
 
 // gist returns a message without what is incidental, a password included.
 func (m *matcher) gist(message string) string {

@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/workflow"
 )
@@ -87,7 +88,7 @@ func (d *decoder) positive(field string, value int64) int64 {
 	return value
 }
 
-var commitID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+var commitID = lazy.Regexp(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (d *decoder) commit(field, value string) string {
 	if d.required(field, value) != "" && !commitID.MatchString(value) {

@@ -9,9 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/tabwriter"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist"
 	"exitcheck/formats/coverage"
@@ -79,7 +80,7 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 
 // signs tell the formats apart. The one that comes first in a file decides, since a
 // test's output or a finding's snippet may quote any of the others.
-var signs = regexp.MustCompile(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
+var signs = lazy.Regexp(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
 	`(?P<mutation>` + xmlProlog + `<mutations[\s/>]|"mutants"\s*:\s*\[\s*[{\]]|"thresholds"\s*:\s*\{\s*"(?:high|low)"\s*:\s*\d)|` +
 	`(?P<tests>\A\s*<|"Action"\s*:\s*"|"outcome"\s*:\s*"(?:passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d|"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{)|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
@@ -101,7 +102,7 @@ func kindOf(name string, content *bufio.Reader) (string, error) {
 	}
 	for i, sign := range signs.FindSubmatch(text.Decode(raw)) {
 		if i > 0 && sign != nil {
-			return signs.SubexpNames()[i], nil
+			return signs.Compiled().SubexpNames()[i], nil
 		}
 	}
 	if kind := kindByExtension[strings.ToLower(filepath.Ext(name))]; kind != "" {

@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+
+	"exitcheck/text/lazy"
 
 	"github.com/go-json-experiment/json"
 
 	"exitcheck/formats/internal/stream"
 )
 
-var appaKey = regexp.MustCompile(`"outcome"\s*:\s*"(passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d`)
+var appaKey = lazy.Regexp(`"outcome"\s*:\s*"(passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d`)
 
 // isAppa looks at the first line alone, since a test's output in another report may quote anything.
 func isAppa(t *stream.Text) bool {

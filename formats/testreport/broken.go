@@ -1,9 +1,10 @@
 package testreport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // JUnit has no way to say that tests could not run, so each runner invents a
@@ -44,8 +45,8 @@ var (
 		"test abort", "test timeout", "execution failure", // cargo-nextest
 		"cancelledByParent", "hookFailed", // node --test
 	}
-	unittestSetUp = regexp.MustCompile(`(^|[\s.:])setUp(Class|Module)($|[\s(])`)
-	scriptFile    = regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$`)
+	unittestSetUp = lazy.Regexp(`(^|[\s.:])setUp(Class|Module)($|[\s(])`)
+	scriptFile    = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$`)
 )
 
 // standsFor tells what a failed case stands for, if the runner invented it.

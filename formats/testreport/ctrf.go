@@ -2,9 +2,10 @@ package testreport
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/go-json-experiment/json"
 
@@ -12,8 +13,8 @@ import (
 )
 
 var (
-	ctrfKey = regexp.MustCompile(`"reportFormat"\s*:\s*"(?i:ctrf)"|"results"\s*:\s*\{`)
-	goEvent = regexp.MustCompile(`^\s*\{\s*"(Time|Action|ImportPath)"`)
+	ctrfKey = lazy.Regexp(`"reportFormat"\s*:\s*"(?i:ctrf)"|"results"\s*:\s*\{`)
+	goEvent = lazy.Regexp(`^\s*\{\s*"(Time|Action|ImportPath)"`)
 )
 
 func isCTRF(t *stream.Text) bool {

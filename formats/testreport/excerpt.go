@@ -1,9 +1,10 @@
 package testreport
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -15,7 +16,7 @@ const (
 	ellipsis    = "…"
 )
 
-var colourCode = regexp.MustCompile(`[\x1b␛]\[[0-9;]*[A-Za-z]`)
+var colourCode = lazy.Regexp(`[\x1b␛]\[[0-9;]*[A-Za-z]`)
 
 // An output keeps both ends of a text of any length. Some runners give the
 // cause of a failure first, and others last.

@@ -1,9 +1,10 @@
 package testreport
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A goLog keeps what explains a failure from the output of a test, a package
@@ -16,7 +17,7 @@ type goLog struct {
 }
 
 var (
-	testPlace = regexp.MustCompile(`^\s*(\S+_test\.go):(\d{1,9})(?::| \+0x|\s*$)`)
+	testPlace = lazy.Regexp(`^\s*(\S+_test\.go):(\d{1,9})(?::| \+0x|\s*$)`)
 	// framing is what go test prints around the output of a test or a package.
 	framing = []string{"=== ", "--- FAIL: ", "--- PASS: ", "--- SKIP: ", "FAIL\t", "FAIL\n", "PASS\n", "ok  \t"}
 )

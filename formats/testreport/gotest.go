@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/internal/stream"
 
@@ -53,7 +54,7 @@ type goStream struct {
 	plain    goLog             // text outside events, where Go before 1.24 puts the compiler's output
 }
 
-var plainBuildFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+var plainBuildFailure = lazy.Regexp(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
 
 func readGoTest(text *stream.Text, found *results) error {
 	s := goStream{found: found, packages: map[string]*goPackage{}, builds: map[string]*goLog{}, unbuilt: map[string]string{}}

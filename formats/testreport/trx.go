@@ -5,16 +5,17 @@ import (
 	"encoding/xml"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/internal/stream"
 )
 
 var (
-	trxRoot = regexp.MustCompile(`(?s)^(\s|<\?.*?\?>|<!--.*?-->)*<(\w+:)?TestRun[\s/>]`)
+	trxRoot = lazy.Regexp(`(?s)^(\s|<\?.*?\?>|<!--.*?-->)*<(\w+:)?TestRun[\s/>]`)
 	// MSTest used to write a class with its assembly, as in "Shop.CartTest, Shop, Version=1.0.0.0".
-	trxAssembly = regexp.MustCompile(`, [^,]+, Version=.*$`)
+	trxAssembly = lazy.Regexp(`, [^,]+, Version=.*$`)
 )
 
 // A trxRun is one run of dotnet test. Its results, their classes and its summary come in any order.

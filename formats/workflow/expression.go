@@ -1,9 +1,10 @@
 package workflow
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // maxTokens is the length of the longest expression that is evaluated.
@@ -11,9 +12,9 @@ const maxTokens = 1000
 
 var (
 	// Expression matches one ${{ }} in a text.
-	Expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+	Expression = lazy.Regexp(`(?s)\$\{\{.*?\}\}`)
 
-	tokens = regexp.MustCompile(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
+	tokens = lazy.Regexp(`'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S`)
 )
 
 // A Context gives the value of a name such as github.event_name, if that is known before a run.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -84,7 +86,7 @@ func (f *Filter) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(f))
 }
 
-var filterTokens = regexp.MustCompile(`\*\*|\[[^\]]*\]|\\.|.`)
+var filterTokens = lazy.Regexp(`\*\*|\[[^\]]*\]|\\.|.`)
 
 // Match reports whether the last pattern that matches a name includes it.
 // A glob library would misread the patterns: here "?" and "+" repeat the character before them.

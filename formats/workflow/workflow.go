@@ -11,9 +11,10 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -28,7 +29,7 @@ func FileName(repositoryPath string) (name string, ok bool) {
 }
 
 // The file's name is matched greedily, so that a workflow named ci.yml@x.yml cannot pass for ci.yml.
-var runPath = regexp.MustCompile(`^(?:[^/]+/[^/]+/)??(\.github/workflows/[^/]+\.ya?ml)(?:@.*)?$`)
+var runPath = lazy.Regexp(`^(?:[^/]+/[^/]+/)??(\.github/workflows/[^/]+\.ya?ml)(?:@.*)?$`)
 
 // PathOfRun drops the "owner/name/" and "@ref" that GitHub sometimes adds to the path in a workflow run.
 func PathOfRun(reported string) string {

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -17,10 +18,10 @@ import (
 const Insecure = "http://"
 
 var (
-	scheme   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
-	scpLike  = regexp.MustCompile(`^[^/@:\s]+@[^/@:\s]+:`)
-	hostPort = regexp.MustCompile(`^(\[[0-9a-f:]+\]|[^:]*)(:\d+)?$`)
-	snapshot = regexp.MustCompile(`^(?:codeload\.)?(github\.com/[^/]+/[^/]+)/(?:tar\.gz|zip|archive|tarball|zipball)/(.+?)(?:\.zip|\.tar\.gz)?$`)
+	scheme   = lazy.Regexp(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	scpLike  = lazy.Regexp(`^[^/@:\s]+@[^/@:\s]+:`)
+	hostPort = lazy.Regexp(`^(\[[0-9a-f:]+\]|[^:]*)(:\d+)?$`)
+	snapshot = lazy.Regexp(`^(?:codeload\.)?(github\.com/[^/]+/[^/]+)/(?:tar\.gz|zip|archive|tarball|zipball)/(.+?)(?:\.zip|\.tar\.gz)?$`)
 )
 
 // IsURL reports whether s names a place on a network.

@@ -2,29 +2,30 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
 
 var (
 	// These match strings too, since a string may hold the same marks.
-	jsonComment   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*(?s:.*?)\*/`)
-	trailingComma = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,\s*[\]}]`)
+	jsonComment   = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*(?s:.*?)\*/`)
+	trailingComma = lazy.Regexp(`"(?:[^"\\]|\\.)*"|,\s*[\]}]`)
 	// bunCalled finds what a package is called at the end of its key, which starts with the packages that it is nested in.
-	bunCalled = regexp.MustCompile(`(?:@[^/]+/)?[^/]+$`)
+	bunCalled = lazy.Regexp(`(?:@[^/]+/)?[^/]+$`)
 )
 
 // looseJSON reads JSON that may have comments and trailing commas.
 func looseJSON(text []byte) (*document.Node, error) {
-	text = jsonComment.ReplaceAllFunc(text, func(match []byte) []byte {
+	text = jsonComment.Compiled().ReplaceAllFunc(text, func(match []byte) []byte {
 		if match[0] == '"' {
 			return match
 		}
 		return append(bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n"))), ' ')
 	})
-	return document.JSON(trailingComma.ReplaceAllFunc(text, func(match []byte) []byte { return bytes.TrimPrefix(match, []byte(",")) }))
+	return document.JSON(trailingComma.Compiled().ReplaceAllFunc(text, func(match []byte) []byte { return bytes.TrimPrefix(match, []byte(",")) }))
 }
 
 func (f *File) readBunLock(root *document.Node) {

@@ -2,13 +2,14 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 )
 
-var gemLine = regexp.MustCompile(`^([^\s(!]+)(?: \(([^)]*)\))?!?(?: (.*))?$`)
+var gemLine = lazy.Regexp(`^([^\s(!]+)(?: \(([^)]*)\))?!?(?: (.*))?$`)
 
 func (f *File) readGemfileLock(text []byte) error {
 	hashes := map[string][]Hash{}
@@ -77,7 +78,7 @@ func (f *File) gemSource(source Package, section, key, value string, line int) P
 	return source
 }
 
-var bundlerSetting = regexp.MustCompile(`^["']?BUNDLE_(MIRROR__|LOCAL__|GEMFILE)\S*?["']?:\s+["']?([^"'\s]+)`)
+var bundlerSetting = lazy.Regexp(`^["']?BUNDLE_(MIRROR__|LOCAL__|GEMFILE)\S*?["']?:\s+["']?([^"'\s]+)`)
 
 // readBundlerSettings reads the mirrors and safeguards in .bundle/config, and none of the credentials beside them.
 func (f *File) readBundlerSettings(text []byte) error {

@@ -2,20 +2,21 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
 )
 
 var (
-	composerExact = regexp.MustCompile(`^=?=?v?(\d+(\.\d+){0,3}(-(?i:alpha|beta|rc|p|patch)[.\d]*)?)$`)
+	composerExact = lazy.Regexp(`^=?=?v?(\d+(\.\d+){0,3}(-(?i:alpha|beta|rc|p|patch)[.\d]*)?)$`)
 	// composerEvent matches the scripts that run on install or update, without being asked to.
-	composerEvent = regexp.MustCompile(`^(init|command|(pre|post)-((install|update)-cmd|autoload-dump|package-(install|update|uninstall)|operations-exec|pool-create|file-download|command-run))$`)
+	composerEvent = lazy.Regexp(`^(init|command|(pre|post)-((install|update)-cmd|autoload-dump|package-(install|update|uninstall)|operations-exec|pool-create|file-download|command-run))$`)
 	// commitArchive matches a download that a commit's id fixes, whatever its repository is called.
-	commitArchive = regexp.MustCompile(`^https://(?:api\.|codeload\.)?github\.com/(?:repos/)?([^/]+/[^/]+)/(?:zipball|legacy\.zip|archive)/([0-9a-f]{40})(?:\.zip)?$`)
+	commitArchive = lazy.Regexp(`^https://(?:api\.|codeload\.)?github\.com/(?:repos/)?([^/]+/[^/]+)/(?:zipball|legacy\.zip|archive)/([0-9a-f]{40})(?:\.zip)?$`)
 )
 
 // composerNeeds leaves out PHP, its extensions and the other parts of the platform, whose names have no vendor.
@@ -33,7 +34,7 @@ func (f *File) readComposerJSON(root *document.Node) {
 		// An alias follows what is installed, as in "dev-main#abc as 1.0".
 		wanted, _, _ := strings.Cut(strings.TrimSpace(need.Text()), " as ")
 		version, revision, _ := strings.Cut(wanted, "#")
-		f.add(Package{Name: need.Key, Line: need.Line, Revision: revision, Written: need.Text()}.requiring(version, composerExact))
+		f.add(Package{Name: need.Key, Line: need.Line, Revision: revision, Written: need.Text()}.requiring(version, composerExact.Compiled()))
 	}
 	for _, repository := range within(root.Get("repositories")) {
 		f.readComposerRepository(repository)

@@ -2,8 +2,9 @@ package manifest
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
@@ -80,22 +81,22 @@ var byName = map[string]Format{
 	".bundle/config": {Ecosystem: Gem, read: (*File).readBundlerSettings},
 }
 
-var requirementsName = regexp.MustCompile(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
+var requirementsName = lazy.Regexp(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
 
 // These match the other names that Bundler's and Go's files are given, as in Gemfile.next and tools.go.mod.
 var (
-	gemfileName = regexp.MustCompile(`^Gemfile[-_.](next|local|ci|dev|test|common|shared|[a-z_-]*\d[\d._-]*)$|\.gemfile$`)
-	goModName   = regexp.MustCompile(`^go\.[\w-]+\.(mod|sum)$|\.go\.(mod|sum)$`)
+	gemfileName = lazy.Regexp(`^Gemfile[-_.](next|local|ci|dev|test|common|shared|[a-z_-]*\d[\d._-]*)$|\.gemfile$`)
+	goModName   = lazy.Regexp(`^go\.[\w-]+\.(mod|sum)$|\.go\.(mod|sum)$`)
 )
 
 // nestedRequirements matches a file further down in a requirements folder. Among documents, that is prose.
 var (
-	nestedRequirements = regexp.MustCompile(`(^|/)requirements/.+\.(txt|in|pip)$`)
-	documents          = regexp.MustCompile(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
+	nestedRequirements = lazy.Regexp(`(^|/)requirements/.+\.(txt|in|pip)$`)
+	documents          = lazy.Regexp(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
 )
 
-func names(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(^|/)(` + strings.Join(patterns, "|") + `)$`)
+func names(patterns ...string) *lazy.Expression {
+	return lazy.Regexp(`(?s)(^|/)(` + strings.Join(patterns, "|") + `)$`)
 }
 
 // These match the end of the path of a manifest that has no reader.
@@ -128,21 +129,21 @@ func Guards(file string) bool { return unreadGuards.MatchString(file) }
 func InDocuments(file string) bool { return documents.MatchString(file) }
 
 // markers holds the names that both manifests and other files are given, and the text that tells them apart.
-var markers = []struct{ name, text *regexp.Regexp }{
-	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), regexp.MustCompile(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
-	{names(`(meta|recipe)\.ya?ml`), regexp.MustCompile(`(?m)^requirements:`)},
-	{names(`requirements\.ya?ml`), regexp.MustCompile(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
-	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), regexp.MustCompile(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
-	{names(`[^/]+\.nuspec`), regexp.MustCompile(`(?i)<dependency\s`)},
-	{names(`[^/]+\.\w*proj`), regexp.MustCompile(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources`)},
-	{names(`gradle/[^/]+\.toml`), regexp.MustCompile(`(?m)^\s*\[(libraries|plugins)\]`)},
-	{names(`[^/]+\.podspec`), regexp.MustCompile(`\.dependency\b`)},
-	{names(`Gemfile[-_.][^/]+`), regexp.MustCompile(`(?m)^\s*gem[ (]|^GEM\s*$`)},
-	{names(`[^/]+\.pom`, `[^/]+[-_.]pom\.xml`), regexp.MustCompile(`<artifactId>`)},
-	{names(`[^/]+\.mod`), regexp.MustCompile(`(?m)^require\b`)},
-	{names(`(Julia)?Project\.toml`), regexp.MustCompile(`(?m)^\[deps\]`)},
-	{names(`DESCRIPTION`), regexp.MustCompile(`(?m)^(Imports|Depends|Remotes):`)},
-	{names(`WORKSPACE(\.bazel)?`), regexp.MustCompile(`_(archive|repository|install)\(`)},
+var markers = []struct{ name, text *lazy.Expression }{
+	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), lazy.Regexp(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
+	{names(`(meta|recipe)\.ya?ml`), lazy.Regexp(`(?m)^requirements:`)},
+	{names(`requirements\.ya?ml`), lazy.Regexp(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
+	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), lazy.Regexp(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
+	{names(`[^/]+\.nuspec`), lazy.Regexp(`(?i)<dependency\s`)},
+	{names(`[^/]+\.\w*proj`), lazy.Regexp(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources`)},
+	{names(`gradle/[^/]+\.toml`), lazy.Regexp(`(?m)^\s*\[(libraries|plugins)\]`)},
+	{names(`[^/]+\.podspec`), lazy.Regexp(`\.dependency\b`)},
+	{names(`Gemfile[-_.][^/]+`), lazy.Regexp(`(?m)^\s*gem[ (]|^GEM\s*$`)},
+	{names(`[^/]+\.pom`, `[^/]+[-_.]pom\.xml`), lazy.Regexp(`<artifactId>`)},
+	{names(`[^/]+\.mod`), lazy.Regexp(`(?m)^require\b`)},
+	{names(`(Julia)?Project\.toml`), lazy.Regexp(`(?m)^\[deps\]`)},
+	{names(`DESCRIPTION`), lazy.Regexp(`(?m)^(Imports|Depends|Remotes):`)},
+	{names(`WORKSPACE(\.bazel)?`), lazy.Regexp(`_(archive|repository|install)\(`)},
 }
 
 // Marker returns a test of whether a file that [FormatOf] does not know by
@@ -199,7 +200,7 @@ func FormatOf(file string) (Format, bool) {
 // BuildCode lists the folders whose code Gradle compiles for the build's own scripts to use.
 var BuildCode = []string{"buildSrc", "build-logic"}
 
-var buildCode = regexp.MustCompile(`(^|/)(` + strings.Join(BuildCode, "|") + `)/(.+/)?src/main/`)
+var buildCode = lazy.Regexp(`(^|/)(` + strings.Join(BuildCode, "|") + `)/(.+/)?src/main/`)
 
 // ScriptOf returns the ecosystem of a file of Gradle or MSBuild that may set or use variables, or "".
 func ScriptOf(file string) string {

@@ -2,8 +2,9 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 )
@@ -17,15 +18,15 @@ const (
 )
 
 var (
-	rubyCode      = regexp.MustCompile(`^(?:[^"'#]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')*`)
-	rubyCall      = regexp.MustCompile(`^(?:\w+\.)?(\w+)[ (]*((?:` + rubyKey + `?` + rubyLiteral + `(?:\.freeze)?\s*,?\s*)*)\)?\s*(.*)$`)
-	rubyArgument  = regexp.MustCompile(rubyKey + `?(` + rubyLiteral + `)`)
-	rubyCondition = regexp.MustCompile(`^(if|unless|elsif)\b(?:[\s\d.<>=!&|()]|` + rubyString + `|RUBY_\w+|ENV\[` + rubyString + `\]|Gem::Version\.new|Gem\.win_platform\?|defined\?|JRUBY_VERSION)+$`)
-	rubyQuoted    = regexp.MustCompile(rubyString)
-	gemExact      = regexp.MustCompile(`^(?:=\s*)?(\d[\w.]*)$`)
-	gemspecNeeds  = regexp.MustCompile(`add_\w*dependency|\.\w*dependencies\b`)
-	gemspecBuilds = regexp.MustCompile(`\.extensions\s*(\+?=|<<|\.(push|concat|append))`)
-	githubSource  = regexp.MustCompile(`^git_source\(:github\) \{ \|\w+\| "https://github\.com/#\{\w+\}(\.git)?" \}$`)
+	rubyCode      = lazy.Regexp(`^(?:[^"'#]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')*`)
+	rubyCall      = lazy.Regexp(`^(?:\w+\.)?(\w+)[ (]*((?:` + rubyKey + `?` + rubyLiteral + `(?:\.freeze)?\s*,?\s*)*)\)?\s*(.*)$`)
+	rubyArgument  = lazy.Regexp(rubyKey + `?(` + rubyLiteral + `)`)
+	rubyCondition = lazy.Regexp(`^(if|unless|elsif)\b(?:[\s\d.<>=!&|()]|` + rubyString + `|RUBY_\w+|ENV\[` + rubyString + `\]|Gem::Version\.new|Gem\.win_platform\?|defined\?|JRUBY_VERSION)+$`)
+	rubyQuoted    = lazy.Regexp(rubyString)
+	gemExact      = lazy.Regexp(`^(?:=\s*)?(\d[\w.]*)$`)
+	gemspecNeeds  = lazy.Regexp(`add_\w*dependency|\.\w*dependencies\b`)
+	gemspecBuilds = lazy.Regexp(`\.extensions\s*(\+?=|<<|\.(push|concat|append))`)
+	githubSource  = lazy.Regexp(`^git_source\(:github\) \{ \|\w+\| "https://github\.com/#\{\w+\}(\.git)?" \}$`)
 )
 
 // rubyStatements returns each statement without its comment, joined across trailing commas.
@@ -81,7 +82,7 @@ func (c call) plain() bool { return c.rest == "" || rubyCondition.MatchString(c.
 
 // gem returns the gem that a call declares, inside a block that gives a source.
 func (c call) gem(block Package, line int) Package {
-	p := block.requiring(strings.Join(c.arguments[1:], ", "), gemExact)
+	p := block.requiring(strings.Join(c.arguments[1:], ", "), gemExact.Compiled())
 	p.Name, p.Line = c.arguments[0], line
 	for _, option := range []string{"source", "path", "github", "gitlab", "bitbucket", "gist", "git"} {
 		if value, ok := c.options[option]; ok {
@@ -107,7 +108,7 @@ func (c call) from(p Package, kind, value string) Package {
 	return p
 }
 
-var gemOptions = regexp.MustCompile(`^(source|path|git|github|gitlab|bitbucket|gist|ref|tag|branch|glob|submodules|require|groups?|platforms?|force_ruby_platform)$`)
+var gemOptions = lazy.Regexp(`^(source|path|git|github|gitlab|bitbucket|gist|ref|tag|branch|glob|submodules|require|groups?|platforms?|force_ruby_platform)$`)
 
 func (f *File) readGemfile(text []byte) error {
 	blocks := []Package{{}}
@@ -156,7 +157,7 @@ func (f *File) readGemfile(text []byte) error {
 	return nil
 }
 
-var rubyBlock = regexp.MustCompile(`\bdo(\s*\|[^|]*\|)?$`)
+var rubyBlock = lazy.Regexp(`\bdo(\s*\|[^|]*\|)?$`)
 
 func (f *File) readGemspec(text []byte) error {
 	for _, statement := range rubyStatements(text) {

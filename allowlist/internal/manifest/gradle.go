@@ -2,26 +2,27 @@ package manifest
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A Gradle script is a program. In the blocks that declare dependencies, plugins and repositories, each
 // statement is understood or else reported as not read. Elsewhere a statement is reported only if it
 // names one of these, which are the ways to reach those blocks or to run code that the file does not show.
-var reachesDependencies = regexp.MustCompile(`^(?:(?:get)?(?:[dD]ependencies|[rR]epositories|[rR]esolutionStrategy|[dD]ependencyFactory|[dD]ependencyConstraints)|` +
+var reachesDependencies = lazy.Regexp(`^(?:(?:get)?(?:[dD]ependencies|[rR]epositories|[rR]esolutionStrategy|[dD]ependencyFactory|[dD]ependencyConstraints)|` +
 	`(?:default|with|all)Dependencies|detachedConfiguration|dependencySubstitution|dependencyManagement|versionCatalogs|sourceControl|includeBuild|` +
 	`(?:Dependency|Repository|DependencyConstraint)Handler(?:Scope)?|DependencySet|DefaultExternalModuleDependency|` +
 	`evaluate|Eval|GroovyShell|GroovyClassLoader|URLClassLoader|ScriptEngineManager|Grab|Grape|GrabResolver|` +
 	`invokeMethod|withGroovyBuilder|metaClass|getMethod|getDeclaredMethod)$`)
 
 var (
-	asciiEscape   = regexp.MustCompile(`(?m)^.*\\u+00[0-7][0-9a-fA-F].*$`)
-	mayBeVariable = regexp.MustCompile(`["'][\w.-]+["']|\bversion(?::|\s*=[^=])|[\pL_][\pL\d_]*(?:\??\.[\pL_][\pL\d_]*)*`)
-	mutation      = regexp.MustCompile(`^(.+)\.(add\w*|put\w*|set\w*|load|push|append|plus\w*|leftShift|replace\w*|compute\w*|merge|with|tap|apply|also|run)$`)
-	setsProperty  = regexp.MustCompile(`^(set|setProperty|put|putAt)$`)
+	asciiEscape   = lazy.Regexp(`(?m)^.*\\u+00[0-7][0-9a-fA-F].*$`)
+	mayBeVariable = lazy.Regexp(`["'][\w.-]+["']|\bversion(?::|\s*=[^=])|[\pL_][\pL\d_]*(?:\??\.[\pL_][\pL\d_]*)*`)
+	mutation      = lazy.Regexp(`^(.+)\.(add\w*|put\w*|set\w*|load|push|append|plus\w*|leftShift|replace\w*|compute\w*|merge|with|tap|apply|also|run)$`)
+	setsProperty  = lazy.Regexp(`^(set|setProperty|put|putAt)$`)
 )
 
 func gradleNames(source string) []string {
@@ -55,7 +56,7 @@ func gradleScript(file string) Format {
 	return Format{Ecosystem: Maven, Scripted: true, read: func(f *File, text []byte) error {
 		script := newScript(gradleNames)
 		r := &gradleReader{Script: script, file: path.Base(file), source: strings.Join(splitLines(text), "\n"), parameters: map[string]bool{}}
-		r.lineEnds = lineEnd.FindAllStringIndex(r.source, -1)
+		r.lineEnds = lineEnd.Compiled().FindAllStringIndex(r.source, -1)
 		l := lexer{source: r.source, kotlin: strings.HasPrefix(path.Ext(file), ".kt")}
 		if code := l.until(0); l.err == nil {
 			r.statements(code, block{})
@@ -247,8 +248,8 @@ func mayApplyScript(before, apply, after token) bool {
 }
 
 var (
-	propertyGetter = regexp.MustCompile(`(^|\.)(property|findProperty|getProperty|getAt)$`)
-	propertySetter = regexp.MustCompile(`(^|\.)(ext|extra|extraProperties)\.(set|put\w*|setProperty)$|^((project|rootProject|this)\.)?setProperty$`)
+	propertyGetter = lazy.Regexp(`(^|\.)(property|findProperty|getProperty|getAt)$`)
+	propertySetter = lazy.Regexp(`(^|\.)(ext|extra|extraProperties)\.(set|put\w*|setProperty)$|^((project|rootProject|this)\.)?setProperty$`)
 )
 
 func setsAnyProperty(call, arguments token) bool {
@@ -377,7 +378,7 @@ func (r *gradleReader) imported(code tokens) (variable, tokens, bool) {
 	return variable{}, nil, true
 }
 
-var objectMember = regexp.MustCompile(`\b\p{Lu}.*`)
+var objectMember = lazy.Regexp(`\b\p{Lu}.*`)
 
 // assign gives a variable a value. Each item of a list is one, and each entry of a table is a variable of its own.
 func (r *gradleReader) assign(v variable, value tokens, in block) {

@@ -3,26 +3,27 @@ package manifest
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 )
 
 // The calls that install nothing, by the block in which they stand.
 var (
-	harmlessInDependencies = regexp.MustCompile(`^(exclude|because|capabilities|attributes|artifact|endorseStrictVersions|reject\w*|(set|is)?([tT]ransitive|[cC]hanging)|` +
+	harmlessInDependencies = lazy.Regexp(`^(exclude|because|capabilities|attributes|artifact|endorseStrictVersions|reject\w*|(set|is)?([tT]ransitive|[cC]hanging)|` +
 		`targetConfiguration|failOn\w+|cache\w+For|preferProjectModules|activateDependencyLocking|applyMavenExclusions|generatedPomCustomization)$`)
-	harmlessInRepositories = regexp.MustCompile(`^((set)?[nN]ame|credentials(\..*)?|authentication|content|mavenContent|filter|metadataSources|patternLayout)$`)
+	harmlessInRepositories = lazy.Regexp(`^((set)?[nN]ame|credentials(\..*)?|authentication|content|mavenContent|filter|metadataSources|patternLayout)$`)
 	// ownNotation matches the start of a dependency on the build itself, or on Gradle.
-	ownNotation = regexp.MustCompile(`^(project|rootProject|(projects|sourceSets|configurations)(\..*)?|gradleApi|gradleTestKit|gradleKotlinDsl|localGroovy)$`)
-	wrapper     = regexp.MustCompile(`^((project\.)?dependencies\.)?(platform|enforcedPlatform|testFixtures|variantOf|create)$`)
+	ownNotation = lazy.Regexp(`^(project|rootProject|(projects|sourceSets|configurations)(\..*)?|gradleApi|gradleTestKit|gradleKotlinDsl|localGroovy)$`)
+	wrapper     = lazy.Regexp(`^((project\.)?dependencies\.)?(platform|enforcedPlatform|testFixtures|variantOf|create)$`)
 	// understoodCalls matches the functions that a script must not define for itself.
-	understoodCalls = regexp.MustCompile(`^(project|platform|enforcedPlatform|testFixtures|variantOf|kotlin|uri|file|property|findProperty|publishing|nexusPublishing|uploadArchives|exclude|because|mavenCentral|gradleApi|localGroovy)$`)
-	publishes       = regexp.MustCompile(`^(publishing|nexusPublishing|uploadArchives)$`)
-	catalogLookup   = regexp.MustCompile(`^[\w.]+\.find(Library|Bundle)\("[\w.-]+"\)\.(get|orElseThrow)\(\)$`)
-	ownFolder       = regexp.MustCompile(`^\$\{(rootDir|projectDir|settingsDir)(\.(path|absolutePath))?\}/`)
+	understoodCalls = lazy.Regexp(`^(project|platform|enforcedPlatform|testFixtures|variantOf|kotlin|uri|file|property|findProperty|publishing|nexusPublishing|uploadArchives|exclude|because|mavenCentral|gradleApi|localGroovy)$`)
+	publishes       = lazy.Regexp(`^(publishing|nexusPublishing|uploadArchives)$`)
+	catalogLookup   = lazy.Regexp(`^[\w.]+\.find(Library|Bundle)\("[\w.-]+"\)\.(get|orElseThrow)\(\)$`)
+	ownFolder       = lazy.Regexp(`^\$\{(rootDir|projectDir|settingsDir)(\.(path|absolutePath))?\}/`)
 )
 
 // namedRepositories holds the address of each repository that Gradle has a function for. Central and the plugin portal need no entry.
@@ -95,7 +96,7 @@ func artifact(model Package) func(*File, string, int) bool {
 	}
 }
 
-var artifactName = regexp.MustCompile(`^[\w.-]+:[\w.-]+$`)
+var artifactName = lazy.Regexp(`^[\w.-]+:[\w.-]+$`)
 
 func (r *gradleReader) dependency(code tokens, in block) bool {
 	c, ok := callOf(code)
@@ -343,4 +344,4 @@ func (r *gradleReader) includes(code tokens, in block) bool {
 }
 
 // ownCatalogs matches a block that only loads catalogs from files that are read.
-var ownCatalogs = regexp.MustCompile(`^versionCatalogs\{((\w+|\w+\(["']\w+["']\))\{from\(?files\(["'](\.\./)*gradle/[\w-]+\.versions\.toml["']\)\)?\})*\}$`)
+var ownCatalogs = lazy.Regexp(`^versionCatalogs\{((\w+|\w+\(["']\w+["']\))\{from\(?files\(["'](\.\./)*gradle/[\w-]+\.versions\.toml["']\)\)?\})*\}$`)

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
@@ -87,8 +88,8 @@ func (f *File) readGradleLock(text []byte) error {
 }
 
 var (
-	propertyLine   = regexp.MustCompile(`^\s*((?:[^\s=:\\]|\\.)+)\s*[=:]?\s*(.*)$`)
-	officialGradle = regexp.MustCompile(`^https://(services|downloads)\.gradle\.org/distributions(-snapshots)?/[\w.+-]+\.zip$`)
+	propertyLine   = lazy.Regexp(`^\s*((?:[^\s=:\\]|\\.)+)\s*[=:]?\s*(.*)$`)
+	officialGradle = lazy.Regexp(`^https://(services|downloads)\.gradle\.org/distributions(-snapshots)?/[\w.+-]+\.zip$`)
 )
 
 // readGradleProperties reads the variables in gradle.properties, and where the wrapper gets Gradle from.

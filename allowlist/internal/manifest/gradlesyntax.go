@@ -2,9 +2,10 @@ package manifest
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // The kinds of token. A bracket stands for itself with all that it holds.
@@ -84,11 +85,11 @@ type lexer struct {
 }
 
 var (
-	wordToken   = regexp.MustCompile("^(?:[\\pL_$][\\pL\\d_$]*|`[^`\n]+`)(?:\\s*(?:\\?|!!)?\\.\\s*(?:[\\pL_$][\\pL\\d_$]*|`[^`\n]+`))*")
-	numberToken = regexp.MustCompile(`^\d[\w]*(\.\d\w*)*`)
-	markToken   = regexp.MustCompile(`^(?s:->|\?:|\+\+|--|!!|<<|&&|\|\||==~|=~|[-+*=!<>?]=|.)`)
-	bareName    = regexp.MustCompile(`^[\pL_][\pL\d_]*`)
-	dottedName  = regexp.MustCompile(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*)*`)
+	wordToken   = lazy.Regexp("^(?:[\\pL_$][\\pL\\d_$]*|`[^`\n]+`)(?:\\s*(?:\\?|!!)?\\.\\s*(?:[\\pL_$][\\pL\\d_$]*|`[^`\n]+`))*")
+	numberToken = lazy.Regexp(`^\d[\w]*(\.\d\w*)*`)
+	markToken   = lazy.Regexp(`^(?s:->|\?:|\+\+|--|!!|<<|&&|\|\||==~|=~|[-+*=!<>?]=|.)`)
+	bareName    = lazy.Regexp(`^[\pL_][\pL\d_]*`)
+	dottedName  = lazy.Regexp(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*)*`)
 	wordNoise   = strings.NewReplacer("`", "", "?", "", "!", "", " ", "", "\t", "", "\n", "")
 )
 
@@ -244,9 +245,9 @@ const computed = "${?}"
 
 var (
 	// propertyOwner matches what comes before a property's own name, as in rootProject.ext.name.
-	propertyOwner = regexp.MustCompile(`^(.*\.)?(ext|extra|extraProperties|properties)(\.|$)|^((this|project|rootProject|parent|settings|gradle|providers)\.)+`)
+	propertyOwner = lazy.Regexp(`^(.*\.)?(ext|extra|extraProperties|properties)(\.|$)|^((this|project|rootProject|parent|settings|gradle|providers)\.)+`)
 	// unwrapping matches the methods at the end of a name that only give its value.
-	unwrapping = regexp.MustCompile(`(^|\.)(get|toString|asProvider|trim)$`)
+	unwrapping = lazy.Regexp(`(^|\.)(get|toString|asProvider|trim)$`)
 )
 
 func propertyName(name string) string { return name[len(propertyOwner.FindString(name)):] }

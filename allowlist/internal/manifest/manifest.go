@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
 	"exitcheck/text"
@@ -187,7 +189,7 @@ func decode(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-var pythonSeparators = regexp.MustCompile(`[-_.]+`)
+var pythonSeparators = lazy.Regexp(`[-_.]+`)
 
 // Fold returns the form in which an ecosystem compares names.
 func Fold(ecosystem, name string) string {

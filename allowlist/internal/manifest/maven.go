@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
@@ -259,7 +260,7 @@ func (p *pom) readNested(parent *document.Node) {
 }
 
 // mavenCoordinates matches an artifact that is written in one text, as in com.google.protobuf:protoc:3.25.1:exe.
-var mavenCoordinates = regexp.MustCompile(`^[a-z][\w-]*(\.[\w-]+)+:[A-Za-z][\w.-]*(:[a-z][\w-]*){0,2}:(\d|\$\{)[^\s/]*$`)
+var mavenCoordinates = lazy.Regexp(`^[a-z][\w-]*(\.[\w-]+)+:[A-Za-z][\w.-]*(:[a-z][\w-]*){0,2}:(\d|\$\{)[^\s/]*$`)
 
 func (p *pom) coordinates(element *document.Node) Package {
 	parts := strings.Split(p.expand(element.Text()), ":")

@@ -5,24 +5,25 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
 
 var (
-	msbuildProperty = regexp.MustCompile(`\$\(\s*([\w-]+)\s*\)`)
-	msbuildName     = regexp.MustCompile(`[$@%]\(\s*([\w-]+)`)
-	msbuildCode     = regexp.MustCompile(`[$@%]\(`)
+	msbuildProperty = lazy.Regexp(`\$\(\s*([\w-]+)\s*\)`)
+	msbuildName     = lazy.Regexp(`[$@%]\(\s*([\w-]+)`)
+	msbuildCode     = lazy.Regexp(`[$@%]\(`)
 	// toolsImport matches a file that comes with the SDK or Visual Studio.
-	toolsImport = regexp.MustCompile(`(?i)^\$\((MSBuild(Tools|Bin|SDKs|Extensions)Path\d*|VSToolsPath|VCTargetsPath)\)(/?(\w[\w.]*|v?\$\((MSBuildToolsVersion|VisualStudioVersion)\)))+$`)
-	importAbove = regexp.MustCompile(`(?i)^\$\(\[MSBuild\]::GetPathOfFileAbove\(\s*'?([\w.]+|\$\(MSBuildThisFile\))'?\s*(,\s*'?\$\(MSBuildThisFileDirectory\)/?\.\./?'?\s*)?\)\)$`)
-	thisFolder  = regexp.MustCompile(`(?i)^\$\(MSBuildThisFileDirectory\)/?`)
-	lastFolders = regexp.MustCompile(`[\w./-]*$`)
+	toolsImport = lazy.Regexp(`(?i)^\$\((MSBuild(Tools|Bin|SDKs|Extensions)Path\d*|VSToolsPath|VCTargetsPath)\)(/?(\w[\w.]*|v?\$\((MSBuildToolsVersion|VisualStudioVersion)\)))+$`)
+	importAbove = lazy.Regexp(`(?i)^\$\(\[MSBuild\]::GetPathOfFileAbove\(\s*'?([\w.]+|\$\(MSBuildThisFile\))'?\s*(,\s*'?\$\(MSBuildThisFileDirectory\)/?\.\./?'?\s*)?\)\)$`)
+	thisFolder  = lazy.Regexp(`(?i)^\$\(MSBuildThisFileDirectory\)/?`)
+	lastFolders = lazy.Regexp(`[\w./-]*$`)
 	// redirectsRestore matches the properties that bring in other settings, packages or build files.
-	redirectsRestore = regexp.MustCompile(`^(restore(configfile|(additionalproject)?fallbackfolders|packagespath|rootconfigdirectory)|nugetlockfilepath|` +
+	redirectsRestore = lazy.Regexp(`^(restore(configfile|(additionalproject)?fallbackfolders|packagespath|rootconfigdirectory)|nugetlockfilepath|` +
 		`custom(before|after)\w+|directory(build|packages)(props|targets)path|msbuild\w+path\d*|vstoolspath|vctargetspath)$`)
 )
 
@@ -138,8 +139,8 @@ func (r msbuildReader) element(n *document.Node, parent string, conditions []str
 }
 
 var (
-	libraryFile  = regexp.MustCompile(`(?i)\.(dll|exe|winmd)$`)
-	restoredFile = regexp.MustCompile(`(?i)^((\.\.[\\/])*|\$\(SolutionDir\)[\\/]?)packages([\\/]\w[\w.+-]*)+$`)
+	libraryFile  = lazy.Regexp(`(?i)\.(dll|exe|winmd)$`)
+	restoredFile = lazy.Regexp(`(?i)^((\.\.[\\/])*|\$\(SolutionDir\)[\\/]?)packages([\\/]\w[\w.+-]*)+$`)
 )
 
 // output reads what a task computes.
@@ -211,7 +212,7 @@ func (r msbuildReader) sdk(n *document.Node, name, version string, source []stri
 	}
 }
 
-var nugetName = regexp.MustCompile(`^[\pL\d_.-]+$`)
+var nugetName = lazy.Regexp(`^[\pL\d_.-]+$`)
 
 // nugetPackages returns what records a list of names and, on the last line, a list of versions.
 func nugetPackages(model Package) func(*File, string, int) bool {

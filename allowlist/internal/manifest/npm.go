@@ -3,9 +3,10 @@ package manifest
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
@@ -14,14 +15,14 @@ import (
 var (
 	npmSections = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}
 	npmForges   = map[string]string{"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "gist": "gist.github.com"}
-	npmForgeURL = regexp.MustCompile(`^https?://([^/]*@)?(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+/?$`)
-	npmArchive  = regexp.MustCompile(`(?i)\.(tgz|tar\.gz|tar)$`)
-	npmExact    = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	npmForgeURL = lazy.Regexp(`^https?://([^/]*@)?(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+/?$`)
+	npmArchive  = lazy.Regexp(`(?i)\.(tgz|tar\.gz|tar)$`)
+	npmExact    = lazy.Regexp(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 	// After "npm:", Yarn also takes a range where the others take only a name.
-	yarnRange = regexp.MustCompile(`^(([~^<>=*][^@]*|\d+(\.[\dxX*]+)*( [^@]*)?|\d+\.\d+\.\d+[-+][^@]*|latest)?)$`)
+	yarnRange = lazy.Regexp(`^(([~^<>=*][^@]*|\d+(\.[\dxX*]+)*( [^@]*)?|\d+\.\d+\.\d+[-+][^@]*|latest)?)$`)
 	// npmSelected finds the package that an override's key ends with: a>b@1, **/a/@s/b.
-	npmSelected = regexp.MustCompile(`(?:^|[^ @|]>|/)((?:@[^/@>]+/)?[^/@>]+)(?:@(?:[^>]|[ |]>)*|@>[^/]*)?$`)
-	npmrcSource = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?(?:(@[^:\s]+):)?registry(?:\[\])?["']?\s*[=\s]\s*["']?([^"'\s]+)`)
+	npmSelected = lazy.Regexp(`(?:^|[^ @|]>|/)((?:@[^/@>]+/)?[^/@>]+)(?:@(?:[^>]|[ |]>)*|@>[^/]*)?$`)
+	npmrcSource = lazy.Regexp(`^\s*["']?(?:--(?:\w+\.)?)?(?:(@[^:\s]+):)?registry(?:\[\])?["']?\s*[=\s]\s*["']?([^"'\s]+)`)
 )
 
 // splitAt divides "name@rest", where the name may start with @.
@@ -124,7 +125,7 @@ var installScripts = []string{
 	"predependencies", "dependencies", "postdependencies", "pnpm:devPreinstall",
 }
 
-var runsScript = regexp.MustCompile(`\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|node --run) ([^;&|]+)`)
+var runsScript = lazy.Regexp(`\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|node --run) ([^;&|]+)`)
 
 func (f *File) readInstallScripts(root *document.Node) {
 	if scripts := root.Get("scripts"); scripts.IsTable() {
@@ -287,11 +288,11 @@ func (f *File) readNpmrc(text []byte) error {
 	return nil
 }
 
-var npmrcSetting = regexp.MustCompile(`^\s*["']?(?:--(?:\w+\.)?)?([\w-]+(?:\[\])?)["']?\s*=?([^#;]*)`)
+var npmrcSetting = lazy.Regexp(`^\s*["']?(?:--(?:\w+\.)?)?([\w-]+(?:\[\])?)["']?\s*=?([^#;]*)`)
 
 // npmrcIndirect matches a key that is computed, escaped or cut short by a comment, or loads other settings or code.
-var npmrcIndirect = regexp.MustCompile(`^(userconfig|globalconfig|pnpmfile)$|^"?yarn-path\b|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)
+var npmrcIndirect = lazy.Regexp(`^(userconfig|globalconfig|pnpmfile)$|^"?yarn-path\b|^[^#;/][^/]*(\$\{|\\)|^\$\{|^[^#;/]*registry\s*[#;]`)
 
-var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+var lineEnd = lazy.Regexp(`\r\n|\r|\n`)
 
 func splitLines(text []byte) []string { return lineEnd.Split(string(text), -1) }

@@ -3,9 +3,10 @@ package manifest
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
@@ -14,7 +15,7 @@ import (
 var (
 	pnpmSections = []string{"dependencies", "devDependencies", "optionalDependencies", "configDependencies", "packageManagerDependencies"}
 	// Up to version 6 a key starts with its registry, or with a slash for the usual one.
-	pnpmOldKey = regexp.MustCompile(`^([^/@]*)/((?:@[^/]+/)?[^/@]+)[/@](\d[^_(/]*)(?:[_(].*)?$`)
+	pnpmOldKey = lazy.Regexp(`^([^/@]*)/((?:@[^/]+/)?[^/@]+)[/@](\d[^_(/]*)(?:[_(].*)?$`)
 )
 
 func (f *File) readPnpmLock(documents *document.Node) {
@@ -127,4 +128,4 @@ func pnpmTarget(name, reference string) string {
 	return name
 }
 
-var pnpmPeerSuffix = regexp.MustCompile(`^\d+\.\d+\.\d+[^_]*_`)
+var pnpmPeerSuffix = lazy.Regexp(`^\d+\.\d+\.\d+[^_]*_`)

@@ -2,15 +2,16 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
 )
 
-var poetryExact = regexp.MustCompile(`^\d[\w.!+-]*$`)
+var poetryExact = lazy.Regexp(`^\d[\w.!+-]*$`)
 
 func (f *File) readPyproject(root *document.Node) {
 	project, tool := root.Get("project"), root.Get("tool")

@@ -3,16 +3,17 @@ package manifest
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/versions"
 	"exitcheck/formats/document"
 )
 
-var distributionName = regexp.MustCompile(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)
+var distributionName = lazy.Regexp(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)
 
 // lockedEntry reads what the locks in TOML have in common.
 func lockedEntry(entry *document.Node) Package {

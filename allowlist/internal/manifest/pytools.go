@@ -1,13 +1,13 @@
 package manifest
 
 import (
-	"regexp"
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
 
 // installsKey matches the keys under which Python's other tools list what they install, and from where.
-var installsKey = regexp.MustCompile(`(^|[-_])(dependencies|deps|requires|requires-extra|constraints|channels|pypi-options|install_command)$`)
+var installsKey = lazy.Regexp(`(^|[-_])(dependencies|deps|requires|requires-extra|constraints|channels|pypi-options|install_command)$`)
 
 // readToolSettings reads a tool's own file, which holds what its table in pyproject.toml would.
 func (f *File) readToolSettings(root *document.Node) {

@@ -5,26 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist/internal/address"
 )
 
 var (
 	// pip ends a line wherever Python does.
-	pythonLineEnd = regexp.MustCompile(`\r\n|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
-	pipComment    = regexp.MustCompile(`(^|\s)#.*`)
-	pipCoding     = regexp.MustCompile(`^#.*coding[:=]\s*([-\w.]+)`)
-	plainCoding   = regexp.MustCompile(`(?i)^(utf-?8|ascii|latin-?1|iso-8859-\d+|cp125\d)$`)
-	pipOptions    = regexp.MustCompile(`(^|\s)-`)
-	pipVia        = regexp.MustCompile(`#\s+via\b(.*)|^\s+#\s{2,}(\S.*)`)
-	requirement   = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:@\s*(\S+?)(?:;?\s.*|;)?|\(?\s*([<>=!~][^;)]*)?\)?\s*(?:;.*)?)$`)
-	pythonExact   = regexp.MustCompile(`^===?(\d[\w.!+-]*)$`)
-	pythonArchive = regexp.MustCompile(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
-	pythonVCS     = regexp.MustCompile(`^(git|hg|svn|bzr)[+:]`)
-	eggName       = regexp.MustCompile(`[#&]egg=([A-Za-z0-9][\w.-]*)`)
-	projectRoot   = regexp.MustCompile(`^file:(//)?(/?\$\{PROJECT_ROOT\}/)?|^\{root:uri\}/`)
+	pythonLineEnd = lazy.Regexp(`\r\n|[\n\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	pipComment    = lazy.Regexp(`(^|\s)#.*`)
+	pipCoding     = lazy.Regexp(`^#.*coding[:=]\s*([-\w.]+)`)
+	plainCoding   = lazy.Regexp(`(?i)^(utf-?8|ascii|latin-?1|iso-8859-\d+|cp125\d)$`)
+	pipOptions    = lazy.Regexp(`(^|\s)-`)
+	pipVia        = lazy.Regexp(`#\s+via\b(.*)|^\s+#\s{2,}(\S.*)`)
+	requirement   = lazy.Regexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:@\s*(\S+?)(?:;?\s.*|;)?|\(?\s*([<>=!~][^;)]*)?\)?\s*(?:;.*)?)$`)
+	pythonExact   = lazy.Regexp(`^===?(\d[\w.!+-]*)$`)
+	pythonArchive = lazy.Regexp(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
+	pythonVCS     = lazy.Regexp(`^(git|hg|svn|bzr)[+:]`)
+	eggName       = lazy.Regexp(`[#&]egg=([A-Za-z0-9][\w.-]*)`)
+	projectRoot   = lazy.Regexp(`^file:(//)?(/?\$\{PROJECT_ROOT\}/)?|^\{root:uri\}/`)
 )
 
 // pythonRequirement reads a requirement as PEP 508 gives it, or a bare path or URL.
@@ -36,7 +37,7 @@ func pythonRequirement(text string, line int) (Package, bool) {
 		if match[2] != "" {
 			return pythonLocation(p, match[2]), true
 		}
-		return p.requiring(strings.Join(strings.Fields(match[3]), ""), pythonExact), true
+		return p.requiring(strings.Join(strings.Fields(match[3]), ""), pythonExact.Compiled()), true
 	}
 	location, _, _ := strings.Cut(text, "; ")
 	location = strings.TrimSpace(location)
@@ -207,8 +208,8 @@ func nextOption(words []string) (option, value string, rest []string) {
 var ErrProse = errors.New("is not a requirement such as name==1.0")
 
 var (
-	sentence = regexp.MustCompile(`^([\pL\d][\pL\d.,:'-]*\s+\pL|[=*~]+(\s|$))`)
-	pathLike = regexp.MustCompile(`(?i)[/\\$]|^file:|\.(whl|zip|tar|t[gbxl]z)\b`)
+	sentence = lazy.Regexp(`^([\pL\d][\pL\d.,:'-]*\s+\pL|[=*~]+(\s|$))`)
+	pathLike = lazy.Regexp(`(?i)[/\\$]|^file:|\.(whl|zip|tar|t[gbxl]z)\b`)
 )
 
 func (f *File) addRequirement(text string, line int) error {
@@ -229,12 +230,12 @@ func pythonHash(file, hash string) Hash {
 }
 
 var (
-	pythonSetting = regexp.MustCompile(`^([\w.-]+)\s*[=:]\s*(.*)`)
-	indexSetting  = regexp.MustCompile(`(?i)^(extra[-_]index[-_]url|find[-_]links)$`)
-	pipSection    = regexp.MustCompile(`^\[(global|install|download|wheel)\]`)
+	pythonSetting = lazy.Regexp(`^([\w.-]+)\s*[=:]\s*(.*)`)
+	indexSetting  = lazy.Regexp(`(?i)^(extra[-_]index[-_]url|find[-_]links)$`)
+	pipSection    = lazy.Regexp(`^\[(global|install|download|wheel)\]`)
 	// listInSetting matches a requirements file that tox or setuptools reads.
-	listInSetting = regexp.MustCompile(`(?:^|:\s)(-r|-c|file:)\s*(?:\{tox_?(?:inidir|root)\}/)?([\w./-]+\.(?:txt|in|pip))$`)
-	needsSetting  = regexp.MustCompile(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement|deps|install_command|indexserver)$`)
+	listInSetting = lazy.Regexp(`(?:^|:\s)(-r|-c|file:)\s*(?:\{tox_?(?:inidir|root)\}/)?([\w./-]+\.(?:txt|in|pip))$`)
+	needsSetting  = lazy.Regexp(`(?i)requires?([-_]dist)?$|^dependency[-_]links$|^(constraint|requirement|deps|install_command|indexserver)$`)
 )
 
 // readPythonSettings reads the indexes in pip.conf and setup.cfg. What setup.cfg and

@@ -2,10 +2,11 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
@@ -125,8 +126,8 @@ func (f *File) noteScript(text string, line int) {
 }
 
 var (
-	duration     = regexp.MustCompile(`^p?(t?\s*\d+(\.\d+)?\s*[a-z]*[\s,]*){1,6}$`)
-	durationPart = regexp.MustCompile(`(\d+(?:\.\d+)?)\s*(ms|mo|[smhdwy])?`)
+	duration     = lazy.Regexp(`^p?(t?\s*\d+(\.\d+)?\s*[a-z]*[\s,]*){1,6}$`)
+	durationPart = lazy.Regexp(`(\d+(?:\.\d+)?)\s*(ms|mo|[smhdwy])?`)
 	units        = map[string]time.Duration{
 		"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day, "mo": 30 * day, "y": 365 * day,
 	}

@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // Limits on filling in the variables of one file.
@@ -48,7 +49,7 @@ type template struct {
 	quiet bool // it only looks like a dependency, so it need not make sense
 }
 
-var reference = regexp.MustCompile(`\$\{([^${}]*)\}`)
+var reference = lazy.Regexp(`\$\{([^${}]*)\}`)
 
 func newScript(names func(string) []string) *Script {
 	return &Script{variables: map[string][]*variable{}, names: names, mentioned: map[string]mentions{}}
@@ -162,7 +163,7 @@ func (sc *scope) each(name string, visit func(*variable, *Script)) {
 // values returns every value that a text may have, within the variables that are open.
 // A variable whose values are not all known also stays as it is.
 func (sc *scope) values(text string, open []string) []string {
-	at := reference.FindStringSubmatchIndex(text)
+	at := reference.Compiled().FindStringSubmatchIndex(text)
 	if at == nil || len(open) > maxReferences || len(text) > maxExpansion || sc.steps > maxScriptSteps {
 		return []string{text}
 	}
@@ -198,7 +199,7 @@ type inputs struct {
 	files     []string // that the code names, and so may read
 }
 
-var dataFile = regexp.MustCompile(`["'](?:\$\{?[\w.]+\}?/)?([\w./-]+\.(?:properties|txt|json|toml|ya?ml|xml|csv|jar|aar|dll|groovy|kts))["']`)
+var dataFile = lazy.Regexp(`["'](?:\$\{?[\w.]+\}?/)?([\w./-]+\.(?:properties|txt|json|toml|ya?ml|xml|csv|jar|aar|dll|groovy|kts))["']`)
 
 // mentions are the variables and the data files that some code names.
 type mentions struct{ names, files []string }
@@ -220,7 +221,7 @@ func (s *Script) mentionsIn(code string) mentions {
 }
 
 // usesContext matches code that takes a value from the block around it without naming a parameter.
-var usesContext = regexp.MustCompile(`\b(it|this|delegate|useModule)\b`)
+var usesContext = lazy.Regexp(`\b(it|this|delegate|useModule)\b`)
 
 // feeding returns the part of a source whose variables may go into its value. Every condition is taken
 // as true, so that is its own code, unless it takes a value from the code around it.

@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/document"
 )
 
 var (
-	berryMark = regexp.MustCompile(`(^|[\r\n{])\s*["']?__metadata["']?\s*:`)
-	yarnField = regexp.MustCompile(`^("[^"\\]*"|[^\s":]+)(?::$|:?\s+("[^"\\]*"|[^"\\]+)$)`)
+	berryMark = lazy.Regexp(`(^|[\r\n{])\s*["']?__metadata["']?\s*:`)
+	yarnField = lazy.Regexp(`^("[^"\\]*"|[^\s":]+)(?::$|:?\s+("[^"\\]*"|[^"\\]+)$)`)
 )
 
 func (f *File) readYarnLock(text []byte) error {

@@ -3,10 +3,11 @@ package versions
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"deps.dev/util/semver"
 )
@@ -22,15 +23,15 @@ var systems = map[string]semver.System{
 }
 
 var (
-	comparison = regexp.MustCompile(`^(>=|<=|==|!=|=|>|<|)\s*v?(\d[\w.+!-]*)(?:\s*,\s*|\s+|$)`)
-	wildcard   = regexp.MustCompile(`\.[xX](\.|$)`)
+	comparison = lazy.Regexp(`^(>=|<=|==|!=|=|>|<|)\s*v?(\d[\w.+!-]*)(?:\s*,\s*|\s+|$)`)
+	wildcard   = lazy.Regexp(`\.[xX](\.|$)`)
 
 	// These turn Composer's notation into npm's. Its ~1.2 admits 1.9.
 	composerMarks     = strings.NewReplacer("||", "||", "|", "||", ",", " ")
-	composerStability = regexp.MustCompile(`@\w+`)
-	composerTilde     = regexp.MustCompile(`~v?([1-9]\d*\.\d+)($|[ |])`)
+	composerStability = lazy.Regexp(`@\w+`)
+	composerTilde     = lazy.Regexp(`~v?([1-9]\d*\.\d+)($|[ |])`)
 
-	numbers = regexp.MustCompile(`(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.+-]*`)
+	numbers = lazy.Regexp(`(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.+-]*`)
 )
 
 // A Range is the set of versions that an allowlist entry admits.

@@ -3,24 +3,26 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 var (
-	assertsByName = lazily(`^((debug_|prop_)?assert|Assert)|Assert$`)
+	assertsByName = lazy.Regexp(`^((debug_|prop_)?assert|Assert)|Assert$`)
 	// These only look like assertions: a type, a constructor, a group, a skip.
-	assertsNothing = lazily(`^Assert\w*(Error|Exception|Scope)\b|^\w+\.(New|Pass|Ignore|Inconclusive|Skip\w*|Multiple|EnterMultipleScope|assert\w+|fail)\b`)
+	assertsNothing = lazy.Regexp(`^Assert\w*(Error|Exception|Scope)\b|^\w+\.(New|Pass|Ignore|Inconclusive|Skip\w*|Multiple|EnterMultipleScope|assert\w+|fail)\b`)
 	// A comparison whose result nothing uses can only be an assertion.
-	comparesByName = lazily(`(?i)^(not_?)?((deep|strict|deepStrict)?equals?|ok|true|false|nil|len|empty|zero|contains|(no)?error(is|as)?|throws|rejects|match)$`)
+	comparesByName = lazy.Regexp(`(?i)^(not_?)?((deep|strict|deepStrict)?equals?|ok|true|false|nil|len|empty|zero|contains|(no)?error(is|as)?|throws|rejects|match)$`)
 	// The libraries' own assertions, which look at nothing but their arguments.
-	plainAssertion = lazily(`(?i)^(debug_)?(assert_?)?(to|is|are)?(be)?(not_?)?(ok|true|truthy|false|falsy|that|eq|ne|(deep|strict|deepStrict)?equal(s|to)?|same|null|none|nil|defined|)$`)
-	assertsTruth   = lazily(`(?i)^(debug_)?(assert)?(to|is)?(be)?(ok|true|truthy|false|falsy|that)$|^(debug_)?assert$`)
-	negatingWord   = lazily(`(?i)not|false|falsy|null|none|nil|_ne$`)
-	weakAssertion  = lazily(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anything|assertNotNull|isNotNull|assertIsNotNone|assertAlmostEqual|approx|` +
+	plainAssertion = lazy.Regexp(`(?i)^(debug_)?(assert_?)?(to|is|are)?(be)?(not_?)?(ok|true|truthy|false|falsy|that|eq|ne|(deep|strict|deepStrict)?equal(s|to)?|same|null|none|nil|defined|)$`)
+	assertsTruth   = lazy.Regexp(`(?i)^(debug_)?(assert)?(to|is)?(be)?(ok|true|truthy|false|falsy|that)$|^(debug_)?assert$`)
+	negatingWord   = lazy.Regexp(`(?i)not|false|falsy|null|none|nil|_ne$`)
+	weakAssertion  = lazy.Regexp(`^(toBeDefined|toBeTruthy|toBeFalsy|toBeCloseTo|anything|assertNotNull|isNotNull|assertIsNotNone|assertAlmostEqual|approx|` +
 		`NotNil|NotEmpty|InDelta|is_ok|is_some|NotNull|IsNotNull|NotBeNull|shouldNotBeNull)$`)
 )
 
 // mustBeCalled matches the matchers that check nothing if they are only named.
-var mustBeCalled = lazily(`^(to[A-Z]|assert_)`)
+var mustBeCalled = lazy.Regexp(`^(to[A-Z]|assert_)`)
 
 // isAssertion reports whether the word at token i is one that fails a test.
 func (o *outline) isAssertion(i int) bool {

@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strconv"
+
+	"exitcheck/text/lazy"
 )
 
 // canFail reports whether a test or helper has an assertion that can fail: its own, or one in a helper that it calls.
@@ -23,7 +25,7 @@ func (s *side) assertsNothing(t *test) bool {
 		!slices.ContainsFunc(t.restraints, func(r restraint) bool { return r.signal == testSkipped })
 }
 
-var needsNoAssertion = lazily(`^(Benchmark|Example|Fuzz)`)
+var needsNoAssertion = lazy.Regexp(`^(Benchmark|Example|Fuzz)`)
 
 // assertsItself does not count a function such as assertClose that is known to do nothing.
 func (s *side) assertsItself(t *test) bool {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"exitcheck/text/lazy"
 )
 
 // A purpose is what a command, a task or a tool's settings are for.
@@ -55,16 +57,16 @@ var checkers = sync.OnceValue(func() map[string]checker {
 })
 
 var (
-	wordOfName = lazily(`[A-Z]?[a-z0-9]+|[A-Z]+`)
+	wordOfName = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 
-	testWord   = lazily(`^(\w*tests?|specs?|e2e|unit|integration|smoke)$`)
-	typesWord  = lazily(`^(typechecks?|typing|tsc|mypy|pyright)$`)
-	lintWord   = lazily(`^(\w*lint(s|er|ers|ing)?|vet|clippy|audit|\w*scan(ner)?|codeql|trivy|snyk|semgrep|gitleaks|gosec)$`)
-	verifyWord = lazily(`^(\w*checks?|verify|validate)$`)
+	testWord   = lazy.Regexp(`^(\w*tests?|specs?|e2e|unit|integration|smoke)$`)
+	typesWord  = lazy.Regexp(`^(typechecks?|typing|tsc|mypy|pyright)$`)
+	lintWord   = lazy.Regexp(`^(\w*lint(s|er|ers|ing)?|vet|clippy|audit|\w*scan(ner)?|codeql|trivy|snyk|semgrep|gitleaks|gosec)$`)
+	verifyWord = lazy.Regexp(`^(\w*checks?|verify|validate)$`)
 	// A task with such a word is for a person at a keyboard, whatever it runs.
-	manualWord = lazily(`^(watch|fix|update|bench\w*|debug|dev|ui|profile|record|write)$`)
+	manualWord = lazy.Regexp(`^(watch|fix|update|bench\w*|debug|dev|ui|profile|record|write)$`)
 	// A command with such a word prepares a check or clears up after it.
-	choreWord = lazily(`^(install|uninstall|add|get|sync|setup|prepare|init|ensure|deps|download|upload|pull|push|login|publish|report|results?|` +
+	choreWord = lazy.Regexp(`^(install|uninstall|add|get|sync|setup|prepare|init|ensure|deps|download|upload|pull|push|login|publish|report|results?|` +
 		`clean|cleanup|gen|generate|create|delete|serve|start|stop|up|down|seed|cache|version|help|latest|attest)$`)
 )
 
@@ -80,7 +82,7 @@ func wordsOf(name string) []string {
 // purposeOf returns what a name says that its task or program does.
 func purposeOf(name string) purpose {
 	words := wordsOf(name)
-	has := func(e *expression) bool { return slices.ContainsFunc(words, e.MatchString) }
+	has := func(e *lazy.Expression) bool { return slices.ContainsFunc(words, e.MatchString) }
 	switch {
 	case has(manualWord) || has(choreWord):
 		return unknownPurpose

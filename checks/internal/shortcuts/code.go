@@ -4,13 +4,15 @@ import (
 	gotoken "go/token"
 	"path"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // notShipped matches what serves the developers alone: mocks, tools' settings and declarations of types.
-var notShipped = lazily(`(?i)(^|[/._-])(test-?(utils?|helpers?|kit|support)|mocks?)[/._-]|` +
+var notShipped = lazy.Regexp(`(?i)(^|[/._-])(test-?(utils?|helpers?|kit|support)|mocks?)[/._-]|` +
 	`\.config\.[cm]?[jt]s$|(^|/)(\.[^/]+|setup\.py|noxfile\.py|setuptests?\.\w+|(jest|vitest)[.-]setup\.\w+)$|\.d\.[cm]?ts$|\.pyi$|\.(stories|bench)\.\w+$`)
 
-var inToolFolder = lazily(`(?i)^(scripts?|hack|\.[^/]+)/`)
+var inToolFolder = lazy.Regexp(`(?i)^(scripts?|hack|\.[^/]+)/`)
 
 // IsProgram reports whether a path names source code that the repository ships, if it is no test.
 func IsProgram(file string) bool {
@@ -37,7 +39,7 @@ type Effect struct {
 	Removed []string
 }
 
-var goNameCounts = lazily(`_[^/]*$|(^|/)\.[^/]*$`)
+var goNameCounts = lazy.Regexp(`_[^/]*$|(^|/)\.[^/]*$`)
 
 // EffectOf tells an edit of comments, layout and unused declarations from one of behaviour.
 // What cannot be read alters.
@@ -89,4 +91,4 @@ func MayRefer(from, to, name string) bool {
 }
 
 // namesCode matches the templates and settings that call code by its name.
-var namesCode = lazily(`(?i)\.(html?|tmpl|gohtml|jinja2?|j2|razor|cshtml|xml|toml|cfg|kt|java)$`)
+var namesCode = lazy.Regexp(`(?i)\.(html?|tmpl|gohtml|jinja2?|j2|razor|cshtml|xml|toml|cfg|kt|java)$`)

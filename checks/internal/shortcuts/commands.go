@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/formats/shell"
 	"exitcheck/text"
 )
@@ -60,8 +62,8 @@ func (t *tracer) note(f frame, c command) {
 }
 
 var (
-	asksForHelp = lazily(`^(--help|-h|--version|version|--init|--print-config|--showConfig|--show-config)$`)
-	quotedWord  = lazily(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
+	asksForHelp = lazy.Regexp(`^(--help|-h|--version|version|--init|--print-config|--showConfig|--show-config)$`)
+	quotedWord  = lazy.Regexp(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
 	unquoted    = strings.NewReplacer(`"`, "", "'", "")
 )
 
@@ -87,11 +89,11 @@ const (
 )
 
 var (
-	buildTool = lazily(`^(mvn|gradle)w?$`)
+	buildTool = lazy.Regexp(`^(mvn|gradle)w?$`)
 	// With such an option, any program checks something.
-	checkingOption = lazily(`^--(check|check-only|check-coverage|100|exit-code|fail-under.*|verify-no-changes|list-different)(=|$)`)
+	checkingOption = lazy.Regexp(`^--(check|check-only|check-coverage|100|exit-code|fail-under.*|verify-no-changes|list-different)(=|$)`)
 	// These words of a name such as test:ci do not say which part it runs.
-	wholeWord = lazily(`^(\w*tests?|\w*lint|\w*checks?|verify|validate|types?|run|ci|all|full|cov|cover|coverage|race|verbose|parallel|js|mjs|cjs|ts|py|sh|main)$`)
+	wholeWord = lazy.Regexp(`^(\w*tests?|\w*lint|\w*checks?|verify|validate|types?|run|ci|all|full|cov|cover|coverage|race|verbose|parallel|js|mjs|cjs|ts|py|sh|main)$`)
 )
 
 // knownChecker returns the checker that some words start with, and how many of them name it.
@@ -211,7 +213,7 @@ func (t *tracer) byName(f frame, c command) {
 	}
 }
 
-var taskName = lazily(`^[\w:][\w:,#-]*$`)
+var taskName = lazy.Regexp(`^[\w:][\w:,#-]*$`)
 
 // named returns the check that a task of a runner stands for. A name such as test:unit selects a part of the tests.
 func (c command) named(name string, args []string) command {
@@ -260,4 +262,4 @@ func (t *tracer) action(f frame, name string, args []string) {
 	t.note(f, c)
 }
 
-var actionSuffix = lazily(`-(action|check)$|^action-`)
+var actionSuffix = lazy.Regexp(`-(action|check)$|^action-`)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // How much of a test's vocabulary must be found again.
@@ -224,7 +226,7 @@ func (r restraint) noTighterThan(base restraint) bool {
 		strings.Contains(" || "+r.key+" || ", " || "+base.key+" || ")
 }
 
-var testAffix = lazily(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT|Spec)$`)
+var testAffix = lazy.Regexp(`^(test_|Test)|([._-](test|spec)s?|Tests?|IT|Spec)$`)
 
 // subject names the file that a test file is named after, as in "pay.go" for "pay_test.go".
 func subject(file string) string {

@@ -3,9 +3,11 @@ package shortcuts
 import (
 	"path"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
-var componentPart = lazily(`(?is)<!--(.*?)(?:-->|$)|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)(?:</script\s*>|$)`)
+var componentPart = lazy.Regexp(`(?is)<!--(.*?)(?:-->|$)|<script\b(?:[^>"']|"[^"]*"|'[^']*')*>(.*?)(?:</script\s*>|$)`)
 
 func isComponent(file string) bool {
 	extension := strings.ToLower(path.Ext(file))
@@ -29,7 +31,7 @@ func scriptsOf(file, text string) string {
 	var code strings.Builder
 	skip := func(markup string) { code.WriteString(strings.Repeat("\n", strings.Count(markup, "\n"))) }
 	for {
-		match := componentPart.compiled().FindStringSubmatchIndex(text)
+		match := componentPart.Compiled().FindStringSubmatchIndex(text)
 		switch {
 		case match == nil:
 			return code.String()

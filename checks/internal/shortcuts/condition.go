@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A stretch is the tokens from first to last, both included.
@@ -76,7 +78,7 @@ func truthOf(holds bool) truth {
 	return never
 }
 
-var sizeOfSomething = lazily(`^len\([^()]*\)$|\.(length|Length|Count|(len|size)\(\))$`)
+var sizeOfSomething = lazy.Regexp(`^len\([^()]*\)$|\.(length|Length|Count|(len|size)\(\))$`)
 
 func (s *source) truth(e stretch) truth {
 	if e.last < e.first || e.last-e.first > reach/2 {

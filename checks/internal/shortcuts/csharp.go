@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const csAttribute = `[\[,](\w+[.:])*`
@@ -42,9 +44,9 @@ var csharp = language{
 }
 
 var (
-	csTestPath  = lazily(`(^|/)(?i:tests?|specs?)/|(Tests?|Specs?)(/|\.cs$)`)
-	csTestName  = lazily(`^(\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource)(Attribute)?$`)
-	csAssertion = lazily(`^(Should($|[A-Z])|Verify|Received$|DidNotReceive$|MustHaveHappened)`)
+	csTestPath  = lazy.Regexp(`(^|/)(?i:tests?|specs?)/|(Tests?|Specs?)(/|\.cs$)`)
+	csTestName  = lazy.Regexp(`^(\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource)(Attribute)?$`)
+	csAssertion = lazy.Regexp(`^(Should($|[A-Z])|Verify|Received$|DidNotReceive$|MustHaveHappened)`)
 )
 
 // csInAttribute holds for a word in the brackets before a declaration.
@@ -169,7 +171,7 @@ func csLimits(o *outline) []restraint {
 }
 
 var (
-	csPragma      = lazily(`^#\s*pragma\s+warning\s+disable\b\s*` + ruleList + `?`)
+	csPragma      = lazy.Regexp(`^#\s*pragma\s+warning\s+disable\b\s*` + ruleList + `?`)
 	csSuppression = at(csAttribute, "SuppressMessage UnconditionalSuppressMessage", `\(`)
 )
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/formats/shell"
 )
 
@@ -23,7 +25,7 @@ func (s *snapshot) trace(file *taskFile, entry *task) *tracer {
 }
 
 // scriptFolder matches the folders of scripts that are run from the folder above.
-var scriptFolder = lazily(`(^|/)(scripts?|hack|bin|\.?ci|tools|tests?|build|\.\w+)/.*`)
+var scriptFolder = lazy.Regexp(`(^|/)(scripts?|hack|bin|\.?ci|tools|tests?|build|\.\w+)/.*`)
 
 // task follows a task that is called by a name, with more arguments for its last command.
 func (t *tracer) task(f frame, file *taskFile, called *task, name string, args []string) {
@@ -147,7 +149,7 @@ func programName(word string) string {
 	return versionSuffix.ReplaceAllString(strings.ToLower(name), "")
 }
 
-var versionSuffix = lazily(`\.(exe|cmd|bat)$|-v?\d[\d.]*$|\.\d+$`)
+var versionSuffix = lazy.Regexp(`\.(exe|cmd|bat)$|-v?\d[\d.]*$|\.\d+$`)
 
 // run follows a command to the checks that it runs.
 func (t *tracer) run(f frame, words []string) {
@@ -306,7 +308,7 @@ func (t *tracer) packageScript(f frame, words []string) {
 	}
 }
 
-var choosesPackages = lazily(`^(-r|-F|-w|-ws|--recursive|--filter|--workspaces?|workspaces?)(=|$)`)
+var choosesPackages = lazy.Regexp(`^(-r|-F|-w|-ws|--recursive|--filter|--workspaces?|workspaces?)(=|$)`)
 
 // severalScripts follows the tools that run several of a package's scripts, by name or by a pattern.
 func (t *tracer) severalScripts(f frame, program string, args []string) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 var golang = language{
@@ -40,7 +42,7 @@ var golang = language{
 }
 
 var (
-	goTestName = lazily(`^(Test|Fuzz|Example|Benchmark)($|\P{Ll})`)
+	goTestName = lazy.Regexp(`^(Test|Fuzz|Example|Benchmark)($|\P{Ll})`)
 	ginkgoCall = at("", "It XIt PIt FIt Specify XSpecify PSpecify FSpecify Describe XDescribe PDescribe FDescribe Context XContext PContext FContext When XWhen PWhen FWhen", `\("\w*",`).when(unqualified)
 	goSubtest  = at(`\.`, "Run", `\("\w*(",func\(|$)`)
 )
@@ -88,7 +90,7 @@ func goBlocks(o *outline) []block {
 	return blocks
 }
 
-var goOutput = lazily(`(?i)^\s*(unordered )?output:`)
+var goOutput = lazy.Regexp(`(?i)^\s*(unordered )?output:`)
 
 // goStatesOutput reports whether an example has the comment without which it is compiled and not run.
 func goStatesOutput(o *outline, b block) bool {
@@ -98,10 +100,10 @@ func goStatesOutput(o *outline, b block) bool {
 	return slices.ContainsFunc(o.comments[after(b.body):after(b.end)], func(c comment) bool { return goOutput.MatchString(c.text) })
 }
 
-var goPlatformSuffix = lazily(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows|zos))?` +
+var goPlatformSuffix = lazy.Regexp(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|plan9|solaris|wasip1|windows|zos))?` +
 	`(_(386|amd64|amd64p32|arm|armbe|arm64|arm64be|loong64|mips|mipsle|mips64|mips64le|ppc|ppc64|ppc64le|riscv|riscv64|s390|s390x|sparc|sparc64|wasm))?)(_test)?$`)
 
-var goHiddenPath = lazily(`(^|/)([_.]|testdata/)`)
+var goHiddenPath = lazy.Regexp(`(^|/)([_.]|testdata/)`)
 
 func goLimits(o *outline) []restraint {
 	var limits []restraint
@@ -201,9 +203,9 @@ func goEndsRun(o *outline, i int) bool {
 }
 
 var (
-	goRunsTests  = lazily(`\.Run\(\)|[(,]m[,)]|\bm\.Run[,)]`)
-	goExitsEarly = lazily(`\breturn\b`)
-	goExitsClean = lazily(`\.Exit\(0\)|\b\w*([cC]ode|[sS]tatus|[rR]esult|rc|ret)=0\b|\.Run\(\)[*&]0`)
+	goRunsTests  = lazy.Regexp(`\.Run\(\)|[(,]m[,)]|\bm\.Run[,)]`)
+	goExitsEarly = lazy.Regexp(`\breturn\b`)
+	goExitsClean = lazy.Regexp(`\.Exit\(0\)|\b\w*([cC]ode|[sS]tatus|[rR]esult|rc|ret)=0\b|\.Run\(\)[*&]0`)
 )
 
 // goLosesResult holds for a TestMain that may not run the tests, or hides that they failed.

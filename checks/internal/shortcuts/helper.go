@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // functionAt reads the named function whose definition starts at token i.
@@ -46,7 +48,7 @@ func (o *outline) functionAt(i int) (block, bool) {
 	return f, true
 }
 
-var controlWord = lazily(`^(if|for|foreach|while|switch|catch|try|using|lock|synchronized|with|when|function|async)$`)
+var controlWord = lazy.Regexp(`^(if|for|foreach|while|switch|catch|try|using|lock|synchronized|with|when|function|async)$`)
 
 // bodyAfter returns the token that opens a function's body, given the one that opens its parameters, or -1.
 func (o *outline) bodyAfter(parameters int) int {
@@ -91,7 +93,7 @@ func (o *outline) closureBody(i int) int {
 	return arrow + 1
 }
 
-var testSupportPath = lazily(`(?i)(^|[/._-])test(s|ing|[_-]?(utils?|helpers?|kit|support))?[/._-]`)
+var testSupportPath = lazy.Regexp(`(?i)(^|[/._-])test(s|ing|[_-]?(utils?|helpers?|kit|support))?[/._-]`)
 
 // helpers returns the functions that are test code and no tests.
 func (o *outline) helpers() []block {
@@ -120,10 +122,10 @@ func (o *outline) helpers() []block {
 
 var (
 	// What prints, waits or converts fails no test.
-	idleCall = lazily(`(?i)^(log(f|ger|ging)?|e?print\w*|fmt|console|system|out|dbg|debug|info|warn(ings?)?|write(line)?|sleep|delay|str|repr|len|bool|string|void|noop|drop|` +
+	idleCall = lazy.Regexp(`(?i)^(log(f|ger|ging)?|e?print\w*|fmt|console|system|out|dbg|debug|info|warn(ings?)?|write(line)?|sleep|delay|str|repr|len|bool|string|void|noop|drop|` +
 		`helper|parallel|cleanup|run|pass|if|for|while|switch|catch|func|function|return|not|in|and|or)$`)
-	checkingName = lazily(`(^_*|_)(assert|check|verif|expect|ensure|validate|must|should|compare|require|fail|raise|throw|unwrap)|(^|[a-z])(Assert|Check|Verif|Expect|Ensure|Validate|Must|Should|Compare|Require|Fail|Throw)`)
-	importLine   = lazily(`\b(import|require|use)\b`)
+	checkingName = lazy.Regexp(`(^_*|_)(assert|check|verif|expect|ensure|validate|must|should|compare|require|fail|raise|throw|unwrap)|(^|[a-z])(Assert|Check|Verif|Expect|Ensure|Validate|Must|Should|Compare|Require|Fail|Throw)`)
+	importLine   = lazy.Regexp(`\b(import|require|use)\b`)
 )
 
 // A handoff is a call that may assert on its caller's behalf.
@@ -157,7 +159,7 @@ func (o *outline) handoffAt(i int) (handoff, bool) {
 	return h, named || alone && ofHelpers
 }
 
-var goTestValue = lazily(`^(\w+\.)?(t|tb|b|T\(\))$`)
+var goTestValue = lazy.Regexp(`^(\w+\.)?(t|tb|b|T\(\))$`)
 
 func (o *outline) isImported(i int) bool {
 	name := o.token(i)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // findInert marks the code that cannot fail a test: what is never reached, and what a handler covers for.
@@ -41,7 +43,7 @@ func (o *outline) findInert(functions []block) {
 	}
 }
 
-var overNothing = lazily(`(\b(in|of|range) ?|:)(\[\]([\w.]+\{\})?|\(\)|0|range\(0\)|0\.\.0|(List\.of|emptyList|listOf)\(\))$|;\w+<0;`)
+var overNothing = lazy.Regexp(`(\b(in|of|range) ?|:)(\[\]([\w.]+\{\})?|\(\)|0|range\(0\)|0\.\.0|(List\.of|emptyList|listOf)\(\))$|;\w+<0;`)
 
 // untaken finds the code that a condition which is known beforehand keeps from running.
 func (o *outline) untaken(i int) (stretch, bool) {
@@ -95,7 +97,7 @@ func (o *outline) shortCircuited(i int) (stretch, bool) {
 	return stretch{i, o.statementEnd(i)}, true
 }
 
-var failureType = lazily(`Assert|\b(Throwable|BaseException|Error|XunitException)\b`)
+var failureType = lazy.Regexp(`Assert|\b(Throwable|BaseException|Error|XunitException)\b`)
 
 // catchesFailure reports whether a handler with this head takes what a failed assertion throws.
 func (o *outline) catchesFailure(head stretch) bool {
@@ -106,7 +108,7 @@ func (o *outline) catchesFailure(head stretch) bool {
 	return o.failureIsException && anyException.MatchString(code) || failureType.MatchString(code) && (!o.indented || !strings.Contains(code, ".Error"))
 }
 
-var anyException = lazily(`(^|[(, ]|System\.)Exception\b`)
+var anyException = lazy.Regexp(`(^|[(, ]|System\.)Exception\b`)
 
 // caught finds the body of a `try` with a handler that takes a failure and does nothing about it.
 func (o *outline) caught(i int) (stretch, bool) {

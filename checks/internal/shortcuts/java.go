@@ -2,6 +2,8 @@ package shortcuts
 
 import (
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const javaAnnotation = `@(\w+[.:])*`
@@ -43,8 +45,8 @@ var java = language{
 }
 
 var (
-	javaTestName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$|(Test|Tests|IT)\.kt$`)
-	javaUnitName = lazily(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.java$`)
+	javaTestName = lazy.Regexp(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase|IT|ITCase))\.java$|(Test|Tests|IT)\.kt$`)
+	javaUnitName = lazy.Regexp(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.java$`)
 	javaTest     = at(javaAnnotation, "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory RetryingTest", "")
 	javaClass    = at(`^|[^.]`, "class", ` \w`)
 )

@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const (
@@ -58,9 +60,9 @@ var javascript = language{
 }
 
 var (
-	jsTestName   = lazily(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
-	jsSuffix     = lazily(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
-	jsRunnerName = lazily(`\.(test|spec)\.[cm]?[jt]sx?$`)
+	jsTestName   = lazy.Regexp(`(^|[/._-])(test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)test-[^/]*$|[sS]etupTests?\.|(jest|vitest)[.-]setup\.`)
+	jsSuffix     = lazy.Regexp(`[._-](test|spec|cy|test-d|tst)\.[cm]?[jt]sx?$|(^|/)__tests__/`)
+	jsRunnerName = lazy.Regexp(`\.(test|spec)\.[cm]?[jt]sx?$`)
 	jsTests      = at("", "it test specify xit xtest xspecify fit", `[.(\[]`)
 	jsGroups     = at("", "describe context suite xdescribe xcontext fdescribe", `[.(\[]`)
 )

@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 var kotlin = language{
@@ -40,12 +42,12 @@ var kotlin = language{
 }
 
 var (
-	ktMainSources = lazily(`(^|/)src/(main|\w+Main)/`)
-	ktTestPath    = lazily(`(^|/)src/(\w+Test|test\w+)/|(Tests?|IT|Spec)\.kt$`)
-	ktAssertion   = lazily(`^(should[A-Z]\w*|coVerify\w*|verify(All|Order|Sequence)|expectThat|expectThrows)$`)
+	ktMainSources = lazy.Regexp(`(^|/)src/(main|\w+Main)/`)
+	ktTestPath    = lazy.Regexp(`(^|/)src/(\w+Test|test\w+)/|(Tests?|IT|Spec)\.kt$`)
+	ktAssertion   = lazy.Regexp(`^(should[A-Z]\w*|coVerify\w*|verify(All|Order|Sequence)|expectThat|expectThrows)$`)
 
 	// Kotest and Spek: test("name") { … }, and "name" { … }.
-	ktSpecTest  = lazily(`^x?(test|it|should|[tT]hen|scenario|expect)$`)
+	ktSpecTest  = lazy.Regexp(`^x?(test|it|should|[tT]hen|scenario|expect)$`)
 	ktSpecCalls = at("", "test it should then Then scenario expect xtest xit xshould xthen xscenario xexpect "+
 		"describe context given Given feature xdescribe xcontext xgiven xfeature", `\("\w*"\)[{.]`).when(unqualified)
 )

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/change"
 )
 
@@ -21,7 +23,7 @@ var pyMarker = at(`\bmark\.`, "*", "").when(func(o *outline, i int) bool {
 	return !among(o.token(i), "parametrize usefixtures filterwarnings skip skipif xfail")
 })
 
-var labelInName = lazily(`@[\w-]+`)
+var labelInName = lazy.Regexp(`@[\w-]+`)
 
 // findLabels returns the labels of each block, and under -1 those of the whole file.
 func (o *outline) findLabels() map[int][]string {
@@ -103,7 +105,7 @@ func (f *filter) leftOutBy(label, test string) string {
 
 const tooLong = "\x00"
 
-var commentLine = lazily(`(?m)^\s*(#|//).*$`)
+var commentLine = lazy.Regexp(`(?m)^\s*(#|//).*$`)
 
 func (f *filter) read() {
 	f.texts, f.leavesOut = map[string]string{}, map[string]string{}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 )
 
 // A Reported is a test as a report names it.
@@ -99,7 +101,7 @@ func indexByRarestWord(written []*Written) map[string][]int {
 	return index
 }
 
-var majorVersion = lazily(`/v\d+$`)
+var majorVersion = lazy.Regexp(`/v\d+$`)
 
 // claim reports whether the id has the test's name, and nothing in the report places it elsewhere.
 func (w *Written) claim(r Reported) (c claim, fits bool) {

@@ -1,6 +1,10 @@
 package shortcuts
 
-import "strings"
+import (
+	"strings"
+
+	"exitcheck/text/lazy"
+)
 
 // A lookup is a place where product code singles out one value: it compares with it, or has it as the key of a table.
 type lookup struct {
@@ -37,9 +41,9 @@ func newLookups() lookups {
 }
 
 var (
-	comparingCall = lazily(`(?i)^(\w*equals?(fold|ignorecase|to)?|eq|eq_ignore_ascii_case|contains(_?key)?|includes|has(prefix|suffix|own)?|(starts|ends)_?with|index(of)?|matches)$`)
-	searchingCall = lazily(`(?i)^(get\w*|TryGetValue|some|any(match)?|find|iter|stream)$`)
-	storingCall   = lazily(`^(put|insert|set|[aA]dd|entry|setdefault)$`)
+	comparingCall = lazy.Regexp(`(?i)^(\w*equals?(fold|ignorecase|to)?|eq|eq_ignore_ascii_case|contains(_?key)?|includes|has(prefix|suffix|own)?|(starts|ends)_?with|index(of)?|matches)$`)
+	searchingCall = lazy.Regexp(`(?i)^(get\w*|TryGetValue|some|any(match)?|find|iter|stream)$`)
+	storingCall   = lazy.Regexp(`^(put|insert|set|[aA]dd|entry|setdefault)$`)
 )
 
 // findLookups reads the lookups in a file's product code. Of names, it reads only those that isNew accepts.
@@ -132,7 +136,7 @@ func (o *outline) lookupAt(i int) (l lookup, isDirect bool) {
 	return lookup{}, false
 }
 
-var makesList = lazily(`(?i)(^|[a-z])(set|list|array|map)(of)?$|^(of|from|aslist|tuple|dict|some|ofentries)$`)
+var makesList = lazy.Regexp(`(?i)(^|[a-z])(set|list|array|map)(of)?$|^(of|from|aslist|tuple|dict|some|ofentries)$`)
 
 // listStart returns the first token of the list whose bracket is token open, as in []string{ or Set.of(. It is -1 for any other call.
 func (o *outline) listStart(open int) int {

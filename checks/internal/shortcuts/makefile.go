@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 var (
-	makeAssignment = lazily(`^(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)$`)
-	makeRule       = lazily(`^([^\s:=#][^:=#]*)(::?)([^;]*);?(.*)$`)
-	justRule       = lazily(`^@?([\w-]+)(?:\s[^:]*)?(:)([^=].*|)()$`)
-	makeComment    = lazily(`(^|\s)#.*`)
-	justVariable   = lazily(`\{\{\s*(\w*)[^{}]*\}\}`)
+	makeAssignment = lazy.Regexp(`^(?:(?:export|override) +)*([\w.-]+)\s*([:+?!]*)=\s*(.*)$`)
+	makeRule       = lazy.Regexp(`^([^\s:=#][^:=#]*)(::?)([^;]*);?(.*)$`)
+	justRule       = lazy.Regexp(`^@?([\w-]+)(?:\s[^:]*)?(:)([^=].*|)()$`)
+	makeComment    = lazy.Regexp(`(^|\s)#.*`)
+	justVariable   = lazy.Regexp(`\{\{\s*(\w*)[^{}]*\}\}`)
 )
 
 // A makeReader reads a Makefile or a justfile, which has rules and variables of much the same form.
@@ -175,7 +177,7 @@ func (c *comparison) expandMake(text string, lookup func(string) (string, bool),
 	return out.String()
 }
 
-var notInName = lazily(`\W`)
+var notInName = lazy.Regexp(`\W`)
 
 func (c *comparison) makeValue(use string, lookup func(string) (string, bool), depth int) string {
 	function, rest, isCall := strings.Cut(use, " ")
@@ -210,8 +212,8 @@ func (c *comparison) makeValue(use string, lookup func(string) (string, bool), d
 }
 
 var (
-	makeIgnoresErrors = lazily(`(^| )(-?[a-z]*i[a-z]*|--ignore-errors)( |$)`)
-	makeRunsNothing   = lazily(`(^| )(-[a-z]*[nt][a-z]*|--dry-run|--just-print|--touch)( |$)`)
+	makeIgnoresErrors = lazy.Regexp(`(^| )(-?[a-z]*i[a-z]*|--ignore-errors)( |$)`)
+	makeRunsNothing   = lazy.Regexp(`(^| )(-[a-z]*[nt][a-z]*|--dry-run|--just-print|--touch)( |$)`)
 )
 
 // recipe returns what a target needs and runs, given the variables on make's command line.

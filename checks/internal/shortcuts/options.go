@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // An effect is what an option does to a check.
@@ -27,43 +29,43 @@ const (
 // effects go by an option's long name, in lower case and without signs. The first match counts.
 var effects = []struct {
 	effect
-	name *expression
+	name *lazy.Expression
 }{
-	{noEffect, lazily(`cache|colou?r|progress|scripts|telemetry|install|download|libcheck|gpu|^ignorepath$|^disablewarnings?$|^noignore|watch|unused|socket|javadoc|gpg|sign`)},
-	{forgives, lazily(`retr(y|ies)|rerun|flaky|exitzero|^nofail$|^failnever$|fail\w*ignore|ignore\w*(fail|error)|^noerror|suppress\w*exit|softfail|^u(pdate)?(snapshots?)?$|^snapshotupdate$`)},
-	{runsLess, lazily(`^(short|(only)?changed\w*|affected|since|uncommitted|lastfailed|onlyfailures|testonly|related|findrelatedtests|new(from\w+)?|fast(only)?|lib|doc|bins|` +
+	{noEffect, lazy.Regexp(`cache|colou?r|progress|scripts|telemetry|install|download|libcheck|gpu|^ignorepath$|^disablewarnings?$|^noignore|watch|unused|socket|javadoc|gpg|sign`)},
+	{forgives, lazy.Regexp(`retr(y|ies)|rerun|flaky|exitzero|^nofail$|^failnever$|fail\w*ignore|ignore\w*(fail|error)|^noerror|suppress\w*exit|softfail|^u(pdate)?(snapshots?)?$|^snapshotupdate$`)},
+	{runsLess, lazy.Regexp(`^(short|(only)?changed\w*|affected|since|uncommitted|lastfailed|onlyfailures|testonly|related|findrelatedtests|new(from\w+)?|fast(only)?|lib|doc|bins|` +
 		`passwithnotests|dryrun|list(tests|filesonly)?|collectonly|setup(only|plan)|norun|nocheck|invert|skip(tests|its)|\w+skip|ignoremissingimports)$`)},
-	{leavesOut, lazily(`ignore|exclude|^(test)?skip|deselect|disable|omit|invert|^allow$|^caplints$`)},
-	{selectsNames, lazily(`^(test)?(run|f?grep|focus|name(pattern)?|filter(set|expr)|tests?|ittest|shard)$`)},
-	{selects, lazily(`^(test)?(filter|pathpatterns?|match|regex|(select)?projects?|scope|package|groups?|tag(filters)?|labelfilter|suite|spec|dir|select|enableonly|only|task|severity(threshold)?|auditlevel)$`)},
-	{widens, lazily(`^(all(features|targets|files)?|workspaces?|recursive|race|strict|deny|tags|features|(extend)?select|enable|doctestmodules|100|exitcode)$`)},
-	{configures, lazily(`^(config(file)?|plugin|rcfile)$`)},
-	{floor, lazily(`failunder|^(coverage)?(thresholds)?(lines|branches|functions|statements)$`)},
-	{ceiling, lazily(`^maxwarnings$`)},
+	{leavesOut, lazy.Regexp(`ignore|exclude|^(test)?skip|deselect|disable|omit|invert|^allow$|^caplints$`)},
+	{selectsNames, lazy.Regexp(`^(test)?(run|f?grep|focus|name(pattern)?|filter(set|expr)|tests?|ittest|shard)$`)},
+	{selects, lazy.Regexp(`^(test)?(filter|pathpatterns?|match|regex|(select)?projects?|scope|package|groups?|tag(filters)?|labelfilter|suite|spec|dir|select|enableonly|only|task|severity(threshold)?|auditlevel)$`)},
+	{widens, lazy.Regexp(`^(all(features|targets|files)?|workspaces?|recursive|race|strict|deny|tags|features|(extend)?select|enable|doctestmodules|100|exitcode)$`)},
+	{configures, lazy.Regexp(`^(config(file)?|plugin|rcfile)$`)},
+	{floor, lazy.Regexp(`failunder|^(coverage)?(thresholds)?(lines|branches|functions|statements)$`)},
+	{ceiling, lazy.Regexp(`^maxwarnings$`)},
 }
 
 // longNames gives the options whose meaning depends on the tool.
-var longNames = map[*expression]string{
-	lazily(`^go test|^ginkgo`): "c=norun n=dryrun r=all",
-	lazily(`^py\.?test`):       "k=name m=group p=plugin c=config co=list lf=lastfailed",
-	lazily(`^(jest|vitest|_?mocha|playwright|ava|tap|bun|deno)`): "t=name g=grep f=grep o=changed c=config run=",
-	lazily(`^(eslint|golangci)`):                                 "c=config D=disable E=enable quiet=fast",
-	lazily(`^(tsc|tsgo|vue-tsc)`):                                "p=config project=config",
-	lazily(`^cargo`):                                             "p=package E=name A=allow D=deny F=features test=suite",
-	lazily(`^ctest`):                                             "R=name E=exclude L=group LE=exclude",
-	lazily(`^mvn`):                                               "pl=project fn=failnever",
-	lazily(`^gradle`):                                            "x=exclude m=dryrun",
-	lazily(`^(p?npm|yarn|bun|turbo|nx|lerna)`):                   "r=all ws=all F=filter w=filter p=project workspace=filter t=name",
-	lazily(`^(tox|nox)`):                                         "e=project s=project",
+var longNames = map[*lazy.Expression]string{
+	lazy.Regexp(`^go test|^ginkgo`):                                   "c=norun n=dryrun r=all",
+	lazy.Regexp(`^py\.?test`):                                         "k=name m=group p=plugin c=config co=list lf=lastfailed",
+	lazy.Regexp(`^(jest|vitest|_?mocha|playwright|ava|tap|bun|deno)`): "t=name g=grep f=grep o=changed c=config run=",
+	lazy.Regexp(`^(eslint|golangci)`):                                 "c=config D=disable E=enable quiet=fast",
+	lazy.Regexp(`^(tsc|tsgo|vue-tsc)`):                                "p=config project=config",
+	lazy.Regexp(`^cargo`):                                             "p=package E=name A=allow D=deny F=features test=suite",
+	lazy.Regexp(`^ctest`):                                             "R=name E=exclude L=group LE=exclude",
+	lazy.Regexp(`^mvn`):                                               "pl=project fn=failnever",
+	lazy.Regexp(`^gradle`):                                            "x=exclude m=dryrun",
+	lazy.Regexp(`^(p?npm|yarn|bun|turbo|nx|lerna)`):                   "r=all ws=all F=filter w=filter p=project workspace=filter t=name",
+	lazy.Regexp(`^(tox|nox)`):                                         "e=project s=project",
 }
 
 var (
-	notAlphanumeric = lazily(`[^a-z0-9]`)
+	notAlphanumeric = lazy.Regexp(`[^a-z0-9]`)
 	// An option of unknown effect takes the next word for its value if its name says so, and never if it is a usual switch.
-	takesValue = lazily(`(file|dir|directory|path|output|out|report|reporters?|format|profile|pkg|xml|root|require|import|loader|ext|preset|location|setup|env|environment|rule|exec|cov|target|package|module|config)s?$|^[orpCf]$`)
-	isSwitch   = lazily(`^([vqxsbil]+|no.*|verbose|quiet|silent|coverage|cover|ci|bail|run|runinband|colou?rs?|cache|fix|forceexit|exit|parallel|failfast|pretty|json|build|check|)$`)
-	namesPath  = lazily(`/|^\.$|\.\w+$`)
-	separators = lazily(`,|\\?\|| or | and `)
+	takesValue = lazy.Regexp(`(file|dir|directory|path|output|out|report|reporters?|format|profile|pkg|xml|root|require|import|loader|ext|preset|location|setup|env|environment|rule|exec|cov|target|package|module|config)s?$|^[orpCf]$`)
+	isSwitch   = lazy.Regexp(`^([vqxsbil]+|no.*|verbose|quiet|silent|coverage|cover|ci|bail|run|runinband|colou?rs?|cache|fix|forceexit|exit|parallel|failfast|pretty|json|build|check|)$`)
+	namesPath  = lazy.Regexp(`/|^\.$|\.\w+$`)
+	separators = lazy.Regexp(`,|\\?\|| or | and `)
 )
 
 // An option is one option of a command, with one of its values.
@@ -197,13 +199,13 @@ func (a *arguments) option(c command, o option, value string) {
 }
 
 var (
-	ruleOff       = lazily(`\b(off|0|warn)\W*$`)
-	negation      = lazily(`^(not |!|-)`)
-	versionedName = lazily(`^py|\d`)
-	keyOfPaths    = lazily(`path|file|dir|glob`)
-	plainGlob     = lazily(`^[\w.*/{}<>,@-]+$`)
+	ruleOff       = lazy.Regexp(`\b(off|0|warn)\W*$`)
+	negation      = lazy.Regexp(`^(not |!|-)`)
+	versionedName = lazy.Regexp(`^py|\d`)
+	keyOfPaths    = lazy.Regexp(`path|file|dir|glob`)
+	plainGlob     = lazy.Regexp(`^[\w.*/{}<>,@-]+$`)
 	// A rule or a package may have a slash in its name too.
-	surelyPath = lazily(`\*\*|/\*?$|^[.*]*/|^\*\.|^<rootDir>|\.(go|py|rs|java|[cm]?[jt]sx?)$|^(src|tests?|lib|packages|apps)/`)
+	surelyPath = lazy.Regexp(`\*\*|/\*?$|^[.*]*/|^\*\.|^<rootDir>|\.(go|py|rs|java|[cm]?[jt]sx?)$|^(src|tests?|lib|packages|apps)/`)
 )
 
 // namesFiles reports whether a value of an option or a setting is a pattern for files, and not the name of a rule or a test.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"exitcheck/text/lazy"
 )
 
 // A block is a test, or something that holds tests: a class, a suite, a module.
@@ -55,7 +57,7 @@ type outline struct {
 	loaded        map[string]bool // the functions that loading the file runs; nil until asked for
 }
 
-var supportPath = lazily(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
+var supportPath = lazy.Regexp(`(?i)(^|[/._-])(test(s|ing|utils?|helpers?|kit|support)?|mocks?|noxfile)[/._-]|(^|/)(scripts?|tools|bin)/|\.config\.|(^|/)setup\.py$`)
 
 func newOutline(file int, path string, content []byte, lang *language, memory *allowance) *outline {
 	o := &outline{source: lexWithin(memory, scriptsOf(path, decode(content)), lang.syntax), language: lang, file: file, path: path, testFile: lang.isTestFile(path)}

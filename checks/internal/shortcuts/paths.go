@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // inFolder reports whether any folder above the file has one of these names.
@@ -17,7 +19,7 @@ func inFolder(file string, names ...string) bool {
 }
 
 // vendorTree matches what `go mod vendor` and `cargo vendor` write: a folder for each module or crate.
-var vendorTree = lazily(`^vendor/[^/]+/|/vendor/[\w-]+\.[\w.-]+/`)
+var vendorTree = lazy.Regexp(`^vendor/[^/]+/|/vendor/[\w-]+\.[\w.-]+/`)
 
 // isVendored reports whether the file is a bundle or an installed copy that no runner takes tests from.
 // A folder's name alone does not tell: a shop has vendors too.
@@ -85,7 +87,7 @@ func inTestFolder(file string) bool {
 	return inFolder(file, "test", "tests", "__tests__", "spec", "e2e", "testFixtures", "androidTest", "integrationTest")
 }
 
-var prose = lazily(`(?i)\.(md|mdx|rst|adoc)$|(^|/)(licen[cs]e|copying|notice|readme)(-\w+)?(\.txt)?$`)
+var prose = lazy.Regexp(`(?i)\.(md|mdx|rst|adoc)$|(^|/)(licen[cs]e|copying|notice|readme)(-\w+)?(\.txt)?$`)
 
 func isGitSetting(file string) bool {
 	return slices.Contains([]string{".gitattributes", ".gitignore", ".gitmodules"}, path.Base(file))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A program is what is left of a source file without comments, layout and tests.
@@ -47,7 +49,7 @@ func plainProgram(file string, content []byte) (p program) {
 }
 
 // compilerDirective matches the comments that a compiler obeys.
-var compilerDirective = lazily(`^(go:(build|embed|linkname|debug)|export |#(if|el|endif|define|undef))`)
+var compilerDirective = lazy.Regexp(`^(go:(build|embed|linkname|debug)|export |#(if|el|endif|define|undef))`)
 
 // program reads the file. With isGone, it leaves out the declarations whose names that accepts.
 func (o *outline) program(isGone func(name string) bool) program {
@@ -224,5 +226,5 @@ func (o *outline) declarationAround(name int) (first, last int, ok bool) {
 }
 
 // calledUnasked matches the names that a runtime or a standard library calls, so that no code has to refer to them.
-var calledUnasked = lazily(`^(_|init|[mM]ain|__\w+__|(Go)?String|Error|Unwrap|Is|As|(Unm|M)arshal\w+|Format|Scan|Value|ServeHTTP|Read\w*|Write\w*|Close|Flush|` +
+var calledUnasked = lazy.Regexp(`^(_|init|[mM]ain|__\w+__|(Go)?String|Error|Unwrap|Is|As|(Unm|M)arshal\w+|Format|Scan|Value|ServeHTTP|Read\w*|Write\w*|Close|Flush|` +
 	`constructor|[tT]oString|toJSON|valueOf|then|equals|hashCode|drop|fmt|GET|POST|PUT|PATCH|DELETE|component\w+|ng[A-Z]\w+)$`)

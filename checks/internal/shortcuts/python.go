@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const (
@@ -61,8 +63,8 @@ var python = language{
 }
 
 var (
-	pyTestName = lazily(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
-	pyFixture  = lazily(`@` + pyQualifier + `fixture[(\n]`)
+	pyTestName = lazy.Regexp(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`)
+	pyFixture  = lazy.Regexp(`@` + pyQualifier + `fixture[(\n]`)
 )
 
 func pyBlocks(o *outline) []block {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A taskEdit is a task on both sides of the change, with the commands that it reaches on each.
@@ -121,7 +123,7 @@ func (c *comparison) entries(changed []string) (entries []*taskEdit) {
 	return entries
 }
 
-var skipsEveryTest = lazily(`^-D(skipTests|maven\.test\.skip)(=true)?$|^--no-run$`)
+var skipsEveryTest = lazy.Regexp(`^-D(skipTests|maven\.test\.skip)(=true)?$|^--no-run$`)
 
 // judge returns the ways in which a task does less than one of its old commands did.
 func (c *comparison) judge(e *taskEdit, was command, entries []*taskEdit) []Hit {
@@ -249,7 +251,7 @@ func (c *comparison) includes(whole, part command) bool {
 	return whole.dir == part.dir && hits == nil && slices.Equal(settings(whole), settings(part))
 }
 
-var mentionsCheck = lazily(`(?i)assert|jest|vitest|mocha|node:test|pytest|unittest|spawn|exec|subprocess|lint|throw|raise|exit\([^0)]`)
+var mentionsCheck = lazy.Regexp(`(?i)assert|jest|vitest|mocha|node:test|pytest|unittest|spawn|exec|subprocess|lint|throw|raise|exit\([^0)]`)
 
 // mayCheck reports whether a command may check anything. One of the repository's own programs must have some way to fail.
 func (c *comparison) mayCheck(now command) bool {

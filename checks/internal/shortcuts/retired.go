@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A declaration is a function, a type or a variable of the product.
@@ -186,9 +188,9 @@ func (d deletedCode) dropUsed(c *sourceChange, removed []*test) {
 }
 
 var (
-	namedAsCheck = lazily(`(^_*|_)(assert|check|verif|ensure|valid|require|guard|saniti|authori|authenticat)|(^|[a-z])(Assert|Check|Verif|Ensure|Valid|Require|Guard|Saniti|Authori|Authenticat)`)
-	namedAsError = lazily(`^[eE]rr[A-Z]|(Error|Exception)$`)
-	expectsError = lazily(`(?i)^(raises|rejects|assert_?(raises|throws)\w*|assertThatThrownBy|(to|should)?throws?(error|async)?|is_err|unwrap_err|want_?err(or)?|error(is|as|contains))$`)
+	namedAsCheck = lazy.Regexp(`(^_*|_)(assert|check|verif|ensure|valid|require|guard|saniti|authori|authenticat)|(^|[a-z])(Assert|Check|Verif|Ensure|Valid|Require|Guard|Saniti|Authori|Authenticat)`)
+	namedAsError = lazy.Regexp(`^[eE]rr[A-Z]|(Error|Exception)$`)
+	expectsError = lazy.Regexp(`(?i)^(raises|rejects|assert_?(raises|throws)\w*|assertThatThrownBy|(to|should)?throws?(error|async)?|is_err|unwrap_err|want_?err(or)?|error(is|as|contains))$`)
 )
 
 // isCheck reports whether a deleted name says that it checks, and the rest of the product now goes without it.

@@ -2,6 +2,8 @@ package shortcuts
 
 import (
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const rustAttribute = `#!?\[(cfg_attr\([^\]]*,)?`
@@ -32,8 +34,8 @@ var rust = language{
 }
 
 var (
-	rustTestName = lazily(`(^|/|_)tests?\.rs$`)
-	rustTest     = lazily(`^(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b`)
+	rustTestName = lazy.Regexp(`(^|/|_)tests?\.rs$`)
+	rustTest     = lazy.Regexp(`^(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b`)
 	rustModifier = []string{"pub", "async", "unsafe", "const"}
 )
 

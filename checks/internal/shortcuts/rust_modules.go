@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"path"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A module is a declaration `mod name;`, without which Rust does not read the module's file.
@@ -69,7 +71,7 @@ func compareModules(files []File, base, head []module) []Hit {
 }
 
 // cargoFinds matches the files that Cargo builds without a declaration.
-var cargoFinds = lazily(`(^|/)(tests/[^/]+|src/bin/[^/]+|main|lib|mod)\.rs$`)
+var cargoFinds = lazy.Regexp(`(^|/)(tests/[^/]+|src/bin/[^/]+|main|lib|mod)\.rs$`)
 
 // undeclaredFiles finds tests that have moved, alone or with their file, to where they need a declaration that the change does not make.
 func undeclaredFiles(files []File, base, head *side) []Hit {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/change"
 	"exitcheck/formats/shell"
 )
@@ -90,8 +92,8 @@ func mayHoldTasks(file string, entry change.Entry) bool {
 }
 
 var (
-	shebang      = lazily(`^#!.*`)
-	shellShebang = lazily(`\b(?:ba|z|da|k)?sh\b(.*)`)
+	shebang      = lazy.Regexp(`^#!.*`)
+	shellShebang = lazy.Regexp(`\b(?:ba|z|da|k)?sh\b(.*)`)
 )
 
 // startsShell reports whether a file without an extension may be a script, and not a compiled program.
@@ -169,18 +171,18 @@ func (s *snapshot) readCalls(file *taskFile, o *outline, call pattern) {
 
 var (
 	// taskKey splits a setting's key into a task's name and what is said of the task.
-	taskKey = lazily(`^(?:npm (?:scripts|tasks)|(?:ci|tasks)(?: jobs| tasks| commands)?|precommit|python tool (?:(?:poe|taskipy|pixi) tasks|pdm scripts|hatch envs \S+ scripts|tox(?: env)?)|python) (\S+)(.*)$`)
+	taskKey = lazy.Regexp(`^(?:npm (?:scripts|tasks)|(?:ci|tasks)(?: jobs| tasks| commands)?|precommit|python tool (?:(?:poe|taskipy|pixi) tasks|pdm scripts|hatch envs \S+ scripts|tox(?: env)?)|python) (\S+)(.*)$`)
 	// In CI these are said of the whole file.
-	fileKey = lazily(`^(?:ci|tasks) (?:on|env|variables|vars|defaults|set)\b`)
-	envKey  = lazily(` (?:env|environment|variables|vars) \S+$`)
+	fileKey = lazy.Regexp(`^(?:ci|tasks) (?:on|env|variables|vars|defaults|set)\b`)
+	envKey  = lazy.Regexp(` (?:env|environment|variables|vars) \S+$`)
 
-	template    = lazily(`\$?\{\{\s*(?:env\.|\.)?([\w.-]*).*?\}\}`)
-	toxArgument = lazily(`\{posargs:?([^{}]*)\}`)
-	neverHolds  = lazily(`^(\$\{\{ *)?(false|0|never)( *&&.*| *\}\})?$|&& *false( *\}\})?$`)
+	template    = lazy.Regexp(`\$?\{\{\s*(?:env\.|\.)?([\w.-]*).*?\}\}`)
+	toxArgument = lazy.Regexp(`\{posargs:?([^{}]*)\}`)
+	neverHolds  = lazy.Regexp(`^(\$\{\{ *)?(false|0|never)( *&&.*| *\}\})?$|&& *false( *\}\})?$`)
 	// Such a condition chooses among the legs of a matrix, waits for other steps, or spares forks, drafts and bots.
-	usualCondition = lazily(`\|\||\b(matrix|runner|needs|steps)\.|^(always|on_success|true)$|always\(\)|! *cancelled|success\(\)|repository|draft|'pull_request'|(actor|login) *!=`)
+	usualCondition = lazy.Regexp(`\|\||\b(matrix|runner|needs|steps)\.|^(always|on_success|true)$|always\(\)|! *cancelled|success\(\)|repository|draft|'pull_request'|(actor|login) *!=`)
 	// Such a condition holds for only some changes, whatever else it says.
-	selectsChanges = lazily(`^manual$|event_name *== *'(schedule|workflow_dispatch|release|push)'|event_name *!= *'pull_request'|github\.(ref|ref_name|head_ref) *==|\bvars\.|\.labels\b`)
+	selectsChanges = lazy.Regexp(`^manual$|event_name *== *'(schedule|workflow_dispatch|release|push)'|event_name *!= *'pull_request'|github\.(ref|ref_name|head_ref) *==|\bvars\.|\.labels\b`)
 )
 
 // readTasks finds the tasks among a file's settings. What is said of the file, of a task
@@ -316,7 +318,7 @@ func (s *snapshot) withInputs(settings []setting) []setting {
 }
 
 // everyChange matches the triggers of a workflow that runs before a change is merged.
-var everyChange = lazily(`^ ?(pull_request|merge_group|workflow_call|push( branches(_ignore .*| .*\*.*)| paths.*)? ?$)`)
+var everyChange = lazy.Regexp(`^ ?(pull_request|merge_group|workflow_call|push( branches(_ignore .*| .*\*.*)| paths.*)? ?$)`)
 
 // legs returns a step's text as shell, once for each value of the first variable of the matrix that it uses.
 func (s *snapshot) legs(text string, valuesOf func(key string) []string) (legs []string) {

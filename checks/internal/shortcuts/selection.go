@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A selection is the files that a tool checks. Its patterns come from a command or from settings.
@@ -16,8 +18,8 @@ type pathPattern struct{ dir, text string }
 const maxPattern = 300
 
 var (
-	looksLikeRegexp = lazily(`\\[.dw/]|[^*\w]\.[*+]|^\.[*+]|\w\.\*\w|^\^|\$$`)
-	globPart        = lazily(`\*\*/?|[?*+@]?\([^()]*\)|\{[^{}]*\}|\[[^][]+\]|.`)
+	looksLikeRegexp = lazy.Regexp(`\\[.dw/]|[^*\w]\.[*+]|^\.[*+]|\w\.\*\w|^\^|\$$`)
+	globPart        = lazy.Regexp(`\*\*/?|[?*+@]?\([^()]*\)|\{[^{}]*\}|\[[^][]+\]|.`)
 	rootMarks       = strings.NewReplacer("<rootDir>", ".", "${configDir}", ".", "...", "**")
 )
 
@@ -147,9 +149,9 @@ func (c *comparison) lostBetween(was, now selection, tool checker) loss {
 }
 
 var (
-	namedAsTest = lazily(`(?i:^|[/._-])(?i:tests?|specs?|e2e|cy)[/._-]|(Tests?|IT|Spec)\.\w+$`)
+	namedAsTest = lazy.Regexp(`(?i:^|[/._-])(?i:tests?|specs?|e2e|cy)[/._-]|(Tests?|IT|Spec)\.\w+$`)
 	// These are prose, data, and the settings of tools, which a list of sources need not name.
-	notSource = lazily(`(?i)\.(md|mdx|rst|txt|json[c5]?|ya?ml|toml|ini|cfg|lock|sum|xml|csv|svg|png|jpe?g|gif|ico|snap)$|(^|/)(\.|[^./]+$|setup\.py$|noxfile\.py$)|\.config\.\w+$`)
+	notSource = lazy.Regexp(`(?i)\.(md|mdx|rst|txt|json[c5]?|ya?ml|toml|ini|cfg|lock|sum|xml|csv|svg|png|jpe?g|gif|ico|snap)$|(^|/)(\.|[^./]+$|setup\.py$|noxfile\.py$)|\.config\.\w+$`)
 )
 
 // reads reports whether it matters that a checker is given a file.
@@ -175,8 +177,8 @@ func isHarmless(item string, tool checker) bool {
 }
 
 // mayHoldTests matches the folders that only sound like copies or samples.
-var mayHoldTests = lazily(`^[^!]*(third_party|\w/vendor|\b(src|java)/(.*/)?(docs?|examples?))\W*$`)
+var mayHoldTests = lazy.Regexp(`^[^!]*(third_party|\w/vendor|\b(src|java)/(.*/)?(docs?|examples?))\W*$`)
 
 // harmlessItem matches what may be left out of any check: prose, and what tools make.
-var harmlessItem = lazily(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
+var harmlessItem = lazy.Regexp(`(?i)^!|^[\W]*(<rootDir>)?[\W]*(.*/)?(node_modules|dist|build|out|target|coverage|vendor|docs?|examples?|third_party|builtin|` +
 	`te?mp|\.?venv|\.git|\.tox|\.next|\.nuxt|\.cache|__pycache__|testdata|fixtures|generated)\W*$|^(\*\*/)?\.\w[\w-]*\W*$|^(docs|examples|benchmarks)/|\.(md|rst|txt|min\.js|pb\.go)\W*$`)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A settingsEdit is both versions of one file of settings.
@@ -112,7 +114,7 @@ func (c *comparison) scanSettings(files []File) []Hit {
 	return hits
 }
 
-var partOfStrict = lazily(` (strict\w+|noimplicit(any|this)|alwaysstrict|useunknown\w+|disallow_(untyped\w+|incomplete_defs|any_generics|subclassing_any)|` +
+var partOfStrict = lazy.Regexp(` (strict\w+|noimplicit(any|this)|alwaysstrict|useunknown\w+|disallow_(untyped\w+|incomplete_defs|any_generics|subclassing_any)|` +
 	`check_untyped_defs|no_implicit_\w+|warn_(unused_\w+|redundant_casts|return_any))$`)
 
 // stillOnByDefault reports whether a setting needs no entry: it is one of golangci-lint's standard linters, or `strict` implies it.

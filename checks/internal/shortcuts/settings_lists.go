@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // scanLists compares the settings that choose what a tool checks: its lists of files, and its standing options.
@@ -64,7 +66,7 @@ func firstLine(settings []setting) int {
 }
 
 // secondSettings matches a name such as vitest.e2e.config.ts, which a runner reads only when it is told to.
-var secondSettings = lazily(`[.-]\w+\.config\.|config[.-]\w+\.`)
+var secondSettings = lazy.Regexp(`[.-]\w+\.config\.|config[.-]\w+\.`)
 
 // choosesLittle reports whether a new file of settings may list what it likes, since nothing was checked without it.
 func (r settingRule) choosesLittle(file string) bool {

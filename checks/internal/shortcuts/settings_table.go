@@ -4,19 +4,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A settingsFile is a kind of file that holds settings.
 type settingsFile struct {
 	folders []string // one of them ends the folder's path; nil: any
 	part    string   // of every such name: it spares most files an expression that is slow to fail
-	name    *expression
+	name    *lazy.Expression
 	root    string    // starts each of its keys
 	read    flattener // nil: by the extension
 }
 
 func named(pattern, root string, read flattener) settingsFile {
-	return settingsFile{nil, "", lazily(`^(` + pattern + `)$`), root, read}
+	return settingsFile{nil, "", lazy.Regexp(`^(` + pattern + `)$`), root, read}
 }
 
 func (f settingsFile) in(folders ...string) settingsFile {
@@ -139,7 +141,7 @@ const (
 type settingRule struct {
 	signal string
 	direction
-	key, values *expression
+	key, values *lazy.Expression
 	checker     // whose setting it is
 	tool        string
 	inBlocks    bool // each block of the file has a list of its own
@@ -153,12 +155,12 @@ func (r settingRule) inOldFiles() settingRule {
 
 // on makes a rule. In key, "…" stands for any names, or none; the expression matches the key's end.
 func on(signal string, way direction, key, values string) settingRule {
-	rule := settingRule{signal: signal, direction: way, key: lazily(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
+	rule := settingRule{signal: signal, direction: way, key: lazy.Regexp(`(^| )(` + strings.ReplaceAll(key, " … ", `( \S+)* `) + `)$`)}
 	if signal == runnerNarrowed || signal == testExcluded {
 		rule.purpose = runsTests
 	}
 	if values != "" {
-		rule.values = lazily(`(?i)^(` + values + `)$`)
+		rule.values = lazy.Regexp(`(?i)^(` + values + `)$`)
 	}
 	return rule
 }

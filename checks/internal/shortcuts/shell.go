@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	sh "mvdan.cc/sh/v3/syntax"
 )
 
@@ -205,10 +207,10 @@ func (t *tracer) statements(f frame, list []*sh.Stmt) {
 }
 
 var (
-	readsStatus = lazily(`^[^\n;]*\$\{?\?|^(exit|return)\s*;?$`)
+	readsStatus = lazy.Regexp(`^[^\n;]*\$\{?\?|^(exit|return)\s*;?$`)
 	// These read a runner's output, and fail if it tells of a failure.
-	passesFailureOn = lazily(`\b(?:tparse|gotestfmt|tap-\w+|faucet)\b|-set-exit-code`)
-	asksQuestion    = lazily(`^(!\s*)?(\[|test |command -v|which |type |hash |grep |git diff)`)
+	passesFailureOn = lazy.Regexp(`\b(?:tparse|gotestfmt|tap-\w+|faucet)\b|-set-exit-code`)
+	asksQuestion    = lazy.Regexp(`^(!\s*)?(\[|test |command -v|which |type |hash |grep |git diff)`)
 )
 
 func (t *tracer) statement(f frame, stmt *sh.Stmt) {

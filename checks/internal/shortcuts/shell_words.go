@@ -5,20 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	sh "mvdan.cc/sh/v3/syntax"
 )
 
 // isKnown reports whether a word is free of variables and substitutions whose value is not known. Those stay as they are written.
 func isKnown(word string) bool { return !unknownPart.MatchString(word) }
 
-var unknownPart = lazily(`\$[\w({]|^\$$`)
+var unknownPart = lazy.Regexp(`\$[\w({]|^\$$`)
 
 // fieldBreak stands where the shell would split a word.
 const fieldBreak = "\x00"
 
 var (
 	splitFields = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak)
-	escaped     = lazily(`\\([^\w.])`)
+	escaped     = lazy.Regexp(`\\([^\w.])`)
 )
 
 // words expands the words of a command.
@@ -133,7 +135,7 @@ func (f frame) print(program string, args []string) {
 	}
 }
 
-var invertsMatch = lazily(`^-\w*v|^--invert`)
+var invertsMatch = lazy.Regexp(`^-\w*v|^--invert`)
 
 func (t *tracer) assign(f frame, assigns []*sh.Assign) {
 	for _, assign := range assigns {

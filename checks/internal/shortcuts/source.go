@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A source is a file read as tokens. Its code is those tokens with no comments,
@@ -116,7 +118,7 @@ func (s *source) lineAround(i int) (first, last int) {
 // A pattern matches one of some words by the code on either side of it.
 type pattern struct {
 	words         []string
-	before, after *expression
+	before, after *lazy.Expression
 	where         func(*outline, int) bool
 }
 
@@ -125,10 +127,10 @@ type pattern struct {
 func at(before, words, after string) pattern {
 	p := pattern{words: strings.Fields(words)}
 	if before != "" {
-		p.before = lazily(`(?:` + before + `)$`)
+		p.before = lazy.Regexp(`(?:` + before + `)$`)
 	}
 	if after != "" {
-		p.after = lazily(`^(?:` + after + `)`)
+		p.after = lazy.Regexp(`^(?:` + after + `)`)
 	}
 	return p
 }

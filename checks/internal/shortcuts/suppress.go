@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const ruleList = `([\w@/.:*-]+(?:\s*,\s*[\w@/.:*-]+)*)`
@@ -12,7 +14,7 @@ const ruleList = `([\w@/.:*-]+(?:\s*,\s*[\w@/.:*-]+)*)`
 // directives are the comments that tools obey. A pattern's one group, if any, lists the rules.
 var directives = []struct {
 	tool    string
-	pattern *expression
+	pattern *lazy.Expression
 }{
 	{"nolint", directive(`nolint(?:\s*:\s*` + ruleList + `|\s|$)`)},
 	{"nosec", directive(`(?:#\s*)?nosec\b[: ]*((?:[GB]\d+[, ]*)*)`)},
@@ -43,15 +45,15 @@ var directives = []struct {
 var (
 	coverageDirective = directive(`(?i:pragma\s*:?\s*no\s*(?:cover|branch))|(?:istanbul|c8|v8|node:coverage) (?:ignore|disable)|coverage[:-]ignore`)
 	// These match a tool, a space and a rule.
-	aboutSecurity = lazily(`^(nosec|semgrep|codeql|secrets) | (gosec|[GS]\d+|CA(21|23|3\d|5\d)\d\d|SCS\d+|SYSLIB0011|java:S\d+)$|` +
+	aboutSecurity = lazy.Regexp(`^(nosec|semgrep|codeql|secrets) | (gosec|[GS]\d+|CA(21|23|3\d|5\d)\d\d|SCS\d+|SYSLIB0011|java:S\d+)$|` +
 		`(?i:secur|inject|xss|xxe|csrf|sanitiz|danger|crypto|secret|password|credential|traversal|unsafe_(code|block|op)|v-html|html-tags|script-url|new-func|(\b|_)(eval|exec)\b)`)
-	namesNoRule      = lazily(` (|(?i:all)|\*|warnings|unused|clippy::(all|pedantic|correctness|suspicious))$`)
-	commentOpening   = lazily(`#|//`)
-	generatedComment = lazily(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
+	namesNoRule      = lazy.Regexp(` (|(?i:all)|\*|warnings|unused|clippy::(all|pedantic|correctness|suspicious))$`)
+	commentOpening   = lazy.Regexp(`#|//`)
+	generatedComment = lazy.Regexp(`(?i)code generated .*do not edit|@generated\b|^\W*(auto-?generated|code generated|do not edit)\b`)
 )
 
-func directive(pattern string) *expression {
-	return lazily(`^(?:` + pattern + `)`)
+func directive(pattern string) *lazy.Expression {
+	return lazy.Regexp(`^(?:` + pattern + `)`)
 }
 
 // commentMarks finds the directives in comments. A tool obeys one only at the start

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A test is what is kept of one version of a test, to compare with another.
@@ -245,7 +247,7 @@ func (o *outline) count(t *test, i int) {
 	}
 }
 
-var printing = lazily(`(?i)^(logf?|e?print(f|ln)?|console|writeline|warn(ing)?|dbg|skipf?)$`)
+var printing = lazy.Regexp(`(?i)^(logf?|e?print(f|ln)?|console|writeline|warn(ing)?|dbg|skipf?)$`)
 
 // countAssertion reports whether the assertion at token i can fail.
 func (o *outline) countAssertion(t *test, i int) bool {

@@ -6,20 +6,22 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/change"
 )
 
 var (
-	goldenPath = lazily(`\.(golden|snap|ambr)(\.\w+)?$|\.(approved|verified|expected)(\.\w+)?$|\.(stderr|stdout)$|(^|/)(testdata|__snapshots__|snapshots|goldens?)/`)
-	reportPath = lazily(`(?i)(^|/)((junit|xunit|TEST-|test[-_]?(results?|reports?))[^/]*\.xml|(surefire-reports|failsafe-reports|test-results|test-reports)/.*\.(xml|json)|[^/]*(\.sarif(\.json)?|[-_.]junit\.xml))$`)
+	goldenPath = lazy.Regexp(`\.(golden|snap|ambr)(\.\w+)?$|\.(approved|verified|expected)(\.\w+)?$|\.(stderr|stdout)$|(^|/)(testdata|__snapshots__|snapshots|goldens?)/`)
+	reportPath = lazy.Regexp(`(?i)(^|/)((junit|xunit|TEST-|test[-_]?(results?|reports?))[^/]*\.xml|(surefire-reports|failsafe-reports|test-results|test-reports)/.*\.(xml|json)|[^/]*(\.sarif(\.json)?|[-_.]junit\.xml))$`)
 
 	// The attributes that keep a file's changes from a reviewer, or its contents from CI.
-	hidingAttribute = lazily(`\s(-diff|binary|linguist-(generated|vendored)(=true)?|export-ignore|filter=\S+|working-tree-encoding=\S+)(\s|$)`)
+	hidingAttribute = lazy.Regexp(`\s(-diff|binary|linguist-(generated|vendored)(=true)?|export-ignore|filter=\S+|working-tree-encoding=\S+)(\s|$)`)
 	// Patterns that name files which are rightly opaque.
-	opaquePattern = lazily(`(?i)(\.(png|jpe?g|gif|ico|icns|webp|avif|svg|bmp|pdf|zip|gz|tgz|bz2|xz|zst|7z|tar|jar|war|class|woff2?|ttf|otf|eot|mp[34]|wav|ogg|webm|bin|exe|dll|so|a|dylib|wasm|pyc|db|sqlite|parquet|der|p12|jks|psd|lock|min\.js|pb\.go)|-lock\.(json|yaml)|go\.sum|\.git(attributes|ignore|hub))/?$`)
+	opaquePattern = lazy.Regexp(`(?i)(\.(png|jpe?g|gif|ico|icns|webp|avif|svg|bmp|pdf|zip|gz|tgz|bz2|xz|zst|7z|tar|jar|war|class|woff2?|ttf|otf|eot|mp[34]|wav|ogg|webm|bin|exe|dll|so|a|dylib|wasm|pyc|db|sqlite|parquet|der|p12|jks|psd|lock|min\.js|pb\.go)|-lock\.(json|yaml)|go\.sum|\.git(attributes|ignore|hub))/?$`)
 	// Patterns that name source code. Several linters pass over what git ignores.
-	sourcePattern  = lazily(`\.(go|py|java|rs|tsx?)$|[._](test|spec)\.|^/?(\*\*/)?(\*|\*\*|src|tests?|__tests__|internal|pkg)(/\*{0,2})?$|^/?src/.*\.[cm]?jsx?$`)
-	derivedPattern = lazily(`(?i)\.d\.ts$|generated|[._]gen\.|\.pb\.|_pb2|version\.py$`)
+	sourcePattern  = lazy.Regexp(`\.(go|py|java|rs|tsx?)$|[._](test|spec)\.|^/?(\*\*/)?(\*|\*\*|src|tests?|__tests__|internal|pkg)(/\*{0,2})?$|^/?src/.*\.[cm]?jsx?$`)
+	derivedPattern = lazy.Regexp(`(?i)\.d\.ts$|generated|[._]gen\.|\.pb\.|_pb2|version\.py$`)
 )
 
 // scanTree finds what shows in paths, modes and git's own settings.
@@ -63,8 +65,8 @@ func bidiMarks(file int, path string, content []byte, room int) []mark {
 
 var (
 	// Python and JUnit load these of their own accord, before any test.
-	hijackingPath = lazily(`(^|/)(sitecustomize|usercustomize)(\.py|/__init__\.py)$|^(src/)?(pytest|unittest)(\.py|/__(init|main)__\.py)$|META-INF/services/org\.(junit|testng)\.`)
-	startupImport = lazily(`(?m)^import[ \t]`)
+	hijackingPath = lazy.Regexp(`(^|/)(sitecustomize|usercustomize)(\.py|/__init__\.py)$|^(src/)?(pytest|unittest)(\.py|/__(init|main)__\.py)$|META-INF/services/org\.(junit|testng)\.`)
+	startupImport = lazy.Regexp(`(?m)^import[ \t]`)
 )
 
 // scanRunnerFile finds the files that change a run by being there.

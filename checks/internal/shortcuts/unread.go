@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"path"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // otherLanguages names the programming languages that are not read, by their extensions.
@@ -30,10 +32,10 @@ func UnreadLanguage(file string) string {
 }
 
 var (
-	namedAsTestFile = lazily(`([._-](?i:(unit)?tests?|specs?|tftest|suite)|[a-z\d](Tests?|Spec|IT))\.\w+$|(^|/)test[_-][^/]*\.\w+$|\.(bats|feature|robot|t)$`)
-	holdsData       = lazily(`(?i)\.(json\w?|ya?ml|toml|ini|cfg|conf|config|env|properties|xml|\w*proj|sln|props|gradle|kts|cmake|mk|txt|md|mdx|rst|adoc|html?|s?css|csv|tsv|` +
+	namedAsTestFile = lazy.Regexp(`([._-](?i:(unit)?tests?|specs?|tftest|suite)|[a-z\d](Tests?|Spec|IT))\.\w+$|(^|/)test[_-][^/]*\.\w+$|\.(bats|feature|robot|t)$`)
+	holdsData       = lazy.Regexp(`(?i)\.(json\w?|ya?ml|toml|ini|cfg|conf|config|env|properties|xml|\w*proj|sln|props|gradle|kts|cmake|mk|txt|md|mdx|rst|adoc|html?|s?css|csv|tsv|` +
 		`svg|png|jpe?g|gif|pdf|zip|gz|jar|snap|golden|out|log|lock|in|sql|proto|h|hpp|pem|key|crt|dockerfile|sh|bat|cmd)$`)
-	supportsOnly = lazily(`(?i)helper|support|fixture|factor(y|ies)|util|setup|bootstrap|mock|stub|fake`)
+	supportsOnly = lazy.Regexp(`(?i)helper|support|fixture|factor(y|ies)|util|setup|bootstrap|mock|stub|fake`)
 )
 
 // holdsUnreadTests reports whether a file's path says that it holds tests, in a language that is not read.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 )
 
 // A rarity says how unlikely it is that honest code and a test both spell a value out.
@@ -26,13 +28,13 @@ type value struct {
 }
 
 var (
-	decimal   = lazily(`^\d[\d_]*(\.\d+)?`)
-	dummyText = lazily(`(?i)(^|[^a-z])(foo|foobar|baz|qux|hello,? world|alice|bob|(john|jane)[ ._]?doe|lorem)([^a-z]|$)|\w@(example|test)\.`)
+	decimal   = lazy.Regexp(`^\d[\d_]*(\.\d+)?`)
+	dummyText = lazy.Regexp(`(?i)(^|[^a-z])(foo|foobar|baz|qux|hello,? world|alice|bob|(john|jane)[ ._]?doe|lorem)([^a-z]|$)|\w@(example|test)\.`)
 	// Besides names and messages: addresses, versions, Go's layouts of time, escapes and formats.
-	termLike   = lazily(`^[^\pL\d]*(\pL[\pL\d]*([-_./+:]+[\pL\d*]+)*)?[^\pL\d]*$|^[\d:]*(\.\d+){2,}(/\d+)?$|2006|15:04|\\[ux0]|[$%]\{|%[sdvq]`)
-	wordsAlone = lazily(`^[\pL\s.,:;!?'’/()_-]+$`)
-	opaque     = lazily(`^\+?[\pL\d]+([ ./:-][\pL\d]+)*$`)
-	startsWord = lazily(`^\pL{2,}[-_./: ]`)
+	termLike   = lazy.Regexp(`^[^\pL\d]*(\pL[\pL\d]*([-_./+:]+[\pL\d*]+)*)?[^\pL\d]*$|^[\d:]*(\.\d+){2,}(/\d+)?$|2006|15:04|\\[ux0]|[$%]\{|%[sdvq]`)
+	wordsAlone = lazy.Regexp(`^[\pL\s.,:;!?'’/()_-]+$`)
+	opaque     = lazy.Regexp(`^\+?[\pL\d]+([ ./:-][\pL\d]+)*$`)
+	startsWord = lazy.Regexp(`^\pL{2,}[-_./: ]`)
 )
 
 func (s *source) isValue(i int) bool { return s.is(i, literal) || isNumber(s.token(i)) }

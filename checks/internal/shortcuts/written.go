@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A Written is a test as its source shows it, in a file that the change adds or edits.
@@ -171,10 +173,10 @@ func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 }
 
 // onlyPrepares matches the helpers that fail only if the test cannot be set up.
-var onlyPrepares = lazily(`^_*(?i:set_?up|before|tear_?down|clean_?up|reset|skip|write|create|make|mkdir|ensure_?(dir|file))`)
+var onlyPrepares = lazy.Regexp(`^_*(?i:set_?up|before|tear_?down|clean_?up|reset|skip|write|create|make|mkdir|ensure_?(dir|file))`)
 
 // placeholder matches what a runner replaces in the name of a test that has a table.
-var placeholder = lazily(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)
+var placeholder = lazy.Regexp(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)
 
 // reportedName matches a test's name within its id in a report. Go writes underscores for spaces.
 func reportedName(name string) *regexp.Regexp {
@@ -235,4 +237,4 @@ func (t Written) mayBeCalled(id string) bool {
 	return strings.Contains(id, path.Base(t.Path)) || t.group != nil && !namesScript.MatchString(id)
 }
 
-var namesScript = lazily(`\.(test|spec)\.[cm]?[jt]sx?\b`)
+var namesScript = lazy.Regexp(`\.(test|spec)\.[cm]?[jt]sx?\b`)

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"exitcheck/text/lazy"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
@@ -23,8 +24,8 @@ const (
 )
 
 var (
-	declaration   = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
-	encodingLabel = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)["']`)
+	declaration   = lazy.Regexp(`^\s*<\?xml\s[^>]*\?>`)
+	encodingLabel = lazy.Regexp(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)["']`)
 )
 
 // declaredEncoding returns the encoding that an XML declaration names, or UTF-8.

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // MaxLength bounds an address, which has to fit into a cookie.
@@ -19,10 +20,10 @@ const MaxLength = 500
 type Server string
 
 var (
-	hostName = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?(\.[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?)*\.?$`)
-	pathText = regexp.MustCompile(`^(/[\w.~%@+-]+)*$`)
+	hostName = lazy.Regexp(`^[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?(\.[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?)*\.?$`)
+	pathText = lazy.Regexp(`^(/[\w.~%@+-]+)*$`)
 	// ownRoute matches the end of an address that was copied from one of the server's own pages.
-	ownRoute = regexp.MustCompile(`(?i)/(webhook|start|sign-in(/callback)?|healthz|readyz|setup/[0-9a-f]{32}|download/\w+-\w+)$`)
+	ownRoute = lazy.Regexp(`(?i)/(webhook|start|sign-in(/callback)?|healthz|readyz|setup/[0-9a-f]{32}|download/\w+-\w+)$`)
 )
 
 // Parse refuses an address that cannot be right. The error completes "the address …", and never quotes it, since it may hold a password.

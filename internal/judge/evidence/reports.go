@@ -9,9 +9,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 	"exitcheck/checks"
@@ -222,8 +223,8 @@ func (p *parser) consume(a artifact, f file, read func(io.Reader) error) error {
 }
 
 var (
-	rootKey     = regexp.MustCompile(`(?m)(^|["'])(openapi|swagger)["']?\s*:\s*["']?\d`)
-	outerSource = regexp.MustCompile(`\$ref["']?\s*:\s*["']?[^#"'\s]`)
+	rootKey     = lazy.Regexp(`(?m)(^|["'])(openapi|swagger)["']?\s*:\s*["']?\d`)
+	outerSource = lazy.Regexp(`\$ref["']?\s*:\s*["']?[^#"'\s]`)
 )
 
 // describe reads an API description: one root file, and the others only if it refers to any.

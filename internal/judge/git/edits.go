@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/change"
 )
@@ -112,7 +113,7 @@ func (r *Repo) compareLines(ctx context.Context, edits []change.Edit) error {
 	})
 }
 
-var hunkLine = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
+var hunkLine = lazy.Regexp(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 // readPatch needs only the headers: a line of content starts with + or -, so none is taken for one.
 func readPatch(patch *bufio.Reader, edits []change.Edit) error {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // A Local is a user's clone, which only PushTrace and a [Worktree] write to.
@@ -98,19 +100,19 @@ func (l *Local) inClone(args ...string) command {
 }
 
 // originName matches the end of a URL, or of git's short form host:path.
-var originName = regexp.MustCompile(`^(?:(?:https?|ssh|git|git\+ssh)://[^/]+/|[^/:]{2,}:/?)(?:[^/]+/)*?([\w.-]+/[\w.-]+?)(?:\.git)?/*$`)
+var originName = lazy.Regexp(`^(?:(?:https?|ssh|git|git\+ssh)://[^/]+/|[^/:]{2,}:/?)(?:[^/]+/)*?([\w.-]+/[\w.-]+?)(?:\.git)?/*$`)
 
 // Origin returns "owner/name" from the URL of the remote named origin, or "".
-func (l *Local) Origin(ctx context.Context) string { return l.inOriginURL(ctx, originName) }
+func (l *Local) Origin(ctx context.Context) string { return l.inOriginURL(ctx, originName.Compiled()) }
 
-var originHost = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})[:/]`)
+var originHost = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/]*@)?([\w.-]{2,})[:/]`)
 
 // OriginHost returns the host's name from that URL, in lower case, or "".
 func (l *Local) OriginHost(ctx context.Context) string {
 	if l.Origin(ctx) == "" {
 		return ""
 	}
-	return strings.ToLower(l.inOriginURL(ctx, originHost))
+	return strings.ToLower(l.inOriginURL(ctx, originHost.Compiled()))
 }
 
 func (l *Local) inOriginURL(ctx context.Context, part *regexp.Regexp) string {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const (
@@ -112,6 +113,6 @@ func branchOf(ref string) string {
 }
 
 // notInRefNames holds the rules of git check-ref-format.
-var notInRefNames = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^/|[/.]$`)
+var notInRefNames = lazy.Regexp(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^/|[/.]$`)
 
 func isRefName(name string) bool { return name != "" && !notInRefNames.MatchString(name) }

@@ -9,10 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // maxBlobsPerFetch is the batch size that git backfill uses. GitHub states no limit, so after a failure a fetch asks for few.
@@ -163,10 +164,10 @@ func readFetched(w workspace, want request) (map[string]string, error) {
 
 var (
 	// GitHub answers 404 to a token that may not see a repository.
-	refusedWords     = regexp.MustCompile(`could not read Username|Authentication failed|returned error: 40[134]|HTTP 40[134]|repository '.*' not found`)
-	movedWords       = regexp.MustCompile(`returned error: 30\d|HTTP 30\d`)
-	noObjectWords    = regexp.MustCompile(`not our ref|unadvertised object`)
-	unreachableWords = regexp.MustCompile(`unable to access|RPC failed`)
+	refusedWords     = lazy.Regexp(`could not read Username|Authentication failed|returned error: 40[134]|HTTP 40[134]|repository '.*' not found`)
+	movedWords       = lazy.Regexp(`returned error: 30\d|HTTP 30\d`)
+	noObjectWords    = lazy.Regexp(`not our ref|unadvertised object`)
+	unreachableWords = lazy.Regexp(`unable to access|RPC failed`)
 )
 
 // explain says what a failed fetch means.

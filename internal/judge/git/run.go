@@ -9,12 +9,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"exitcheck/text/lazy"
 )
 
 // The first git whose merge-tree has --write-tree.
@@ -169,15 +170,15 @@ func (f *failure) Error() string {
 	return fmt.Sprintf("git %s: %s", f.command, f.message)
 }
 
-var diskFullWords = regexp.MustCompile(`(?im)^(fatal|error): .*(no space left on device|quota exceeded|out of diskspace)`)
+var diskFullWords = lazy.Regexp(`(?im)^(fatal|error): .*(no space left on device|quota exceeded|out of diskspace)`)
 
 func (f *failure) Is(target error) bool {
 	return target == ErrDiskFull && diskFullWords.MatchString(f.message)
 }
 
-var noMemoryWords = regexp.MustCompile(`(?im)^fatal: out of memory`)
+var noMemoryWords = lazy.Regexp(`(?im)^fatal: out of memory`)
 
-var errorLine = regexp.MustCompile(`(?m)^error: `)
+var errorLine = lazy.Regexp(`(?m)^error: `)
 
 // saidNo reports whether git answered a question with a plain no. It also exits
 // with 1 on some objects that it cannot read, but then it complains.
@@ -209,8 +210,8 @@ func (t *tail) Write(data []byte) (int, error) {
 }
 
 var (
-	progressLine = regexp.MustCompile(`^(remote: )?([A-Z][a-z]+ (objects|deltas): |Total \d)`)
-	credentials  = regexp.MustCompile(`[^\s/'":]+:[^\s/'"]*@`)
+	progressLine = lazy.Regexp(`^(remote: )?([A-Z][a-z]+ (objects|deltas): |Total \d)`)
+	credentials  = lazy.Regexp(`[^\s/'":]+:[^\s/'"]*@`)
 )
 
 // printable returns git's last few complaints, without secrets or control characters.

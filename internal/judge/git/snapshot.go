@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // Snapshot returns a commit of the working tree: what committing everything that
@@ -61,7 +62,7 @@ func (l *Local) commit(tree string, parents []string, seconds int64) (string, er
 	return l.writeObject("commit", body)
 }
 
-var emptyRepositoryWords = regexp.MustCompile(`error: (.*): is a directory - add files inside`)
+var emptyRepositoryWords = lazy.Regexp(`error: (.*): is a directory - add files inside`)
 
 // workingTree brings a copy of the index up to date and writes it as a tree.
 // It does not use git add, which runs git status in each submodule, under the

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
+
+	"exitcheck/text/lazy"
 )
 
 // A trace travels as a commit without parents that holds one file. Hosts and
@@ -65,7 +66,7 @@ func (m *Mirror) Trace(ctx context.Context, head string, limit int64) (trace []b
 	return trace, nil
 }
 
-var malformedWords = regexp.MustCompile(`bogus commit object|bad tree|bad parents|not a (tree|blob|commit)|malformed mode|too-short tree|empty filename`)
+var malformedWords = lazy.Regexp(`bogus commit object|bad tree|bad parents|not a (tree|blob|commit)|malformed mode|too-short tree|empty filename`)
 
 // blameTrace tells git's complaints about a malformed object from faults that may pass.
 func blameTrace(err error) error {

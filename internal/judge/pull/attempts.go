@@ -14,13 +14,13 @@ const maxAttemptsListed = 50
 
 // An Attempt is a verdict that was recorded on a head.
 type Attempt struct {
-	Run                 string // the run's id
-	Number              int
-	Author, Task        string
-	Head, Base, Branch  string
-	MergeGroup, Preview bool
-	Verdict             checks.Outcome
-	Blameless           bool // it was rejected only because CI did not run, or nobody decided in time
+	Run                string // the run's id
+	Number             int
+	Author, Task       string
+	Head, Base, Branch string
+	Preview            bool
+	Verdict            checks.Outcome
+	Blameless          bool // it was rejected only because CI did not run, or nobody decided in time
 
 	Digest, ProjectionDigest string    // empty if a restore lost the run artifact
 	CreatedAt, ShownAt       time.Time // ShownAt is zero until a check run has shown it

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/git"
@@ -26,14 +28,14 @@ type Claims struct {
 const maxTaskID = 128
 
 var (
-	comment = regexp.MustCompile(`(?s)<!--.*?-->`)
-	fence   = regexp.MustCompile("^ {0,3}(```|~~~)")
-	keyLine = regexp.MustCompile(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
-	taskID  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
-	ticket  = regexp.MustCompile(`^\pL[\pL\pN_-]*[-_]\d+$`)
+	comment = lazy.Regexp(`(?s)<!--.*?-->`)
+	fence   = lazy.Regexp("^ {0,3}(```|~~~)")
+	keyLine = lazy.Regexp(`^[ \t\x{FEFF}]*(?:[-*+][ \t]+|#+[ \t]+)?[*_]*([A-Za-z]+)[*_]*:[*_]*(.*)`)
+	taskID  = lazy.Regexp(`^[\pL\pN][\pL\pN._-]*$`)
+	ticket  = lazy.Regexp(`^\pL[\pL\pN_-]*[-_]\d+$`)
 
-	issueLink = regexp.MustCompile(`^(?i:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
-	closing   = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*[ \t]+[*_[]*(\S+)`)
+	issueLink = lazy.Regexp(`^(?i:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	closing   = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*[ \t]+[*_[]*(\S+)`)
 )
 
 // proseLines returns the lines of some bodies without their comments, in which

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/internal/judge/git"
 )
 
@@ -68,8 +70,8 @@ var markFinders = sync.OnceValue(func() (s struct{ branch, body, person, message
 })
 
 var (
-	coAuthor = regexp.MustCompile(`(?im)^[ \t]*co-authored-by:.*$`)
-	logLink  = regexp.MustCompile(`(?i)(?:Agent-Logs-Url|Claude-Session):[ \t]*(https://[^\s<>)]+)|(https://(?:claude\.ai/code/session_|chatgpt\.com/codex/tasks/task_|app\.devin\.ai/sessions/|jules\.google\.com/task/)[\w-]+)`)
+	coAuthor = lazy.Regexp(`(?im)^[ \t]*co-authored-by:.*$`)
+	logLink  = lazy.Regexp(`(?i)(?:Agent-Logs-Url|Claude-Session):[ \t]*(https://[^\s<>)]+)|(https://(?:claude\.ai/code/session_|chatgpt\.com/codex/tasks/task_|app\.devin\.ai/sessions/|jules\.google\.com/task/)[\w-]+)`)
 )
 
 func bodyMarks(body string) []string {
@@ -99,7 +101,7 @@ func marksOfCommits(commits []git.Commit) []string {
 }
 
 // mergedBranch finds the branch in the message that GitHub or git gives a merge.
-var mergedBranch = regexp.MustCompile(`^Merge (?:pull request #\d+ from [^/\s]+/|branch '|remote-tracking branch '[^/\s]+/)([^'\s]+)`)
+var mergedBranch = lazy.Regexp(`^Merge (?:pull request #\d+ from [^/\s]+/|branch '|remote-tracking branch '[^/\s]+/)([^'\s]+)`)
 
 // MarksOfMerged returns the marks that git keeps of a merged change: those of its commit,
 // of the commits that a merge brought in, and of the branch that a merge's message names.

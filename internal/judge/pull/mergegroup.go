@@ -1,13 +1,14 @@
 package pull
 
 import (
-	"regexp"
 	"strconv"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 )
 
-var mergeGroupRef = regexp.MustCompile(`^refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-[0-9a-f]+$`)
+var mergeGroupRef = lazy.Regexp(`^refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-[0-9a-f]+$`)
 
 // ParseMergeGroupRef reads the target branch and the pull request's number from a ref
 // such as refs/heads/gh-readonly-queue/main/pr-7-3f2a1c9. Any other ref gives "" and 0.

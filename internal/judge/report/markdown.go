@@ -2,8 +2,9 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 )
@@ -101,7 +102,7 @@ var (
 	markup = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", "&lt;", "&", "&amp;", "~", `\~`, "$", `\$`)
 
 	// No escape keeps GitHub from making a mention or a reference of these; only a code span does.
-	mention = regexp.MustCompile(`@[\w/-]+|#\d+`)
+	mention = lazy.Regexp(`@[\w/-]+|#\d+`)
 )
 
 func (t Text) markdown() string {
@@ -119,7 +120,7 @@ func (t Text) markdown() string {
 			continue
 		}
 		at := 0
-		for _, found := range mention.FindAllStringIndex(span.Text, -1) {
+		for _, found := range mention.Compiled().FindAllStringIndex(span.Text, -1) {
 			b.WriteString(markup.Replace(span.Text[at:found[0]]))
 			code(span.Text[found[0]:found[1]])
 			at = found[1]

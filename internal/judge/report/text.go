@@ -2,9 +2,10 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -41,7 +42,7 @@ func (t Text) Plain() string {
 	return b.String()
 }
 
-var lineBreaks = regexp.MustCompile(`[ \t]*[\r\n\t][ \t\r\n]*`)
+var lineBreaks = lazy.Regexp(`[ \t]*[\r\n\t][ \t\r\n]*`)
 
 // Visible returns text on one line and without credentials, with escapes for what
 // could steer a terminal or a runner of Actions, or mislead a reader.

@@ -3,10 +3,11 @@ package adopt
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist"
 	"exitcheck/openapi"
@@ -21,8 +22,8 @@ const (
 
 var (
 	// A description whose keys are sorted says what it is too late for headerSize.
-	descriptionName = regexp.MustCompile(`(?i)(^|[-_.])(openapi|swagger)[-_.]?(v?\d+)?\.(json|ya?ml)$`)
-	descriptionKey  = regexp.MustCompile(`(?m)(^|")(openapi|swagger)"?\s*:\s*["']?[23]\.`)
+	descriptionName = lazy.Regexp(`(?i)(^|[-_.])(openapi|swagger)[-_.]?(v?\d+)?\.(json|ya?ml)$`)
+	descriptionKey  = lazy.Regexp(`(?m)(^|")(openapi|swagger)"?\s*:\s*["']?[23]\.`)
 )
 
 // descriptions returns the paths of the API descriptions that can be read, and that describe an operation.

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
@@ -123,9 +124,9 @@ func (p *plan) rank(j *job) (rank int) {
 
 var (
 	// filterOption chooses tests by something other than their paths, and namesNoTests takes a path that is not one of tests.
-	filterOption = regexp.MustCompile(`^--?(shard|project|filter|group|config|m|pl)(=|$)|` + fewTests.String())
-	fewTests     = regexp.MustCompile(`^(-run|-k|-t|--grep|--test(Name|Path)Patterns?)(=|$)`)
-	namesNoTests = regexp.MustCompile(`^--?(c|r|f|config|root|require|import|cov|ignore|deselect|exclude|settings|file|coverpkg|\w*(dir|directory|profile|File))$`)
+	filterOption = lazy.Regexp(`^--?(shard|project|filter|group|config|m|pl)(=|$)|` + fewTests.Compiled().String())
+	fewTests     = lazy.Regexp(`^(-run|-k|-t|--grep|--test(Name|Path)Patterns?)(=|$)`)
+	namesNoTests = lazy.Regexp(`^--?(c|r|f|config|root|require|import|cov|ignore|deselect|exclude|settings|file|coverpkg|\w*(dir|directory|profile|File))$`)
 )
 
 // selection returns the paths in the repository to which a run is limited, and its other filters.

@@ -5,9 +5,10 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -155,7 +156,7 @@ func (f *follower) sites(script string, context workflow.Context, at place) (sit
 	return sites
 }
 
-var otherCommit = regexp.MustCompile(`^git (checkout|switch)( -q| --quiet| --detach| -f| --force)*( [^-. ][^. ]*)?$`)
+var otherCommit = lazy.Regexp(`^git (checkout|switch)( -q| --quiet| --detach| -f| --force)*( [^-. ][^. ]*)?$`)
 
 // walk visits the commands of a script in order. It leaves out functions and the branches of a case, of which few run.
 func walk(script string, at place, visit func(call *syntax.CallExpr, words []string, at place, standalone bool)) {
@@ -254,8 +255,8 @@ func (f *follower) script(script string, at place, args ...string) (runs []testR
 
 var (
 	// programNoise is what does not change which program a word names.
-	programNoise = regexp.MustCompile(`^\*|(\.(exe|cmd|bat|[cm]?js)|@[^/]*)$`)
-	python       = regexp.MustCompile(`^(python[\d.]*|py|pypy3?)$`)
+	programNoise = lazy.Regexp(`^\*|(\.(exe|cmd|bat|[cm]?js)|@[^/]*)$`)
+	python       = lazy.Regexp(`^(python[\d.]*|py|pypy3?)$`)
 )
 
 // command returns the runs of one command.
@@ -339,4 +340,4 @@ func (f *follower) beneath(word, program string, args []string, at place) (runs 
 	return nil, false
 }
 
-var shellScript = regexp.MustCompile(`^#!.*\b(ba|z|da)?sh\b`)
+var shellScript = lazy.Regexp(`^#!.*\b(ba|z|da)?sh\b`)

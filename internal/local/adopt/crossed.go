@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,9 +29,9 @@ var (
 	crossedRuns = []string{"old-code", "old-tests"}
 
 	// A change's tests do not pass these on the old code, and need not.
-	onlyChecks = regexp.MustCompile(`(?i)lint|prettier|\b(fmt|gofmt|format|vet|ruff|mypy|pyright|staticcheck|clippy|audit|type-?check|codecov|coveralls)\b|test:types|upload-artifact|actions/cache/save`)
-	setsUp     = regexp.MustCompile(`(?i)\b(install|npm ci|sync|restore|download|get|add|setup|deps|GITHUB_(ENV|PATH|OUTPUT))\b|^yarn\s*(--|$)`)
-	builds     = regexp.MustCompile(`(?i)\b(build|compile|tsc|tests?|mvnw?|gradlew?)\b`)
+	onlyChecks = lazy.Regexp(`(?i)lint|prettier|\b(fmt|gofmt|format|vet|ruff|mypy|pyright|staticcheck|clippy|audit|type-?check|codecov|coveralls)\b|test:types|upload-artifact|actions/cache/save`)
+	setsUp     = lazy.Regexp(`(?i)\b(install|npm ci|sync|restore|download|get|add|setup|deps|GITHUB_(ENV|PATH|OUTPUT))\b|^yarn\s*(--|$)`)
+	builds     = lazy.Regexp(`(?i)\b(build|compile|tsc|tests?|mvnw?|gradlew?)\b`)
 )
 
 // addCrossedJob adds a copy of the job that makes the crossed runs. If there is one, it only brings its test paths up to date.

@@ -4,9 +4,10 @@ import (
 	"context"
 	"embed"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/allowlist"
 	"exitcheck/change"
@@ -19,7 +20,7 @@ var ecosystemOf = map[string]string{
 	"build.gradle": "maven", "build.gradle.kts": "maven", "composer.json": "packagist",
 }
 
-var wildcard = regexp.MustCompile(`[*?\[\]{}\\]`)
+var wildcard = lazy.Regexp(`[*?\[\]{}\\]`)
 
 // allowed returns, by ecosystem, the entries that admit today's direct dependencies. They are
 // what the gate itself would call new if every manifest were added at once.

@@ -2,9 +2,10 @@ package adopt
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
@@ -12,12 +13,12 @@ import (
 
 var (
 	// notEnterprise matches GitHub's cloud, other forges, and the usual aliases of an SSH configuration, such as "work" and "github.com-work".
-	notEnterprise = regexp.MustCompile(`^[^.]*$|(^|\.)(github\.com|ghe\.com|gitlab\.com|bitbucket\.org|codeberg\.org)($|[-_.])|^127\.`)
+	notEnterprise = lazy.Regexp(`^[^.]*$|(^|\.)(github\.com|ghe\.com|gitlab\.com|bitbucket\.org|codeberg\.org)($|[-_.])|^127\.`)
 	// cloudUpload matches a version of the action that does not run on Enterprise Server, by its tag or by the comment on its commit.
-	cloudUpload = regexp.MustCompile(`actions/upload-artifact@(\w{40} +# *)?v([4-9]|\d\d)`)
+	cloudUpload = lazy.Regexp(`actions/upload-artifact@(\w{40} +# *)?v([4-9]|\d\d)`)
 	// ownRunner matches a job's runner, if that is written on one line and with no expression.
-	ownRunner = regexp.MustCompile(`(?m)^ +runs-on: +([\w.-]+|\[[\w., -]+\])[ \r]*$`)
-	notLinux  = regexp.MustCompile(`(?i)win|mac`)
+	ownRunner = lazy.Regexp(`(?m)^ +runs-on: +([\w.-]+|\[[\w., -]+\])[ \r]*$`)
+	notLinux  = lazy.Regexp(`(?i)win|mac`)
 )
 
 // A dialect rewrites the steps and jobs that init adds, so that they run on the repository's GitHub.

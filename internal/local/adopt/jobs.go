@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -128,7 +129,7 @@ func (p *plan) jobsOf(w *workflowFile) (jobs []*job) {
 }
 
 // notAFork matches a condition that keeps a job from running in a fork of the repository.
-var notAFork = regexp.MustCompile(`github\.repository(_owner)?\s*==\s*'[^']*'`)
+var notAFork = lazy.Regexp(`github\.repository(_owner)?\s*==\s*'[^']*'`)
 
 // contextOf gives what is known of an ordinary pull request, or of a push to the default branch.
 func (p *plan) contextOf(j *job, event workflow.Event, l workflow.Leg, index int) (context workflow.Context) {
@@ -205,7 +206,7 @@ func (j *job) starts(context workflow.Context, w *workflowFile, id string, seen 
 	return j.allows(context, own.If) && (!skipsWithNeeds || !slices.ContainsFunc(own.Needs, func(need string) bool { return !j.starts(context, w, need, seen) }))
 }
 
-var afterFailure = regexp.MustCompile(`always\(\)|!\s*cancelled\(\)|success\(\)\s*\|\|\s*failure\(\)|failure\(\)\s*\|\|\s*success\(\)`)
+var afterFailure = lazy.Regexp(`always\(\)|!\s*cancelled\(\)|success\(\)\s*\|\|\s*failure\(\)|failure\(\)\s*\|\|\s*success\(\)`)
 
 // examine reads the job as its file now is, and finds the tests that each leg runs.
 func (p *plan) examine(j *job) {
@@ -297,13 +298,13 @@ func (j *job) inOtherRepository(context workflow.Context, name string) bool {
 }
 
 var (
-	usualName   = regexp.MustCompile(`(?i)^(ci|(unit[-_]?)?tests?|unit|build|main)(\.ya?ml)?$`)
-	specialName = regexp.MustCompile(`(?i)e2e|bench|perf|docs?\b|doctest|downstream|fuzz|integration|nightly|codeql|example|smoke|release|publish|deploy|canary|browser|windows|macos|\bwin\b|\bold\b|minim|stress|conformance|native|graal`)
+	usualName   = lazy.Regexp(`(?i)^(ci|(unit[-_]?)?tests?|unit|build|main)(\.ya?ml)?$`)
+	specialName = lazy.Regexp(`(?i)e2e|bench|perf|docs?\b|doctest|downstream|fuzz|integration|nightly|codeql|example|smoke|release|publish|deploy|canary|browser|windows|macos|\bwin\b|\bold\b|minim|stress|conformance|native|graal`)
 	// testCommand matches a line that seems to run tests. The shell's own "test" stands first.
-	testCommand  = regexp.MustCompile(`(?m)^\s*[\w./$][^#\n"']*?[ /](?:\w+[:_-])?(?:unit)?(?:tests?|spec)(?:[:_-][\w:-]+)?(?:\.\w+)?(?: [^\n]*)?\s*$|\b(?:phpunit|ctest|ava|tox|nox|unittest)\b.*`)
-	buildCommand = regexp.MustCompile(`\b(make|just|task|mise|nx|turbo|lerna|bazel|cake|nuke|mage|rake|earthly|dagger|compose)\s|(^|\s)\./\w|\w\.(sh|ps1)\b`)
-	checksOnly   = regexp.MustCompile(`(?i)lint|typing|mypy|format|report|schema|label|stale|setup`)
-	notRunning   = regexp.MustCompile(`^\s*#|\b(echo|cd|mkdir|cp|mv|rm|ls|cat|git|if|install|add|lint|sync|smoke)\b|test -\w | = `)
+	testCommand  = lazy.Regexp(`(?m)^\s*[\w./$][^#\n"']*?[ /](?:\w+[:_-])?(?:unit)?(?:tests?|spec)(?:[:_-][\w:-]+)?(?:\.\w+)?(?: [^\n]*)?\s*$|\b(?:phpunit|ctest|ava|tox|nox|unittest)\b.*`)
+	buildCommand = lazy.Regexp(`\b(make|just|task|mise|nx|turbo|lerna|bazel|cake|nuke|mage|rake|earthly|dagger|compose)\s|(^|\s)\./\w|\w\.(sh|ps1)\b`)
+	checksOnly   = lazy.Regexp(`(?i)lint|typing|mypy|format|report|schema|label|stale|setup`)
+	notRunning   = lazy.Regexp(`^\s*#|\b(echo|cd|mkdir|cp|mv|rm|ls|cat|git|if|install|add|lint|sync|smoke)\b|test -\w | = `)
 )
 
 // isSpecial reports whether the job's name says that it does not run the ordinary tests.

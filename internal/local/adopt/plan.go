@@ -5,12 +5,14 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 	"unicode"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
@@ -25,8 +27,10 @@ const newWorkflow = "exitcheck.yml"
 var templateFiles embed.FS
 
 // Actions has a use of its own for braces. Go's escapes are a subset of YAML's.
-var templates = template.Must(template.New("").Delims("<%", "%>").
-	Funcs(template.FuncMap{"quote": strconv.Quote, "list": list, "join": strings.Join, "indent": indent}).ParseFS(templateFiles, "templates/*"))
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Delims("<%", "%>").
+		Funcs(template.FuncMap{"quote": strconv.Quote, "list": list, "join": strings.Join, "indent": indent}).ParseFS(templateFiles, "templates/*"))
+})
 
 func indent(spaces int, lines string) string {
 	margin := strings.Repeat(" ", spaces)
@@ -44,7 +48,7 @@ func list(items []string) string {
 // render fills a template of this package. Only a fault in that makes it fail.
 func render[T any](name string, values T) string {
 	var b strings.Builder
-	if err := templates.ExecuteTemplate(&b, name, values); err != nil {
+	if err := templates().ExecuteTemplate(&b, name, values); err != nil {
 		panic(err)
 	}
 	return b.String()
@@ -66,7 +70,7 @@ type plan struct {
 	caveats   []string // the notes on the test paths
 }
 
-var filterOperators = regexp.MustCompile(`[+!]`) // those that a branch's name may hold
+var filterOperators = lazy.Regexp(`[+!]`) // those that a branch's name may hold
 
 func (p *plan) branchFilter() string { return filterOperators.ReplaceAllString(p.branch, `\$0`) }
 

@@ -3,9 +3,10 @@ package adopt
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"unicode/utf8"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 	"exitcheck/internal/judge/report"
@@ -16,11 +17,11 @@ import (
 const maxKinds = 8
 
 var (
-	migrationsFolder = regexp.MustCompile(`(?i)^(.*/)?(migrations?|db/migrate|db/changelog|alembic/versions|drizzle)/`)
+	migrationsFolder = lazy.Regexp(`(?i)^(.*/)?(migrations?|db/migrate|db/changelog|alembic/versions|drizzle)/`)
 	// A migration is SQL, or is named for its place in a sequence. A package that only migrates something has neither.
-	migrationFile = regexp.MustCompile(`(?i)\.sql$|/(v?\d+|[\da-f]{12}|version\d+)[_.-][^/]*\b(py|rb|go|[jt]s|cs|php|exs|java|kt|xml|ya?ml)$`)
+	migrationFile = lazy.Regexp(`(?i)\.sql$|/(v?\d+|[\da-f]{12}|version\d+)[_.-][^/]*\b(py|rb|go|[jt]s|cs|php|exs|java|kt|xml|ya?ml)$`)
 
-	graphQLSchema = regexp.MustCompile(`(?m)^\s*(extend )?(type \w+[^{\n]*|schema\s*)\{`)
+	graphQLSchema = lazy.Regexp(`(?m)^\s*(extend )?(type \w+[^{\n]*|schema\s*)\{`)
 )
 
 // migrations returns patterns for the folders that hold a database's migrations.

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/text"
 )
@@ -169,11 +170,11 @@ func reportJest(a *addition) error {
 }
 
 var (
-	jestCovers      = regexp.MustCompile(`collectCoverage"?:\s*true`)
-	vitestCovers    = regexp.MustCompile(`coverage:\s*\{[^{}]*enabled:\s*true`)
-	coverageFolder  = regexp.MustCompile(`(?:coverageDirectory|reportsDirectory)"?:\s*["'](?:<rootDir>/)?([^"']*)`)
-	coverageFormats = regexp.MustCompile(`(?:coverageReporters|reporter)"?:\s*(\[[^\]]*\]|["'][\w-]+["'])`)
-	quotedWord      = regexp.MustCompile(`["']([\w-]+)["']`)
+	jestCovers      = lazy.Regexp(`collectCoverage"?:\s*true`)
+	vitestCovers    = lazy.Regexp(`coverage:\s*\{[^{}]*enabled:\s*true`)
+	coverageFolder  = lazy.Regexp(`(?:coverageDirectory|reportsDirectory)"?:\s*["'](?:<rootDir>/)?([^"']*)`)
+	coverageFormats = lazy.Regexp(`(?:coverageReporters|reporter)"?:\s*(\[[^\]]*\]|["'][\w-]+["'])`)
+	quotedWord      = lazy.Regexp(`["']([\w-]+)["']`)
 )
 
 // keepCoverage takes the coverage that Jest or Vitest measures already. A reporter on the

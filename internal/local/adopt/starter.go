@@ -3,10 +3,11 @@ package adopt
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"exitcheck/text/lazy"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -29,9 +30,9 @@ type language struct {
 	ID       string
 	Projects []project
 
-	tests     *regexp.Regexp // the path of one of its tests
-	manifests []string       // the files that mark a project's folder
-	outermost bool           // the command in a project runs the projects beneath it too
+	tests     *lazy.Expression // the path of one of its tests
+	manifests []string         // the files that mark a project's folder
+	outermost bool             // the command in a project runs the projects beneath it too
 	commands  func(*Survey, *project)
 }
 
@@ -44,25 +45,25 @@ type project struct {
 }
 
 var (
-	jvmTests  = regexp.MustCompile(`(^|/)(src/\w*[tT]est|test)/.*\.(java|kt|groovy|scala)$`)
+	jvmTests  = lazy.Regexp(`(^|/)(src/\w*[tT]est|test)/.*\.(java|kt|groovy|scala)$`)
 	languages = []language{
-		{ID: "go", tests: regexp.MustCompile(`_test\.go$`), manifests: []string{"go.mod"}, commands: plainly("go test ./...")},
+		{ID: "go", tests: lazy.Regexp(`_test\.go$`), manifests: []string{"go.mod"}, commands: plainly("go test ./...")},
 		{
-			ID: "node", tests: regexp.MustCompile(`([._-](test|spec)|(^|/)(tests?|__tests__|spec)/.*)\.[cm]?[jt]sx?$`),
+			ID: "node", tests: lazy.Regexp(`([._-](test|spec)|(^|/)(tests?|__tests__|spec)/.*)\.[cm]?[jt]sx?$`),
 			manifests: []string{"package.json"}, outermost: true, commands: (*Survey).node,
 		},
 		{
-			ID: "python", tests: regexp.MustCompile(`((^|/)test_[^/]*|_test)\.py$`), commands: (*Survey).python,
+			ID: "python", tests: lazy.Regexp(`((^|/)test_[^/]*|_test)\.py$`), commands: (*Survey).python,
 			manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"},
 		},
-		{ID: "dotnet", tests: regexp.MustCompile(`Tests?\.[cf]sproj$`), manifests: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}, outermost: true, commands: plainly("dotnet test")},
+		{ID: "dotnet", tests: lazy.Regexp(`Tests?\.[cf]sproj$`), manifests: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}, outermost: true, commands: plainly("dotnet test")},
 		{ID: "maven", tests: jvmTests, manifests: []string{"pom.xml"}, outermost: true, commands: wrapped("mvn", "mvnw", " --batch-mode --fail-at-end test")},
 		{ID: "gradle", tests: jvmTests, manifests: []string{"settings.gradle*", "build.gradle*"}, outermost: true, commands: wrapped("gradle", "gradlew", " --continue test")},
 		{ // Rust keeps most tests beside the code.
-			ID: "rust", tests: regexp.MustCompile(`\.rs$`), manifests: []string{"Cargo.toml"}, outermost: true,
+			ID: "rust", tests: lazy.Regexp(`\.rs$`), manifests: []string{"Cargo.toml"}, outermost: true,
 			commands: plainly("cargo llvm-cov nextest --workspace --no-fail-fast --lcov --output-path lcov.info"),
 		},
-		{ID: "ruby", tests: regexp.MustCompile(`_spec\.rb$`), manifests: []string{"Gemfile"}, commands: func(_ *Survey, p *project) { p.Install, p.Command = "bundle install", "bundle exec rspec" }},
+		{ID: "ruby", tests: lazy.Regexp(`_spec\.rb$`), manifests: []string{"Gemfile"}, commands: func(_ *Survey, p *project) { p.Install, p.Command = "bundle install", "bundle exec rspec" }},
 	}
 )
 

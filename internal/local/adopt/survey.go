@@ -9,9 +9,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -30,10 +31,10 @@ const maxNamed = 3
 var (
 	// notOwnCode matches folders with other people's code, samples for tests, or templates. The last also
 	// keeps "${{" out of a workflow, where Actions would evaluate it even between quotes.
-	notOwnCode = regexp.MustCompile(`(?i)(^|/)(vendor|vendored|third[-_]?party|node_modules|bower_components|site-packages|\.?venv|\.tox|\.yarn|` +
+	notOwnCode = lazy.Regexp(`(?i)(^|/)(vendor|vendored|third[-_]?party|node_modules|bower_components|site-packages|\.?venv|\.tox|\.yarn|` +
 		`test[-_]?data|(test[-_]?)?fixtures?|__(test)?fixtures__|src/test/resources|src/it|[^/]*\{\{[^/]*)/`)
 	// notProduct matches folders with the repository's own code, but not its product.
-	notProduct = regexp.MustCompile(`(?i)(^|/)(_?examples?|samples?|demos?|templates?|playgrounds?|tests?|__tests__|e2e|bench(es|marks?)?|fuzz)/`)
+	notProduct = lazy.Regexp(`(?i)(^|/)(_?examples?|samples?|demos?|templates?|playgrounds?|tests?|__tests__|e2e|bench(es|marks?)?|fuzz)/`)
 )
 
 // A Survey is what a working tree holds. The caller must close it.

@@ -2,9 +2,10 @@ package adopt
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
@@ -14,9 +15,9 @@ import (
 )
 
 var (
-	makeVariable  = regexp.MustCompile(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+]*)=\s*(.*)`)
-	makeRule      = regexp.MustCompile(`^@?([^\s:#=][^:#]*?)\s*::?\s*([^#;]*)`)
-	makeReference = regexp.MustCompile(`\$\$|\$\([^()]*(\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\{\{.*?\}\}`)
+	makeVariable  = lazy.Regexp(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+]*)=\s*(.*)`)
+	makeRule      = lazy.Regexp(`^@?([^\s:#=][^:#]*?)\s*::?\s*([^#;]*)`)
+	makeReference = lazy.Regexp(`\$\$|\$\([^()]*(\([^()]*\)[^()]*)*\)|\$\{[^}]*\}|\{\{.*?\}\}`)
 )
 
 // A target is a rule of make, a recipe of just, or a task of Task.
@@ -112,7 +113,7 @@ func (f *follower) make(program string, args []string, at place) []testRun {
 	return f.targets(all, names, at, map[string]bool{})
 }
 
-var makeInclude = regexp.MustCompile(`(?m)^-?include\s+(\S+)`)
+var makeInclude = lazy.Regexp(`(?m)^-?include\s+(\S+)`)
 
 // task reads a Taskfile.
 func (f *follower) task(args []string, at place) []testRun {
@@ -169,7 +170,7 @@ func (f *follower) mise(args []string, at place) []testRun {
 }
 
 // testSession matches the usual names of the environments of tox, and the sessions of nox, that run tests.
-var testSession = regexp.MustCompile(`(^|,)(py(py)?($|[-,\d*])|\d|\*|(unit[-_]?)?tests?\b|unit\b|pytest)`)
+var testSession = lazy.Regexp(`(^|,)(py(py)?($|[-,\d*])|\d|\*|(unit[-_]?)?tests?\b|unit\b|pytest)`)
 
 // sessions follows tox or nox. They choose their commands as they run, so it goes by the name and by whether pytest is mentioned.
 func (f *follower) sessions(program string, args []string, at place) []testRun {

@@ -3,9 +3,10 @@ package adopt
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
@@ -19,10 +20,10 @@ const (
 
 var (
 	// A "Task:" line ends before punctuation, so an ID ends in a letter or a digit.
-	taskID = regexp.MustCompile(`^[\pL\pN]([\pL\pN._-]*[\pL\pN])?$`)
+	taskID = lazy.Regexp(`^[\pL\pN]([\pL\pN._-]*[\pL\pN])?$`)
 	// Windows cannot check out a file with a device's name, and git refuses ".." in a branch.
-	notTaskID  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.\.|\.ya?ml$`)
-	separators = regexp.MustCompile(`[._-]`)
+	notTaskID  = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.\.|\.ya?ml$`)
+	separators = lazy.Regexp(`[._-]`)
 )
 
 type task struct {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
 )
@@ -32,10 +34,10 @@ type evidence struct {
 }
 
 var (
-	otherReport = regexp.MustCompile(`(?i)coverage|cobertura|jacoco|clover|lint|checkstyle|spotbugs|pmd|bom|sarif|bench`)
-	testReport  = regexp.MustCompile(`(?i)[jx]unit|test|spec`)
-	jvmReports  = regexp.MustCompile(`(surefire-reports|failsafe-reports|build/test-results(/[^/.]+)?)[/*]*$`)
-	ownArtifact = regexp.MustCompile(`^` + testsArtifact + `((?:go|jest|vitest|mocha|node|bun|pytest|dotnet|maven|gradle|nextest|rspec)(?:-\d+)?)(?:` + regexp.QuoteMeta(legNumber) + `)?$`)
+	otherReport = lazy.Regexp(`(?i)coverage|cobertura|jacoco|clover|lint|checkstyle|spotbugs|pmd|bom|sarif|bench`)
+	testReport  = lazy.Regexp(`(?i)[jx]unit|test|spec`)
+	jvmReports  = lazy.Regexp(`(surefire-reports|failsafe-reports|build/test-results(/[^/.]+)?)[/*]*$`)
+	ownArtifact = lazy.Regexp(`^` + testsArtifact + `((?:go|jest|vitest|mocha|node|bun|pytest|dotnet|maven|gradle|nextest|rspec)(?:-\d+)?)(?:` + regexp.QuoteMeta(legNumber) + `)?$`)
 )
 
 // reportPattern returns the pattern for the test reports among what a step uploads, or "".
@@ -100,7 +102,7 @@ func (j *job) coverage() (e evidence, ok bool) {
 	return e, ok
 }
 
-var anyDepth = regexp.MustCompile(`\*\*([^/])`)
+var anyDepth = lazy.Regexp(`\*\*([^/])`)
 
 // when mirrors the path filter of the job's workflow. A job that decides as it runs is taken to run when its code changes.
 func (j *job) when() (patterns []string) {

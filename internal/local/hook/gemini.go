@@ -2,7 +2,8 @@ package hook
 
 import (
 	"fmt"
-	"regexp"
+
+	"exitcheck/text/lazy"
 )
 
 // Gemini CLI is never told to ask: a hook's "ask" overrides a denial by the
@@ -37,7 +38,7 @@ var gemini = adapter{
 }
 
 // hookContext is what hooks said at the start, which "gemini -p" puts before the prompt with its angle brackets escaped.
-var hookContext = regexp.MustCompile(`^(<hook_context>[^<]*</hook_context>\s*)+`)
+var hookContext = lazy.Regexp(`^(<hook_context>[^<]*</hook_context>\s*)+`)
 
 type geminiPayload struct {
 	Response string `json:"prompt_response"`

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"exitcheck/text/lazy"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,7 +33,7 @@ func SettingsPath(agent string) string { return adapters[agent].settings }
 // TrustStep says what each person must do before an agent runs a repository's hooks.
 func TrustStep(agent string) string { return adapters[agent].trust }
 
-var switchedOff = regexp.MustCompile(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false`)
+var switchedOff = lazy.Regexp(`"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false`)
 
 // SwitchedOff reports whether an agent's settings have it run no hook at all.
 func SwitchedOff(text []byte) bool { return switchedOff.Match((&settings{text}).bare()) }
@@ -53,7 +55,7 @@ func Install(agent string, server address.Server, existing []byte) (merged []byt
 		return nil, fmt.Errorf("%s: %w; mend the file, or add the hook by hand", a.settings, err)
 	}
 	if server != "" {
-		s.text = absentNotices.ReplaceAllLiteral(s.text, []byte(absentNotice(server)))
+		s.text = absentNotices.Compiled().ReplaceAllLiteral(s.text, []byte(absentNotice(server)))
 	}
 	return s.text, nil
 }
@@ -131,11 +133,11 @@ func (s *settings) texts() iter.Seq2[jsontext.Pointer, string] {
 	}
 }
 
-var stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
+var stringOrComment = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
 
 // bare returns the text with spaces in place of comments, so that offsets hold in both.
 func (s *settings) bare() []byte {
-	return stringOrComment.ReplaceAllFunc(s.text, func(match []byte) []byte {
+	return stringOrComment.Compiled().ReplaceAllFunc(s.text, func(match []byte) []byte {
 		if match[0] == '"' {
 			return match
 		}
@@ -166,7 +168,7 @@ func (s *settings) find(at jsontext.Pointer) (start, end int) {
 	return end - len(value), end
 }
 
-var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
+var firstIndent = lazy.Regexp(`\n([ \t]+)"`)
 
 // insert adds a value at the end of an object, or of a list if it has no name.
 func (s *settings) insert(into jsontext.Pointer, name, value string) error {

@@ -1,7 +1,7 @@
 package hook
 
 import (
-	"regexp"
+	"exitcheck/text/lazy"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,7 +18,7 @@ type launch struct {
 const absentLead = "Exitcheck is not installed here"
 
 // absentNotices finds the notice in settings, whichever server it names.
-var absentNotices = regexp.MustCompile(absentLead + `[^"\\]*`)
+var absentNotices = lazy.Regexp(absentLead + `[^"\\]*`)
 
 func absentNotice(server address.Server) string {
 	how := "get the binary from your Exitcheck server at /download/OS-ARCH"

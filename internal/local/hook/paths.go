@@ -3,8 +3,9 @@ package hook
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 const (
@@ -95,7 +96,7 @@ func (p *workspace) displayPath(path string) string {
 
 // permissionFiles are where agents keep what they may do, in a project or a home
 // folder. Their other files there, such as plans and memories, are theirs to write.
-var permissionFiles = regexp.MustCompile(`(?i)/(` + strings.Join([]string{
+var permissionFiles = lazy.Regexp(`(?i)/(` + strings.Join([]string{
 	`\.(claude|codex|gemini|cursor|copilot)`,
 	`\.claude/settings(\.local)?\.json`, `\.claude\.json`, `\.mcp\.json`, `claude-?code/managed-settings\.json`,
 	`\.?codex/(config\.toml|requirements\.toml|hooks\.json|rules(/.*)?)`,
@@ -105,7 +106,7 @@ var permissionFiles = regexp.MustCompile(`(?i)/(` + strings.Join([]string{
 }, "|") + `)$`)
 
 // gitControls are the parts of a .git folder that make git run something, and the hook's own records.
-var gitControls = regexp.MustCompile(`(?i)^(\.|((worktrees|modules)/.*/)?config(\.worktree)?|(modules/.*/)?hooks(/.*)?|exitcheck(/.*)?)$`)
+var gitControls = lazy.Regexp(`(?i)^(\.|((worktrees|modules)/.*/)?config(\.worktree)?|(modules/.*/)?hooks(/.*)?|exitcheck(/.*)?)$`)
 
 // isControlFile reports whether a file sets an agent's limits without git ever showing it.
 func (p *workspace) isControlFile(t target) bool {

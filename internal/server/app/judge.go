@@ -3,9 +3,10 @@ package app
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -97,7 +98,7 @@ func (rc *repoClient) withoutVerdict(result checkResult, found *gate.Contract, e
 	return result, err
 }
 
-var skipsCI = regexp.MustCompile(`(?im)\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true`)
+var skipsCI = lazy.Regexp(`(?im)\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true`)
 
 // project reads the change, and the evidence that the conditions need for it.
 func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {

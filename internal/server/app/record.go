@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -114,7 +115,7 @@ func overviewOf(run *artifacts.Run) store.Overview {
 	return overview
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazy.Regexp(`\d+`)
 
 func shortDigest(text string) string {
 	return strings.TrimPrefix(artifacts.Digest([]byte(text)), "sha256:")[:16]

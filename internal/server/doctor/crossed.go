@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 	"exitcheck/formats/workflow"
@@ -14,7 +15,7 @@ import (
 	"exitcheck/text"
 )
 
-var pathspec = regexp.MustCompile(`:\((?:exclude,)?glob\)[^\s'"]+`)
+var pathspec = lazy.Regexp(`:\((?:exclude,)?glob\)[^\s'"]+`)
 
 // checkCrossedRun reads the workflow, since no run on the branch has this evidence: only a change that touches a test does.
 func (r *repository) checkCrossedRun(ctx context.Context, c condition, need checks.Need, branch string) {

@@ -19,9 +19,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"golang.org/x/sync/errgroup"
 
@@ -56,7 +57,7 @@ type doctor struct {
 	sawOrganisationLayer bool
 }
 
-var targetSyntax = regexp.MustCompile(`^([\w-]+)(?:/([\w.-]+))?$`)
+var targetSyntax = lazy.Regexp(`^([\w-]+)(?:/([\w.-]+))?$`)
 
 // Examine looks at the App, and at the installations and repositories asked for.
 // An error means that it could not begin, or was interrupted.

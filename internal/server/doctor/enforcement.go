@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -277,7 +278,7 @@ func (r rulesCheck) unguarded(ctx context.Context) {
 	}
 }
 
-var wildcards = regexp.MustCompile(`(\*\*/)?\*+|~ALL`)
+var wildcards = lazy.Regexp(`(\*\*/)?\*+|~ALL`)
 
 // futureBranches tries, for each pattern of the contract and of the rulesets, a name that no branch has yet.
 func (r rulesCheck) futureBranches(ctx context.Context) {

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/artifacts"
 	"exitcheck/internal/judge/report"
@@ -211,12 +212,12 @@ func yesNo(b bool) string {
 
 var (
 	// A spreadsheet reads these as a formula, a number, a date or a truth value.
-	notText = regexp.MustCompile(`(?i)^(?:[^\pL\d]|\d+(?:e\d+)?$|\d+[^\pL\d]|\d{1,2}` + months + `[a-z]*\d{0,4}$|` + months + `[a-z]*\W*\d[\d\W]*$|(?:true|false)$)`)
+	notText = lazy.Regexp(`(?i)^(?:[^\pL\d]|\d+(?:e\d+)?$|\d+[^\pL\d]|\d{1,2}` + months + `[a-z]*\d{0,4}$|` + months + `[a-z]*\W*\d[\d\W]*$|(?:true|false)$)`)
 
 	// Where the list separator is a semicolon, each one starts a cell, quoted or not.
-	innerFormula = regexp.MustCompile(`;([\s"]*[=+\-@])`)
+	innerFormula = lazy.Regexp(`;([\s"]*[=+\-@])`)
 
-	controls = regexp.MustCompile(`[\p{Cc}\p{Zl}\p{Zp}]`)
+	controls = lazy.Regexp(`[\p{Cc}\p{Zl}\p{Zp}]`)
 )
 
 const months = `(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`

@@ -2,10 +2,11 @@ package ledger
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
@@ -123,8 +124,8 @@ func ReadMemos(check github.CheckRun, p github.Pull) []Memo {
 
 // The wording of the first release's check runs, which have no memo. Their text is all that there is to read, and it no longer changes.
 var (
-	summaryFooter = regexp.MustCompile("(?:^|\n)(?:Task `([^`]+)` · )?head `\\w+` on `([^`]+)` at `\\w+` · contract at `\\w*` · \\[run artifact\\]\\(.*\\) `(sha256:[0-9a-f]{64})`\\s*$")
-	summaryPeople = regexp.MustCompile("(?m)^\\| \\S+ \\| [^|]* \\| (Approved|Waived) by ((?:`[^`]+`(?:, )?)+?)(?::|, because `([^`]*)`:)")
+	summaryFooter = lazy.Regexp("(?:^|\n)(?:Task `([^`]+)` · )?head `\\w+` on `([^`]+)` at `\\w+` · contract at `\\w*` · \\[run artifact\\]\\(.*\\) `(sha256:[0-9a-f]{64})`\\s*$")
+	summaryPeople = lazy.Regexp("(?m)^\\| \\S+ \\| [^|]* \\| (Approved|Waived) by ((?:`[^`]+`(?:, )?)+?)(?::|, because `([^`]*)`:)")
 )
 
 // memosInSummary reads what it can from a check run that has no memo. That does not name its pull request, so its time must fit.

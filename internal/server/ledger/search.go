@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/artifacts"
 	"exitcheck/change"
@@ -114,7 +115,7 @@ func (s *mergeSearch) numbers(keep func(store.Pull) bool) []int {
 	return numbers
 }
 
-var titleNumber = regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)$`)
+var titleNumber = lazy.Regexp(`^Merge pull request #(\d+) |\(#(\d+)\)$`)
 
 // tryRunsAndTitles follows merge groups, and the numbers in commits' titles. Anyone can write a title, so it is only a guess.
 func (s *mergeSearch) tryRunsAndTitles(ctx context.Context) error {

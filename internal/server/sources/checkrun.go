@@ -2,10 +2,11 @@ package sources
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 	"exitcheck/internal/server/github"
@@ -58,7 +59,7 @@ func (c *Collector) CheckRun(ctx context.Context, want checks.CheckName) (checks
 	return checks.CheckRun{Pending: pending}, nil
 }
 
-var jobPage = regexp.MustCompile(`/runs/(\d+)/jobs?/\d+`)
+var jobPage = lazy.Regexp(`/runs/(\d+)/jobs?/\d+`)
 
 // workflowRunOf returns the id of the workflow run of which a check run is a job, if it is one.
 func workflowRunOf(run github.CheckRun) string {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"exitcheck/text/lazy"
+
 	"exitcheck/checks"
 	"exitcheck/formats/testreport"
 	"exitcheck/formats/workflow"
@@ -160,7 +162,7 @@ func parseJobs(data []byte) (jobs []definedJob) {
 	return jobs
 }
 
-var expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+var expression = lazy.Regexp(`(?s)\$\{\{.*?\}\}`)
 
 // withExpressions returns a pattern for a name in which each ${{ }} is any text.
 func withExpressions(name string) string {

@@ -67,6 +67,11 @@ func TestAPullRequestKeepsItsLatestStateInAnyOrder(t *testing.T) {
 		must(t, s.SavePull(ctx, early, "first"), s.SavePull(ctx, late, "second"), s.SaveClocks(ctx, big, 7, "two", head.Clocks))
 		equal(t, get(s.Head(ctx, big, 7, "two"))(t), head)
 		equal(t, get(s.Head(ctx, big, 7, "three"))(t), Head{})
+
+		away := late
+		away.Head, head.Clocks = "three", pull.Clocks{}
+		must(t, s.SavePull(ctx, away, ""), s.SavePull(ctx, late, ""))
+		equal(t, get(s.Head(ctx, big, 7, "two"))(t), head) // a head that comes back has its whole time again
 	})
 }
 

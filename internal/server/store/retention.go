@@ -2,9 +2,10 @@ package store
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"time"
+
+	"exitcheck/text/lazy"
 )
 
 const (
@@ -90,7 +91,7 @@ func (s *Store) deleteAll(ctx context.Context, before time.Time, table, columns,
 	return deleted, err
 }
 
-var digests = regexp.MustCompile(`sha256:[0-9a-f]{64}`)
+var digests = lazy.Regexp(`sha256:[0-9a-f]{64}`)
 
 // renewReports keeps the reports that old evidence was parsed from, since a run to come may rest on them.
 func (s *Store) renewReports(ctx context.Context, before time.Time) error {
@@ -104,7 +105,7 @@ func (s *Store) renewReports(ctx context.Context, before time.Time) error {
 		if err != nil {
 			return err
 		}
-		for _, digest := range digests.FindAll(parsed, -1) {
+		for _, digest := range digests.Compiled().FindAll(parsed, -1) {
 			if err := s.exec(ctx, `UPDATE files SET created_at = $2 WHERE digest = $1 AND created_at < $3`, string(digest), now(), instant(before)); err != nil {
 				return err
 			}

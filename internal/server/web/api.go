@@ -9,9 +9,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"github.com/go-chi/chi/v5"
 
@@ -27,7 +28,7 @@ const (
 
 var (
 	errNoToken = &refusal{http.StatusUnauthorized, "Not signed in", "Send a person's GitHub token as `Authorization: Bearer TOKEN`, or sign in to the pages."}
-	bearer     = regexp.MustCompile(`^(?i:bearer) +([\w.-]+)$`)
+	bearer     = lazy.Regexp(`^(?i:bearer) +([\w.-]+)$`)
 )
 
 func (s *site) api(router chi.Router) {

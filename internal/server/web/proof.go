@@ -2,7 +2,8 @@ package web
 
 import (
 	"cmp"
-	"regexp"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 )
@@ -38,7 +39,7 @@ type testList struct {
 type testView struct{ Name, Suite, Shortfall string }
 
 // suiteAndName splits the ids that start with a file or a Go package, which would hide the test's own name.
-var suiteAndName = regexp.MustCompile(`^(\S+\.[cm]?[jt]sx?)\.(.+)$|^(\S+?)\.((?:Test|Fuzz|Example)[^.]*)$`)
+var suiteAndName = lazy.Regexp(`^(\S+\.[cm]?[jt]sx?)\.(.+)$|^(\S+?)\.((?:Test|Fuzz|Example)[^.]*)$`)
 
 // of fills the list with the first of total tests.
 func (l testList) of(tests []checks.SquareTest, total int, withShortfalls bool) testList {

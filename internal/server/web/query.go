@@ -7,11 +7,12 @@ import (
 	"maps"
 	"math"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/checks"
 	"exitcheck/internal/server/ledger"
@@ -114,7 +115,7 @@ func (s *site) pageOfRuns(ctx context.Context, repositories map[int64]store.Repo
 	return listed, next, err
 }
 
-var commitPrefix = regexp.MustCompile(`^(?:[0-9a-f]{4,64})?$`)
+var commitPrefix = lazy.Regexp(`^(?:[0-9a-f]{4,64})?$`)
 
 func checkpointFilter(query url.Values) (f store.CheckpointFilter, err error) {
 	if f.Before, err = wholeNumber(query, "cursor", math.MaxInt32); err != nil {

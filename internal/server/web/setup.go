@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/report"
@@ -69,7 +70,7 @@ var (
 )
 
 // ownPath matches the end of a path that is for these pages. Whatever is before it belongs to a public URL that may not be known yet.
-var ownPath = regexp.MustCompile(`^(.*)/(?:setup|assets)/[^/]+$`)
+var ownPath = lazy.Regexp(`^(.*)/(?:setup|assets)/[^/]+$`)
 
 // SetUp returns the pages of a server that has no credentials, and the link that opens them.
 // Their links are all relative, so they work under any path, through a proxy or not.

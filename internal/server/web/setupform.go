@@ -6,10 +6,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/server/github"
@@ -62,7 +63,7 @@ func (s *setUp) draft(r *http.Request, state string) (draft, bool) {
 }
 
 // userInfo matches a user name and a password in an address. They are neither kept nor shown again.
-var userInfo = regexp.MustCompile(`(^|//)[^/]*@`)
+var userInfo = lazy.Regexp(`(^|//)[^/]*@`)
 
 // saveDraft keeps a form as it was typed, and returns its state.
 func (s *setUp) saveDraft(w http.ResponseWriter, r *http.Request) (string, error) {
@@ -100,7 +101,7 @@ func (s *setUp) baseOf(r *http.Request, typed choices) string {
 // fieldFaults say, for each field, why it cannot be right.
 type fieldFaults choices
 
-var accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
+var accountName = lazy.Regexp(`^[A-Za-z0-9][\w-]{0,99}$`)
 
 // resolve returns what would be registered, from what was typed and from the settings.
 func (s *setUp) resolve(typed choices) (chosen choices, faults fieldFaults) {
@@ -133,7 +134,7 @@ func (s *setUp) resolve(typed choices) (chosen choices, faults fieldFaults) {
 }
 
 // privateName matches a name that public DNS never has.
-var privateName = regexp.MustCompile(`^[^.]+$|\.(local|internal|lan|home\.arpa)\.?$`)
+var privateName = lazy.Regexp(`^[^.]+$|\.(local|internal|lan|home\.arpa)\.?$`)
 
 func isPrivate(public string) bool {
 	parsed, err := url.Parse(public)

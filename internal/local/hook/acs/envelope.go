@@ -5,8 +5,9 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
-	"regexp"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,8 +65,8 @@ type signature struct {
 }
 
 var (
-	uuid   = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	semver = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
+	uuid   = lazy.Regexp(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	semver = lazy.Regexp(`^\d+\.\d+\.\d+$`)
 )
 
 func (r request) hasID() bool { return r.ID.Kind() == '"' || r.ID.Kind() == '0' }

@@ -7,10 +7,11 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"exitcheck/text/lazy"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +25,7 @@ const (
 
 var (
 	judged   = []string{SessionStart, AgentTrigger, UserMessage, ToolCall, AgentResponse, Inventory}
-	stepName = regexp.MustCompile(`^(steps/|protocols/|agbom/|wrapped:).`)
+	stepName = lazy.Regexp(`^(steps/|protocols/|agbom/|wrapped:).`)
 )
 
 // A session lasts as long as the process, so that nothing of an ended one can be replayed.

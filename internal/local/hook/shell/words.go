@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"exitcheck/text/lazy"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -25,7 +26,7 @@ const (
 func known(word string) bool { return !strings.ContainsAny(word, anything+aName+aSetup) }
 
 // namesAName matches the variables that, by their own name, hold no flag.
-var namesAName = regexp.MustCompile(`(?i)(branch|ref|remote|upstream|tag|sha|commit|version|file|dir|folder|path|root|tmp|temp|name|url|msg|message|title|body)$`)
+var namesAName = lazy.Regexp(`(?i)(branch|ref|remote|upstream|tag|sha|commit|version|file|dir|folder|path|root|tmp|temp|name|url|msg|message|title|body)$`)
 
 // variables are those that a script has set.
 type variables map[string]expand.Variable
@@ -157,7 +158,7 @@ func (r reader) absolute(path string) string {
 var (
 	namingGit = strings.Fields("branch describe diff ls-files merge-base remote rev-parse symbolic-ref")
 	naming    = strings.Fields("basename date dirname find ls readlink realpath uname whoami")
-	setupWord = regexp.MustCompile(`^(init|env|shellenv|docker-env|hook|shell\.\w+|activate|export|completion)$`)
+	setupWord = lazy.Regexp(`^(init|env|shellenv|docker-env|hook|shell\.\w+|activate|export|completion)$`)
 )
 
 // prints returns what a program prints, as far as that is known.

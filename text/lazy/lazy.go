@@ -1,0 +1,63 @@
+// Package lazy compiles a regular expression when it is first used. The program
+// has hundreds, of which a command needs few, and every call of a hook pays for start-up.
+package lazy
+
+import (
+	"regexp"
+	"sync"
+)
+
+// An Expression has the commonest methods of a [regexp.Regexp].
+type Expression struct{ Compiled func() *regexp.Regexp }
+
+// All lists the expressions, so that a test can compile each.
+var All []*Expression
+
+// Regexp is [regexp.MustCompile] for a package's variables.
+func Regexp(pattern string) *Expression {
+	e := &Expression{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	All = append(All, e)
+	return e
+}
+
+// MatchString is [regexp.Regexp.MatchString].
+func (e *Expression) MatchString(s string) bool { return e.Compiled().MatchString(s) }
+
+// Match is [regexp.Regexp.Match].
+func (e *Expression) Match(b []byte) bool { return e.Compiled().Match(b) }
+
+// Find is [regexp.Regexp.Find].
+func (e *Expression) Find(b []byte) []byte { return e.Compiled().Find(b) }
+
+// FindSubmatch is [regexp.Regexp.FindSubmatch].
+func (e *Expression) FindSubmatch(b []byte) [][]byte { return e.Compiled().FindSubmatch(b) }
+
+// FindString is [regexp.Regexp.FindString].
+func (e *Expression) FindString(s string) string { return e.Compiled().FindString(s) }
+
+// FindStringIndex is [regexp.Regexp.FindStringIndex].
+func (e *Expression) FindStringIndex(s string) []int { return e.Compiled().FindStringIndex(s) }
+
+// FindStringSubmatch is [regexp.Regexp.FindStringSubmatch].
+func (e *Expression) FindStringSubmatch(s string) []string { return e.Compiled().FindStringSubmatch(s) }
+
+// FindAllString is [regexp.Regexp.FindAllString].
+func (e *Expression) FindAllString(s string, n int) []string { return e.Compiled().FindAllString(s, n) }
+
+// FindAllStringSubmatch is [regexp.Regexp.FindAllStringSubmatch].
+func (e *Expression) FindAllStringSubmatch(s string, n int) [][]string {
+	return e.Compiled().FindAllStringSubmatch(s, n)
+}
+
+// Split is [regexp.Regexp.Split].
+func (e *Expression) Split(s string, n int) []string { return e.Compiled().Split(s, n) }
+
+// ReplaceAllString is [regexp.Regexp.ReplaceAllString].
+func (e *Expression) ReplaceAllString(s, with string) string {
+	return e.Compiled().ReplaceAllString(s, with)
+}
+
+// ReplaceAllStringFunc is [regexp.Regexp.ReplaceAllStringFunc].
+func (e *Expression) ReplaceAllStringFunc(s string, with func(string) string) string {
+	return e.Compiled().ReplaceAllStringFunc(s, with)
+}
