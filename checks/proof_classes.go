@@ -73,7 +73,7 @@ var lacksName = lazy.Regexp(`is not (a function|a constructor|defined)|Cannot fi
 	`(Name|Import|ModuleNotFound|NoMethod)Error|module '[^']*' has no attribute|undefined method|NoSuchMethodError`)
 
 // timedOut matches how runners say that they gave up on a test.
-var timedOut = regexp.MustCompile(`(?i)\btimed out\b|\btimeout (of \d|>)`)
+var timedOut = lazy.Regexp(`(?i)\btimed out\b|\btimeout (of \d|>)`)
 
 // A classifier puts each test of a square in its class.
 type classifier struct {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/ed25519"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -77,9 +76,7 @@ func (c auditCommand) Run(ctx context.Context, out io.Writer) error {
 func (c auditCommand) print(out io.Writer, audit *ledger.Report) (err error) {
 	switch c.Format {
 	case "json":
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(struct {
+		err = printJSON(out, struct {
 			ledger.Counts
 			*ledger.Report
 		}{audit.Counts(), audit})

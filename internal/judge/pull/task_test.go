@@ -114,7 +114,7 @@ func TestADrawIsFixedByTheKeyOrByARecoveredValue(t *testing.T) {
 }
 
 func TestAMergeGroupFollowsTheEntryAheadOfIt(t *testing.T) {
-	rejected, accepted := pull.Attempt{MergeGroup: true, Verdict: checks.Reject}, pull.Attempt{MergeGroup: true, Verdict: checks.Accept}
+	rejected, accepted := pull.Attempt{Verdict: checks.Reject}, pull.Attempt{Verdict: checks.Accept}
 	for want, h := range map[checks.Outcome]pull.History{
 		"":            {},
 		checks.Wait:   {Behind: true},
