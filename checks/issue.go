@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,9 +37,13 @@ type Issue struct {
 type Label struct {
 	Name    string `json:"name"`
 	By      string `json:"by,omitempty"`
-	Removed bool   `json:"removed,omitempty"` // since the pull request was opened
+	Removed bool   `json:"removed,omitempty"` // by an outsider or a bot, too late, or from the whole repository
 	Void    Doubt  `json:"void,omitzero"`     // why it does not count
+	Unused  bool   `json:"unused,omitempty"`  // a condition that excludes it applies all the same
 }
+
+// Is reports whether the label has a name, in any letter case.
+func (l Label) Is(name string) bool { return strings.EqualFold(l.Name, name) }
 
 // A Doubt says why something was left out of a judgement.
 type Doubt struct {
@@ -49,16 +54,31 @@ type Doubt struct {
 // ID returns the ID of the issue's task.
 func (i Issue) ID() string { return contract.IssueID(i.Number) }
 
-// meets reports whether a condition with that filter applies under the issue. The agent chooses which
-// issue it names, so a label switches a condition off only if the issue was given to this agent.
+// whyNotLifting says why a label of the issue can switch no condition off, or nothing if it can.
+// The agent chooses which issue it names, so the issue must have been given to this agent.
+func (i Issue) whyNotLifting(label Label) string {
+	switch {
+	case i.Dropped:
+		return "this pull request no longer names the issue"
+	case i.Closed:
+		return "the issue is closed"
+	case label.Removed:
+		return "the label has been removed or renamed"
+	case i.AssignedBy == "":
+		return "a person with write access has yet to assign the issue to this pull request's author"
+	}
+	return ""
+}
+
+// meets reports whether a condition with that filter applies under the issue.
 func (i Issue) meets(filter []string) bool {
 	wanted, has := false, false
 	for _, entry := range filter {
 		name, excludes := strings.CutPrefix(entry, "!")
-		at := slices.IndexFunc(i.Labels, func(l Label) bool { return l.Void.Why == "" && strings.EqualFold(l.Name, name) })
+		at := slices.IndexFunc(i.Labels, func(l Label) bool { return l.Void.Why == "" && l.Is(name) })
 		if !excludes {
 			wanted, has = true, has || at >= 0
-		} else if at >= 0 && !i.Labels[at].Removed && i.AssignedBy != "" && !i.Closed && !i.Dropped {
+		} else if at >= 0 && i.whyNotLifting(i.Labels[at]) == "" {
 			return false
 		}
 	}
@@ -76,14 +96,21 @@ func (t Target) meetsLabels(filter []string) bool {
 // weighIssues returns the issues as a projection records them: masked, and with each doubt that matters marked.
 // That must be known now, because a record leaves out an organisation's conditions that do not apply.
 func (c *Conditions) weighIssues(p Projection) []Issue {
-	var unapplied []string // the labels that would switch a condition on
+	var unapplied, unlifted []string // the labels that would switch a condition on, and off
 	for _, condition := range c.list {
 		filter := condition.Labels
-		if condition.Labels = nil; !p.Target.meetsLabels(filter) && c.whyNotApplied(condition, p) == "" {
-			unapplied = append(unapplied, filter...)
+		if condition.Labels = nil; c.whyNotApplied(condition, p) != "" {
+			continue
+		}
+		for _, entry := range filter {
+			switch name, excludes := strings.CutPrefix(entry, "!"); {
+			case excludes && p.Target.meetsLabels(filter):
+				unlifted = append(unlifted, name)
+			case !excludes && !p.Target.meetsLabels(filter):
+				unapplied = append(unapplied, name)
+			}
 		}
 	}
-	unapplied = slices.DeleteFunc(unapplied, func(name string) bool { return strings.HasPrefix(name, "!") })
 
 	issues := slices.Clone(p.Target.Issues)
 	for i := range issues {
@@ -92,8 +119,10 @@ func (c *Conditions) weighIssues(p Projection) []Issue {
 		issue.Unread.Matters = issue.Unread.Matters || issue.Unread.Why != "" && len(unapplied) > 0
 		for j := range issue.Labels {
 			if label := &issue.Labels[j]; label.Void.Why != "" {
-				label.Void.Matters = label.Void.Matters || slices.ContainsFunc(unapplied, func(name string) bool { return strings.EqualFold(name, label.Name) })
+				label.Void.Matters = label.Void.Matters || slices.ContainsFunc(unapplied, label.Is)
 				label.Name = c.Mask(label.Name)
+			} else {
+				label.Unused = slices.ContainsFunc(unlifted, label.Is)
 			}
 		}
 	}
@@ -117,6 +146,10 @@ func issueDoubts(issues []Issue) (j assessment) {
 		tell(issue.Block, "has a block that does not count as it stands, because ")
 		for _, label := range issue.Labels {
 			tell(label.Void, "has the label "+text.Code(label.Name)+", which does not count, because ")
+			if label.Unused {
+				why := cmp.Or(issue.whyNotLifting(label), "this pull request has also named an issue under which the condition applies")
+				tell(Doubt{Why: why}, "has the label "+text.Code(label.Name)+", which does not switch a condition off, because ")
+			}
 		}
 		switch {
 		case issue.Dropped && issue.BlockBy != "":
@@ -137,7 +170,7 @@ func (i Issue) unfit() string {
 	case i.Closed:
 		return "is closed, so its task is finished"
 	case i.VouchedBy == "":
-		return "is no task, because nobody with write access wrote, labelled or assigned it before this pull request was opened"
+		return "is no task until a person with write access assigns it to this pull request's author"
 	}
 	return ""
 }

@@ -39,8 +39,36 @@ func TestTheAppsApprovalFollowsTheHeadAndTheVerdict(t *testing.T) {
 	approvals(t, w, pr, 1)
 
 	pr.AppApprovals()[0].Dismiss(maintainer)
-	pr.SetBody("Please look again.")
+	pr.WaitComment("its approval of this commit was dismissed")
+	finish(pr.Run("ci.yml"), "A", "B") // which makes another run of the same head
 	approvals(t, w, pr, 0)
+}
+
+func TestADraftIsApprovedOnceItIsReady(t *testing.T) {
+	w, repo := start(t, scoped+trusting)
+	pr := repo.Open(proposal{By: agent, Draft: true, Files: inScope().Files})
+	pr.WaitComment("because it is a draft")
+	approvals(t, w, pr, 0)
+	pr.SetDraft(false)
+	approvals(t, w, pr, 1)
+	pr.SetDraft(true)
+	approvals(t, w, pr, 0)
+	pr.SetDraft(false) // the App withdrew the approval itself, so it may give it again
+	approvals(t, w, pr, 1)
+}
+
+func TestTheAppDoesNotApproveOverARequestForChanges(t *testing.T) {
+	w, repo := start(t, scoped+trusting)
+	pr := repo.Open(inScope())
+	pr.RequestChanges("stranger", "No.")
+	approvals(t, w, pr, 1)
+	pr.RequestChanges(maintainer, "No.")
+	approvals(t, w, pr, 0)
+	pr.Push(push("src/more.go", "package pay\n"))
+	approvals(t, w, pr, 0)
+	pr.WaitComment("Accepted", "`maintainer` has requested changes")
+	pr.Approve(maintainer, "")
+	approvals(t, w, pr, 1)
 }
 
 func TestWhatEarnsNoApproval(t *testing.T) {

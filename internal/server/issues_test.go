@@ -133,3 +133,49 @@ func TestAnOpenIssuesFailingTestsStopNoOtherWork(t *testing.T) {
 	pr.Check().Rerun(maintainer)
 	stays(t, w, pr, "failure")
 }
+
+const liftable = "version: 1\nconditions: [{labels: ['!refactor'], scope: {allow: [src/]}}]\n"
+
+func TestTheCheckSaysWhyALabelLiftsNothing(t *testing.T) {
+	w, repo := start(t, liftable)
+	issue := repo.OpenIssue(maintainer, "Move it", "").Label(maintainer, "refactor")
+	pr := repo.Open(fixing(issue, outOfScope))
+	w.Run(stays(t, w, pr, "failure", "`refactor`, which does not switch a condition off", "has yet to assign the issue"))
+	issue.Assign(maintainer, agent)
+	if check := stays(t, w, pr, "success"); strings.Contains(check.Summary, "does not switch") {
+		t.Errorf("the label is said not to work: %s", check.Summary)
+	}
+	pr.SetBody(fmt.Sprint("Fixes #1, and fixes #", repo.OpenIssue(maintainer, "More", "").Number))
+	stays(t, w, pr, "failure", "has also named an issue under which the condition applies")
+}
+
+func TestAnAgentCannotReopenAnIssueToUseItAgain(t *testing.T) {
+	w, repo := start(t, liftable+"require_task: true\n")
+	issue := repo.OpenIssue(maintainer, "Move it", "").Label(maintainer, "refactor").Assign(maintainer, agent).Close(maintainer).Reopen(agent)
+	pr := repo.Open(fixing(issue, outOfScope))
+	stays(t, w, pr, "failure", "is out of scope", "is no task until a person with write access assigns it")
+	issue.Assign(maintainer, agent)
+	stays(t, w, pr, "success")
+}
+
+func TestARenamedLabelIsNotPassedOver(t *testing.T) {
+	w, repo := start(t, "version: 1\nconditions: [{labels: [docs], scope: {allow: [docs/]}}, {labels: ['!free'], scope: {allow: [src/]}}]\n")
+	gains := repo.OpenIssue(maintainer, "Reword", "").Label(maintainer, "documentation")
+	loses := repo.OpenIssue(maintainer, "Move it", "").Label(maintainer, "free").Assign(maintainer, agent)
+	repo.RenameLabel("documentation", "docs")
+	repo.RenameLabel("free", "gratis")
+	stays(t, w, repo.Open(fixing(gains, inScope().Files)), "action_required", "`docs`, which does not count, because GitHub does not say who added it")
+	stays(t, w, repo.Open(fixing(loses, outOfScope)), "failure", "the label has been removed or renamed")
+	stays(t, w, repo.Open(fixing(loses, inScope().Files)), "success")
+}
+
+func TestATaskAfterAnUnreadableIssueIsJudgedAgainOnceItCanBeRead(t *testing.T) {
+	w, repo := start(t, "version: 1\n")
+	repo.OpenIssue(maintainer, "First", "").Close(maintainer)
+	repo.Push("main", push(".github/exitcheck/tasks/A-1.yml", "{version: 1, task: {after: ['#1']}}"))
+	w.Installation("acme").Withhold("issues")
+	pr := repo.Open(proposal{By: agent, Body: "Task: A-1", Files: inScope().Files})
+	stays(t, w, pr, "failure", "comes after `#1`")
+	w.Installation("acme").AcceptPermissions()
+	pr.WaitCheck("success")
+}

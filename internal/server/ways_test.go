@@ -1,9 +1,11 @@
 package server_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
+	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/rig/githubtest"
 )
 
@@ -108,4 +110,25 @@ func TestAWaitThatCannotEndFailsAtOnce(t *testing.T) {
 		stays(t, w, mend, "in_progress", "is awaited")
 		mend.Enqueue(githubtest.Squash).WaitCheck("failure", "add `merge_group` to its triggers")
 	})
+}
+
+func TestAWaitSaysWhyItsWorkflowDoesNotStart(t *testing.T) {
+	w, repo := start(t, tested)
+	stays(t, w, repo.Open(inScope()), "in_progress", "there is no `.github/workflows/ci.yml`")
+
+	repo.Push("main", push(".github/workflows/ci.yml", "on: [push, pull_request]\njobs: {test: {}}\n"))
+	finish(repo.Run("ci.yml", "main"), "A")
+	pr := repo.Open(proposal{By: agent, Files: files{"src/b": "b"}})
+	lookAfterAMinute := func() {
+		if err := w.Store.SaveClocks(t.Context(), repo.ID, pr.Number, pr.Head(), pull.Clocks{WaitingSince: time.Now().Add(-pull.FirstPoll)}); err != nil {
+			t.Fatal(err)
+		}
+		pr.SetBody(fmt.Sprint(w.Now()))
+	}
+	stays(t, w, pr, "in_progress", "is awaited from `ci.yml`.")
+	lookAfterAMinute()
+	stays(t, w, pr, "in_progress", "which has not started")
+	repo.DisableWorkflow("ci.yml")
+	lookAfterAMinute()
+	stays(t, w, pr, "in_progress", "which is disabled")
 }

@@ -128,19 +128,25 @@ func (h History) Candidates(target string, live []Review, stored []Approval, fir
 // RequestsForChanges returns those that are still a person's last word, and are bound to a run.
 func (h History) RequestsForChanges(target string, live []Review) []Candidate {
 	var all []Candidate
-	for i, review := range live {
-		by := reviewer(review.By.Login, review.By.Bot)
-		replaces := func(later Review) bool { return later.UserID == review.UserID && later.takesSides() }
-		if review.State != changesRequested || by.Bot || slices.ContainsFunc(live[i+1:], replaces) {
-			continue
-		}
+	for _, review := range Objections(live) {
 		review.Body = "" // which waives nothing
-		c := Candidate{Review: checks.Review{By: by, At: review.SubmittedAt.UTC()}, Approval: review.Approval(h.Now), Refuses: true}
+		c := Candidate{Review: checks.Review{By: review.By, At: review.SubmittedAt.UTC()}, Approval: review.Approval(h.Now), Refuses: true}
 		if c = h.bind(c, target); c.Review.Void == "" {
 			all = append(all, c)
 		}
 	}
 	return all
+}
+
+// Objections returns the people's requests for changes that no later review of theirs has replaced, whichever head they were for.
+func Objections(live []Review) (standing []Review) {
+	for i, review := range live {
+		replaces := func(later Review) bool { return later.UserID == review.UserID && later.takesSides() }
+		if review.State == changesRequested && !reviewer(review.By.Login, review.By.Bot).Bot && !slices.ContainsFunc(live[i+1:], replaces) {
+			standing = append(standing, review)
+		}
+	}
+	return standing
 }
 
 // bind finds the run that the check showed when an approval was given.

@@ -3,6 +3,7 @@ package pull
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"exitcheck/checks"
@@ -13,6 +14,7 @@ const (
 	FirstPoll    = time.Minute
 	longestPoll  = 10 * time.Minute
 	approvedPoll = 30 * time.Minute // no webhook tells that an approver has lost access
+	issuePoll    = 30 * time.Minute // no sweep finds that an issue was closed
 	pollingEnds  = 7 * 24 * time.Hour
 )
 
@@ -41,6 +43,9 @@ type Schedule struct {
 func (h History) Schedule(decide func(checks.Situation) checks.Verdict) Schedule {
 	s := Schedule{Situation: h.Situation()}
 	s.judgeAt(h.Delegation.Expires)
+	if slices.ContainsFunc(h.Delegation.After, func(id string) bool { return isIssue(id) && !slices.Contains(h.Task.Finished, id) }) {
+		s.judgeAt(s.Situation.Now.Add(issuePoll))
+	}
 
 	draft := decide(s.Situation)
 	s.AwaitsMore = awaitsMoreThanCheckRuns(draft)

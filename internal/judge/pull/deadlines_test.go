@@ -109,3 +109,11 @@ func TestWhatATrialVerdictMakesWorthGathering(t *testing.T) {
 		equal(t, test.name, got, []bool{test.trace, test.reviews, test.awaitsMore})
 	}
 }
+
+func TestATaskThatAwaitsAnIssueIsJudgedAgainWithoutAWebhook(t *testing.T) {
+	h := openedBy("agent[bot]")
+	h.Delegation.After = []string{"REQ-1", "#11"}
+	equal(t, "while it is open", h.Schedule(always(verdictOf(checks.Reject))).Next, minute(30))
+	h.Task.Finished = []string{"#11"}
+	equal(t, "once it is closed", h.Schedule(always(verdictOf(checks.Reject))).Next, time.Time{})
+}

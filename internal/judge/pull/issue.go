@@ -14,7 +14,8 @@ import (
 // An IssueHistory is what GitHub tells of an issue, and of all that was done to it.
 type IssueHistory struct {
 	Number    int
-	Title     string // as it is now
+	Title     string   // as it is now
+	Labels    []string // likewise
 	Closed    bool
 	Revisions []Revision   // of its text, the first one first
 	Events    []IssueEvent // the earliest first
@@ -50,6 +51,7 @@ const (
 	Assigned   IssueEventKind = "assigned"
 	Unassigned IssueEventKind = "unassigned"
 	Renamed    IssueEventKind = "renamed"
+	Reopened   IssueEventKind = "reopened"
 )
 
 // People returns the logins of whom it matters whether they have write access.
@@ -83,6 +85,7 @@ func (i IssueHistory) Before(opened time.Time, author string, writers []string) 
 	for _, event := range i.Events {
 		r.readEvent(event, author)
 	}
+	r.readLabels(i.Labels)
 	for _, event := range slices.Backward(i.Events) {
 		if event.Kind == Renamed && event.At.After(opened) {
 			r.Title = event.Value
@@ -161,18 +164,23 @@ func (r *issueReader) readEvent(e IssueEvent, author string) {
 	if why == "" && (e.Kind == Labeled || e.Kind == Assigned) {
 		r.VouchedBy = cmp.Or(r.VouchedBy, e.By.Login)
 	}
-	at := slices.IndexFunc(r.Labels, func(l checks.Label) bool { return strings.EqualFold(l.Name, e.Value) })
+	at := slices.IndexFunc(r.Labels, func(l checks.Label) bool { return l.Is(e.Value) })
 	counted := at >= 0 && r.Labels[at].Void.Why == ""
 	switch e.Kind {
 	case Renamed:
 		r.noteEdit(e.At)
+	case Reopened:
+		// What a person gave out ended when the issue was closed. Else an agent could use one assignment for ever.
+		if r.whyNot(Act{By: e.By}) != "" {
+			r.VouchedBy, r.AssignedBy = "", ""
+		}
 	case Assigned, Unassigned:
 		if !strings.EqualFold(e.Value, author) {
 			return
 		}
 		// An issue may be given to an agent at any time.
 		if r.AssignedBy = ""; e.Kind == Assigned && r.whyNot(Act{By: e.By}) == "" {
-			r.AssignedBy = e.By.Login
+			r.AssignedBy, r.VouchedBy = e.By.Login, cmp.Or(r.VouchedBy, e.By.Login)
 		}
 	case Labeled:
 		label := checks.Label{Name: e.Value, By: e.By.Login}
@@ -190,6 +198,21 @@ func (r *issueReader) readEvent(e IssueEvent, author string) {
 			r.Labels[at].Removed = true
 		} else if at >= 0 {
 			r.Labels = slices.Delete(r.Labels, at, at+1)
+		}
+	}
+}
+
+// readLabels compares what the events told with the labels that the issue has now. When a label
+// of the repository is renamed or deleted, its issues get no event, and the old events keep the old name.
+func (r *issueReader) readLabels(present []string) {
+	for i, label := range r.Labels {
+		if label.Void.Why == "" && !slices.ContainsFunc(present, label.Is) {
+			r.Labels[i].Removed = true
+		}
+	}
+	for _, name := range present {
+		if !slices.ContainsFunc(r.Labels, func(l checks.Label) bool { return l.Is(name) }) {
+			r.Labels = append(r.Labels, checks.Label{Name: name, Void: checks.Doubt{Why: "GitHub does not say who added it, as happens when a label is renamed"}})
 		}
 	}
 }

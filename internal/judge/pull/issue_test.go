@@ -65,7 +65,10 @@ func TestWhichLabelsAndAssignmentsOfAnIssueCount(t *testing.T) {
 		"owner labeled x, owner+ unlabeled x":                     "vouched:owner assigned: x(removed)",
 		"stranger labeled x, owner labeled x":                     "vouched:owner assigned: x",
 		"owner assigned Agent[bot]":                               "vouched:owner assigned:owner",
-		"owner+ assigned agent[bot]":                              "vouched: assigned:owner",
+		"owner+ assigned agent[bot]":                              "vouched:owner assigned:owner",
+		"owner assigned agent[bot], agent[bot] reopened -":        "vouched: assigned:",
+		"owner assigned agent[bot], owner+ reopened -":            "vouched:owner assigned:owner",
+		"stranger reopened -, owner assigned agent[bot]":          "vouched:owner assigned:owner",
 		"owner assigned other":                                    "vouched:owner assigned:",
 		"agent[bot] assigned agent[bot]":                          "vouched: assigned:",
 		"owner assigned agent[bot], owner+ unassigned agent[bot]": "vouched:owner assigned:",
@@ -73,6 +76,9 @@ func TestWhichLabelsAndAssignmentsOfAnIssueCount(t *testing.T) {
 		history := pull.IssueHistory{Revisions: []pull.Revision{{Act: act("stranger")}}}
 		for event := range slices.Chunk(strings.Fields(strings.ReplaceAll(events, ",", "")), 3) {
 			history.Events = append(history.Events, pull.IssueEvent{Act: act(event[0]), Kind: pull.IssueEventKind(event[1]), Value: event[2]})
+			if history.Labels = slices.DeleteFunc(history.Labels, checks.Label{Name: event[2]}.Is); event[1] == "labeled" {
+				history.Labels = append(history.Labels, event[2])
+			}
 		}
 		issue := history.Before(opened, "agent[bot]", []string{"owner"})
 		got := fmt.Sprintf("vouched:%s assigned:%s", issue.VouchedBy, issue.AssignedBy)

@@ -38,6 +38,7 @@ const (
 	SawRequest  SightingKind = "request"  // someone who was asked for a review
 
 	SawWithdrawal SightingKind = "withdrawal" // the author and the id of a review that requests changes or was dismissed
+	SawRetraction SightingKind = "retraction" // the id of an approval that the App dismissed itself
 )
 
 // Sightings are those of one pull request, the earliest first.

@@ -92,6 +92,16 @@ func (i *Issue) Label(by, name string) *Issue {
 	return i.happen("labeled", i.server.person(by), object{"label": i.labelJSON(name)})
 }
 
+// RenameLabel renames a label of the repository. The issues that have it get no event, and their old events keep the old name.
+func (r *Repo) RenameLabel(former, name string) {
+	defer r.server.step()()
+	for _, t := range r.threads() {
+		if at := slices.Index(t.labels, former); at >= 0 {
+			t.labels[at] = name
+		}
+	}
+}
+
 // Assign assigns the issue. As on GitHub, the actor of the event is the assignee.
 func (i *Issue) Assign(by, assignee string) *Issue {
 	s := i.server
@@ -111,6 +121,13 @@ func (i *Issue) Close(by string) *Issue {
 func (i *Issue) close(by *account) *Issue {
 	i.closed = i.server.clock.now()
 	return i.happen("closed", by, nil)
+}
+
+// Reopen reopens the issue.
+func (i *Issue) Reopen(by string) *Issue {
+	defer i.server.step()()
+	i.closed = time.Time{}
+	return i.happen("reopened", i.server.person(by), nil)
 }
 
 // Closed reports whether the issue is closed.

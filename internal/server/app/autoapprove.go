@@ -41,6 +41,12 @@ func (g *gatherer) weighApproval(ctx context.Context, run *artifacts.Run, condit
 	if why := conditions.WhyNotUnread(run.Verdict, run.Projection.Target); why != "" {
 		return autoApproval{whyNot: why}, nil
 	}
+	if g.pull.Draft { // GitHub refuses auto-merge on a draft, so the approval would come too early to start one
+		return autoApproval{whyNot: "it is a draft"}, nil
+	}
+	if why, err := g.whoObjects(ctx); err != nil || why != "" {
+		return autoApproval{whyNot: why}, err
+	}
 
 	// No delivery tells who pushed before the pull request was opened, but the branch's log does.
 	log, err := g.api.Activities(ctx, g.pull.HeadRef, time.Time{})
@@ -63,6 +69,23 @@ func (g *gatherer) weighApproval(ctx context.Context, run *artifacts.Run, condit
 	return autoApproval{given: true}, nil
 }
 
+// whoObjects says how a person has spoken against the change, or nothing. An accept needs no review, but does not overrule one.
+func (g *gatherer) whoObjects(ctx context.Context) (string, error) {
+	reviews, err := g.api.Reviews(ctx, g.pull.Number)
+	if err != nil {
+		return "", err
+	}
+	if wasOverruled(reviews, g.head, g.history.Seen) {
+		return "its approval of this commit was dismissed", nil
+	}
+	for _, review := range pull.Objections(reviewsOfOthers(reviews)) {
+		if canWrite, err := g.api.CanWrite(ctx, review.By.Login); err != nil || canWrite {
+			return text.Name(review.By.Login) + " has requested changes, and has not approved since", err
+		}
+	}
+	return "", nil
+}
+
 func (rc *repoClient) isInAll(ctx context.Context, login string, lists [][]contract.Person) (bool, error) {
 	for _, people := range lists {
 		if pull.IsAmong(login, people) {
@@ -82,6 +105,19 @@ func isOwnReview(byBot bool, body string) bool {
 	return byBot && strings.HasPrefix(body, approvalMarker)
 }
 
+func markerOf(head string) string { return approvalMarker + head + " -->" }
+
+func isApprovalOf(review github.Review, head string) bool {
+	return review.User.Bot && strings.HasPrefix(review.Body, markerOf(head))
+}
+
+// wasOverruled reports whether anyone but the App has dismissed its approval of a head.
+func wasOverruled(reviews []github.Review, head string, seen pull.Sightings) bool {
+	return slices.ContainsFunc(reviews, func(r github.Review) bool {
+		return isApprovalOf(r, head) && pull.ReviewState(r.State) != pull.Approved && !slices.Contains(seen.Of(pull.SawRetraction), fmt.Sprint(r.ID))
+	})
+}
+
 // reviewIsDue reports whether a pull request should have the App's approval, or may have one to withdraw.
 func reviewIsDue(p store.Pull, seen pull.Sightings) bool {
 	return p.Open && (p.Judged.Notice.Approves != "" || len(seen.Of(pull.SawApproval)) > 0)
@@ -97,17 +133,19 @@ func (s *Service) review(ctx context.Context, api *github.Repo, p store.Pull) er
 	if err != nil {
 		return err
 	}
-	notice, ofHead := p.Judged.Notice, approvalMarker+p.Head+" -->"
+	notice := p.Judged.Notice
 	earned := notice.Approves == p.Head
-	body := fmt.Sprintf("%s\nExitcheck accepted `%s` with no warning. [See the run](%s).", ofHead, text.Short(p.Head), notice.RunURL)
-	due := earned
+	due := earned && !wasOverruled(reviews, p.Head, seen)
 	for _, review := range reviews {
-		switch stands := pull.ReviewState(review.State) == pull.Approved; {
-		case !isOwnReview(review.User.Bot, review.Body):
-		case stands && earned && strings.HasPrefix(review.Body, ofHead), !stands && review.Body == body: // a person's dismissal stands too
+		switch {
+		case !isOwnReview(review.User.Bot, review.Body), pull.ReviewState(review.State) != pull.Approved:
+		case earned && isApprovalOf(review, p.Head):
 			due = false
-		case stands:
-			if err := api.Dismiss(ctx, p.Number, review.ID, "The head or its verdict has changed since this approval."); err != nil {
+		default:
+			if err := s.Store.See(ctx, p.Repository, p.Number, pull.Sighting{Kind: pull.SawRetraction, Value: fmt.Sprint(review.ID), At: time.Now()}); err != nil {
+				return err
+			}
+			if err := api.Dismiss(ctx, p.Number, review.ID, "The pull request or its verdict has changed since this approval."); err != nil {
 				return err
 			}
 		}
@@ -119,5 +157,6 @@ func (s *Service) review(ctx context.Context, api *github.Repo, p store.Pull) er
 	if err := s.Store.See(ctx, p.Repository, p.Number, pull.Sighting{Kind: pull.SawApproval, Value: "given", At: time.Now()}); err != nil {
 		return err
 	}
+	body := fmt.Sprintf("%s\nExitcheck accepted `%s` with no warning. [See the run](%s).", markerOf(p.Head), text.Short(p.Head), notice.RunURL)
 	return api.Approve(ctx, p.Number, p.Head, body)
 }

@@ -115,7 +115,7 @@ func (d delivery) pullRequest(ctx context.Context) error {
 		seen = append(seen, pull.Sighting{Kind: pull.SawLabel, Value: p.Label, At: p.UpdatedAt})
 	case "opened", "reopened", "closed", "stacked":
 	default:
-		if known.Head == "" || known.BaseRef == p.BaseRef { // else it has left its stack
+		if leftStack := known.Head != "" && known.BaseRef != p.BaseRef; !leftStack && !d.draftMatters(ctx) {
 			return nil
 		}
 	}
@@ -142,9 +142,26 @@ func (d delivery) pullRequest(ctx context.Context) error {
 
 // labelMatters reports whether a label could change a verdict. It can only make a contract apply that did not.
 func (d delivery) labelMatters(ctx context.Context) bool {
+	run, err := d.lastRun(ctx)
+	return err != nil || run.ID == "" || run.Overview.PartlyExcused
+}
+
+// draftMatters reports whether an accepted pull request has become a draft, or ready. The App's approval depends on that.
+func (d delivery) draftMatters(ctx context.Context) bool {
+	if d.Action != "ready_for_review" && d.Action != "converted_to_draft" {
+		return false
+	}
+	run, err := d.lastRun(ctx)
+	return err != nil || run.Verdict == checks.Accept
+}
+
+// lastRun returns the newest run on the pull request's head, if there is one.
+func (d delivery) lastRun(ctx context.Context) (store.Run, error) {
 	runs, err := d.db.RunsOfHead(ctx, d.repository.ID, d.Pull.HeadSHA)
-	at := slices.IndexFunc(runs, func(run store.Run) bool { return run.Number == d.Pull.Number })
-	return err != nil || at < 0 || runs[at].Overview.PartlyExcused
+	if at := slices.IndexFunc(runs, func(run store.Run) bool { return run.Number == d.Pull.Number }); at >= 0 {
+		return runs[at], err
+	}
+	return store.Run{}, err
 }
 
 func (d delivery) storedPull(open bool) store.Pull {
@@ -159,7 +176,7 @@ func (d delivery) review(ctx context.Context) error {
 		ID: d.Review.ID, By: checks.Account{Login: d.Review.User.Login, Bot: d.Review.User.Bot},
 		State: pull.ReviewState(d.Review.State), Body: d.Review.Body, Commit: d.Review.CommitID, SubmittedAt: d.Review.SubmittedAt,
 	}
-	if review.State == pull.Commented || isOwnReview(review.By.Bot, review.Body) {
+	if review.State == pull.Commented || isOwnReview(review.By.Bot, review.Body) && d.Sender.Bot {
 		return nil
 	}
 	subjects, err := d.headsOf(ctx, d.Pull.Number, d.Pull.HeadSHA)

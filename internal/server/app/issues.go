@@ -77,13 +77,13 @@ func (rc *repoClient) issueBefore(ctx context.Context, live github.Issue, opened
 	act := func(by github.Account, at time.Time) pull.Act {
 		return pull.Act{By: checks.Account{Login: by.Login, Bot: by.Bot}, At: at}
 	}
-	history := pull.IssueHistory{Number: live.Number, Title: live.Title, Closed: live.Closed}
+	history := pull.IssueHistory{Number: live.Number, Title: live.Title, Labels: live.Labels, Closed: live.Closed}
 	for _, r := range revisions {
 		history.Revisions = append(history.Revisions, pull.Revision{Act: act(r.By, r.At), Text: r.Text, Erased: r.Erased})
 	}
 	for _, e := range events {
-		if e.Value != "" { // the others, such as a mention, do not bear on a task
-			history.Events = append(history.Events, pull.IssueEvent{Act: act(e.By, e.At), Kind: pull.IssueEventKind(e.Kind), Value: e.Value})
+		if kind := pull.IssueEventKind(e.Kind); e.Value != "" || kind == pull.Reopened { // the others, such as a mention, do not bear on a task
+			history.Events = append(history.Events, pull.IssueEvent{Act: act(e.By, e.At), Kind: kind, Value: e.Value})
 		}
 	}
 	var writers []string
@@ -144,5 +144,8 @@ func (g *gatherer) isFinished(ctx context.Context, task string) (bool, error) {
 		return false, err
 	}
 	issue, err := g.api.Issue(ctx, number)
+	if errors.Is(err, github.ErrForbidden) {
+		return false, g.watches.Add(ctx, store.PermissionTopic)
+	}
 	return issue.Closed, unlessUnreadable(err)
 }

@@ -229,7 +229,7 @@ func memosOf(h pull.History, conditions *checks.Conditions) []ledger.Memo {
 	var fromAuthor pull.Sightings
 	for _, s := range h.Seen {
 		switch s.Kind {
-		case pull.SawRequest, pull.SawWithdrawal:
+		case pull.SawRequest, pull.SawWithdrawal, pull.SawRetraction:
 		case pull.SawClaim, pull.SawLabel, pull.SawIssue:
 			if conditions != nil {
 				s.Value = conditions.Mask(s.Value)

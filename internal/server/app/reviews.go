@@ -47,20 +47,12 @@ func (g *gatherer) readCandidates(ctx context.Context) ([]pull.Candidate, error)
 	if err != nil {
 		return nil, err
 	}
-	var live []pull.Review
-	firstSeen := map[string]time.Time{}
-	for _, r := range listed {
-		if isOwnReview(r.User.Bot, r.Body) {
+	live, firstSeen := reviewsOfOthers(listed), map[string]time.Time{}
+	for _, r := range live {
+		if _, known := firstSeen[r.Commit]; known || r.State != pull.Approved {
 			continue
 		}
-		live = append(live, pull.Review{
-			ID: r.ID, UserID: r.User.ID, By: checks.Account{Login: r.User.Login, Bot: r.User.Bot},
-			State: pull.ReviewState(r.State), Body: r.Body, Commit: r.CommitID, SubmittedAt: r.SubmittedAt,
-		})
-		if _, known := firstSeen[r.CommitID]; known || pull.ReviewState(r.State) != pull.Approved {
-			continue
-		}
-		if head, err := g.Store.Head(ctx, g.ID, g.pull.Number, r.CommitID); err != nil {
+		if head, err := g.Store.Head(ctx, g.ID, g.pull.Number, r.Commit); err != nil {
 			return nil, err
 		} else if head.SHA != "" {
 			firstSeen[head.SHA] = head.FirstSeen
@@ -69,6 +61,19 @@ func (g *gatherer) readCandidates(ctx context.Context) ([]pull.Candidate, error)
 	h := g.history
 	h.Now = time.Now() // a review that has only just been listed may be newer than this judgement
 	return append(h.Candidates(g.branch, live, stored, firstSeen), h.RequestsForChanges(g.branch, live)...), nil
+}
+
+// reviewsOfOthers leaves out the App's own.
+func reviewsOfOthers(listed []github.Review) (reviews []pull.Review) {
+	for _, r := range listed {
+		if !isOwnReview(r.User.Bot, r.Body) {
+			reviews = append(reviews, pull.Review{
+				ID: r.ID, UserID: r.User.ID, By: checks.Account{Login: r.User.Login, Bot: r.User.Bot},
+				State: pull.ReviewState(r.State), Body: r.Body, Commit: r.CommitID, SubmittedAt: r.SubmittedAt,
+			})
+		}
+	}
+	return reviews
 }
 
 // readShown adds the change, the contract and the findings that an approver was shown.

@@ -18,6 +18,7 @@ import (
 type Issue struct {
 	Number       int
 	Title, Body  string
+	Labels       []string
 	Author       Account
 	Closed, Pull bool
 	CreatedAt    time.Time
@@ -25,8 +26,12 @@ type Issue struct {
 
 func toIssue(i *gh.Issue) Issue {
 	i = cmp.Or(i, &gh.Issue{})
+	var labels []string
+	for _, label := range i.Labels {
+		labels = append(labels, label.GetName())
+	}
 	return Issue{
-		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(), Author: toAccount(i.GetUser()),
+		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(), Labels: labels, Author: toAccount(i.GetUser()),
 		Closed: i.GetState() == "closed", Pull: i.IsPullRequest(), CreatedAt: i.GetCreatedAt().Time,
 	}
 }

@@ -84,8 +84,8 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 			return checks.Evidence{Missing: "is missing: " + workflow + never, Skipped: true}, baseline, err
 		}
 		why := c.whyNoRun(refusal)
-		if why == "" && c.Overdue {
-			why = ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`"
+		if why == "" {
+			why, err = c.whyNotStarted(ctx, need.Workflow)
 		}
 		head.Pending = "is awaited from " + workflow + why
 	case awaitsApproval(*run):

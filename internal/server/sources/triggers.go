@@ -2,8 +2,11 @@ package sources
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"exitcheck/formats/workflow"
+	"exitcheck/internal/server/github"
 	"exitcheck/text"
 )
 
@@ -30,6 +33,29 @@ func (c *Collector) neverStarts(ctx context.Context, file string) (why string, _
 		}
 	}
 	return why, nil
+}
+
+// whyNotStarted says what may keep a workflow from starting, continuing its name. The check goes on
+// waiting, because a ruleset can run a workflow from another repository, and one can be enabled again.
+func (c *Collector) whyNotStarted(ctx context.Context, file string) (string, error) {
+	path := []string{workflow.Folder + file}
+	inTarget, errTarget := c.Git.List(ctx, c.Tip, path, false)
+	inHead, errHead := c.Git.List(ctx, c.Head, path, false)
+	switch err := errors.Join(errTarget, errHead); {
+	case err != nil:
+		return "", err
+	case len(inTarget)+len(inHead) == 0:
+		return ", but there is no " + text.Code(path[0]) + ". Add that workflow, or correct its name in the contract", nil
+	case !c.Overdue:
+		return "", nil
+	}
+	switch state, err := c.Repo.WorkflowState(ctx, file); {
+	case err != nil && !errors.Is(err, github.ErrNotFound):
+		return "", err
+	case strings.HasPrefix(state, "disabled"):
+		return ", which is disabled. Enable it under Actions, and then push a commit", nil
+	}
+	return ", which has not started. If its path filter leaves this change out, give the evidence a matching `when`", nil
 }
 
 // workflowAt returns a workflow's file in a commit, or nil if it is absent or too large.

@@ -230,3 +230,15 @@ func TestWhatNeedsPeopleInChromium(t *testing.T) {
 	b.inspect("side-doors")
 	done()
 }
+
+func TestARunShowsItsIssueAsItStood(t *testing.T) {
+	t.Parallel()
+	w := world(t)
+	repo := w.Repo("acme/payments", scoped)
+	issue := repo.OpenIssue(maintainer, "Round fees", "Round <b>half</b> up.").Label(maintainer, "bug").Label("stranger", "urgent").Assign(maintainer, agent)
+	pr := repo.Open(proposal{By: agent, Body: "Fixes #1", Files: files{"src/a.go": "a"}})
+	issue.SetBody(maintainer, "Round down.")
+	signIn(t, w, w.Config.PublicURL, maintainer).get("/runs/"+idOf(pr.WaitCheck("action_required"))).has(
+		"#1 Round fees", "Written by maintainer", "Assigned to the author by maintainer", "Label bug by maintainer.",
+		"Label urgent by stranger, which does not count", "Round <b>half</b> up.").lacks("Round down")
+}

@@ -42,6 +42,7 @@ type runView struct {
 	Marks    excerpt[string]
 	Commits  excerpt[string]
 	Attempts excerpt[attemptView] // the newest first
+	Issues   []issueView
 	Layers   []layerView
 
 	File       string
@@ -102,6 +103,11 @@ type layerView struct {
 	Lines excerpt[string]
 }
 
+type issueView struct {
+	checks.Issue
+	Lines excerpt[string]
+}
+
 func viewOf(record store.Run, run *artifacts.Run) *runView {
 	summary := report.Summarise(run)
 	v := &runView{
@@ -113,6 +119,7 @@ func viewOf(record store.Run, run *artifacts.Run) *runView {
 		Marks:    excerptOf(run.Claimed.Marks, maxFindings),
 		Commits:  excerptOf(run.Observed.Commits, maxFindings),
 		Layers:   mapped(run.Contract, layerOf),
+		Issues:   mapped(run.Projection.Target.Issues, issueOf),
 	}
 	if run.Outcome != checks.Accept && len(v.Sections) > 0 {
 		v.Next, v.Sections = v.Sections[:1], v.Sections[1:]
@@ -217,6 +224,10 @@ func sessionOf(session artifacts.Session) sessionView {
 	return view
 }
 
-func layerOf(layer artifacts.Layer) layerView {
-	return layerView{layer, excerptOf(strings.Split(strings.TrimRight(layer.Text, "\r\n"), "\n"), maxContractLines)}
+func layerOf(layer artifacts.Layer) layerView { return layerView{layer, linesOf(layer.Text)} }
+
+func issueOf(issue checks.Issue) issueView { return issueView{issue, linesOf(issue.Text)} }
+
+func linesOf(source string) excerpt[string] {
+	return excerptOf(strings.Split(strings.TrimRight(strings.ReplaceAll(source, "\r\n", "\n"), "\r\n"), "\n"), maxContractLines)
 }

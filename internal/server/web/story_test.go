@@ -71,6 +71,7 @@ func plantHostile(t *testing.T, w *servertest.World, repo *githubtest.Repo) stri
 	list := []string{hostile}
 	origin := checks.Origin{Commit: hostile, URL: "javascript:alert(1)", Files: map[string]string{hostile: hostile}}
 	finding := checks.Finding{Subject: hostile, Message: hostile, Path: hostile, Line: 1, Fix: hostile, Status: checks.Failed}
+	issue := checks.Issue{Title: hostile, Text: hostile, Writers: list, BlockBy: hostile, AssignedBy: hostile, Labels: []checks.Label{{Name: hostile, By: hostile}}}
 	call := artifacts.Call{Tool: hostile, Paths: list, Programs: list, Decision: hostile, Reason: hostile}
 	return plant(t, w, repo, "hostile", artifacts.Run{
 		Verdict: checks.Verdict{Outcome: checks.Reject, Conditions: []checks.Result{
@@ -81,7 +82,7 @@ func plantHostile(t *testing.T, w *servertest.World, repo *githubtest.Repo) stri
 		Claimed: artifacts.Claimed{Title: hostile, Marks: list, Log: "javascript:alert(1)", Trace: &artifacts.Trace{Sessions: []artifacts.Session{
 			{Agent: hostile, Task: hostile, Models: list, Prompts: list, Permissions: list, Calls: []artifacts.Call{call}},
 		}}},
-		Projection: checks.Projection{Changes: []change.File{{Path: hostile}}, Evidence: []checks.Receipt{{Name: hostile, Head: origin, Baseline: origin}}},
+		Projection: checks.Projection{Target: checks.Target{Issues: []checks.Issue{issue}}, Changes: []change.File{{Path: hostile}}, Evidence: []checks.Receipt{{Name: hostile, Head: origin, Baseline: origin}}},
 		Situation: checks.Situation{
 			Asked: hostile, Author: checks.Account{Login: hostile}, Reviews: []checks.Review{{By: checks.Account{Login: hostile}, Waiver: hostile, Void: hostile}},
 		},
