@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -118,4 +119,45 @@ func TestGitHubCountsTheApprovalOnlyOfAnAppThatCanWriteCode(t *testing.T) {
 	w.Installation("acme").Grant("contents", "write")
 	pr.Push(push("src/more.go", ""))
 	w.Wait("the merge", pr.Merged)
+}
+
+func TestOnlyWholeProofEarnsAnApproval(t *testing.T) {
+	w, repo := start(t, `version: 1
+evidence:
+  unit: {workflow: ci.yml, artifact: unit}
+  old-tests: {workflow: ci.yml, artifact: old-tests}
+  old-code: {workflow: ci.yml, artifact: old-code}
+conditions:
+  - proof: {evidence: [unit], old_tests: [old-tests], old_code: [old-code]}
+`+trusting)
+	report := func(a, b string) files {
+		var events string
+		for test, action := range map[string]string{"TestA": a, "TestB": b} {
+			if action != "" {
+				events += fmt.Sprintf(`{"Action":%q,"Package":"pay","Test":%q}`+"\n", action, test)
+			}
+		}
+		return files{"tests.json": events + fmt.Sprintf(`{"Action":%q,"Package":"pay"}`, map[bool]string{true: "fail", false: "pass"}[a == "fail" || b == "fail"])}
+	}
+	unbuilt := files{"tests.json": `{"Action":"output","Package":"pay","Output":"FAIL\tpay [build failed]\n"}` + "\n" + `{"Action":"fail","Package":"pay"}`}
+	const source = "package pay\n\nfunc %s(t *testing.T) {\n\tif Fee() != %d {\n\t\tt.Fatal()\n\t}\n}\n"
+	repo.Push("main", push("a_test.go", fmt.Sprintf(source, "TestA", 1)))
+	repo.Run("ci.yml", "main").Upload("unit", report("pass", "")).Complete("success")
+	for _, c := range []struct {
+		oldTests, oldCode files
+		says              string
+		want              int
+	}{
+		{report("pass", ""), report("pass", "fail"), "Accepted", 1},
+		{report("fail", ""), report("fail", "fail"), "has a warning", 0},
+		{unbuilt, report("pass", "fail"), "could not see everything", 0},
+	} {
+		pr := repo.Open(proposal{By: agent, Files: files{
+			"fee.go": "package pay\n\nfunc Fee() int { return base * 2 }\n", "a_test.go": fmt.Sprintf(source, "TestA", 2), "b_test.go": fmt.Sprintf(source, "TestB", 2),
+		}})
+		pr.Run("ci.yml").Upload("unit", report("pass", "pass")).Upload("old-tests", c.oldTests).Upload("old-code", c.oldCode).Complete("success")
+		stays(t, w, pr, "success")
+		pr.WaitComment(c.says)
+		approvals(t, w, pr, c.want)
+	}
 }

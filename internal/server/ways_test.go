@@ -90,7 +90,7 @@ func TestAStatusOfABuildOnAnotherBaseDoesNotCount(t *testing.T) {
 
 func TestAWaitThatCannotEndFailsAtOnce(t *testing.T) {
 	t.Run("default setup", func(t *testing.T) {
-		w, repo := start(t, "version: 1\nevidence: {scan: {code_scanning: CodeQL}}\nconditions: [sast: {evidence: [scan]}]\n")
+		w, repo := start(t, "version: 1\nevidence: {scan: {code_scanning: CodeQL}}\nconditions: [sast: {evidence: [scan]}]\napplies_to: everyone\n")
 		clean := githubtest.Analysis{SARIF: `{"runs": [{"tool": {"driver": {"name": "CodeQL"}}, "results": []}]}`, Default: true}
 		repo.Analyse(clean)
 		pr := repo.Open(inScope())
@@ -100,6 +100,7 @@ func TestAWaitThatCannotEndFailsAtOnce(t *testing.T) {
 		pr.Enqueue(githubtest.Squash).WaitCheck("failure", "default setup does not analyse merge groups")
 		forked := repo.Open(proposal{By: agent, From: repo.Fork("stranger"), Files: files{"src/b": "b"}})
 		stays(t, w, forked, "failure", "does not analyse pull requests from forks")
+		stays(t, w, repo.Open(proposal{By: "dependabot[bot]", Files: files{"src/c": "c"}}), "failure", "Dependabot's pull requests")
 	})
 	t.Run("triggers", func(t *testing.T) {
 		const file = ".github/workflows/ci.yml"
