@@ -68,6 +68,7 @@
 //     annotations append, an update replaces the output, and limits are in bytes.
 //   - Runs and checks list no pull request from a fork. Two artifacts can share a
 //     name, and an artifact need not be a zip.
+//   - A renamed label leaves no event on its issues, and old events keep the old name.
 //   - ETags vary by token, and a 304 has no Link header. A former name redirects.
 //     A tag hides a branch of its name.
 //
