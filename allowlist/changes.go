@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/change"
+	"exitcheck/text/lazy"
 )
 
 // maxFollowed is how many manifests that did not change are read because changed ones lead to them.

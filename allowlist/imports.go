@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/text/lazy"
 )
 
 var (

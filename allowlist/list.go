@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/manifest"
 	"exitcheck/allowlist/internal/versions"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // A List says which dependencies and sources are allowed. The zero List allows none.

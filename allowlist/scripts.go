@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/text/lazy"
 )
 
 // maxScripts is how many build scripts are read to find those that use a variable or a package.

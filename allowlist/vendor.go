@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/manifest"
+	"exitcheck/text/lazy"
 )
 
 // copies matches a folder that may hold copies of dependencies.

@@ -1,10 +1,9 @@
 package checks
 
 import (
-	"exitcheck/text/lazy"
-
 	"exitcheck/contract"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // queueKind is the kind of the result on what is ahead in a merge queue or a stack. It says nothing of the change itself.

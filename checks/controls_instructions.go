@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/contract"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 var (

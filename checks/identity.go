@@ -9,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/testreport"
+	"exitcheck/text/lazy"
 )
 
 // A testCase is one test in one report, with its retries.

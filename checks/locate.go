@@ -8,10 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/formats/testreport"
+	"exitcheck/text/lazy"
 )
 
 // testFacts returns a function that records a test. Runners name a file from

@@ -5,12 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/checks/internal/shortcuts"
 	"exitcheck/formats/testreport"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 const maxProofTests = 200

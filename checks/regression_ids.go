@@ -4,9 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/testreport"
+	"exitcheck/text/lazy"
 )
 
 var (

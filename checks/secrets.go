@@ -6,11 +6,10 @@ import (
 	"slices"
 	"sort"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/contract"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 func init() { register[secrets, secretFacts]("secrets", "Secrets") }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/testreport"
+	"exitcheck/text/lazy"
 )
 
 // A testRun is one corner of the square: the tests of one side on the code of one side.

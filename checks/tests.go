@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/testreport"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // A testPattern matches the whole of a test's id; "*" is any text.

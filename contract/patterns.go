@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"exitcheck/text/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"exitcheck/text/lazy"
 )
 
 const (

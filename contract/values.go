@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"exitcheck/text/lazy"
 )
 
 // A Person is an account, "login", or a team, "organisation/team": in lower

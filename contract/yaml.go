@@ -11,9 +11,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"go.yaml.in/yaml/v3"
+
+	"exitcheck/text/lazy"
 )
 
 // Limits on a layer once its aliases are expanded.

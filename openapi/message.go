@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // A message stays short whatever the description holds.

@@ -7,10 +7,9 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/reportpath"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 const maxBaseChain = 16

@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // maxMessage is generous, since a message may be all that tells two findings apart.

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"unicode"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/reportpath"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // pairUntouched matches at one glance the files that have no edit and the same

@@ -9,9 +9,8 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/workflow"
+	"exitcheck/text/lazy"
 )
 
 // stepsByEvent lists the known events, each with the steps that decode it.

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist"
 	"exitcheck/formats/coverage"
 	"exitcheck/formats/mutation"
@@ -22,6 +20,7 @@ import (
 	"exitcheck/openapi"
 	"exitcheck/sast"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 type inspectCommand struct {

@@ -134,6 +134,9 @@ func ParseInvocation(args []string) (call Invocation) {
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")) {
 		sets, letters := args[0][0] == '-', args[0][1:]
 		if args = args[1:]; strings.HasPrefix(letters, "-") {
+			if (letters == "-rcfile" || letters == "-init-file") && len(args) > 0 {
+				args = args[1:]
+			}
 			continue
 		}
 		if sets || strings.ContainsAny(letters, "cs") { // +c is -c

@@ -30,7 +30,7 @@ func TestUnwrap(t *testing.T) {
 }
 
 func TestParseInvocation(t *testing.T) {
-	got := ParseInvocation(strings.Fields("--norc -eo pipefail +x test.sh -v"))
+	got := ParseInvocation(strings.Fields("--norc --rcfile env.sh -eo pipefail +x test.sh -v"))
 	want := Invocation{Letters: "eo", Named: []string{"pipefail"}, Operands: []string{"test.sh", "-v"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

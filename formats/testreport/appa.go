@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"io"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 
 	"exitcheck/formats/internal/stream"
+	"exitcheck/text/lazy"
 )
 
 var appaKey = lazy.Regexp(`"outcome"\s*:\s*"(passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d`)

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 
 	"exitcheck/formats/internal/stream"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -4,9 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 const (

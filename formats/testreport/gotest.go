@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
+	"github.com/go-json-experiment/json"
 
 	"exitcheck/formats/internal/stream"
-
-	"github.com/go-json-experiment/json"
+	"exitcheck/text/lazy"
 )
 
 // An event is one line of go test -json.

@@ -7,9 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/internal/stream"
+	"exitcheck/text/lazy"
 )
 
 var (

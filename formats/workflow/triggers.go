@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"go.yaml.in/yaml/v3"
+
+	"exitcheck/text/lazy"
 )
 
 // An Event is something that starts a workflow.

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"go.yaml.in/yaml/v3"
+
+	"exitcheck/text/lazy"
 )
 
 // Folder is where GitHub looks for workflows. It ignores subfolders.

@@ -9,9 +9,8 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // Insecure starts the address of a place that is reached without TLS.

@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/text/lazy"
 )
 
 var gemLine = lazy.Regexp(`^([^\s(!]+)(?: \(([^)]*)\))?!?(?: (.*))?$`)

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/text/lazy"
 )
 
 // A Gemfile is a Ruby program. These match the statements that mean the same

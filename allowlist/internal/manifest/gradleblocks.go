@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/text/lazy"
 )
 
 // The calls that install nothing, by the block in which they stand.

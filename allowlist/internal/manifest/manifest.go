@@ -10,11 +10,10 @@ import (
 	"regexp"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // The ecosystems that are read.

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
 	"exitcheck/allowlist/internal/versions"
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var distributionName = lazy.Regexp(`^(.+?)-v?(\d[^-]*?)(?:-.*\.whl|(?:-.*)?\.(?:zip|tgz|tar\.\w+))$`)

@@ -1,9 +1,8 @@
 package manifest
 
 import (
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 // installsKey matches the keys under which Python's other tools list what they install, and from where.

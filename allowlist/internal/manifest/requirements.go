@@ -7,9 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist/internal/address"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 // A Safeguard is a setting that makes an install safer or less safe, such as the least

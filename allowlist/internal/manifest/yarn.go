@@ -6,9 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/document"
+	"exitcheck/text/lazy"
 )
 
 var (

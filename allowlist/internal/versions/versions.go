@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"deps.dev/util/semver"
+
+	"exitcheck/text/lazy"
 )
 
 // maxLength bounds a version or range, whose parsers are not built for long input.

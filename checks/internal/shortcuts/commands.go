@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/shell"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // A command is a program that a task reaches, and that is not followed further.

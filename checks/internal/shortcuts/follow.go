@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/shell"
+	"exitcheck/text/lazy"
 )
 
 // trace returns what a task reaches when it is run on its own.

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
+	"exitcheck/text/lazy"
 )
 
 // labels are the ways to give a test a name by which a runner can leave it out.

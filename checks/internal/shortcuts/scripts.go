@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/formats/shell"
+	"exitcheck/text/lazy"
 )
 
 // A task is a way in to some commands: a target of a Makefile, a script of a package, a job in CI, a shell script.

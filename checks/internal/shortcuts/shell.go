@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	sh "mvdan.cc/sh/v3/syntax"
+
+	"exitcheck/text/lazy"
 )
 
 // A tracer lists the commands that one task reaches, through other tasks and scripts.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	sh "mvdan.cc/sh/v3/syntax"
+
+	"exitcheck/text/lazy"
 )
 
 // isKnown reports whether a word is free of variables and substitutions whose value is not known. Those stay as they are written.

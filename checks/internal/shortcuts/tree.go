@@ -6,9 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"exitcheck/text/lazy"
 )
 
 const (

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
 	"exitcheck/checks"
 	"exitcheck/formats/coverage"
@@ -22,6 +20,7 @@ import (
 	"exitcheck/openapi"
 	"exitcheck/sast"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // Limits on one piece of evidence, over all its artifacts.

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strconv"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/change"
+	"exitcheck/text/lazy"
 )
 
 // maxCompareBytes is the size above which a file counts as binary.

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/git"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // Claims are the texts in which an author names a task, or asks for a person.

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/internal/judge/git"
+	"exitcheck/text/lazy"
 )
 
 // An agent is recognised by any of these marks. All but the account can be turned off

@@ -3,9 +3,8 @@ package pull
 import (
 	"strconv"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
+	"exitcheck/text/lazy"
 )
 
 var mergeGroupRef = lazy.Regexp(`^refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-[0-9a-f]+$`)

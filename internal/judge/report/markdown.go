@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
+	"exitcheck/text/lazy"
 )
 
 // maxMarkdown leaves room, within GitHub's 65,535 bytes, for what a comment adds.

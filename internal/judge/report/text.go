@@ -5,9 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // maxSpan bounds the bytes of outside text that are shown in one place.

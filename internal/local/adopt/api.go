@@ -7,10 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist"
 	"exitcheck/openapi"
+	"exitcheck/text/lazy"
 )
 
 const (

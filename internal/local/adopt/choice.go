@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // choose takes the best job for each set of tests, and makes evidence of it.

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"exitcheck/formats/shell"
 	"exitcheck/formats/workflow"
+	"exitcheck/text/lazy"
 )
 
 const (

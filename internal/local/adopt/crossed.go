@@ -10,14 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"go.yaml.in/yaml/v3"
 
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/gate"
+	"exitcheck/text/lazy"
 )
 
 const (

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/allowlist"
 	"exitcheck/change"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // ecosystemOf shows an ecosystem to be present even where it has no dependency yet.

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 var (

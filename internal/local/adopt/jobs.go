@@ -10,13 +10,12 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"go.yaml.in/yaml/v3"
 
 	"exitcheck/formats/shell"
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // The folders of a job, as commands are followed.

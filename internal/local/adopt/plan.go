@@ -12,12 +12,11 @@ import (
 	"text/template"
 	"unicode"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/git"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // newWorkflow is the workflow for a repository in which none runs the tests.

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/internal/judge/report"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // maxKinds is how many names of manifests are listed.

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"exitcheck/text/lazy"
-
 	"github.com/pelletier/go-toml/v2"
 
 	"exitcheck/formats/workflow"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // maxFolders is how many projects of one language get steps.

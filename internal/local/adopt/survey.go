@@ -12,14 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"exitcheck/change"
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/git"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // maxSettings is how much is read of a workflow, or of a file that says how tests are run.

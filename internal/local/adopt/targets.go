@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
 	"exitcheck/formats/shell"
 	"exitcheck/formats/workflow"
+	"exitcheck/text/lazy"
 )
 
 var (

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/contract"
 	"exitcheck/internal/judge/gate"
+	"exitcheck/text/lazy"
 )
 
 const (

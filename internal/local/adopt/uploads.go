@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/contract"
 	"exitcheck/formats/workflow"
+	"exitcheck/text/lazy"
 )
 
 // The names of the artifacts that init adds start with these. In a matrix, they end in a dot and the leg's number.

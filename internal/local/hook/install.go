@@ -11,13 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"exitcheck/internal/judge/address"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // How long an agent waits for the hook, in seconds. A stop reads the whole working tree.

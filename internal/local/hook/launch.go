@@ -1,11 +1,10 @@
 package hook
 
 import (
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 
 	"exitcheck/internal/judge/address"
+	"exitcheck/text/lazy"
 )
 
 // A launch is what an agent's settings run for one event. It starts the hook if exitcheck is on

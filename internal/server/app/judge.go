@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/contract"
@@ -19,6 +17,7 @@ import (
 	"exitcheck/internal/server/sources"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // judge gives the result for one proposal: it gathers, lets package pull apply its rules, concludes and records.

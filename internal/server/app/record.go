@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // record signs and stores a run, unless the last one on this head says the same. It returns the run that stands.

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/judge/report"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 var pathspec = lazy.Regexp(`:\((?:exclude,)?glob\)[^\s'"]+`)

@@ -22,13 +22,12 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"golang.org/x/sync/errgroup"
 
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/sources"
+	"exitcheck/text/lazy"
 )
 
 // maxParallel is how many repositories are examined at a time.

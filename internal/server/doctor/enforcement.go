@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"exitcheck/contract"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
+	"exitcheck/text/lazy"
 )
 
 // A checkSource is a ruleset, or classic protection, that requires a check.

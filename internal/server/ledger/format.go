@@ -10,11 +10,10 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/artifacts"
 	"exitcheck/internal/judge/report"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // Text returns the report for a terminal: every commit, then what is wrong, then the conclusion.

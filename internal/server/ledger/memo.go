@@ -6,14 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // A Memo is what a check run carries of a pull request's history, for when the database has lost it.

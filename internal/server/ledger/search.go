@@ -9,13 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/artifacts"
 	"exitcheck/change"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
+	"exitcheck/text/lazy"
 )
 
 const (

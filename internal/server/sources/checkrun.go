@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 // CheckRun finds the check run, or the commit status, that counts.

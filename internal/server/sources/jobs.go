@@ -10,12 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/formats/testreport"
 	"exitcheck/formats/workflow"
 	"exitcheck/internal/server/github"
+	"exitcheck/text/lazy"
 )
 
 // maxWorkflow is GitHub's own limit on a workflow's file, rounded up.

@@ -12,13 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-chi/chi/v5"
 
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 const (

@@ -3,9 +3,8 @@ package web
 import (
 	"cmp"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
+	"exitcheck/text/lazy"
 )
 
 // maxSquareTests is how many tests a corner of the square names.

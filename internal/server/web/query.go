@@ -12,11 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/checks"
 	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
+	"exitcheck/text/lazy"
 )
 
 // The sizes of a list's page.

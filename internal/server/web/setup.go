@@ -10,13 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/judge/report"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
+	"exitcheck/text/lazy"
 )
 
 const (

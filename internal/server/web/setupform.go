@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/server/github"
+	"exitcheck/text/lazy"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"exitcheck/text/lazy"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"exitcheck/text/lazy"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"exitcheck/text/lazy"
 )
 
 const (

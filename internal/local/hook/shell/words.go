@@ -8,12 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"exitcheck/text/lazy"
-
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"exitcheck/internal/judge/git"
+	"exitcheck/text/lazy"
 )
 
 // Characters for private use stand in a word for what is not known.
