@@ -120,6 +120,8 @@ func TestAHelperThatOnlySetsUpIsNoAssertion(t *testing.T) {
 		{goTest, "runCase(t, 1)", "func runCase(t *testing.T, n int) {\nsame(t, f(n))\n}\nfunc same(t *testing.T, n int) {\nif n != 1 { t.Error(n) }\n}", true},
 		{goTest, "same := func(n int) {\nif n != 1 { t.Error(n) }\n}\nt.Run(\"b\", func(t *testing.T) { same(f()) })", "", true},
 		{goTest, "check := func(n int) {\nif n != 1 { t.Log(n) }\n}\nt.Run(\"b\", func(t *testing.T) { check(f()) })", "", false},
+		{goTest, "row := R{validate: func(t *testing.T, n int) { t.Error(n) }}\nrow.validate(t, f())", "", true},
+		{goTest, "row := R{validate: func(t *testing.T, n int) { t.Log(n) }}\nrow.validate(t, f())", "", false},
 		{goTest, "if f() != 1 {\npanic(1)\n}", "", true},
 		{goTest, "f(func() {\npanic(\"exit\")\n})", "", false},
 		{goTest, "checkAll(f())", "func checkAll(n *N) {\ncheckAll(n.next)\n}", false},

@@ -116,11 +116,16 @@ func (o *outline) linesOfComputedNames() (lines []int) {
 	return lines
 }
 
-// localFunctions returns the functions that tests define for themselves.
+// localFunctions returns the functions that tests define for themselves, also in the rows of a table in Go.
 func (o *outline) localFunctions() (found []*test) {
 	o.findInert(o.blocks)
 	for i := 0; i < len(o.tokens); i++ {
-		if f, ok := o.functionAt(i); ok && o.owner[i] >= 0 && o.blocks[o.owner[i]].isTest && i > o.blocks[o.owner[i]].body {
+		f, ok := o.functionAt(i)
+		if o.is(i, word) && o.span(i+1, i+3) == ":func(" {
+			f.body = o.closureBody(i + 2)
+			f.end, ok = o.mate(f.body), o.token(f.body) == "{"
+		}
+		if ok && o.owner[i] >= 0 && o.blocks[o.owner[i]].isTest && i > o.blocks[o.owner[i]].body {
 			o.use(findingCost)
 			found, i = append(found, o.summariseFunction(f)), max(i, f.end)
 		}
