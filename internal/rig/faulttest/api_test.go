@@ -221,7 +221,8 @@ func TestAnApprovalDoesNotCountForAVerdictThatGitHubNeverShowed(t *testing.T) {
 
 func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	t.Parallel()
-	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
+	// The server compares GitHub's time of the check with its own of the approval, so the story's clock must not run ahead.
+	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]", func(_ *server.Config, o *githubtest.Options) { o.Lag = time.Minute })
 	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
 	refused := w.Inject(fault{Kind: githubtest.Fail, Calls: "POST /check-runs"})
 	pr := w.open("src/a.go")
