@@ -16,9 +16,10 @@ import (
 // generatedFiles asks the base which files a tool wrote. Anyone can write a header, so a change's own word does not count.
 type generatedFiles struct {
 	base       *reader
+	sides      sides
 	attributes map[string][]generatedRule // by folder
 	entries    map[string]change.Entry
-	kinds      map[string][]string // the base's source files, by each of their kinds
+	kinds      map[string][]string // the base's files, by each of their kinds
 	generators map[string][]string // of the files of a kind, as far as they were asked for
 }
 
@@ -30,13 +31,13 @@ type generatedRule struct {
 
 func (r *reader) generatedFiles(ctx context.Context, s sides) *generatedFiles {
 	entries, err := r.Git.List(ctx, r.Base, nil, true)
-	g := &generatedFiles{r.forSourceCode(), map[string][]generatedRule{}, entries, map[string][]string{}, map[string][]string{}}
+	g := &generatedFiles{r.forSourceCode(), s, map[string][]generatedRule{}, entries, map[string][]string{}, map[string][]string{}}
 	g.base.fail(err)
 	var attributes []string
 	for file, entry := range entries {
 		if entry.IsFile() && path.Base(file) == ".gitattributes" {
 			attributes = append(attributes, file)
-		} else if entry.IsFile() && s.isSource(file) {
+		} else if entry.IsFile() {
 			folder, ending := kindsOf(file)
 			g.kinds[folder], g.kinds[ending] = append(g.kinds[folder], file), append(g.kinds[ending], file)
 		}
@@ -92,7 +93,7 @@ func (g *generatedFiles) hasSiblings(ctx context.Context, file, generator string
 	folder, ending := kindsOf(file)
 	return slices.ContainsFunc([]string{ending, folder}, func(kind string) bool {
 		if g.generators[kind] == nil {
-			g.generators[kind] = g.generatorsOf(ctx, g.kinds[kind])
+			g.generators[kind] = g.generatorsOf(ctx, slices.DeleteFunc(slices.Clone(g.kinds[kind]), func(file string) bool { return !g.sides.isSource(file) }))
 		}
 		return slices.Contains(g.generators[kind], generator) && !slices.Contains(g.generators[kind], "")
 	})

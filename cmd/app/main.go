@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -60,8 +59,7 @@ func run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	// Most commands end before their heap has doubled a few times. This unused block, which takes no real memory, spares them those collections.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
+	postponeCollection()
 
 	parser := kong.Must(&commands{},
 		kong.Name("exitcheck"),

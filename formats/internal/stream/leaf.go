@@ -11,42 +11,52 @@ import (
 // The element's attributes are valid until the next call.
 func (x *XML) leaf() (element xml.StartElement, ok bool) {
 	const longest = 512
-	peeked, _ := x.tags.Peek(longest) // an error comes again with the next read
-	ahead := peeked[:bytes.IndexByte(peeked, '>')+1]
-	tag, opens := bytes.CutPrefix(bytes.TrimLeft(ahead, " \t\r\n"), []byte("<"))
-	tag, closes := bytes.CutSuffix(tag, []byte("/>"))
-	if after, ends := bytes.CutPrefix(peeked[len(ahead):], []byte("</")); opens && !closes && ends {
-		tag = tag[:len(tag)-1]
-		name, _, _ := bytes.Cut(tag, []byte(" "))
-		if closes = len(after) > len(name) && bytes.HasPrefix(after, name) && after[len(name)] == '>'; closes {
-			ahead = peeked[:len(ahead)+len("</>")+len(name)]
+	ahead, _ := x.tags.Peek(longest) // an error comes again with the next read
+	start, lines := 0, 0
+	for ; start < len(ahead) && ahead[start] <= ' '; start++ {
+		if ahead[start] == '\n' {
+			lines++
 		}
 	}
-	if !opens || !closes {
+	end := bytes.IndexByte(ahead, '>')
+	if end < 0 || ahead[start] != '<' {
 		return element, false
 	}
-	name, rest, _ := strings.Cut(string(tag), " ")
-	for x.attributes = x.attributes[:0]; rest != ""; rest = strings.TrimLeft(rest, " ") {
-		key, quoted, _ := strings.Cut(rest, `="`)
-		value, after, closed := strings.Cut(quoted, `"`)
-		if !closed || !isPlainName(key) || strings.ContainsAny(value, "&<\r") {
+	name, rest := cutName(string(ahead[start+1 : end]))
+	for x.attributes = x.attributes[:0]; strings.HasPrefix(rest, " "); {
+		var key string
+		if key, rest = cutName(rest[1:]); key == "" {
+			continue
+		} else if !strings.HasPrefix(rest, `="`) {
 			return element, false
 		}
-		x.attributes, rest = append(x.attributes, xml.Attr{Name: xml.Name{Local: key}, Value: value}), after
+		n := len(`="`)
+		for n < len(rest) && rest[n] != '"' && rest[n] != '&' && rest[n] != '<' && rest[n] >= ' ' {
+			n++
+		}
+		if n == len(rest) || rest[n] != '"' {
+			return element, false
+		}
+		x.attributes, rest = append(x.attributes, xml.Attr{Name: xml.Name{Local: key}, Value: rest[len(`="`):n]}), rest[n+1:]
 	}
-	if !isPlainName(name) {
+	switch end++; {
+	case name == "":
+		return element, false
+	case rest == "" && bytes.HasPrefix(ahead[end:], []byte("</"+name+">")):
+		end += len("</>") + len(name)
+	case rest != "/":
 		return element, false
 	}
-	x.leafLines += bytes.Count(ahead, []byte("\n"))
-	_, _ = x.tags.Discard(len(ahead)) // cannot fail for bytes just seen
+	x.leafLines += lines
+	_, _ = x.tags.Discard(end) // cannot fail for bytes just seen
 	return xml.StartElement{Name: xml.Name{Local: name}, Attr: x.attributes}, true
 }
 
-func isPlainName(name string) bool {
-	for i := range len(name) {
-		if name[i] < 'a' || name[i] > 'z' {
-			return false
-		}
+// cutName cuts the lower-case letters off the front of a text.
+func cutName(text string) (name, rest string) {
+	n := 0
+	for n < len(text) && 'a' <= text[n] && text[n] <= 'z' {
+		n++
 	}
-	return name != ""
+	return text[:n], text[n:]
 }

@@ -28,7 +28,7 @@ type XML struct {
 
 // XML reads the text as XML. The name, such as "JUnit report", is for errors.
 func (t *Text) XML(name string) *XML {
-	tags := &tagMeter{Reader: bufio.NewReader(legalXML(t.reader))}
+	tags := &tagMeter{Reader: bufio.NewReaderSize(legalXML(t.reader), 64<<10)}
 	decoder := xml.NewDecoder(tags)
 	decoder.Entity = xml.HTMLEntity
 	// Reports joined into one file repeat the declaration; the text is decoded already.

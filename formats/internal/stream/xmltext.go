@@ -95,15 +95,29 @@ func (m *tagMeter) ReadByte() (byte, error) {
 // raw and as references such as &#27;.
 type legalizer struct{ transform.NopResetter }
 
+// needsLook holds the bytes that may start such a character.
+var needsLook = func() (table [256]bool) {
+	for b := range table {
+		table[b] = b < ' ' && b != '\n' || b == '&' || b == 0xEF
+	}
+	return table
+}()
+
 func (legalizer) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for read < len(src) {
 		if len(dst)-written < utf8.UTFMax {
 			return written, read, transform.ErrShortDst
 		}
-		b := src[read]
-		if b >= ' ' && b != '&' && b != 0xEF || b == '\n' {
-			dst[written] = b
-			written, read = written+1, read+1
+		b, plain := src[read], 0
+		for _, b := range src[read:min(len(src), read+len(dst)-written)] {
+			if needsLook[b] {
+				break
+			}
+			plain++
+		}
+		if plain > 0 {
+			copy(dst[written:], src[read:read+plain])
+			written, read = written+plain, read+plain
 			continue
 		}
 		if !atEOF && len(src)-read < maxReference {

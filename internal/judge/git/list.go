@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
@@ -88,6 +89,14 @@ func (l *listing) walk(c *catalogue) error {
 }
 
 func (l *listing) read(f folder, tree []byte) error {
+	// A search for links reads every tree of a repository, and nearly all entries are plain files.
+	for l.onlyLinks && bytes.HasPrefix(tree, []byte("100644 ")) {
+		end := bytes.IndexByte(tree, 0)
+		if end < 0 || len(tree) < end+1+l.format.size() {
+			return errMalformedTree
+		}
+		tree = tree[end+1+l.format.size():]
+	}
 	entries, err := l.format.parseTree(tree)
 	if err != nil {
 		return err
