@@ -115,8 +115,9 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 			Reader: g.reportReader(), Git: g.git, Watches: g.watches,
 			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: tip, Below: g.below, Pushed: g.pushed,
 			Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
-			Overdue: !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
-			SkipsCI: g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
+			UpToDate: slices.ContainsFunc(h.Commits, func(c git.Commit) bool { return slices.Contains(c.Parents, tip) }),
+			Overdue:  !h.Clocks.WaitingSince.IsZero() && time.Since(h.Clocks.WaitingSince) >= pull.FirstPoll,
+			SkipsCI:  g.group == nil && len(h.Commits) > 0 && skipsCI.MatchString(h.Commits[0].Message),
 		},
 	}
 	if !g.layers.Absent {

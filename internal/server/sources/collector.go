@@ -34,6 +34,7 @@ type Collector struct {
 
 	Guards     func(branch string) bool
 	Retargeted time.Time // the last retarget that a delivery told of
+	UpToDate   bool      // the head holds the tip
 	Overdue    bool      // the head is old enough for CI to have started
 	SkipsCI    bool      // its message asks CI not to run
 

@@ -40,8 +40,8 @@ func (c *Collector) tipAt(ctx context.Context, moment time.Time) (string, error)
 // GitHub remakes the test merge only on a push or after 12 hours, so a run that a label started may test an old base.
 // The present test merge is the run's if it is older than the run. What it shows is stored, since it will be replaced.
 func (c *Collector) testMergeBase(ctx context.Context, run github.WorkflowRun) (string, error) {
-	if upToDate, err := c.Git.IsAncestor(ctx, c.Tip, c.Head); err != nil || upToDate {
-		return c.Tip, err
+	if c.UpToDate {
+		return c.Tip, nil
 	}
 	base, err := c.store.TestedBase(ctx, c.Repository, c.Head, run.ID)
 	if base != "" {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -45,16 +44,24 @@ const maxKeyBytes = 1000
 // indexable makes outside text fit for an index.
 func indexable(s string) string { return text(s[:min(len(s), maxKeyBytes)]) }
 
-// packers are kept, since each holds megabytes of tables.
-var packers = sync.Pool{New: func() any {
-	packer, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // the options are valid
-	return packer
-}}
+// idlePackers keeps a few for reuse. Each takes milliseconds to make, and a sync.Pool would drop them at every collection.
+var idlePackers = make(chan *zstd.Encoder, 4)
 
 func compress(content io.Reader) ([]byte, error) {
+	var packer *zstd.Encoder
+	select {
+	case packer = <-idlePackers:
+	default:
+		packer, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // the options are valid
+	}
+	defer func() {
+		packer.Reset(nil)
+		select {
+		case idlePackers <- packer:
+		default:
+		}
+	}()
 	var packed bytes.Buffer
-	packer := packers.Get().(*zstd.Encoder)
-	defer packers.Put(packer)
 	packer.Reset(&packed)
 	if _, err := io.Copy(packer, content); err != nil {
 		return nil, err
