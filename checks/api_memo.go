@@ -40,9 +40,12 @@ func (m *Memo) unchanged(spec string, base, merged tree) bool {
 
 // remember keeps the files of a description that was readable, if they are the same on both sides.
 func (m *Memo) remember(spec string, base, merged tree) {
+	if m == nil {
+		return
+	}
 	files := maps.Clone(base.opened.entries)
 	maps.Copy(files, merged.opened.entries)
-	if m != nil && holdsAll(base, files) && holdsAll(merged, files) {
+	if holdsAll(base, files) && holdsAll(merged, files) {
 		m.descriptions.Add(keyOfSpec(base, spec), files)
 	}
 }

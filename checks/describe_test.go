@@ -11,7 +11,7 @@ import (
 )
 
 func TestDescriptionsFollowTheVerdictsOrder(t *testing.T) {
-	layer, err := contract.Parse(contract.Repository, "exitcheck.yml", []byte(`version: 1
+	conditions := compiled(t, `version: 1
 require_task: true
 evidence: {unit: {workflow: ci.yml}}
 conditions:
@@ -19,14 +19,7 @@ conditions:
   - ci: {checks: [{name: build}]}
   - approval: {by: [ann, bo], count: 2}
   - secrets: {paths: src}
-`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	conditions, err := checks.Compile(layer)
-	if err != nil {
-		t.Fatal(err)
-	}
+`)
 	results := conditions.Decide(checks.Projection{}, checks.Situation{}).Conditions
 	var got []string
 	for i, d := range conditions.Describe() {

@@ -6,7 +6,6 @@ import (
 
 	"exitcheck/change"
 	"exitcheck/checks"
-	"exitcheck/contract"
 )
 
 // noChange is a repository in which nothing has changed.
@@ -15,18 +14,11 @@ type noChange struct{ checks.Git }
 func (noChange) Changes(context.Context, string, string) ([]change.File, error) { return nil, nil }
 
 func TestWhichConditionsLabelsSwitchOnAndOff(t *testing.T) {
-	layer, err := contract.Parse(contract.Repository, "exitcheck.yml", []byte(`version: 1
+	conditions := compiled(t, `version: 1
 conditions:
   - {labels: ["!refactor"], scope: {allow: [a]}}
   - {labels: [bug, "!trivial"], scope: {allow: [b]}}
-`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	conditions, err := checks.Compile(layer)
-	if err != nil {
-		t.Fatal(err)
-	}
+`)
 	issue := func(assignedBy string, names ...string) checks.Issue {
 		i := checks.Issue{AssignedBy: assignedBy}
 		for _, name := range names {

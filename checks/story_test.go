@@ -136,3 +136,17 @@ func (addedPaths) List(context.Context, string, []string, bool) (map[string]chan
 func (addedPaths) Links(context.Context, string) (map[string]change.Entry, error) { return nil, nil }
 
 func (addedPaths) Read(context.Context, []string, int64) (map[string][]byte, error) { return nil, nil }
+
+// compiled returns the conditions of a repository's layer alone.
+func compiled(t *testing.T, source string) *checks.Conditions {
+	t.Helper()
+	layer, err := contract.Parse(contract.Repository, "exitcheck.yml", []byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	conditions, err := checks.Compile(layer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return conditions
+}

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"exitcheck/internal/local/hook/acs"
+	"exitcheck/text/lazy"
 )
 
 // Standard names any agent that speaks the Agent Control Standard. It has no settings of a known form, and so no adapter.
@@ -109,7 +109,7 @@ func standardCall(step acs.Step) (kind, jsontext.Value) {
 	return k, input
 }
 
-var wordStart = regexp.MustCompile(`([a-z])-?([A-Z])|-`)
+var wordStart = lazy.Regexp(`([a-z])-?([A-Z])|-`)
 
 // inSnakeCase renames filePath and file-path to file_path. A name that is in that form already comes first.
 func inSnakeCase(given map[string]jsontext.Value) map[string]jsontext.Value {

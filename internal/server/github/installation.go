@@ -54,10 +54,16 @@ func (i *Installation) Token(ctx context.Context) (string, error) {
 // pauses and reports that another try is worth it. Otherwise the next call gets a new token.
 func (i *Installation) GitRefused(ctx context.Context) (tryAgain bool) {
 	t, err := i.tokens.token(ctx)
-	if tryAgain = err == nil && t.await(ctx, i.app.network.tokenSettles); err == nil && !tryAgain && ctx.Err() == nil {
+	if err != nil {
+		return false
+	}
+	if t.await(ctx, i.app.network.tokenSettles) {
+		return true
+	}
+	if ctx.Err() == nil {
 		i.tokens.replace(t)
 	}
-	return tryAgain
+	return false
 }
 
 // ForgetToken makes the next call get a new token. Use it when the installation's permissions or repositories have changed.

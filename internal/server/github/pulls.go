@@ -107,17 +107,15 @@ func (r *Repo) PullsOfCommit(ctx context.Context, sha string) ([]Pull, error) {
 // Retargets returns the times at which a pull request was given another base,
 // by someone or by GitHub when the old base was merged, oldest first.
 func (r *Repo) Retargets(ctx context.Context, number int) ([]time.Time, error) {
-	var times []time.Time
-	err := walk(func(page *gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
-		return r.client.Issues.ListIssueEvents(ctx, r.owner, r.name, number, page)
-	}, func(e *gh.IssueEvent) bool {
-		if e.GetEvent() == "base_ref_changed" || e.GetEvent() == "automatic_base_change_succeeded" {
-			times = append(times, e.GetCreatedAt().Time)
-		}
-		return true
-	})
+	events, err := r.IssueEvents(ctx, number)
 	if err != nil {
 		return nil, err
+	}
+	var times []time.Time
+	for _, e := range events {
+		if e.Kind == "base_ref_changed" || e.Kind == "automatic_base_change_succeeded" {
+			times = append(times, e.At)
+		}
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	return times, nil

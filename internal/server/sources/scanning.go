@@ -32,13 +32,13 @@ func (c *Collector) scans(ctx context.Context, need checks.Need) (head, baseline
 		found, refusal, err = c.headScan(ctx, need.CodeScanning, ofBranch)
 	}
 	awaited := "is awaited from code scanning by " + tool
-	switch {
+	switch skipped := c.skippedByDefaultSetup(ofBranch); {
 	case errors.Is(err, github.ErrScanningOff):
 		return checks.Evidence{Missing: "is missing: code scanning is off in this repository"}, baseline, nil
 	case err != nil:
 		return head, baseline, err
-	case len(found.analyses) == 0 && c.skippedByDefaultSetup(ofBranch) != "":
-		why := "is missing: code scanning's default setup does not analyse " + c.skippedByDefaultSetup(ofBranch) + ". Run " + tool + " from a workflow instead"
+	case len(found.analyses) == 0 && skipped != "":
+		why := "is missing: code scanning's default setup does not analyse " + skipped + ". Run " + tool + " from a workflow instead"
 		return checks.Evidence{Missing: why, Skipped: true}, baseline, nil
 	case len(found.analyses) == 0:
 		why := c.whyNoRun(refusal)
