@@ -12,6 +12,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -69,14 +70,16 @@ func measureClone(ctx context.Context, o options, dir string, count int, command
 	changes := c.choose(count)
 	for i, m := range changes {
 		fmt.Fprintf(out, "%s %d/%d %.10s %s\n", found.clone, i+1, len(changes), m.head, m.subject)
-		judged, err := c.judgeWithTwins(ctx, m)
-		if err != nil {
+		forms, err := c.judgeWithTwins(ctx, m)
+		if errors.Is(err, context.DeadlineExceeded) {
+			forms = []judged{{merged: m, form: asMerged, reason: err.Error()}}
+		} else if err != nil {
 			return found, fmt.Errorf("%.10s: %w", m.head, err)
 		}
-		for _, j := range judged {
+		for _, j := range forms {
 			fmt.Fprintln(out, j)
 		}
-		found.cases = append(found.cases, judged...)
+		found.cases = append(found.cases, forms...)
 	}
 	return found, c.err
 }
