@@ -100,6 +100,7 @@ func (all *Reader) Read(r io.Reader) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	defer content.Close()
 	d := draft{used: all, files: map[string]*File{}}
 	switch content.First {
 	case '<':

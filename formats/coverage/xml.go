@@ -1,7 +1,6 @@
 package coverage
 
 import (
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"path"
@@ -19,37 +18,37 @@ type xmlReader struct {
 
 func (d *draft) readXML(content *stream.Text) error {
 	r := xmlReader{d, content.XML("coverage report")}
-	return r.Roots(func(root xml.StartElement) error {
+	return r.Roots(func(root *stream.Element) error {
 		switch {
 		case d.Format != "":
 			return errors.New("a second coverage report follows the first: write each to a file of its own")
-		case root.Name.Local == "coverage":
+		case root.Name == "coverage":
 			d.Format = Cobertura
 			return r.cobertura(root, nil)
-		case root.Name.Local == "report":
+		case root.Name == "report":
 			d.Format = JaCoCo
 			return r.jacoco(root, "", nil)
 		}
-		return fmt.Errorf("not a coverage report: the root element is <%.40s>, not Cobertura's <coverage> or JaCoCo's <report>", root.Name.Local)
+		return fmt.Errorf("not a coverage report: the root element is <%.40s>, not Cobertura's <coverage> or JaCoCo's <report>", root.Name)
 	})
 }
 
 // cobertura reads an element within the class of a file, or within none. Lines stand under a class and under its methods.
-func (r xmlReader) cobertura(element xml.StartElement, f *File) (err error) {
-	switch element.Name.Local {
+func (r xmlReader) cobertura(element *stream.Element, f *File) (err error) {
+	switch element.Name {
 	case "project":
 		return errors.New("coverage in the XML of Clover is not read: tell the tool to write LCOV or Cobertura")
 	case "source":
 		return r.source()
 	case "class":
-		f, err = r.file(stream.Attribute(element, "filename"))
+		f, err = r.file(element.Attribute("filename"))
 	case "line":
 		err = r.line(element, f, "number", "hits")
 	}
 	if err != nil {
 		return err
 	}
-	return r.Children(nil, func(child xml.StartElement) error { return r.cobertura(child, f) })
+	return r.Children(nil, func(child *stream.Element) error { return r.cobertura(child, f) })
 }
 
 func (r xmlReader) source() error {
@@ -67,13 +66,13 @@ func (r xmlReader) source() error {
 }
 
 // jacoco reads an element within the folder of a package, and within a file or none.
-func (r xmlReader) jacoco(element xml.StartElement, folder string, f *File) (err error) {
-	switch element.Name.Local {
+func (r xmlReader) jacoco(element *stream.Element, folder string, f *File) (err error) {
+	switch element.Name {
 	case "package":
-		folder = stream.Attribute(element, "name")
+		folder = element.Attribute("name")
 	case "sourcefile":
 		// Pester repeats the package's folders in the name.
-		name := reportpath.Base(stream.Attribute(element, "name"))
+		name := reportpath.Base(element.Attribute("name"))
 		f, err = r.file(path.Join(folder, name))
 	case "line":
 		err = r.line(element, f, "nr", "ci")
@@ -81,12 +80,12 @@ func (r xmlReader) jacoco(element xml.StartElement, folder string, f *File) (err
 	if err != nil {
 		return err
 	}
-	return r.Children(nil, func(child xml.StartElement) error { return r.jacoco(child, folder, f) })
+	return r.Children(nil, func(child *stream.Element) error { return r.jacoco(child, folder, f) })
 }
 
-func (r xmlReader) line(element xml.StartElement, f *File, number, hits string) error {
+func (r xmlReader) line(element *stream.Element, f *File, number, hits string) error {
 	if f == nil {
 		return errors.New("the coverage report is damaged: a line belongs to no file")
 	}
-	return r.markLine(f, strings.TrimSpace(stream.Attribute(element, number)), strings.TrimSpace(stream.Attribute(element, hits)))
+	return r.markLine(f, strings.TrimSpace(element.Attribute(number)), strings.TrimSpace(element.Attribute(hits)))
 }

@@ -1,7 +1,6 @@
 package mutation
 
 import (
-	"encoding/xml"
 	"fmt"
 	"path"
 	"strconv"
@@ -12,15 +11,15 @@ import (
 
 func (d *draft) readPIT(content *stream.Text) error {
 	x := content.XML("mutation report")
-	return x.Roots(func(root xml.StartElement) error {
-		if root.Name.Local != "mutations" {
-			return fmt.Errorf("not a mutation report: the root element is <%.40s>, not PIT's <mutations>", root.Name.Local)
+	return x.Roots(func(root *stream.Element) error {
+		if root.Name != "mutations" {
+			return fmt.Errorf("not a mutation report: the root element is <%.40s>, not PIT's <mutations>", root.Name)
 		}
-		return x.Children(nil, func(element xml.StartElement) error {
-			if element.Name.Local != "mutation" {
+		return x.Children(nil, func(element *stream.Element) error {
+			if element.Name != "mutation" {
 				return x.Skip(element)
 			}
-			return d.readPITMutant(x, stream.Attribute(element, "status"))
+			return d.readPITMutant(x, element.Attribute("status"))
 		})
 	})
 }
@@ -28,9 +27,9 @@ func (d *draft) readPIT(content *stream.Text) error {
 func (d *draft) readPITMutant(x *stream.XML, status string) error {
 	var m Mutant
 	var name, folder string
-	err := x.Children(nil, func(field xml.StartElement) error {
+	err := x.Children(nil, func(field *stream.Element) error {
 		value, err := x.Content()
-		switch field.Name.Local {
+		switch field.Name {
 		case "sourceFile":
 			name = value
 		case "mutatedClass":

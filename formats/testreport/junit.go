@@ -2,7 +2,6 @@ package testreport
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"strconv"
 	"strings"
@@ -48,8 +47,8 @@ type testcase struct {
 func readJUnit(text *stream.Text, found *results) error {
 	r := junitReader{XML: text.XML("JUnit report"), found: found}
 	r.Check = func() error { return found.checkLimits(0) }
-	err := r.Roots(func(root xml.StartElement) error {
-		if name := root.Name.Local; name != "testsuites" && name != "testsuite" {
+	err := r.Roots(func(root *stream.Element) error {
+		if name := root.Name; name != "testsuites" && name != "testsuite" {
 			return fmt.Errorf("not a JUnit report: the root element is <%.40s>, not <testsuites> or <testsuite>", name)
 		}
 		return r.suite(root, place{})
@@ -59,28 +58,28 @@ func readJUnit(text *stream.Text, found *results) error {
 
 // member reads an element that is not the outcome of a case. It looks for
 // cases at any depth, so that an unknown wrapper hides none.
-func (r *junitReader) member(element xml.StartElement, suite place) error {
-	switch element.Name.Local {
+func (r *junitReader) member(element *stream.Element, suite place) error {
+	switch element.Name {
 	case "testsuite", "testsuites":
 		return r.suite(element, suite)
 	case "testcase":
 		return r.testcase(element, suite)
 	}
-	return r.Children(nil, func(child xml.StartElement) error { return r.member(child, suite) })
+	return r.Children(nil, func(child *stream.Element) error { return r.member(child, suite) })
 }
 
-func (r *junitReader) suite(element xml.StartElement, at place) error {
-	if name := stream.Attribute(element, "name"); name != "" && element.Name.Local == "testsuite" {
+func (r *junitReader) suite(element *stream.Element, at place) error {
+	if name := element.Attribute("name"); name != "" && element.Name == "testsuite" {
 		at.suite, at.suites = name, strings.TrimPrefix(at.suites+" > "+name, " > ")
 	}
-	at.file, at.host = cmp.Or(stream.Attribute(element, "file"), at.file), cmp.Or(stream.Attribute(element, "hostname"), at.host)
+	at.file, at.host = cmp.Or(element.Attribute("file"), at.file), cmp.Or(element.Attribute("hostname"), at.host)
 	if len(at.suites)+len(at.file)+len(at.host) > maxSuite {
 		return errLongSuite
 	}
 	before, shownBefore, brokenBefore := len(r.found.tests), r.shown, r.broken
 	own := testcase{place: at}
-	err := r.Children(nil, func(child xml.StartElement) error {
-		if kind := child.Name.Local; kind == "failure" || kind == "error" {
+	err := r.Children(nil, func(child *stream.Element) error {
+		if kind := child.Name; kind == "failure" || kind == "error" {
 			return r.failure(child, &own)
 		}
 		return r.member(child, at)
@@ -105,19 +104,19 @@ func (r *junitReader) suite(element xml.StartElement, at place) error {
 	return nil
 }
 
-func (r *junitReader) testcase(element xml.StartElement, suite place) error {
+func (r *junitReader) testcase(element *stream.Element, suite place) error {
 	c := testcase{
 		place:  suite,
-		class:  cmp.Or(stream.Attribute(element, "classname"), stream.Attribute(element, "class")),
-		name:   stream.Attribute(element, "name"),
-		status: strings.ToLower(stream.Attribute(element, "status")),
+		class:  cmp.Or(element.Attribute("classname"), element.Attribute("class")),
+		name:   element.Attribute("name"),
+		status: strings.ToLower(element.Attribute("status")),
 	}
-	c.file = cmp.Or(stream.Attribute(element, "file"), c.file)
+	c.file = cmp.Or(element.Attribute("file"), c.file)
 	shown := r.shown
 	// GoogleTest says status="run" of a test that skipped itself.
-	c.skipped = stream.Attribute(element, "result") == "skipped"
-	err := r.Children(nil, func(child xml.StartElement) error {
-		switch child.Name.Local {
+	c.skipped = element.Attribute("result") == "skipped"
+	err := r.Children(nil, func(child *stream.Element) error {
+		switch child.Name {
 		case "failure", "error", "rerunFailure", "rerunError":
 			r.shown++
 			return r.failure(child, &c)
@@ -126,9 +125,9 @@ func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 			r.shown++
 		case "skipped":
 			// node --test runs a test that is marked as unfinished, and ignores its failure.
-			c.skipped, c.mayFail = true, stream.Attribute(child, "type") == "todo"
+			c.skipped, c.mayFail = true, child.Attribute("type") == "todo"
 			if !c.failed {
-				c.summary = stream.Attribute(child, "message")
+				c.summary = child.Attribute("message")
 			}
 		}
 		return r.member(child, suite)
@@ -137,7 +136,7 @@ func (r *junitReader) testcase(element xml.StartElement, suite place) error {
 		return err
 	}
 	test := c.test()
-	test.Path, test.Line = stream.Attribute(element, "file"), number(element, "line")
+	test.Path, test.Line = element.Attribute("file"), number(element, "line")
 	if standsForGroup(test, r.found.tests) {
 		test.Broken, test.StandsFor = true, TheRun
 	}
@@ -158,10 +157,10 @@ func (r *junitReader) add(test Test) {
 	r.found.add(test)
 }
 
-func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
+func (r *junitReader) failure(element *stream.Element, c *testcase) error {
 	first := !c.failed
 	if first {
-		c.failed, c.kind, c.summary = true, stream.Attribute(element, "type"), stream.Attribute(element, "message")
+		c.failed, c.kind, c.summary = true, element.Attribute("type"), element.Attribute("message")
 	}
 	onText := func(text string) {
 		c.goPanic = c.goPanic || holdsGoPanic(text)
@@ -169,8 +168,8 @@ func (r *junitReader) failure(element xml.StartElement, c *testcase) error {
 			c.detail.write(text)
 		}
 	}
-	var onChild func(xml.StartElement) error
-	onChild = func(xml.StartElement) error { return r.Children(onText, onChild) }
+	var onChild func(*stream.Element) error
+	onChild = func(*stream.Element) error { return r.Children(onText, onChild) }
 	return r.Children(onText, onChild)
 }
 
@@ -248,8 +247,8 @@ func withoutStack(detail, class string) string {
 }
 
 // number returns 0 for an attribute that is missing or no count.
-func number(element xml.StartElement, name string) int {
-	text := stream.Attribute(element, name)
+func number(element *stream.Element, name string) int {
+	text := element.Attribute(name)
 	if text == "" {
 		return 0
 	}

@@ -121,6 +121,7 @@ func (all *Reader) Read(r io.Reader) ([]Test, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer text.Close()
 	read := formats[slices.IndexFunc(formats, func(f format) bool { return f.fits(text) })].read
 	found := results{earlier: all.tests, kept: all.kept}
 	if err := read(text, &found); err != nil {

@@ -2,7 +2,6 @@ package testreport
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"path"
 	"strings"
@@ -34,9 +33,9 @@ type trxClass struct{ name, assembly string }
 
 func readTRX(text *stream.Text, found *results) error {
 	x := text.XML("TRX report")
-	return x.Roots(func(root xml.StartElement) error {
-		if root.Name.Local != "TestRun" {
-			return fmt.Errorf("not a TRX report: the root element is <%.40s>, not <TestRun>", root.Name.Local)
+	return x.Roots(func(root *stream.Element) error {
+		if root.Name != "TestRun" {
+			return fmt.Errorf("not a TRX report: the root element is <%.40s>, not <TestRun>", root.Name)
 		}
 		run := trxRun{XML: x, found: found, classes: map[string]trxClass{}}
 		x.Check = func() error { return found.checkLimits(max(len(run.pending), len(run.classes))) }
@@ -48,8 +47,8 @@ func readTRX(text *stream.Text, found *results) error {
 }
 
 // member looks for results at any depth, so that an unknown wrapper hides none.
-func (r *trxRun) member(element xml.StartElement) error {
-	switch name := element.Name.Local; {
+func (r *trxRun) member(element *stream.Element) error {
+	switch name := element.Name; {
 	case isTRXResult(name):
 		return r.result(element, "")
 	case name == "UnitTest":
@@ -75,22 +74,22 @@ func isTRXResult(name string) bool {
 }
 
 // trxOutcome knows that the format leaves out the outcome Error.
-func trxOutcome(element xml.StartElement) string {
-	return cmp.Or(strings.ToLower(stream.Attribute(element, "outcome")), "error")
+func trxOutcome(element *stream.Element) string {
+	return cmp.Or(strings.ToLower(element.Attribute("outcome")), "error")
 }
 
 // result reads a test and the rows within it, which are of the same class.
-func (r *trxRun) result(element xml.StartElement, outerID string) error {
-	result := trxResult{testID: stream.Attribute(element, "testId"), name: stream.Attribute(element, "testName"), outcome: trxOutcome(element)}
+func (r *trxRun) result(element *stream.Element, outerID string) error {
+	result := trxResult{testID: element.Attribute("testId"), name: element.Attribute("testName"), outcome: trxOutcome(element)}
 	rowsID := result.testID
-	if element.Name.Local == "TestResultAggregation" {
+	if element.Name == "TestResultAggregation" {
 		rowsID = "" // it lists tests of any class
 	}
 	result.testID = cmp.Or(outerID, result.testID)
 	var failure testcase
-	var onChild func(xml.StartElement) error
-	onChild = func(child xml.StartElement) (err error) {
-		switch name := child.Name.Local; {
+	var onChild func(*stream.Element) error
+	onChild = func(child *stream.Element) (err error) {
+		switch name := child.Name; {
 		case isTRXResult(name):
 			return r.result(child, rowsID)
 		case name == "Message" && failure.summary == "":
@@ -108,14 +107,14 @@ func (r *trxRun) result(element xml.StartElement, outerID string) error {
 	return err
 }
 
-func (r *trxRun) definition(element xml.StartElement) error {
-	id := stream.Attribute(element, "id")
+func (r *trxRun) definition(element *stream.Element) error {
+	id := element.Attribute("id")
 	// The folder names the framework, for each of which the same tests may run.
-	folder, file := path.Split(strings.ToLower(strings.ReplaceAll(stream.Attribute(element, "storage"), `\`, "/")))
+	folder, file := path.Split(strings.ToLower(strings.ReplaceAll(element.Attribute("storage"), `\`, "/")))
 	assembly := path.Join(path.Base(folder), file)
-	return r.Children(nil, func(child xml.StartElement) error {
-		if child.Name.Local == "TestMethod" {
-			class := trxClass{trxAssembly.ReplaceAllString(stream.Attribute(child, "className"), ""), strings.TrimPrefix(assembly, ".")}
+	return r.Children(nil, func(child *stream.Element) error {
+		if child.Name == "TestMethod" {
+			class := trxClass{trxAssembly.ReplaceAllString(child.Attribute("className"), ""), strings.TrimPrefix(assembly, ".")}
 			if len(class.name)+len(class.assembly) > maxSuite {
 				return errLongSuite
 			}

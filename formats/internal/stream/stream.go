@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,6 +21,11 @@ const (
 	maxAttributes = 1000     // of one XML element
 )
 
+// chunk is how many bytes are read at a time.
+const chunk = 64 << 10
+
+var errLongPiece = fmt.Errorf("a line, tag or text is longer than the limit of %d MiB: make the test print less", maxPiece>>20)
+
 // A Text is a report, decoded to UTF-8.
 type Text struct {
 	// First is the first byte that is not white space, or 0 if none comes soon.
@@ -29,17 +35,21 @@ type Text struct {
 	reader *bufio.Reader
 	meter  *meter
 	line   []byte
+
+	ahead   *io.PipeReader
+	reading sync.WaitGroup
 }
 
-// Open starts to read a report. Its name, such as "test report", is for errors.
+// Open starts to read a report, which must be closed unless there is an error. Its name, such as "test report", is for errors.
 func Open(r io.Reader, name string) (*Text, error) {
-	raw := bufio.NewReader(r)
+	raw := bufio.NewReaderSize(r, chunk)
 	declared, err := declaredEncoding(raw)
 	if err != nil {
 		return nil, err
 	}
-	t := &Text{name: name, meter: &meter{name: name, source: transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder()))}}
-	t.reader = bufio.NewReaderSize(t.meter, 64<<10)
+	t := &Text{name: name}
+	t.meter = &meter{name: name, source: t.readAhead(transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder())))}
+	t.reader = bufio.NewReaderSize(t.meter, chunk)
 
 	// White space is not consumed, to keep line numbers right.
 	start, err := t.reader.Peek(t.reader.Size())
@@ -52,7 +62,28 @@ func Open(r io.Reader, name string) (*Text, error) {
 	if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("the %s is empty: check that the test command ran and wrote it", name)
 	}
+	if err != nil {
+		t.Close()
+	}
 	return t, err
+}
+
+// readAhead has the next chunk unzipped, hashed and decoded while the last one is parsed.
+func (t *Text) readAhead(source io.Reader) io.Reader {
+	ahead, into := io.Pipe()
+	t.ahead = ahead
+	t.reading.Go(func() {
+		chunks := bufio.NewWriterSize(into, chunk)
+		_, err := chunks.ReadFrom(source)
+		into.CloseWithError(errors.Join(chunks.Flush(), err))
+	})
+	return ahead
+}
+
+// Close returns once the report's source is no longer read.
+func (t *Text) Close() {
+	_ = t.ahead.Close() // it cannot fail
+	t.reading.Wait()
 }
 
 // Start returns up to 64 KiB without reading past them. They are valid until the next read.
@@ -88,7 +119,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	case m.total > maxBytes:
 		return 0, fmt.Errorf("the %s is larger than the limit of %d GiB: split it", m.name, maxBytes>>30)
 	case m.piece > maxPiece:
-		return 0, fmt.Errorf("a line, tag or text is longer than the limit of %d MiB: make the test print less", maxPiece>>20)
+		return 0, errLongPiece
 	}
 	n, err := m.source.Read(p)
 	m.total, m.piece, m.err = m.total+n, m.piece+n, err
