@@ -104,9 +104,9 @@ func (a *acceptance) project(ctx context.Context, r *reader) (acceptanceFacts, e
 		switch {
 		case now == testreport.Passed:
 			facts.PassedBefore = facts.PassedBefore && was == testreport.Passed
-		case now == testreport.Skipped && p.where != "" && (was == "" || was == now) && passes[test{key, p.head.Group}]:
+		case now == testreport.Skipped && p.where != "" && (was == testreport.Absent || was == now) && passes[test{key, p.head.Group}]:
 			// It is not meant for this leg of a matrix, and passes on another.
-		case now != "" || gaps.whole() && compared.gone(p):
+		case now != testreport.Absent || gaps.whole() && compared.gone(p):
 			facts.Others, passed[key] = append(facts.Others, record(p)), false
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"exitcheck/contract"
+	"exitcheck/formats/testreport"
 	"exitcheck/text"
 )
 
@@ -54,7 +55,7 @@ func (c *Conditions) hiddenIn(ctx context.Context, r *reader) func() *hiddenTest
 
 // hides holds for a hidden test and its subtests. It also holds for whatever broke where they run, since a compiler or a crash quotes them.
 func (h *hiddenTests) hides(test *testCase) bool {
-	if (test.Broken || test.StandsFor != "") && h.evidence[test.report.evidence.name] {
+	if (test.Broken || test.StandsFor != testreport.Itself) && h.evidence[test.report.evidence.name] {
 		return true
 	}
 	for id := test.ID; !matchAny(h.patterns, id); {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -153,13 +154,19 @@ func outcomeOf(results []Result) Outcome {
 
 // digestOf hashes a set of lines: their order and repetition do not count.
 func digestOf(lines []string) string {
+	return digestOfSorted(slices.Values(slices.Sorted(slices.Values(lines))))
+}
+
+func digestOfSorted(lines iter.Seq[string]) string {
 	hash := sha256.New()
 	var entry []byte
-	lines = slices.Clone(lines)
-	slices.Sort(lines)
-	for _, line := range slices.Compact(lines) {
-		entry = append(append(append(strconv.AppendInt(entry[:0], int64(len(line)), 10), ':'), line...), '\n')
-		hash.Write(entry)
+	var last string
+	for line := range lines {
+		if entry == nil || line != last {
+			entry = append(append(append(strconv.AppendInt(entry[:0], int64(len(line)), 10), ':'), line...), '\n')
+			hash.Write(entry)
+		}
+		last = line
 	}
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }

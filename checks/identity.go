@@ -66,16 +66,23 @@ type testComparison struct {
 	anyNew bool            // the head has a test that the baseline lacks
 }
 
+// spareRoom saves a copy of all the pairs where a few tests come and go.
+const spareRoom = 1000
+
 func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 	c := &testComparison{forgiveRetries: forgiveRetries, suites: map[string]bool{}, broken: map[string]bool{}}
-	base, head := attemptsByKey(ready, true), attemptsByKey(ready, false)
-	c.pairs = make([]pair, 0, max(len(base), len(head)))
+	var base, head []testCase
+	var sorting sync.WaitGroup
+	sorting.Go(func() { base = attemptsByKey(ready, true) })
+	head = attemptsByKey(ready, false)
+	sorting.Wait()
+	c.pairs = make([]pair, 0, max(len(base), len(head))+spareRoom)
 	for len(base)+len(head) > 0 {
-		var key string
-		if len(head) == 0 || len(base) > 0 && base[0].Key() < head[0].Key() {
-			key = base[0].Key()
+		var key *testreport.Test
+		if len(head) == 0 || len(base) > 0 && base[0].Compare(head[0].Test) < 0 {
+			key = base[0].Test
 		} else {
-			key = head[0].Key()
+			key = head[0].Test
 		}
 		from := len(c.pairs)
 		c.match(takeKey(&base, key), takeKey(&head, key), distinguishers)
@@ -86,8 +93,10 @@ func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 	for _, p := range c.pairs {
 		if p.head != nil {
 			c.suites[p.head.Suite] = true
-			c.broken[p.head.Suite] = c.broken[p.head.Suite] || p.head.Broken
 			c.anyNew = c.anyNew || p.base == nil
+		}
+		if p.head != nil && p.head.Broken {
+			c.broken[p.head.Suite] = true
 		}
 	}
 	return c
@@ -121,14 +130,14 @@ func attemptsByKey(ready []gathered, ofBaseline bool) []testCase {
 			attempts = append(attempts, testCase{Test: &report.tests[i], report: report, place: int32(len(attempts))})
 		}
 	}
-	slices.SortFunc(attempts, func(a, b testCase) int { return cmp.Or(strings.Compare(a.Key(), b.Key()), int(a.place-b.place)) })
+	slices.SortFunc(attempts, func(a, b testCase) int { return cmp.Or(a.Compare(b.Test), int(a.place-b.place)) })
 	return attempts
 }
 
-// takeKey cuts the attempts that have a key off the front of a sorted list.
-func takeKey(sorted *[]testCase, key string) []testCase {
+// takeKey cuts the attempts that have a test's key off the front of a sorted list.
+func takeKey(sorted *[]testCase, key *testreport.Test) []testCase {
 	all, n := *sorted, 0
-	for n < len(all) && all[n].Key() == key {
+	for n < len(all) && all[n].Compare(key) == 0 {
 		n++
 	}
 	*sorted = all[n:]
@@ -185,6 +194,10 @@ func (c *testComparison) match(base, head []testCase, marks []func(testCase) str
 
 // pairUp pairs what no mark tells apart: in order if the sides are of one length, and else like with like first.
 func (c *testComparison) pairUp(baseAttempts, headAttempts []testCase) {
+	if len(baseAttempts) == 1 && len(headAttempts) == 1 { // as nearly all are
+		c.pairs = append(c.pairs, pair{base: c.begin(&baseAttempts[0]), head: c.begin(&headAttempts[0])})
+		return
+	}
 	base, head := c.cases(baseAttempts, true), c.cases(headAttempts, true)
 	if len(head) < len(base) {
 		head = c.cases(headAttempts, false) // the baseline shows that they are namesakes, and not retries
@@ -236,23 +249,33 @@ func (c *testComparison) cases(attempts []testCase, retries bool) []*testCase {
 		test := failing[at]
 		switch {
 		case test == nil || !retries || attempt.Outcome == testreport.Skipped:
-			test, attempt.outcome, attempt.retried = attempt, attempt.Outcome, attempt.Flaky
+			test = c.begin(attempt)
 			cases = append(cases, test)
 		case attempt.Broken:
 			test.Test = attempt.Test
 		case attempt.Outcome == testreport.Passed:
-			test.retried = !test.Broken
+			c.settle(test, !test.Broken)
 		}
 		if delete(failing, at); attempt.Outcome == testreport.Failed {
 			failing[at] = test
 		}
-		if test.retried && c.forgiveRetries {
-			test.outcome = testreport.Passed
-		} else if test.retried {
-			test.outcome = testreport.Failed
-		}
 	}
 	return cases
+}
+
+// begin makes a case of its first attempt.
+func (c *testComparison) begin(attempt *testCase) *testCase {
+	attempt.outcome = attempt.Outcome
+	c.settle(attempt, attempt.Flaky)
+	return attempt
+}
+
+func (c *testComparison) settle(test *testCase, retried bool) {
+	if test.retried = retried; retried && c.forgiveRetries {
+		test.outcome = testreport.Passed
+	} else if retried {
+		test.outcome = testreport.Failed
+	}
 }
 
 // labelNamesakes gives namesakes the marks in which they differ.
@@ -316,5 +339,5 @@ func (c *testComparison) gone(p pair) bool {
 	case testreport.AFile:
 		return !c.anyNew && !c.suites[p.base.Suite]
 	}
-	return p.base.StandsFor == ""
+	return p.base.StandsFor == testreport.Itself
 }

@@ -43,7 +43,7 @@ func (r *reader) tasksToMend(ctx context.Context, failures, all []pair) (map[*te
 	for _, p := range failures {
 		failed = append(failed, p.head)
 		// A real test that breaks off takes others with it, which are not the task's.
-		if p.head.Broken && p.head.StandsFor == "" || p.head.StandsFor == testreport.TheRun {
+		if p.head.Broken && p.head.StandsFor == testreport.Itself || p.head.StandsFor == testreport.TheRun {
 			continue
 		}
 		for _, pattern := range patterns {

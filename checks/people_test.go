@@ -199,7 +199,8 @@ func reported(reports ...string) (e checks.Evidence) {
 		var tests []testreport.Test
 		for _, test := range strings.Fields(report) {
 			id, outcome, _ := strings.Cut(test, "=")
-			tests = append(tests, testreport.Test{ID: id, Outcome: testreport.Outcome(outcome)})
+			outcomes := map[string]testreport.Outcome{"passed": testreport.Passed, "failed": testreport.Failed, "skipped": testreport.Skipped}
+			tests = append(tests, testreport.Test{ID: id, Place: &testreport.Place{}, Outcome: outcomes[outcome]})
 		}
 		e.Tests = append(e.Tests, tests)
 	}

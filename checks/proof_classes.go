@@ -115,7 +115,7 @@ func (c *classifier) findProofs() {
 		}
 	}
 	for _, p := range pairs {
-		if p.head == nil || p.head.outcome != testreport.Passed || p.head.StandsFor != "" {
+		if p.head == nil || p.head.outcome != testreport.Passed || p.head.StandsFor != testreport.Itself {
 			continue
 		}
 		// Most tests pass everywhere, and the source is searched only for the others.

@@ -59,7 +59,8 @@ func (d *draft) evidence() (e checks.Evidence) {
 		var tests []testreport.Test
 		for range 1 + d.random.IntN(5) {
 			tests = append(tests, testreport.Test{
-				ID: pick(d.random, "a", "b", "c"), Outcome: pick[testreport.Outcome](d.random, "passed", "passed", "passed", "passed", "failed", "skipped"),
+				ID: pick(d.random, "a", "b", "c"), Place: &testreport.Place{},
+				Outcome: pick(d.random, testreport.Passed, testreport.Passed, testreport.Passed, testreport.Passed, testreport.Failed, testreport.Skipped),
 			})
 		}
 		scan := sast.Report{Tools: []string{"scanner"}}

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -86,21 +87,17 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 	}
 	record := r.testFacts(ctx)
 
-	fates := make([]string, 0, len(pairs))
+	var fates outcomeDigest
 	var failures, missing []pair
-	overall := make(map[string]testreport.Outcome, len(pairs)) // for the counts, in which a matrix has each test once
 	for _, p := range pairs {
 		was, now := p.outcomes()
-		if key := p.test().Key(); p.test().StandsFor == "" && slices.Index(byWeight, now) > slices.Index(byWeight, overall[key]) {
-			overall[key] = now
-		}
 		if now == testreport.Failed {
 			failures = append(failures, p)
 		}
 		if p.base == nil || g.Partial && !compared.suites[p.base.Suite] {
 			continue
 		}
-		fates = append(fates, string(now)+" "+p.base.ID)
+		fates[now] = append(fates[now], p.base.Test)
 		if p.head != nil && p.head.ID != p.base.ID {
 			facts.Followed = append(facts.Followed, departure{ID: p.base.ID, Now: p.head.ID})
 		}
@@ -120,15 +117,8 @@ func (g *regression) project(ctx context.Context, r *reader) (regressionFacts, e
 			facts.Dropped = append(facts.Dropped, record(p))
 		}
 	}
-	for _, outcome := range overall {
-		switch outcome {
-		case testreport.Passed:
-			facts.Passed++
-		case testreport.Skipped:
-			facts.Skipped++
-		}
-	}
-	facts.Outcomes = digestOf(fates)
+	counts := countOnHead(pairs)
+	facts.Passed, facts.Skipped, facts.Outcomes = counts[testreport.Passed], counts[testreport.Skipped], fates.sum()
 
 	tasks, err := r.tasksToMend(ctx, failures, pairs)
 	unbuilt := brokenInBaseline(pairs)
@@ -161,7 +151,38 @@ func withoutSubtests(missing []pair) []pair {
 	})
 }
 
-var byWeight = []testreport.Outcome{testreport.Skipped, testreport.Passed, testreport.Failed}
+// countOnHead counts the head's tests by outcome. A matrix has each test once, with the outcome that says most.
+func countOnHead(pairs []pair) (counts [testreport.Failed + 1]int) {
+	tests := make([]*testCase, 0, len(pairs))
+	for _, p := range pairs {
+		if p.head != nil && p.head.StandsFor == testreport.Itself {
+			tests = append(tests, p.head)
+		}
+	}
+	slices.SortFunc(tests, func(a, b *testCase) int { return cmp.Or(a.Compare(b.Test), cmp.Compare(b.outcome, a.outcome)) })
+	for i, test := range tests {
+		if i == 0 || test.Compare(tests[i-1].Test) != 0 {
+			counts[test.outcome]++
+		}
+	}
+	return counts
+}
+
+// An outcomeDigest holds the baseline's tests by their outcome on the head.
+type outcomeDigest [testreport.Failed + 1][]*testreport.Test
+
+func (d outcomeDigest) sum() string {
+	return digestOfSorted(func(yield func(string) bool) {
+		for _, outcome := range []testreport.Outcome{testreport.Absent, testreport.Failed, testreport.Passed, testreport.Skipped} { // by name
+			slices.SortFunc(d[outcome], (*testreport.Test).Compare)
+			for _, test := range d[outcome] {
+				if !yield(outcome.String() + " " + test.ID) {
+					return
+				}
+			}
+		}
+	})
+}
 
 func brokenInBaseline(pairs []pair) map[string]bool {
 	suites := map[string]bool{}

@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -22,7 +24,7 @@ type departure struct {
 // A follower looks for the tests that are gone among those that are new.
 type follower struct {
 	gone, fresh []*testCase
-	known       map[string]bool // the baseline's ids; a new test with one of them has been told from its namesake already
+	known       map[string]bool // whether the baseline has a new test's id, so that it has been told from its namesake already
 	became      map[*testCase]*testCase
 	retired     map[*testCase]departure
 }
@@ -33,29 +35,27 @@ func (r *reader) followTests(ctx context.Context, compared *testComparison, pair
 	if !slices.ContainsFunc(pairs, func(p pair) bool { return p.head == nil }) {
 		return pairs, nil
 	}
-	var base, head []*testCase
 	for _, p := range pairs {
-		if p.base != nil {
-			base, f.known[p.base.Key()] = append(base, p.base), true
-		}
-		if p.head != nil {
-			head = append(head, p.head)
-		}
 		switch test := p.test(); {
-		case test.StandsFor != "" || test.Broken || r.hidden().hides(test):
+		case p.base != nil && !compared.gone(p) || test.StandsFor != testreport.Itself || test.Broken || r.hidden().hides(test):
 		case p.base == nil:
-			f.fresh = append(f.fresh, test)
-		case compared.gone(p):
+			f.fresh, f.known[test.Key()] = append(f.fresh, test), false
+		default:
 			f.gone = append(f.gone, test)
 		}
 	}
+	for test := range baseOf(pairs) {
+		if _, isFresh := f.known[test.Key()]; isFresh {
+			f.known[test.Key()] = true
+		}
+	}
 	if len(f.gone) > 0 && len(f.fresh) > 0 {
-		now := stableIDs(head)
+		now := stableIDs(inSuitesOf(f.fresh, headOf(pairs)))
 		maps.DeleteFunc(now, func(test *testCase, _ string) bool { return f.known[test.Key()] })
-		f.join(stableIDs(base), now, func(*testCase) bool { return true })
+		f.join(stableIDs(inSuitesOf(f.gone, baseOf(pairs))), now, func(*testCase) bool { return true })
 	}
 	if slices.ContainsFunc(f.gone, func(test *testCase) bool { return test.outcome != testreport.Skipped }) {
-		f.followSources(r.fates(ctx), head)
+		f.followSources(r.fates(ctx), headOf(pairs))
 	}
 
 	taken := map[*testCase]bool{}
@@ -69,6 +69,38 @@ func (r *reader) followTests(ctx context.Context, compared *testComparison, pair
 		}
 	}
 	return pairs, f.retired
+}
+
+func baseOf(pairs []pair) iter.Seq[*testCase] {
+	return sideOf(pairs, func(p pair) *testCase { return p.base })
+}
+
+func headOf(pairs []pair) iter.Seq[*testCase] {
+	return sideOf(pairs, func(p pair) *testCase { return p.head })
+}
+
+func sideOf(pairs []pair, side func(pair) *testCase) iter.Seq[*testCase] {
+	return func(yield func(*testCase) bool) {
+		for _, p := range pairs {
+			if test := side(p); test != nil && !yield(test) {
+				return
+			}
+		}
+	}
+}
+
+// inSuitesOf returns those of all that share a suite with one of some, and so may be rows of the same table.
+func inSuitesOf(some []*testCase, all iter.Seq[*testCase]) (found []*testCase) {
+	suites := map[string]bool{}
+	for _, test := range some {
+		suites[test.Suite] = true
+	}
+	for test := range all {
+		if suites[test.Suite] {
+			found = append(found, test)
+		}
+	}
+	return found
 }
 
 // join pairs gone and new tests that have one key, one to one, and on the same leg of a matrix first.
@@ -93,7 +125,7 @@ func (f *follower) join(was, now map[*testCase]string, isSame func(*testCase) bo
 				continue
 			}
 			// If there are too few, one that ran must be left over.
-			slices.SortStableFunc(old, func(a, b *testCase) int { return slices.Index(byWeight, a.outcome) - slices.Index(byWeight, b.outcome) })
+			slices.SortStableFunc(old, func(a, b *testCase) int { return cmp.Compare(a.outcome, b.outcome) })
 			for i := range min(len(old), len(found)) {
 				f.became[old[i]], joined[old[i]], joined[found[i]] = found[i], true, true
 			}
@@ -110,7 +142,7 @@ func (t *testCase) leg() string {
 }
 
 // followSources follows the tests that the change renames or moves, and retires those that it removes for a reason.
-func (f *follower) followSources(fates []shortcuts.Fate, head []*testCase) {
+func (f *follower) followSources(fates []shortcuts.Fate, head iter.Seq[*testCase]) {
 	var before, after, successors []*shortcuts.Written
 	for _, fate := range fates {
 		before, after, successors = append(before, fate.Was), append(after, fate.Now), append(successors, fate.Successor)
@@ -131,9 +163,11 @@ func (f *follower) followSources(fates []shortcuts.Fate, head []*testCase) {
 	// A successor counts if it ran, and all its rows passed.
 	passes := map[*shortcuts.Written]bool{}
 	successors = slices.Compact(slices.SortedFunc(slices.Values(slices.DeleteFunc(successors, isNil)), (*shortcuts.Written).Compare))
-	for test, at := range locateTests(successors, head) {
-		soFar, seen := passes[successors[at.Index]]
-		passes[successors[at.Index]] = test.passed() && (soFar || !seen)
+	if len(successors) > 0 {
+		for test, at := range locateTests(successors, slices.Collect(head)) {
+			soFar, seen := passes[successors[at.Index]]
+			passes[successors[at.Index]] = test.passed() && (soFar || !seen)
+		}
 	}
 	for _, test := range f.gone {
 		at, found := gone[test]

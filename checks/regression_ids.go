@@ -64,6 +64,9 @@ func tableOf(id, suite string) string {
 func placesInTables(tests []*testCase) map[*testreport.Test]int {
 	places, seen := map[*testreport.Test]int{}, map[*testReport]bool{}
 	for _, test := range tests {
+		places[test.Test] = 0
+	}
+	for _, test := range tests {
 		if seen[test.report] {
 			continue
 		}
@@ -72,7 +75,9 @@ func placesInTables(tests []*testCase) map[*testreport.Test]int {
 		for i := range test.report.tests {
 			row := &test.report.tests[i]
 			table := tableOf(row.ID, row.Suite)
-			places[row] = rows[table]
+			if _, wanted := places[row]; wanted {
+				places[row] = rows[table]
+			}
 			rows[table]++
 		}
 	}

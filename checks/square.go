@@ -86,7 +86,7 @@ func (r *testRun) ran() bool { return len(r.ready) > 0 }
 
 // fails reports whether a test of the run failed by itself, and not through a subtest or with its whole suite.
 func (r *testRun) fails(test *testCase) bool {
-	return test != nil && test.outcome == testreport.Failed && test.StandsFor == "" && !r.failedBelow[test.ID]
+	return test != nil && test.outcome == testreport.Failed && test.StandsFor == testreport.Itself && !r.failedBelow[test.ID]
 }
 
 // didNotBuild reports whether a test that the run lacks is absent because it did not build or load.
@@ -136,7 +136,7 @@ func (r *testRun) corner() *Corner {
 			c.Passed++
 		case r.fails(p.head):
 			c.Failed++
-		case p.head.outcome == testreport.Failed && p.head.StandsFor != "":
+		case p.head.outcome == testreport.Failed && p.head.StandsFor != testreport.Itself:
 			c.Unbuilt++
 		}
 	}

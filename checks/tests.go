@@ -54,7 +54,7 @@ func (t testFact) finding() Finding {
 		f.Message, f.Fix = "did not build, or did not run to its end", "make "+text.Code(t.ID)+" build and run to its end."
 	case t.Outcome == testreport.Skipped:
 		f.Message, f.Fix = "is skipped", "let "+text.Code(t.ID)+" run."
-	case t.Outcome == "":
+	case t.Outcome == testreport.Absent:
 		f.Message, f.Fix = "is gone", "bring back "+text.Code(t.ID)+"."
 	}
 	if t.Where != "" {

@@ -42,6 +42,7 @@ type usage struct {
 // Null reads as an empty value of any type.
 type parser struct {
 	*usage
+	hold     func(int) error // may be nil
 	decoder  *jsontext.Decoder
 	source   io.Reader
 	err      error
@@ -65,6 +66,7 @@ func (p *parser) Read(into []byte) (int, error) {
 	case p.read-p.decoder.InputOffset() > maxValue:
 		p.fail(fmt.Errorf("a value in the SARIF report is longer than the limit of %d MiB", maxValue>>20))
 	}
+	p.account()
 	if p.err != nil {
 		return 0, p.err
 	}
@@ -202,6 +204,14 @@ func (p *parser) intern(raw []byte) string {
 func (p *parser) keep(size int) {
 	if p.kept += size; max(p.kept, p.copied) > maxKept {
 		p.fail(fmt.Errorf("the scan's names, paths and messages pass the limit of %d MiB: scan with fewer rules", maxKept>>20))
+	}
+	p.account()
+}
+
+func (p *parser) account() {
+	const bytesPerEntry = 200
+	if p.hold != nil && p.err == nil {
+		p.fail(p.hold(p.entries*bytesPerEntry + max(p.kept, p.copied)))
 	}
 }
 

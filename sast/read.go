@@ -21,11 +21,17 @@ func Read(r io.Reader) (Report, error) { return new(Reader).Read(r) }
 
 // A Reader reads SARIF files that are held in memory together, so its limits
 // hold for all of them. The zero Reader is ready to use.
-type Reader struct{ used usage }
+type Reader struct {
+	// Hold, if set, is told about how many bytes of memory the reports take so far, as that grows. Its error ends the reading.
+	Hold func(bytes int) error
+
+	used usage
+}
 
 // Read is like the function [Read].
 func (reader *Reader) Read(r io.Reader) (Report, error) {
 	p := newParser(transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop)), &reader.used)
+	p.hold = reader.Hold
 	var report Report
 	named := map[string]bool{}
 	versioned := false

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -112,16 +113,18 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	if err != nil {
 		return nil, err
 	}
+	// Most of a small check's time is spent waiting for git, so what can be asked at once is.
+	history := pull.History{Now: time.Now(), Claims: pull.Claims{Branch: head.Branch, Given: c.Task}}
+	var asking sync.WaitGroup
+	var errCommits error
+	asking.Go(func() {
+		history.Claims.Commits, errCommits = repo.Commits(ctx, base.Commit, head.Commit)
+	})
+	asking.Go(func() { history.Claims.Repository = repo.Origin(ctx) })
 	found, err := gate.Load(ctx, &repo.Repo, from.Commit, organisation)
-	if err != nil {
-		return nil, err
+	if asking.Wait(); err != nil || errCommits != nil {
+		return nil, cmp.Or(err, errCommits)
 	}
-
-	commits, err := repo.Commits(ctx, base.Commit, head.Commit)
-	if err != nil {
-		return nil, err
-	}
-	history := pull.History{Now: time.Now(), Claims: pull.Claims{Repository: repo.Origin(ctx), Branch: head.Branch, Commits: commits, Given: c.Task}}
 	history.Task = pull.ChooseTask(history.Claims, found.Tasks(), nil)
 	if found, err = c.addIssue(found, &history); err != nil {
 		return nil, err
@@ -138,7 +141,7 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	}
 	warnOfUnused(given, projected.Conditions)
 	run := projected.Conclude(history.Situation())
-	for _, commit := range commits {
+	for _, commit := range history.Claims.Commits {
 		run.Observed.Commits = append(run.Observed.Commits, commit.ID)
 	}
 	return run, nil
@@ -184,18 +187,19 @@ func (c checkCommand) addIssue(found *gate.Contract, h *pull.History) (*gate.Con
 
 // refs resolves the base, the contract's commit and the head.
 func (c checkCommand) refs(ctx context.Context, repo *git.Local) (base, from, head git.Ref, err error) {
-	if base, err = resolveRef(ctx, repo, "--base", c.Base); err != nil {
-		return base, from, head, err
-	}
-	if from = base; c.ContractFrom != c.Base {
-		if from, err = resolveRef(ctx, repo, "--contract-from", c.ContractFrom); err != nil {
-			return base, from, head, err
+	var asking sync.WaitGroup
+	var errHead error
+	asking.Go(func() {
+		if head, errHead = resolveRef(ctx, repo, "--head", cmp.Or(c.Head, "HEAD")); errHead == nil && c.Head == "" {
+			head.Commit, errHead = repo.Snapshot(ctx)
 		}
+	})
+	base, err = resolveRef(ctx, repo, "--base", c.Base)
+	if from = base; err == nil && c.ContractFrom != c.Base {
+		from, err = resolveRef(ctx, repo, "--contract-from", c.ContractFrom)
 	}
-	if head, err = resolveRef(ctx, repo, "--head", cmp.Or(c.Head, "HEAD")); err == nil && c.Head == "" {
-		head.Commit, err = repo.Snapshot(ctx)
-	}
-	return base, from, head, err
+	asking.Wait()
+	return base, from, head, cmp.Or(err, errHead)
 }
 
 // resolveRef finds what a flag names, or the default branch if it is empty.
@@ -255,7 +259,9 @@ func organisationFile(name string) (*gate.File, error) {
 }
 
 func (c checkCommand) signingKey() (ed25519.PrivateKey, error) {
-	if c.SigningKeyFile == "" {
+	if c.SigningKeyFile == "" && c.Artifact == "" {
+		return nil, nil
+	} else if c.SigningKeyFile == "" {
 		_, key, err := ed25519.GenerateKey(nil)
 		return key, err
 	}

@@ -83,7 +83,7 @@ func TestCorpusOfTests(t *testing.T) {
 	}](t, "tests") {
 		got := map[string]int{}
 		for _, test := range inspected(t, "tests", name, "tests", want.Error == "").Tests {
-			got[string(test.Outcome)]++
+			got[test.Outcome.String()]++
 		}
 		// The corpus counts apart a test that never ended, or else a package that failed by itself.
 		if want.Failed += want.Unfinished; want.Unfinished == 0 && strings.Contains(want.Note, "1 package(s) fail with no failed test") {

@@ -224,7 +224,7 @@ func (found inspection) print(out io.Writer) error {
 		row(string(f.Severity), f.Rule, at, map[bool]string{true: "suppressed"}[f.Suppressed])
 	}
 	for _, test := range found.Tests {
-		row(string(test.Outcome), test.ID, map[bool]string{true: "did not build or end"}[test.Broken]+map[bool]string{true: "on a retry"}[test.Flaky])
+		row(test.Outcome.String(), test.ID, map[bool]string{true: "did not build or end"}[test.Broken]+map[bool]string{true: "on a retry"}[test.Flaky])
 	}
 	for _, d := range found.Dependencies {
 		row(d.Ecosystem, d.Name, d.Version)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -59,18 +60,16 @@ func run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	postponeCollection()
-
-	parser := kong.Must(&commands{},
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):], "--help")
+	}
+	parser := kong.Must(grammarFor(args[0]),
 		kong.Name("exitcheck"),
 		kong.Description("Exitcheck accepts a change only when independent evidence meets exit conditions that were fixed before the work began."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.BindTo(os.Stdout, (*io.Writer)(nil)),
 	)
-	if len(args) == 0 || args[0] == "help" {
-		args = append(args[min(len(args), 1):], "--help")
-	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		err = fmt.Errorf("%w\nsee: exitcheck --help", err)
@@ -86,6 +85,16 @@ func run(args []string) int {
 		}
 	}
 	return int(status)
+}
+
+// grammarFor returns only the command of that name, if there is one. To model all of them takes an eighth of the time to start.
+func grammarFor(name string) any {
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if strings.ToLower(field.Name) == name {
+			return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
+		}
+	}
+	return &commands{}
 }
 
 type versionCommand struct{}

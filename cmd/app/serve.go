@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"exitcheck/artifacts"
+	"exitcheck/cmd/app/internal/heap"
 	"exitcheck/internal/judge/address"
 	"exitcheck/internal/server"
 	"exitcheck/internal/server/web"
@@ -67,6 +68,7 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(ctx context.Context) error {
+	heap.ForServer()
 	config, err := c.config()
 	if err != nil {
 		return err

@@ -92,7 +92,20 @@ func (f File) Count(state State) (n int) {
 func Read(r io.Reader) (Report, error) { return new(Reader).Read(r) }
 
 // A Reader reads reports that are held in memory together, and so share the limits.
-type Reader struct{ files, names, lines, marks int }
+type Reader struct {
+	// Hold, if set, is told about how many bytes of memory the reports take so far, as that grows. Its error ends the reading.
+	Hold func(bytes int) error
+
+	files, names, lines, marks int
+}
+
+func (all *Reader) hold() error {
+	const bytesPerFile = 200
+	if all.Hold == nil {
+		return nil
+	}
+	return all.Hold(all.files*bytesPerFile + all.names + all.lines)
+}
 
 // Read returns the next report. With an error it returns none.
 func (all *Reader) Read(r io.Reader) (Report, error) {
@@ -140,7 +153,7 @@ func (d *draft) file(written string) (*File, error) {
 		return nil, fmt.Errorf("the reports pass the limit of %d source files or %d MiB of paths: merge the shards in CI, or measure less", maxFiles, maxNames>>20)
 	}
 	d.files[path] = &File{Path: path}
-	return d.files[path], nil
+	return d.files[path], d.used.hold()
 }
 
 // mark records the lines from first to last. Line 0 is where some compilers put code of their own.
@@ -161,7 +174,7 @@ func (d *draft) mark(f *File, first, last int, state State) error {
 	for i := first - 1; i < last; i++ {
 		f.Lines[i] = max(f.Lines[i], state)
 	}
-	return nil
+	return d.used.hold()
 }
 
 // markLine records one line, from its number and its count of hits as written.

@@ -79,7 +79,12 @@ const (
 func Read(r io.Reader) (Report, error) { return new(Reader).Read(r) }
 
 // A Reader reads reports that are held in memory together, and so share the limits.
-type Reader struct{ entries, kept int }
+type Reader struct {
+	// Hold, if set, is told about how many bytes of memory the reports take so far, as that grows. Its error ends the reading.
+	Hold func(bytes int) error
+
+	entries, kept int
+}
 
 // Read returns the next report. With an error it returns none.
 func (all *Reader) Read(r io.Reader) (Report, error) {
@@ -154,6 +159,9 @@ func (d *draft) keep(size int) error {
 	d.used.entries, d.used.kept = d.used.entries+1, d.used.kept+size
 	if d.used.entries > maxEntries || d.used.kept > maxKept {
 		return fmt.Errorf("the reports pass the limit of %d mutants and files, or %d MiB of their names: mutate only the changed files", maxEntries, maxKept>>20)
+	} else if d.used.Hold != nil {
+		const bytesPerEntry = 150
+		return d.used.Hold(d.used.entries*bytesPerEntry + d.used.kept)
 	}
 	return nil
 }

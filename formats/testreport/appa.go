@@ -72,7 +72,7 @@ func readAppa(text *stream.Text, found *results) error {
 
 // test names a call by its tool and what it expects, and not by its line, which every edit above it moves.
 func (l appaLine) test(seen map[string]int) Test {
-	test := Test{ID: joinID(l.File, l.Tool+" expect "+l.Check), Suite: l.File, Outcome: Failed, Path: l.File, Line: max(l.Line, 0)}
+	test := Test{ID: joinID(l.File, l.Tool+" expect "+l.Check), Place: &Place{Suite: l.File, Path: l.File}, Outcome: Failed, Line: max(l.Line, 0)}
 	switch l.Outcome {
 	case "passed":
 		test.Outcome = Passed

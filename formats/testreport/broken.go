@@ -62,7 +62,7 @@ func (c *testcase) standsFor() Whole {
 		unittestSetUp.MatchString(title), strings.Contains(string(c.detail.start), "● Test suite failed to run"):
 		return AFile
 	}
-	return ""
+	return Itself
 }
 
 // brokeOff reports whether a real test failed in a way that may have kept others from running.

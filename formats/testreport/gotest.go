@@ -205,7 +205,7 @@ func (s *goStream) endTest(p *goPackage, e event) {
 		s.open--
 	}
 	log := &running.log
-	test := Test{ID: joinID(p.name, e.Test), Suite: p.name, Outcome: Passed}
+	test := Test{ID: joinID(p.name, e.Test), Place: &Place{Suite: p.name}, Outcome: Passed}
 	switch e.Action {
 	case "skip":
 		test.Outcome = Skipped
@@ -224,8 +224,8 @@ func (s *goStream) neverEnded(p *goPackage, name string) {
 	}
 	p.explained = true
 	s.found.add(Test{
-		ID: joinID(p.name, name), Suite: p.name, Outcome: Failed, Broken: true, Bystander: p.running[name].paused || p.panicked && !log.panicked,
-		Message: excerpt("the test never ended\n" + log.message()), Path: log.path, Line: log.line,
+		ID: joinID(p.name, name), Place: &Place{Suite: p.name, Path: log.path}, Outcome: Failed, Broken: true, Bystander: p.running[name].paused || p.panicked && !log.panicked,
+		Message: excerpt("the test never ended\n" + log.message()), Line: log.line,
 	})
 }
 
@@ -245,7 +245,7 @@ func (s *goStream) closePackage(p *goPackage) {
 func (s *goStream) endPackage(p *goPackage, e event) {
 	s.closePackage(p)
 	if e.Action == "pass" && !p.reached {
-		s.found.add(Test{ID: joinID(p.name, ""), Suite: p.name, Outcome: Skipped, StandsFor: ItsSuite, Message: "the package exited before its tests"})
+		s.found.add(Test{ID: joinID(p.name, ""), Place: &Place{Suite: p.name}, Outcome: Skipped, StandsFor: ItsSuite, Message: "the package exited before its tests"})
 	}
 	if e.Action != "fail" || p.explained && !p.log.panicked {
 		return
@@ -272,7 +272,7 @@ func (s *goStream) abandon(p *goPackage) {
 }
 
 func (s *goStream) failPackage(name, why string) {
-	s.found.add(Test{ID: joinID(name, ""), Suite: name, Outcome: Failed, Broken: true, StandsFor: ItsSuite, Message: why})
+	s.found.add(Test{ID: joinID(name, ""), Place: &Place{Suite: name}, Outcome: Failed, Broken: true, StandsFor: ItsSuite, Message: why})
 }
 
 // finish fails all that the end of the report leaves open.

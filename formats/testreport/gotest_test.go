@@ -96,7 +96,7 @@ func TestOutputOfGoItself(t *testing.T) {
 	for _, test := range tests {
 		got[test.ID] = test
 	}
-	want := Test{ID: "m/runs.TestFails", Suite: "m/runs", Outcome: Failed, Message: "a_test.go:3: got 1\nwant 2", Path: "a_test.go", Line: 3}
+	want := Test{ID: "m/runs.TestFails", Place: &Place{Suite: "m/runs", Path: "a_test.go"}, Outcome: Failed, Message: "a_test.go:3: got 1\nwant 2", Line: 3}
 	if diff := cmp.Diff(want, got[want.ID]); diff != "" || len(tests) != 4 || got["m/runs.TestPasses"].Outcome != Passed {
 		t.Errorf("%s\n%s", summary(tests), diff)
 	}

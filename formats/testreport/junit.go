@@ -93,7 +93,7 @@ func (r *junitReader) suite(element *stream.Element, at place) error {
 	}
 	// Some runners count each failed assertion, so beside a case that failed the baseline may excuse this one too.
 	entry := Test{
-		ID: joinID(at.suite, ""), Suite: at.suite, Group: at.group(), Host: at.host, Outcome: Failed, Broken: own.failed || shown == 0,
+		ID: joinID(at.suite, ""), Place: &Place{Suite: at.suite, Group: at.group(), Host: at.host}, Outcome: Failed, Broken: own.failed || shown == 0,
 		StandsFor: TheRun, Message: cmp.Or(own.message(), noCaseShows),
 	}
 	if len(r.found.tests) == before {
@@ -175,7 +175,7 @@ func (r *junitReader) failure(element *stream.Element, c *testcase) error {
 
 func (c *testcase) test() Test {
 	class := cmp.Or(c.class, c.suite)
-	test := Test{ID: joinID(class, c.name), Suite: class, Group: c.group(), Host: c.host, Outcome: c.outcome()}
+	test := Test{ID: joinID(class, c.name), Place: &Place{Suite: class, Group: c.group(), Host: c.host}, Outcome: c.outcome()}
 	// Jest and Mocha put the test's own title into classname, and node --test one word for all.
 	isTitle := c.name == class && strings.Contains(class, " ") || strings.HasSuffix(c.name, " "+class)
 	if c.suite != "" && (isTitle || class == nodeClass) {
@@ -188,7 +188,7 @@ func (c *testcase) test() Test {
 		test.StandsFor = TheRun
 	case test.Outcome == Failed:
 		test.StandsFor, test.Message = c.standsFor(), c.message()
-		test.Broken = test.StandsFor != "" || c.brokeOff()
+		test.Broken = test.StandsFor != Itself || c.brokeOff()
 		if c.standsForGoPackage() {
 			test.ID = joinID(class, "")
 		}

@@ -96,10 +96,10 @@ func TestJUnitDetails(t *testing.T) {
 		<testcase classname="test_tax" name="test_tax"/>
 	</testsuite>`)
 	want := []Test{
-		{ID: "Cart.adds", Suite: "Cart", Group: "cart cart_test.py", Outcome: Failed, Message: "AssertionError: 1 != 2", Path: "cart_test.py", Line: 12},
-		{ID: "cart sums.cart sums", Suite: "cart", Group: "cart", Outcome: Failed, Message: "wrong sum\na < b" + strings.Repeat("\nat f", 5)},
-		{ID: "is empty.cart is empty", Suite: "cart", Group: "cart", Outcome: Skipped},
-		{ID: "test_tax.test_tax", Suite: "test_tax", Group: "cart", Outcome: Passed},
+		{ID: "Cart.adds", Place: &Place{Suite: "Cart", Group: "cart cart_test.py", Path: "cart_test.py"}, Outcome: Failed, Message: "AssertionError: 1 != 2", Line: 12},
+		{ID: "cart sums.cart sums", Place: &Place{Suite: "cart", Group: "cart"}, Outcome: Failed, Message: "wrong sum\na < b" + strings.Repeat("\nat f", 5)},
+		{ID: "is empty.cart is empty", Place: &Place{Suite: "cart", Group: "cart"}, Outcome: Skipped},
+		{ID: "test_tax.test_tax", Place: &Place{Suite: "test_tax", Group: "cart"}, Outcome: Passed},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -19,7 +19,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"exitcheck/formats/internal/stream"
 )
@@ -33,66 +32,9 @@ const (
 
 var errLongSuite = fmt.Errorf("a suite's name is longer than the limit of %d KiB", maxSuite>>10)
 
-// An Outcome is how one attempt at a test ended.
-type Outcome string
-
-// The outcomes. An error is a failure.
-const (
-	Passed  Outcome = "passed"
-	Failed  Outcome = "failed"
-	Skipped Outcome = "skipped"
-)
-
-// A Test is one attempt at one test.
-type Test struct {
-	// ID is the class or package, a dot and the name. For a package that
-	// failed by itself, it is the package alone.
-	ID string `json:"id"`
-	// Suite is the class or package.
-	Suite string `json:"suite,omitempty"`
-	// Group tells namesakes apart: the suites around the case, and its file.
-	Group string `json:"group,omitempty"`
-	// Host is the machine, or for Playwright the project.
-	Host    string  `json:"host,omitempty"`
-	Outcome Outcome `json:"outcome"`
-	// Flaky marks a pass whose case also records an earlier failure.
-	Flaky bool `json:"flaky,omitempty"`
-	// Broken marks a failure that may have kept other tests from running,
-	// such as a failed build, a panic or a test that never ended.
-	Broken bool `json:"broken,omitempty"`
-	// Bystander marks a broken test that only waited, or was still running, when another ended the run.
-	Bystander bool `json:"bystander,omitempty"`
-	// StandsFor is set on an entry that is no test.
-	StandsFor Whole `json:"stands_for,omitempty"`
-	// Message is a short excerpt of why the test failed.
-	Message string `json:"message,omitempty"`
-	// Path and Line are as the report writes them, if it does.
-	Path string `json:"path,omitempty"`
-	Line int    `json:"line,omitempty"`
-}
-
-// A Whole is what an entry stands for, if it is no test. Such an entry vanishes once its cause is mended.
-type Whole string
-
-// The wholes.
-const (
-	ItsSuite Whole = "suite" // the tests that have the same Suite
-	AFile    Whole = "file"  // tests that did not load, and whose names are unknown
-	TheRun   Whole = "run"   // no tests but those that the report lists
-)
-
-// Key is what a test is called wherever it runs. That is its id, but node --test
-// leaves the suite out of that, and gives all cases one class.
-func (t *Test) Key() string {
-	if strings.HasPrefix(t.ID, nodeClass+".") {
-		return t.ID + "\x00" + t.Suite
-	}
-	return t.ID
-}
-
 // AnyRan reports whether a report has a test, or a failure in the place of one.
 func AnyRan(tests []Test) bool {
-	return slices.ContainsFunc(tests, func(t Test) bool { return t.StandsFor == "" || t.Outcome == Failed })
+	return slices.ContainsFunc(tests, func(t Test) bool { return t.StandsFor == Itself || t.Outcome == Failed })
 }
 
 // Read returns the tests of one report. With an error it returns none.
@@ -113,7 +55,12 @@ var formats = []format{
 }
 
 // A Reader reads reports that are held in memory together, and so share the limits.
-type Reader struct{ tests, kept int }
+type Reader struct {
+	// Hold, if set, is told about how many bytes of memory the reports take so far, as that grows. Its error ends the reading.
+	Hold func(bytes int) error
+
+	tests, kept int
+}
 
 // Read returns the tests of the next report. With an error it returns none.
 func (all *Reader) Read(r io.Reader) ([]Test, error) {
@@ -123,7 +70,7 @@ func (all *Reader) Read(r io.Reader) ([]Test, error) {
 	}
 	defer text.Close()
 	read := formats[slices.IndexFunc(formats, func(f format) bool { return f.fits(text) })].read
-	found := results{earlier: all.tests, kept: all.kept}
+	found := results{hold: all.Hold, places: map[Place]*Place{}, earlier: all.tests, kept: all.kept}
 	if err := read(text, &found); err != nil {
 		return nil, err
 	}
@@ -131,38 +78,40 @@ func (all *Reader) Read(r io.Reader) ([]Test, error) {
 	return found.tests, nil
 }
 
+// maxShared bounds the places that are remembered for reports whose suites take turns. Neighbours always share theirs.
+const maxShared = 10_000
+
 // results gathers the tests of a report.
 type results struct {
 	tests   []Test
+	places  map[Place]*Place
+	hold    func(int) error
 	earlier int // tests in other reports
 	kept    int // bytes, with those of other reports and of what is still open
 }
 
 func (r *results) add(test Test) {
-	if last := len(r.tests) - 1; last >= 0 {
-		// Neighbours share their texts, so that the tag or line which each was cut from can be freed.
-		before := &r.tests[last]
-		share(&test.Suite, before.Suite)
-		share(&test.Group, before.Group)
-		share(&test.Path, before.Path)
+	if last := len(r.tests) - 1; last >= 0 && *test.Place == *r.tests[last].Place {
+		test.Place = r.tests[last].Place
+	} else if known := r.places[*test.Place]; known != nil {
+		test.Place = known
+	} else if len(r.places) < maxShared {
+		r.places[*test.Place] = test.Place
 	}
 	r.tests = append(r.tests, test)
 	r.kept += len(test.ID) + len(test.Suite) + len(test.Group) + len(test.Host) + len(test.Message) + len(test.Path)
 }
 
-func share(text *string, with string) {
-	if *text == with {
-		*text = with
-	}
-}
-
 // checkLimits counts, beside the tests gathered, those that are still open.
 func (r *results) checkLimits(open int) error {
-	switch {
-	case r.earlier+len(r.tests)+open > maxTests:
+	const bytesPerTest = 120 // with its share of a comparison
+	switch tests := r.earlier + len(r.tests) + open; {
+	case tests > maxTests:
 		return fmt.Errorf("the reports hold more than the limit of %d tests: split them over several pieces of evidence", maxTests)
 	case r.kept > maxKept:
 		return fmt.Errorf("the tests' ids and messages pass the limit of %d MiB: split the reports over several pieces of evidence", maxKept>>20)
+	case r.hold != nil:
+		return r.hold(tests*bytesPerTest + r.kept)
 	}
 	return nil
 }
@@ -171,7 +120,7 @@ const noCaseShows = "the report counts a failure that no case shows"
 
 // failedRun stands for a failure of the whole run.
 func failedRun(cause string) Test {
-	return Test{ID: joinID("", ""), Outcome: Failed, Broken: true, StandsFor: TheRun, Message: cmp.Or(cause, noCaseShows)}
+	return Test{ID: joinID("", ""), Place: &Place{}, Outcome: Failed, Broken: true, StandsFor: TheRun, Message: cmp.Or(cause, noCaseShows)}
 }
 
 // joinID copes with a report that leaves out either part.

@@ -30,7 +30,7 @@ func mustRead(t *testing.T, report string) []Test {
 func summary(tests []Test) string {
 	var entries []string
 	for _, test := range tests {
-		state := string(test.Outcome)
+		state := test.Outcome.String()
 		switch {
 		case test.Bystander:
 			state = "bystander"
@@ -187,8 +187,8 @@ func TestRefusals(t *testing.T) {
 
 // These limits take too long to reach, so each starts at its edge.
 func TestLimitsOfAWholeReport(t *testing.T) {
-	full := results{kept: maxKept}
-	full.add(Test{ID: "a"})
+	full := results{kept: maxKept, places: map[Place]*Place{}}
+	full.add(Test{ID: "a", Place: &Place{}})
 	for want, err := range map[string]error{
 		"limit of 2000000": new(results).checkLimits(maxTests + 1),
 		"limit of 512 MiB": full.checkLimits(0),

@@ -144,7 +144,7 @@ func (r *trxRun) finish() error {
 
 func (r trxResult) test(class trxClass) Test {
 	// xUnit starts a test's name with its class, and the others do not.
-	test := Test{ID: joinID(class.name, strings.TrimPrefix(r.name, class.name+".")), Suite: class.name, Group: class.assembly}
+	test := Test{ID: joinID(class.name, strings.TrimPrefix(r.name, class.name+".")), Place: &Place{Suite: class.name, Group: class.assembly}}
 	switch r.outcome {
 	case "passed", "passedbutrunaborted", "completed", "warning":
 		test.Outcome = Passed

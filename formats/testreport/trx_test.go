@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func trx(results, summary string) string {
@@ -45,9 +47,9 @@ func TestTRX(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	want := Test{ID: "Shop.Cart.Brûle", Suite: "Shop.Cart", Group: "net8.0/shop.tests.dll", Outcome: Failed, Message: "trop\ncuit\nat Shop.Cart.Brûle() in /w/Cart.cs:line 7"}
-	if got := mustRead(t, accentedTRX)[0]; got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	want := Test{ID: "Shop.Cart.Brûle", Place: &Place{Suite: "Shop.Cart", Group: "net8.0/shop.tests.dll"}, Outcome: Failed, Message: "trop\ncuit\nat Shop.Cart.Brûle() in /w/Cart.cs:line 7"}
+	if got := mustRead(t, accentedTRX)[0]; !cmp.Equal(got, want) {
+		t.Error(cmp.Diff(want, got))
 	}
 }
 
@@ -69,9 +71,9 @@ func TestCTRF(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", results, got, want)
 		}
 	}
-	want := Test{ID: "a.ts > Crème.brûle", Suite: "a.ts > Crème", Group: "a.ts", Host: "firefox", Outcome: Failed, Message: "trop cuit\nat a.ts:7", Path: "a.ts", Line: 7}
-	if got := mustRead(t, accentedCTRF)[0]; got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	want := Test{ID: "a.ts > Crème.brûle", Place: &Place{Suite: "a.ts > Crème", Group: "a.ts", Host: "firefox", Path: "a.ts"}, Outcome: Failed, Message: "trop cuit\nat a.ts:7", Line: 7}
+	if got := mustRead(t, accentedCTRF)[0]; !cmp.Equal(got, want) {
+		t.Error(cmp.Diff(want, got))
 	}
 	if got := summary(mustRead(t, events("pass p TestA", "pass p")+`{"results": {}}`+"\n")); !strings.HasPrefix(got, "p.TestA passed") {
 		t.Errorf("events beside other JSON: got %q", got)

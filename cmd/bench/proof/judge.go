@@ -133,7 +133,7 @@ func (s square) fault(ctx context.Context, tree string, mustPass bool) (string, 
 		for _, test := range tests {
 			switch {
 			case test.Outcome != testreport.Failed:
-			case test.Broken && (mustPass || test.StandsFor != ""):
+			case test.Broken && (mustPass || test.StandsFor != testreport.Itself):
 				return test.ID + " does not build or end on the " + side.name, nil
 			case side.tree == s.base:
 				failedBefore[test.ID] = true

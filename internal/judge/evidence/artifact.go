@@ -53,11 +53,11 @@ func (o *Artifacts) Open(name, path string) error {
 	return nil
 }
 
-// Size returns the bytes that they hold once unzipped, up to MaxBytes.
-func (o *Artifacts) Size() (size int64) {
+// largest returns the bytes of their largest file once unzipped.
+func (o *Artifacts) largest() (size int64) {
 	for _, a := range o.opened {
 		for _, f := range a.files {
-			size = min(size+f.size, MaxBytes)
+			size = max(size, f.size)
 		}
 	}
 	return size

@@ -67,7 +67,7 @@ func readPaths(need checks.Need, paths []string) (checks.Evidence, error) {
 			}
 		}
 	}
-	reports := all.Read(need, nil)
+	reports := all.Read(need, Watcher{})
 	if len(all.opened) < need.Expect {
 		reports.Missing += ". Repeat the flag for each, or give a folder that holds them under their names"
 	}

@@ -45,6 +45,7 @@ func IsTestReport(name string) bool { return file{name: name}.endsIn(extensions[
 
 // Reports are the parsed reports of one piece of evidence, in the form that is cached.
 type Reports struct {
+	Memory  Memory            `json:"memory,omitempty"`  // first, so that it is known before the rest is decoded
 	Missing string            `json:"missing,omitempty"` // why they are not whole or cannot be read
 	Files   map[string]string `json:"files,omitempty"`   // digests by name
 
@@ -79,23 +80,29 @@ func (h heldFiles) ReadFile(name string) ([]byte, error) {
 
 func (heldFiles) Open(string) (fs.File, error) { return nil, errors.ErrUnsupported }
 
-// DescriptionSize returns the bytes of the API description that the evidence holds, if it holds one.
-func DescriptionSize(e checks.Evidence) (size int64) {
-	files, _ := e.Description.FS.(heldFiles)
-	for _, data := range files {
-		size += int64(len(data))
-	}
-	return size
-}
+// Memory is about how many bytes it takes to read and compare some reports.
+type Memory int64
 
-// A KeepFunc is given each report that was read.
-type KeepFunc func(digest string, open func() (io.ReadCloser, error))
+const (
+	// memoryStep is the least growth that is told.
+	memoryStep = 4 << 10
+	// Per byte of a file, a reader may take this much for one long line or tag, and comparing API descriptions this much.
+	readingFactor, descriptionFactor = 4, 8
+)
+
+// A Watcher is told of the reports that are read. Either function may be nil.
+type Watcher struct {
+	// Keep is given each report that was read.
+	Keep func(digest string, open func() (io.ReadCloser, error))
+	// Admit is asked before more memory is taken. Its error ends the reading.
+	Admit func(more Memory) error
+}
 
 // A parser reads the artifacts of one need.
 type parser struct {
 	checks.Need
 	Reports
-	keep     KeepFunc // may be nil
+	Watcher
 	bytes    int64
 	scans    sast.Reader
 	tests    testreport.Reader
@@ -104,9 +111,10 @@ type parser struct {
 }
 
 // Read parses the reports that a need asks for.
-func (o *Artifacts) Read(need checks.Need, keep KeepFunc) Reports {
+func (o *Artifacts) Read(need checks.Need, watcher Watcher) Reports {
 	found := o.opened
-	p := parser{Need: need, Reports: Reports{Files: map[string]string{}}, keep: keep}
+	p := parser{Need: need, Reports: Reports{Files: map[string]string{}}, Watcher: watcher}
+	p.scans.Hold, p.tests.Hold, p.coverage.Hold, p.mutation.Hold = p.hold, p.hold, p.hold, p.hold
 	if len(found) < need.Expect {
 		var names []string
 		for _, a := range found {
@@ -114,12 +122,31 @@ func (o *Artifacts) Read(need checks.Need, keep KeepFunc) Reports {
 		}
 		return Reports{Missing: fmt.Sprintf("has %d of the %d artifacts that are expected: only %s", len(found), need.Expect, text.List(names))}
 	}
+	if err := p.admit(readingFactor * Memory(o.largest())); err != nil {
+		return Reports{Missing: err.Error()}
+	}
 	for _, a := range found {
 		if err := p.read(a); err != nil {
 			return Reports{Missing: err.Error(), Files: p.Files}
 		}
 	}
 	return p.Reports
+}
+
+func (p *parser) hold(bytes int) error {
+	if Memory(bytes) <= p.Memory {
+		return nil
+	}
+	more := Memory(bytes) + memoryStep - p.Memory
+	p.Memory += more
+	return p.admit(more)
+}
+
+func (p *parser) admit(more Memory) error {
+	if p.Admit == nil {
+		return nil
+	}
+	return p.Admit(more)
 }
 
 // read reads one artifact. Its error continues the name of the evidence.
@@ -215,8 +242,8 @@ func (p *parser) consume(a artifact, f file, read func(io.Reader) error) error {
 		name += "+"
 	}
 	p.Files[name] = digest
-	if p.keep != nil {
-		p.keep(digest, f.open)
+	if p.Keep != nil {
+		p.Keep(digest, f.open)
 	}
 	return nil
 }
@@ -236,6 +263,9 @@ func (p *parser) describe(a artifact, chosen []file) error {
 			}
 			if size += f.size; size > maxDescription {
 				return fmt.Errorf("is larger than the limit of %d MiB for an API description", maxDescription>>20)
+			}
+			if err := p.hold(int(p.Memory) + descriptionFactor*int(f.size)); err != nil {
+				return err
 			}
 			if err := p.consume(a, f, func(r io.Reader) (err error) { files[f.name], err = io.ReadAll(r); return err }); err != nil {
 				return err

@@ -4,10 +4,13 @@ import "context"
 
 const (
 	// heavyBytes is how much one use of a mirror may read before it counts as heavy.
-	// Comparing what it has read can take tens of times as much memory.
 	heavyBytes = 8 << 20
 
-	maxHeavy = 2
+	// memoryPerByte is about how much memory it takes to compare what was read.
+	memoryPerByte = 8
+
+	// maxHeavy is one, since a single use at the limits takes up to half of a server's memory.
+	maxHeavy = 1
 
 	// bytesPerChange is what a changed path counts for: its entry, its findings and its share of a run artifact.
 	bytesPerChange = 1 << 10
@@ -27,9 +30,20 @@ func (r *Repo) account(ctx context.Context, bytes int64) error {
 	return r.admit(ctx, bytes)
 }
 
-// Admit accounts for bytes that the mirror's user is about to hold, as Read does
-// itself. Heavy uses take turns until they are closed, and light ones never wait.
-func (m *Mirror) Admit(ctx context.Context, bytes int64) error {
+// IsHeavy reports whether this use has its turn among the heavy ones.
+func (m *Mirror) IsHeavy() bool {
+	m.admitting.Lock()
+	defer m.admitting.Unlock()
+	return m.heavy
+}
+
+// AdmitMemory accounts for memory that the mirror's user is about to take for something else, such as reports.
+func (m *Mirror) AdmitMemory(ctx context.Context, bytes int64) error {
+	return m.admitBytes(ctx, bytes/memoryPerByte)
+}
+
+// admitBytes accounts for bytes that are about to be read. Heavy uses take turns until they are closed, and light ones never wait.
+func (m *Mirror) admitBytes(ctx context.Context, bytes int64) error {
 	m.admitting.Lock()
 	defer m.admitting.Unlock()
 	if m.admitted += bytes; m.heavy || m.admitted <= heavyBytes {

@@ -28,7 +28,7 @@ func TestHeavyUsesTakeTurnsAndLightOnesNeverWait(t *testing.T) {
 
 	impatient, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := light.Admit(impatient, heavyBytes); !errors.Is(err, context.Canceled) {
+	if err := light.admitBytes(impatient, heavyBytes); !errors.Is(err, context.Canceled) {
 		t.Errorf("one more heavy use did not wait: %v", err)
 	}
 	heavy.Close()

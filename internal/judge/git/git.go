@@ -46,11 +46,12 @@ var (
 // A Repo merges, compares and reads commits. It is safe for concurrent use.
 type Repo struct {
 	workspace
-	shallow  bool
-	maxPaths pathLimit
-	source   source
-	idle     atomic.Pointer[session]
-	admit    func(ctx context.Context, bytes int64) error // if set, is asked before much is held
+	shallow   bool
+	maxPaths  pathLimit
+	source    source
+	keptLinks linkCache
+	idle      atomic.Pointer[session]
+	admit     func(ctx context.Context, bytes int64) error // if set, is asked before much is held
 }
 
 // A source is where a Repo's objects come from.

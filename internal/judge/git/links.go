@@ -1,9 +1,20 @@
 package git
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
+	"os"
+	"path/filepath"
+	"time"
 
 	"exitcheck/change"
+)
+
+const (
+	// manyFolders is the size from which a tree's links are kept, since finding them means reading every folder.
+	manyFolders = 500
+	keepLinks   = 7 * 24 * time.Hour
 )
 
 // Links returns every symbolic link of a tree or commit, by path. It needs no blobs.
@@ -26,7 +37,49 @@ func (b *Browser) Links(_ context.Context, tree string) (map[string]change.Entry
 }
 
 func (r *Repo) links(c *catalogue, tree string) (map[string]change.Entry, error) {
+	if links, ok := r.keptLinks.load(tree); ok {
+		return links, nil
+	}
 	l := listing{format: r.format, limit: r.maxPaths, recursive: true, onlyLinks: true, found: map[string]change.Entry{}}
 	l.next = []folder{{id: tree + "^{tree}", wanted: selectPaths(nil)}}
-	return l.found, l.walk(c)
+	err := l.walk(c)
+	if err == nil && l.folders >= manyFolders {
+		r.keptLinks.save(tree, l.found)
+	}
+	return l.found, err
+}
+
+// A linkCache is a folder outside any repository, with a file for each tree. If it is empty, nothing is kept.
+// It is free to fail: what cannot be read is listed again.
+type linkCache string
+
+func userLinkCache() linkCache {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return linkCache(filepath.Join(dir, "exitcheck", "links"))
+}
+
+func (dir linkCache) load(tree string) (links map[string]change.Entry, ok bool) {
+	if dir == "" {
+		return nil, false
+	}
+	data, err := os.ReadFile(filepath.Join(string(dir), tree))
+	ok = err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&links) == nil
+	return links, ok
+}
+
+func (dir linkCache) save(tree string, links map[string]change.Entry) {
+	var data bytes.Buffer
+	if dir == "" || gob.NewEncoder(&data).Encode(links) != nil {
+		return
+	}
+	entries, _ := os.ReadDir(string(dir))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepLinks {
+			_ = os.Remove(filepath.Join(string(dir), entry.Name()))
+		}
+	}
+	_ = writeFile(filepath.Join(string(dir), tree), data.Bytes())
 }

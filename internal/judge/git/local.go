@@ -79,7 +79,7 @@ func discover(ctx context.Context, dir string) (*Local, error) {
 	if len(lines) < 6 || len(lines) > 7 || !filepath.IsAbs(lines[4]) {
 		return nil, fmt.Errorf("opening %q: the path of a repository may not hold a line break", start)
 	}
-	l := &Local{Repo: Repo{maxPaths: mostPaths}, gitDir: lines[3], commonDir: lines[4], bare: lines[1] == "true"}
+	l := &Local{Repo: Repo{maxPaths: mostPaths, keptLinks: userLinkCache()}, gitDir: lines[3], commonDir: lines[4], bare: lines[1] == "true"}
 	if lines[2] == "true" {
 		l.top = filepath.Join(start, lines[5])
 	}

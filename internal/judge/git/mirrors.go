@@ -95,7 +95,8 @@ func (m *Mirrors) Open(ctx context.Context, repositoryID int64, remote Remote) (
 	m.mu.Unlock()
 
 	mirror := &Mirror{mirrors: m, store: use.store, remote: remote, commits: map[string]bool{}, merges: map[[2]string]bool{}}
-	mirror.Repo = Repo{workspace: m.newWorkspace(use.store), maxPaths: mostPaths, source: mirror, admit: mirror.Admit}
+	mirror.Repo = Repo{workspace: m.newWorkspace(use.store), maxPaths: mostPaths, source: mirror, admit: mirror.admitBytes}
+	mirror.keptLinks = linkCache(filepath.Join(use.store.dir, "links"))
 	mirror.release = sync.OnceFunc(func() { m.release(use) })
 	if err := mirror.attempt(ctx, mirror.create); err != nil {
 		mirror.Close()

@@ -89,14 +89,14 @@ func (p *workspace) judgeInTree(ctx context.Context, b *git.Browser, targets []t
 		return err
 	}
 	var first assessment
-	if err := p.decide(ctx, plannedChange{b, p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
+	if err := p.decide(ctx, plannedChange{b, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
 		return err
 	}
 	// Finding what would never reach a pull request takes more runs of git, so it waits for an objection.
 	if changes, err = p.withoutIrrelevant(ctx, b, changes); err != nil {
 		return err
 	}
-	return p.decide(ctx, plannedChange{b, p.repo, changes}, merged, o)
+	return p.decide(ctx, plannedChange{b, changes}, merged, o)
 }
 
 func (p *workspace) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {

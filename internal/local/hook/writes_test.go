@@ -253,10 +253,6 @@ func TestALinkInAProtectedFolderGuardsItsTarget(t *testing.T) {
 	s.Write(files{"big/first": ""})
 	s.link("../real.txt", "big/link")
 	s.Commit("Link", nil)
-	s.send("SessionStart", nil, nil)
-	if kept, err := os.ReadDir(filepath.Join(s.Dir, ".git", "exitcheck", "links")); len(kept) != 1 {
-		t.Errorf("got %d listings (%v), want 1", len(kept), err)
-	}
 	s.writes("deny", "real.txt")
 	s.writes("", "other.txt")
 }

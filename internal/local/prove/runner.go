@@ -194,7 +194,7 @@ func tally(e checks.Evidence) string {
 	counts := map[testreport.Outcome]int{}
 	unbuilt := 0
 	for _, test := range slices.Concat(e.Tests...) {
-		if test.StandsFor == "" {
+		if test.StandsFor == testreport.Itself {
 			counts[test.Outcome]++
 		} else if test.Outcome == testreport.Failed {
 			unbuilt++

@@ -112,7 +112,7 @@ func (g *gatherer) project(ctx context.Context) (_ *gate.Projected, err error) {
 			Branch: g.branch, Base: g.base, Head: g.head, Task: h.Task.Chosen(),
 		},
 		Evidence: &sources.Collector{
-			Reader: g.reportReader(), Git: g.git, Watches: g.watches,
+			Reader: g.reportReader(), Watches: g.watches,
 			Pull: g.pull, Group: g.group, Head: g.head, Branch: g.branch, Tip: tip, Below: g.below, Pushed: g.pushed,
 			Guards: g.layers.Guards, Retargeted: h.Seen.LastRetarget(),
 			UpToDate: slices.ContainsFunc(h.Commits, func(c git.Commit) bool { return slices.Contains(c.Parents, tip) }),

@@ -180,5 +180,5 @@ func (s *Service) KeepBaseline(ctx context.Context, repository store.Repository,
 }
 
 func (rc *repoClient) reportReader() sources.Reader {
-	return sources.Reader{Cache: rc.Reports, Repo: rc.api, Repository: rc.ID}
+	return sources.Reader{Cache: rc.Reports, Repo: rc.api, Repository: rc.ID, Git: rc.git}
 }

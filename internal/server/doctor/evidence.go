@@ -77,7 +77,7 @@ func (r *repository) checkEvidence(ctx context.Context) {
 
 // reportsFor says whether a need's reports are produced, and returns them if so.
 func (r *repository) reportsFor(ctx context.Context, need checks.Need, branch string) *checks.Evidence {
-	e := evidenceCheck{r, sources.Reader{Cache: r.Reports, Repo: r.api, Repository: r.ID}, r.about("evidence").on(branch), need, branch}
+	e := evidenceCheck{r, sources.Reader{Cache: r.Reports, Repo: r.api, Repository: r.ID, Git: r.git}, r.about("evidence").on(branch), need, branch}
 	reports, err := r.reports.get(evidenceKey{fmt.Sprint(need), branch}, func() (*checks.Evidence, error) {
 		if need.CodeScanning != "" {
 			return e.fromScanning(ctx)

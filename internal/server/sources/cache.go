@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"exitcheck/artifacts"
 	"exitcheck/checks"
 	"exitcheck/internal/judge/evidence"
+	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
@@ -24,7 +23,7 @@ import (
 
 const (
 	// cacheVersion rises when a reader changes what it makes of a report, so that none is taken from the cache.
-	cacheVersion = 5
+	cacheVersion = 6
 
 	// maxStored bounds a report that is kept for audits, once compressed. A larger one is known by its digest alone.
 	maxStored = 64 << 20
@@ -38,14 +37,13 @@ type Cache struct {
 	store   *store.Store
 	scratch string
 	flights singleflight.Group
-	parsing *semaphore.Weighted // bytes of reports being parsed
 }
 
 // NewCache returns a cache that downloads into the scratch folder, which it empties.
 // Without a database it keeps nothing, and serves only [Reader.TryRun] and [Reader.TryAnalysis].
 func NewCache(db *store.Store, scratch string) (*Cache, error) {
 	err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700))
-	return &Cache{store: db, scratch: scratch, parsing: semaphore.NewWeighted(2 * evidence.MaxBytes)}, err
+	return &Cache{store: db, scratch: scratch}, err
 }
 
 // A Reader reads one repository's reports through the cache.
@@ -53,6 +51,15 @@ type Reader struct {
 	*Cache
 	Repo       *github.Repo
 	Repository int64
+	Git        *git.Mirror // whose turn among the heavy ones the reports count for, if there is one
+}
+
+// admit waits until the process can spare some memory.
+func (s Reader) admit(ctx context.Context, more evidence.Memory) error {
+	if s.Git == nil {
+		return nil
+	}
+	return s.Git.AdmitMemory(ctx, int64(more))
 }
 
 // keyOf identifies what a need reads, whatever it is called.
@@ -74,12 +81,6 @@ func (s Reader) read(ctx context.Context, need checks.Need, run github.WorkflowR
 	})
 }
 
-// parsed is what the cache holds of one piece of evidence.
-type parsed struct {
-	evidence.Reports
-	Failure *failure `json:"failure,omitempty"` // of the run, if it failed
-}
-
 // missing is evidence that cannot be had. The reason continues its name.
 func missing(reason string) parsed { return parsed{Reports: evidence.Reports{Missing: reason}} }
 
@@ -91,24 +92,30 @@ type runReports struct {
 
 // cached returns the entry's reports, loading them if they were not kept. Load also says whether its answer will last.
 func (s Reader) cached(ctx context.Context, entry store.Evidence, load func() (reports parsed, lasting bool, err error)) (runReports, error) {
-	found, err, _ := s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), func() (any, error) {
-		var reports parsed
-		data, err := s.store.Parsed(ctx, entry)
+	var reports parsed
+	got := false
+	get := func() (_ any, err error) {
+		got = true
+		stored, err := s.store.Parsed(ctx, entry)
 		if err == nil {
-			err = json.Unmarshal(data, &reports)
-			return reports, err
+			return nil, reports.decode(stored, func(more evidence.Memory) error { return s.admit(ctx, more) })
 		} else if !errors.Is(err, store.ErrNotFound) {
-			return reports, err
+			return nil, err
 		}
-		reports, lasting, err := load()
-		if err == nil && lasting {
-			if data, err = json.Marshal(reports); err == nil {
-				err = s.store.SaveEvidence(ctx, entry, data)
-			}
+		lasting := false
+		if reports, lasting, err = load(); err == nil && lasting {
+			err = s.store.SaveEvidence(ctx, entry, reports.encode)
 		}
-		return reports, err
-	})
-	reports := found.(parsed)
+		return nil, err
+	}
+	// One downloads, and the others then read what it stored. A heavy one does not wait, since the first may be waiting for its turn.
+	var err error
+	if s.Git == nil || !s.Git.IsHeavy() {
+		_, err, _ = s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), get)
+	}
+	if !got {
+		_, err = get()
+	}
 	return runReports{reports.Evidence(checks.Origin{Commit: entry.SHA, URL: entry.URL, Run: entry.Run, Attempt: entry.Attempt}), reports.Failure}, err
 }
 
@@ -185,16 +192,16 @@ func (s Reader) fetch(ctx context.Context, need checks.Need, wanted []remote) (p
 		}
 	}
 
-	// Large reports take turns, and small ones do not queue behind them.
-	if unzipped := all.Size(); unzipped > maxStored {
-		if err := s.parsing.Acquire(ctx, unzipped); err != nil {
-			return parsed{}, err
-		}
-		defer s.parsing.Release(unzipped)
-	}
 	var failed error
-	reports := all.Read(need, func(digest string, open func() (io.ReadCloser, error)) {
-		failed = errors.Join(failed, s.saveReport(ctx, digest, open))
+	reports := all.Read(need, evidence.Watcher{
+		Keep: func(digest string, open func() (io.ReadCloser, error)) {
+			failed = errors.Join(failed, s.saveReport(ctx, digest, open))
+		},
+		Admit: func(more evidence.Memory) error {
+			err := s.admit(ctx, more)
+			failed = errors.Join(failed, err)
+			return err
+		},
 	})
 	return parsed{Reports: reports}, failed
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"exitcheck/checks"
-	"exitcheck/internal/judge/evidence"
 	"exitcheck/internal/judge/git"
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
@@ -20,7 +19,6 @@ import (
 // A Collector finds the evidence for one head on GitHub, during one judgement.
 type Collector struct {
 	Reader
-	Git     *git.Mirror
 	Watches *store.Watches
 
 	Pull   github.Pull
@@ -116,9 +114,6 @@ func (c *Collector) Evidence(ctx context.Context, need checks.Need) (head, basel
 	if err == nil && need.Baseline && head.Pending == "" && head.Missing == "" {
 		baseline, err = c.baseline(ctx, need, *run)
 		head.Lacks, baseline.Distant = found.lostShards(baseline), len(c.Below) > 0
-	}
-	if err == nil {
-		err = c.Git.Admit(ctx, evidence.DescriptionSize(head)+evidence.DescriptionSize(baseline))
 	}
 	return head, baseline, err
 }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -47,7 +48,31 @@ func indexable(s string) string { return text(s[:min(len(s), maxKeyBytes)]) }
 // idlePackers keeps a few for reuse. Each takes milliseconds to make, and a sync.Pool would drop them at every collection.
 var idlePackers = make(chan *zstd.Encoder, 4)
 
-func compress(content io.Reader) ([]byte, error) {
+var errTooLarge = errors.New("it is too large to store")
+
+// A boundedBuffer refuses to grow past a limit.
+type boundedBuffer struct {
+	data  []byte
+	limit int
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if len(p) > b.limit-len(b.data) {
+		return 0, errTooLarge
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+func copyOf(content io.Reader) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	}
+}
+
+// compress packs what is written, and gives errTooLarge once that takes more than limit bytes.
+func compress(write func(io.Writer) error, limit int) ([]byte, error) {
 	var packer *zstd.Encoder
 	select {
 	case packer = <-idlePackers:
@@ -61,13 +86,13 @@ func compress(content io.Reader) ([]byte, error) {
 		default:
 		}
 	}()
-	var packed bytes.Buffer
+	packed := boundedBuffer{limit: limit}
 	packer.Reset(&packed)
-	if _, err := io.Copy(packer, content); err != nil {
+	if err := write(packer); err != nil {
 		return nil, err
 	}
 	err := packer.Close()
-	return packed.Bytes(), err
+	return packed.data, err
 }
 
 // unpack also reads gzip, which release 348f38d stored.

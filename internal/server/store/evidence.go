@@ -1,8 +1,9 @@
 package store
 
 import (
-	"bytes"
 	"context"
+	"io"
+	"math"
 	"time"
 )
 
@@ -19,8 +20,8 @@ type Evidence struct {
 }
 
 // SaveEvidence keeps parsed reports beyond the expiry of their artifacts.
-func (s *Store) SaveEvidence(ctx context.Context, e Evidence, parsed []byte) error {
-	packed, err := compress(bytes.NewReader(parsed))
+func (s *Store) SaveEvidence(ctx context.Context, e Evidence, write func(io.Writer) error) error {
+	packed, err := compress(write, math.MaxInt)
 	if err != nil {
 		return err
 	}
@@ -31,8 +32,8 @@ func (s *Store) SaveEvidence(ctx context.Context, e Evidence, parsed []byte) err
 }
 
 // Parsed returns what SaveEvidence kept, or ErrNotFound.
-func (s *Store) Parsed(ctx context.Context, e Evidence) ([]byte, error) {
-	return decompress(one(ctx, s, scalar[[]byte], `SELECT parsed FROM evidence WHERE repository = $1 AND need = $2 AND run = $3 AND attempt = $4`,
+func (s *Store) Parsed(ctx context.Context, e Evidence) (io.Reader, error) {
+	return unpack(one(ctx, s, scalar[[]byte], `SELECT parsed FROM evidence WHERE repository = $1 AND need = $2 AND run = $3 AND attempt = $4`,
 		e.Repository, e.Need, e.Run, e.Attempt))
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -145,10 +146,10 @@ func TestEvidence(t *testing.T) {
 		second, head := first, first
 		second.Attempt = 2
 		head.Run, head.Branch = big+1, ""
-		must(t, s.SaveEvidence(ctx, first, []byte("one")), s.SaveEvidence(ctx, first, []byte("again")), s.SaveEvidence(ctx, head, nil))
+		must(t, s.SaveEvidence(ctx, first, copyOf(strings.NewReader("one"))), s.SaveEvidence(ctx, first, copyOf(strings.NewReader("again"))), s.SaveEvidence(ctx, head, copyOf(strings.NewReader(""))))
 		equal(t, notFound(s.Parsed(ctx, second)), true)
-		must(t, s.SaveEvidence(ctx, second, []byte("two")))
-		equal(t, string(get(s.Parsed(ctx, first))(t)), "one")
+		must(t, s.SaveEvidence(ctx, second, copyOf(strings.NewReader("two"))))
+		equal(t, string(get(io.ReadAll(get(s.Parsed(ctx, first))(t)))(t)), "one")
 		equal(t, get(s.Baselines(ctx, big, "need", 9))(t), []Evidence{second, first})
 		equal(t, get(s.Baselines(ctx, big, "need", 1))(t), []Evidence{second})
 	})

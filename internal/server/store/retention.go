@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"io"
 	"strconv"
 	"time"
 
@@ -91,6 +92,9 @@ func (s *Store) deleteAll(ctx context.Context, before time.Time, table, columns,
 	return deleted, err
 }
 
+// maxFileList is room for the digests of any piece of evidence, which come before what was parsed.
+const maxFileList = 64 << 20
+
 var digests = lazy.Regexp(`sha256:[0-9a-f]{64}`)
 
 // renewReports keeps the reports that old evidence was parsed from, since a run to come may rest on them.
@@ -101,7 +105,11 @@ func (s *Store) renewReports(ctx context.Context, before time.Time) error {
 		return err
 	}
 	for _, evidence := range kept {
-		parsed, err := s.Parsed(ctx, evidence)
+		stored, err := s.Parsed(ctx, evidence)
+		if err != nil {
+			return err
+		}
+		parsed, err := io.ReadAll(io.LimitReader(stored, maxFileList))
 		if err != nil {
 			return err
 		}

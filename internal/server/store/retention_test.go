@@ -36,7 +36,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 				s.SaveApproval(ctx, big, i+1, pull.Approval{ID: p.name, At: noon}), s.See(ctx, big, i+1, pull.Sighting{Kind: pull.SawMark, Value: "mark", At: noon}),
 				s.SaveCheckRun(ctx, CheckRun{Repository: big, SHA: p.name, SentAt: noon}),
 				s.SaveMergeGroup(ctx, MergeGroup{Repository: big, SHA: p.name, Number: i + 1}),
-				s.SaveEvidence(ctx, Evidence{Repository: big, Run: big + int64(i), SHA: p.name, RunAt: noon}, nil), s.KeepEvidence(ctx, big, i+1, big+int64(i)))
+				s.SaveEvidence(ctx, Evidence{Repository: big, Run: big + int64(i), SHA: p.name, RunAt: noon}, copyOf(strings.NewReader(""))), s.KeepEvidence(ctx, big, i+1, big+int64(i)))
 		}
 		// A head's last run says whether it was an attempt, so none of its runs may go.
 		must(t, s.SaveRun(ctx, Run{ID: "attempt, run again", Repository: big, Number: 2, Head: "attempt", Task: "T-1", Verdict: checks.Accept, Digest: "attempt", CreatedAt: noon}, nil, nil))
@@ -62,7 +62,7 @@ func TestPruningKeepsTheNewestBaselinesWithTheirReports(t *testing.T) {
 		ctx, reportOf := t.Context(), func(run int64) string { return artifacts.Digest(fmt.Append(nil, run)) }
 		save := func(branch string, run int64) {
 			e := Evidence{Repository: big, Run: run, Branch: branch, RunAt: noon.Add(time.Duration(run) * time.Minute)}
-			must(t, s.SaveEvidence(ctx, e, fmt.Appendf(nil, `{"files":{"a.xml":%q}}`, reportOf(run))), s.SaveFile(ctx, reportOf(run), strings.NewReader(""), 99))
+			must(t, s.SaveEvidence(ctx, e, copyOf(strings.NewReader(fmt.Sprintf(`{"files":{"a.xml":%q}}`, reportOf(run))))), s.SaveFile(ctx, reportOf(run), strings.NewReader(""), 99))
 		}
 		save("release", 1)
 		for run := range int64(8) {

@@ -3,7 +3,9 @@ package store
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
+	"math"
 	"time"
 
 	"exitcheck/checks"
@@ -65,7 +67,7 @@ func runColumns(r *Run) []any {
 
 // SaveRun stores a run with its artifact, and ties it to the reports that it read, by their digests.
 func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []string) error {
-	packed, err := compress(bytes.NewReader(artifact))
+	packed, err := compress(copyOf(bytes.NewReader(artifact)), math.MaxInt)
 	if err != nil {
 		return err
 	}
@@ -112,8 +114,10 @@ func (s *Store) Attempts(ctx context.Context, repository int64, number int, task
 
 // SaveFile stores a report under its digest, unless it is there or takes more than limit bytes once compressed.
 func (s *Store) SaveFile(ctx context.Context, digest string, content io.Reader, limit int) error {
-	packed, err := compress(content)
-	if err != nil || len(packed) > limit {
+	packed, err := compress(copyOf(content), limit)
+	if errors.Is(err, errTooLarge) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	return s.saveFile(ctx, digest, packed)
