@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	strictjson "github.com/go-json-experiment/json"
+
 	"exitcheck/text"
 )
 
@@ -118,4 +120,18 @@ func OpenCheckpoint(data []byte, keys ...ed25519.PublicKey) (*Checkpoint, error)
 		return nil, fmt.Errorf("the statement is about commit %q, but its record is of %q", s.commit(), s.Predicate.Commit)
 	}
 	return &s.Predicate, nil
+}
+
+// PeekCheckpoint returns what a record claims. It checks no signature, so it is for statistics alone.
+func PeekCheckpoint(data []byte) (Checkpoint, error) {
+	var envelope struct {
+		Payload []byte `json:"payload"`
+	}
+	var s statement[Checkpoint]
+	if err := strictjson.Unmarshal(data, &envelope); err != nil {
+		return Checkpoint{}, err
+	} else if err := strictjson.Unmarshal(envelope.Payload, &s); err != nil {
+		return Checkpoint{}, err
+	}
+	return s.Predicate, nil
 }

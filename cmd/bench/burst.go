@@ -20,10 +20,13 @@ func burstRows(b bench) []row {
 func (b bench) burstCalls(work string, checksBeforeArtifact int) []row {
 	w := b.serve(awaitingContract())
 	defer w.stop()
-	spent := w.installation.Spent()
+	spent, points := w.installation.Spent(), w.installation.PointsSpent()
 	// The server catches up after each round, so that it saves no call by lagging.
 	requireVerdicts(w.burst(1, checksBeforeArtifact, w.settle))
-	return []row{within(work, count(w.installation.Spent()-spent), burstPulls, 10)}
+	return []row{
+		within(work, count(w.installation.Spent()-spent), burstPulls, 10),
+		{work: "… points of GraphQL", figure: count(w.installation.PointsSpent() - points).String()},
+	}
 }
 
 func jobName(n int) string { return fmt.Sprintf("job %d", n) }

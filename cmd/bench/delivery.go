@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"exitcheck/internal/rig/githubtest"
@@ -22,7 +23,7 @@ func deliveryRows(b bench) []row {
 	return []row{
 		within("Delivery to completed check run, p95, on loopback", near, nearBare, 2),
 		within(fmt.Sprintf("… with GitHub %d ms away", distance.Milliseconds()), far, farBare, 2),
-		{work: "… REST calls, the comment's too", figure: calls.String(), target: "≤ 12", met: calls <= 12},
+		{work: "… calls, the comment's too", figure: calls.String(), target: "≤ 12", met: calls <= 12},
 	}
 }
 
@@ -59,7 +60,7 @@ func (b bench) deliveries(delay time.Duration) (ours, bare span, mostCalls count
 		lift()
 		if n > warmUp {
 			times, bareTimes = append(times, took), append(bareTimes, bareTook)
-			mostCalls = max(mostCalls, count(len(calls.Matching("rest"))))
+			mostCalls = max(mostCalls, count(len(calls.Matching("rest"))+len(calls.Matching("graphql"))))
 		}
 	}
 	return percentile(times, 95), percentile(bareTimes, 95), mostCalls
@@ -76,8 +77,13 @@ func (r replayer) replay(calls githubtest.Calls, pr *githubtest.Pull) span {
 		pr.Head(), must(json.Marshal(pr.Check().Summary)))
 	start := time.Now()
 	r.git(r.clone, "fetch", "--no-tags", "--no-auto-gc", "origin", "main")
-	for _, call := range calls.Matching("rest") {
-		if call.Method != http.MethodGet {
+	for _, call := range calls {
+		if call.Kind == githubtest.GraphQL {
+			r.send(githubtest.Call{Method: http.MethodPost, Path: "/../graphql"}, []byte(call.Query))
+		}
+		if call.Kind != githubtest.REST {
+			continue
+		} else if call.Method != http.MethodGet {
 			r.send(githubtest.Call{Method: http.MethodPost, Path: "/repos/" + r.repo.FullName() + "/check-runs", Status: http.StatusCreated}, body)
 			break
 		}
@@ -87,7 +93,7 @@ func (r replayer) replay(calls githubtest.Calls, pr *githubtest.Pull) span {
 }
 
 func (r replayer) send(call githubtest.Call, body []byte) {
-	request := must(http.NewRequest(call.Method, r.APIURL()+call.Path, bytes.NewReader(body)))
+	request := must(http.NewRequest(call.Method, strings.Replace(r.APIURL()+call.Path, "/v3/..", "", 1), bytes.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+r.token)
 	client := http.Client{CheckRedirect: func(next *http.Request, _ []*http.Request) error {
 		next.Header.Del("Authorization")

@@ -27,7 +27,8 @@ type group struct {
 
 var groups = []group{
 	{"start", startRows}, {"json", jsonRows}, {"yaml", yamlRows}, {"files", fileRows}, {"tests", testRows}, {"sarif", sarifRows},
-	{"coverage", coverageRows}, {"limits", limitRows}, {"delivery", deliveryRows}, {"burst", burstRows}, {"database", databaseRows}, {"flood", floodRows}, {"scale", scaleRows},
+	{"coverage", coverageRows}, {"limits", limitRows}, {"delivery", deliveryRows}, {"burst", burstRows}, {"database", databaseRows},
+	{"pages", pageRows}, {"flood", floodRows}, {"scale", scaleRows},
 }
 
 // A bench is where one group works.

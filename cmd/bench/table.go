@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-const tableHead = "| Work | Exitcheck | Baseline | Ratio | Target | Result |\n|---|--:|--:|--:|---|---|\n"
+const tableHead = "| Work | Exitcheck | Reference | Ratio | Target | Result |\n|---|--:|--:|--:|---|---|\n"
 
 // A row is one figure beside its baseline.
 type row struct {
@@ -22,6 +22,8 @@ func (r row) String() string {
 	result := "**missed**"
 	if r.met {
 		result = "met"
+	} else if r.target == "" {
+		result = ""
 	}
 	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.work, r.figure, r.baseline, r.ratio, r.target, result)
 }

@@ -66,6 +66,7 @@ func TestARenamedBranchKeepsItsBaseline(t *testing.T) {
 	repo.DeleteBranch("main")
 	pr := repo.Open(proposal{By: agent, Base: "trunk", Files: inScope().Files})
 	finish(pr.Run("ci.yml"), "A")
+	pr.WaitCheck("action_required") // a look that meets the rename halfway is tried again later
 	stays(t, w, pr, "action_required", "`pay.B` passed in the baseline")
 }
 

@@ -129,7 +129,7 @@ func TestAPassingFaultNeverBecomesAVerdict(t *testing.T) {
 	w := start(t, tested)
 	w.Server.Repo("acme/.github").Push("main", commit{Files: files{"exitcheck.yml": "version: 1\n"}})
 	for i, f := range []fault{
-		{Kind: githubtest.Fail, Calls: "GET /pulls/", Times: 4, Status: http.StatusInternalServerError},
+		{Kind: githubtest.Fail, Calls: "GET /pulls/", Times: 5, Status: http.StatusInternalServerError},
 		{Kind: githubtest.Fail, Calls: "GET /pulls/", Times: 1, Status: http.StatusUnauthorized},
 		{Kind: githubtest.Fail, Calls: "GET /runs", Times: 4},
 		{Kind: githubtest.Fail, Calls: "GET /.github/contents", Times: 4},

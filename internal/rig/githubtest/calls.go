@@ -13,15 +13,18 @@ type CallKind string
 // The kinds of call.
 const (
 	REST     CallKind = "rest"
+	GraphQL  CallKind = "graphql"
 	Git      CallKind = "git"
 	Download CallKind = "download" // of an artifact, from its signed URL
 )
 
-// Call is one request that the stand-in got.
+// Call is one request that the stand-in got. One to GraphQL has the method and the path
+// of the REST call that reads the same, so that a fault strikes a read whichever way it goes.
 type Call struct {
 	Kind         CallKind
 	Method       string
 	Path         string // with the query, without /api/v3
+	Query        string // the body of a request to GraphQL
 	Installation int64  // whose token it bore, or 0
 	Status       int    // 0 until it is answered, and if it never is
 	Refusal      string // the body of a 4xx
@@ -39,7 +42,7 @@ func (c Call) isWrite() bool {
 func (c Call) matches(pattern string) bool {
 	for word := range strings.FieldsSeq(pattern) {
 		switch word {
-		case string(REST), string(Git), string(Download), string(Web):
+		case string(REST), string(GraphQL), string(Git), string(Download), string(Web):
 			if word != string(c.Kind) {
 				return false
 			}
@@ -86,6 +89,9 @@ func (c Calls) String() string {
 func (s *Server) arrive(q *request, kind CallKind) (entry int, fault *Injected) {
 	defer s.edit()()
 	q.call = Call{Kind: kind, Method: q.Method, Path: strings.TrimPrefix(q.URL.RequestURI(), apiPrefix)}
+	if asked := (graphQuery{}); kind == GraphQL && q.decode(&asked) {
+		q.call.Method, q.call.Path, q.call.Query = http.MethodGet, asked.path(), string(q.body)
+	}
 	caller := s.tokens[credential(q.Request)]
 	if caller != nil {
 		q.call.Installation = caller.installation.ID

@@ -81,7 +81,7 @@
 //
 // # Left out
 //
-// GraphQL but for an issue's revisions, a workflow's jobs unless [Run.Job] tells of them, check
+// GraphQL but for the App's own queries, a workflow's jobs unless [Run.Job] tells of them, check
 // runs going stale, a commit's list of files, counts of lines, and all of a
 // timeline but its issue events.
 package githubtest

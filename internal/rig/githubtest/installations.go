@@ -19,6 +19,7 @@ type Installation struct {
 	created     time.Time
 	suspended   time.Time
 	budget      budget
+	points      budget // GraphQL's
 }
 
 // Install installs the App on an account: on the repositories given, or else

@@ -196,49 +196,6 @@ func (s *Server) listIssues(q *request) reply {
 	return listReply(q, "", listed, (*thread).issueJSON)
 }
 
-// answerGraphQL knows one query: that for an issue's revisions. GraphQL gives errors with the status 200.
-func (s *Server) answerGraphQL(q *request) reply {
-	defer s.edit()()
-	var asked struct {
-		Query     string
-		Variables struct {
-			Owner, Name string
-			Number      int
-		}
-	}
-	if !q.decode(&asked) || !containsAll(asked.Query, []string{"userContentEdits", "editedAt", "deletedAt", "diff", "editor"}) {
-		s.violate(q, "is an unknown query")
-		return malformed()
-	}
-	caller := s.tokens[credential(q.Request)]
-	if !caller.live() {
-		return errorReply(http.StatusUnauthorized, "Bad credentials")
-	}
-	refuse := func(kind, message string) reply {
-		return jsonReply(http.StatusOK, object{"data": object{"repository": nil}, "errors": []object{{"type": kind, "message": message}}})
-	}
-	repo := find(s.repos, func(r *Repo) bool {
-		return r.fullName() == asked.Variables.Owner+"/"+asked.Variables.Name && caller.covers(r)
-	})
-	if repo == nil {
-		return refuse("NOT_FOUND", "Could not resolve to a Repository.")
-	} else if !caller.allows(read("issues")) {
-		return refuse("FORBIDDEN", "Resource not accessible by integration")
-	}
-	issue := find(repo.issues, func(i *Issue) bool { return i.Number == asked.Variables.Number })
-	if issue == nil {
-		return refuse("NOT_FOUND", "Could not resolve to an Issue.")
-	}
-	edits := reversed(issue.revisions)
-	if len(edits) == 1 { // the first text is listed only once there is a second
-		edits = nil
-	}
-	nodes := objects(edits[:min(len(edits), maxPageSize)], func(r revision) object {
-		return object{"editedAt": r.at, "deletedAt": orNull(r.erased), "diff": orNull(r.text), "editor": object{"__typename": r.by.kind, "login": r.by.login}}
-	})
-	return jsonReply(http.StatusOK, object{"data": object{"repository": object{"issue": object{"userContentEdits": object{"totalCount": len(edits), "nodes": nodes}}}}})
-}
-
 func reactionsJSON(url string) object {
 	return object{"url": url + "/reactions", "total_count": 0, "+1": 0, "-1": 0, "laugh": 0, "hooray": 0, "confused": 0, "heart": 0, "rocket": 0, "eyes": 0}
 }

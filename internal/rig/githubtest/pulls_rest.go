@@ -102,10 +102,7 @@ func (r *Repo) pullsJSON(matches func(*Pull) bool) []object {
 func (s *Server) getPull(q *request) reply {
 	p := q.pull
 	rendered := p.fullJSON()
-	if p.open() {
-		if p.test.commit == nil || s.clock.now().Sub(p.test.commit.committer.when) > testMergeLife {
-			p.refreshTestMerge()
-		}
+	if p.lookAtTestMerge(); p.open() {
 		if p.test.asked {
 			state := "dirty"
 			if p.test.clean {
@@ -116,6 +113,12 @@ func (s *Server) getPull(q *request) reply {
 		p.test.asked = true
 	}
 	return jsonReply(http.StatusOK, rendered)
+}
+
+func (p *Pull) lookAtTestMerge() {
+	if p.open() && (p.test.commit == nil || p.server.clock.now().Sub(p.test.commit.committer.when) > testMergeLife) {
+		p.refreshTestMerge()
+	}
 }
 
 func (s *Server) listPulls(q *request) reply {

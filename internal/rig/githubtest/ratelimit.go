@@ -21,6 +21,12 @@ func (i *Installation) Spent() int {
 	return i.budget.used
 }
 
+// PointsSpent is like Spent, for GraphQL's budget.
+func (i *Installation) PointsSpent() int {
+	defer i.server.look()()
+	return i.points.used
+}
+
 // wholeSecondAfter rounds up, so that a client that waits as told is let in.
 func wholeSecondAfter(d time.Duration) time.Time {
 	return time.Now().Add(d + time.Second - 1).Truncate(time.Second)

@@ -142,7 +142,7 @@ func (s *Server) serveSite(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.URL.Path == "/api/graphql" && r.Method == http.MethodPost {
-		s.serve(w, r, REST, s.answerGraphQL)
+		s.serve(w, r, GraphQL, s.answerGraphQL)
 		return
 	}
 	if page := s.pageOf(r); page != nil {

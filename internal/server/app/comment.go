@@ -53,7 +53,7 @@ func (s *Service) comment(ctx context.Context, api *github.Repo, p store.Pull) (
 	}
 
 	if p.Comment.ID == 0 {
-		comments, err := api.Comments(ctx, p.Number)
+		comments, err := api.PullComments(ctx, p.Number)
 		if err != nil {
 			return next, err
 		}

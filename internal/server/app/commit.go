@@ -171,7 +171,7 @@ func (rc *repoClient) proposalsOf(ctx context.Context, sha string) ([]proposal, 
 
 // readPull reads a pull request and stores its state. If a delivery was missed, it wakes the heads other than the one being judged.
 func (rc *repoClient) readPull(ctx context.Context, judging string, was store.Pull) (github.Pull, error) {
-	live, err := rc.api.Pull(ctx, was.Number)
+	live, err := rc.api.PullToJudge(ctx, was.Number)
 	if errors.Is(err, github.ErrNotFound) {
 		// Either the pull request is gone for good, or the App has lost sight of the repository.
 		var repository github.Repository

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"exitcheck/text/lazy"
 )
 
 // GitHub's limits on one write of a check run. A [Check] past them is [ErrInvalid].
@@ -26,7 +29,7 @@ type CheckRun struct {
 	AppSlug                string
 	Status, Conclusion     string
 	ExternalID             string
-	URL                    string
+	WorkflowRun            int64 // of which it is a job, if it is one
 	Title, Summary, Text   string
 	StartedAt, CompletedAt time.Time
 }
@@ -48,7 +51,7 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 			Status:      run.GetStatus(),
 			Conclusion:  run.GetConclusion(),
 			ExternalID:  run.GetExternalID(),
-			URL:         run.GetHTMLURL(),
+			WorkflowRun: workflowRunOf(run),
 			Title:       run.GetOutput().GetTitle(),
 			Summary:     run.GetOutput().GetSummary(),
 			Text:        run.GetOutput().GetText(),
@@ -58,6 +61,15 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 	})
 	slices.SortFunc(runs, func(a, b CheckRun) int { return cmp.Compare(b.ID, a.ID) })
 	return runs, err
+}
+
+var jobPage = lazy.Regexp(`/runs/(\d+)/jobs?/\d+`)
+
+func workflowRunOf(run *gh.CheckRun) (id int64) {
+	if match := jobPage.FindStringSubmatch(run.GetHTMLURL()); match != nil {
+		id, _ = strconv.ParseInt(match[1], 10, 64) // GitHub's ids fit
+	}
+	return id
 }
 
 // A Check is what to write to a check run.

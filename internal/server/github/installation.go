@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 
 	gh "github.com/google/go-github/v66/github"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // An Installation calls GitHub for one account, with a token, a cache and a
@@ -13,10 +15,16 @@ import (
 type Installation struct {
 	app    *App
 	tokens *tokenSource
+	limit  *rateLimit // REST's
 	client *gh.Client
 	graph  *gh.Client   // for GraphQL, which has a rate limit of its own
 	stream roundTripper // for downloads: not cached, not held in memory, and a 302 is not followed
+
+	graphLowUntil atomic.Int64               // the second at which GraphQL's budget is full again, if it is low
+	bots          *lru.Cache[int64, Account] // the authors that REST has named
 }
+
+const maxBots = 1000
 
 // Installation returns the one client of that installation. It makes no call.
 func (a *App) Installation(id int64) *Installation {
@@ -31,14 +39,18 @@ func (a *App) Installation(id int64) *Installation {
 	authorized := func(next roundTripper) roundTripper {
 		return tokens.withToken(withRateLimit(limit, a.observer(id), next))
 	}
-	a.installations[id] = &Installation{
+	bots, _ := lru.New[int64, Account](maxBots) // only a size below 1 is an error
+	i := &Installation{
+		bots:   bots,
+		limit:  limit,
 		app:    a,
 		tokens: tokens,
 		client: a.newClient(authorized(a.network.buffered)),
-		graph:  a.newClient(tokens.withToken(withRateLimit(a.newRateLimit(), a.observer(0), a.network.buffered))),
 		stream: withValidNames(a.network.withRetries(withRedirects(renameRedirects, authorized(a.network.stream)))),
 	}
-	return a.installations[id]
+	i.graph = a.newClient(tokens.withToken(withRateLimit(a.newRateLimit(), i.watchPoints, a.network.buffered)))
+	a.installations[id] = i
+	return i
 }
 
 // Token returns a token for git, good for a minute at least.

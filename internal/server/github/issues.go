@@ -3,15 +3,11 @@ package github
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
-
-	"exitcheck/text"
 )
 
 // An Issue is an issue as it is now. GitHub also gives a pull request's number this form.
@@ -93,65 +89,33 @@ const maxRevisions = 100
 // ErrManyRevisions means that an issue's history is too long to read.
 var ErrManyRevisions = fmt.Errorf("it has been edited more than %d times", maxRevisions)
 
-const revisionsQuery = `query IssueRevisions($owner: String!, $name: String!, $number: Int!, $most: Int!) {
+const revisionsQuery = `query IssueRevisions($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) {
-    userContentEdits(first: $most) { totalCount nodes { editedAt deletedAt diff editor { __typename login } } }
+    userContentEdits(first: 100) { totalCount nodes { editedAt deletedAt diff editor { __typename login } } }
   } }
 }`
 
-type revisionsRequest struct {
-	Query     string `json:"query"`
-	Variables struct {
-		Owner  string `json:"owner"`
-		Name   string `json:"name"`
-		Number int    `json:"number"`
-		Most   int    `json:"most"`
-	} `json:"variables"`
-}
-
 type revisionsReply struct {
-	Errors []struct{ Type, Message string }
-	Data   struct {
-		Repository struct {
-			Issue *struct {
-				UserContentEdits struct {
-					TotalCount int
-					Nodes      []struct {
-						EditedAt, DeletedAt time.Time
-						Diff                string
-						Editor              struct {
-							Type  string `json:"__typename"`
-							Login string
-						}
-					}
-				}
-			}
-		}
+	Issue struct {
+		UserContentEdits *connection[struct {
+			EditedAt, DeletedAt time.Time
+			Diff                string
+			Editor              actor
+		}]
 	}
 }
 
 // Revisions returns each text that an issue has had, the first one first. Only GraphQL has them.
 func (r *Repo) Revisions(ctx context.Context, issue Issue) ([]Revision, error) {
-	request := revisionsRequest{Query: revisionsQuery}
-	request.Variables.Owner, request.Variables.Name, request.Variables.Number, request.Variables.Most = r.owner, r.name, issue.Number, maxRevisions
-	client := r.installation.graph
-	req, err := client.NewRequest(http.MethodPost, "../graphql", request) // beside /api/v3, or at the root
-	if err != nil {
-		return nil, err
+	reply, err := query[revisionsReply](ctx, r, revisionsQuery, variables{Number: issue.Number})
+	if err == nil && reply.Issue.UserContentEdits == nil {
+		err = errNotJSON
 	}
-	var reply revisionsReply
-	resp, err := client.Do(ctx, req, &reply)
-	switch reply, err = read(reply, resp, err); {
-	case err != nil:
-		return nil, err
-	case len(reply.Errors) > 0:
-		kind := map[string]error{"NOT_FOUND": ErrNotFound, "FORBIDDEN": ErrForbidden}[reply.Errors[0].Type]
-		return nil, errors.Join(kind, fmt.Errorf("the history of issue %d: GitHub answered %s", issue.Number, text.Name(reply.Errors[0].Message)))
-	case reply.Data.Repository.Issue == nil:
-		return nil, errorIn(resp, errNotJSON)
+	if err != nil {
+		return nil, fmt.Errorf("the history of issue %d: %w", issue.Number, err)
 	}
 
-	edits := reply.Data.Repository.Issue.UserContentEdits
+	edits := reply.Issue.UserContentEdits
 	if edits.TotalCount > maxRevisions {
 		return nil, ErrManyRevisions
 	} else if len(edits.Nodes) == 0 {

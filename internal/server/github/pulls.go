@@ -82,6 +82,9 @@ func toPull(p pullReply) Pull {
 // Pull returns a pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	pull, err := rawGet[pullReply](ctx, r.client, r.route.to("pulls", decimal(number)))
+	if author := toAccount(pull.GetUser()); author.Bot {
+		r.installation.bots.Add(author.ID, author)
+	}
 	return toPull(pull), err
 }
 

@@ -34,10 +34,6 @@ func AgentMerges(ctx context.Context, db *store.Store, repositories []int64, sin
 	if err != nil || len(rows) == 0 {
 		return nil, false, err
 	}
-	keys, err := serverKeys(ctx, db)
-	if err != nil {
-		return nil, false, err
-	}
 	byRepository, numbers := map[int64][]store.Merge{}, map[int64][]int64{}
 	for _, row := range rows[:min(len(rows), limit)] {
 		if id := row.Repository; row.Overview.Agent != "" {
@@ -50,8 +46,9 @@ func AgentMerges(ctx context.Context, db *store.Store, repositories []int64, sin
 			return nil, false, err
 		}
 		for _, row := range own {
-			entry := openEntry(row.Sequence, row.Record, keys)
-			merge := AgentMerge{entry.MergedAt, wayOf(entry.Checkpoint, people[row.Number], row.Overview.Author)}
+			// Like the rest of what is counted here, a record is believed. Its signature is for the chain's page and for audits.
+			record, _ := artifacts.PeekCheckpoint(row.Record) // a damaged one is of no kind
+			merge := AgentMerge{record.MergedAt, wayOf(record, people[row.Number], row.Overview.Author)}
 			if merge.At.IsZero() {
 				merge.At = row.CreatedAt
 			}

@@ -10,7 +10,6 @@ import (
 	"exitcheck/internal/server/github"
 	"exitcheck/internal/server/store"
 	"exitcheck/text"
-	"exitcheck/text/lazy"
 )
 
 // CheckRun finds the check run, or the commit status, that counts.
@@ -26,18 +25,18 @@ func (c *Collector) CheckRun(ctx context.Context, want checks.CheckName) (checks
 	}
 	defer c.Watches.Drop(all)
 	c.Watches.Keep(topic, false)
-	runs, err := c.checkRuns.get(c.Head, func() ([]github.CheckRun, error) { return c.Repo.CheckRuns(ctx, c.Head, "", 0) })
+	runs, err := c.checkRuns.get(c.Head, func() ([]github.CheckRun, error) { return c.Repo.CheckStates(ctx, c.Head) })
 	if err != nil {
 		return checks.CheckRun{}, err
 	}
 
 	var found runChooser[github.CheckRun]
-	replaced := map[string]bool{} // by a later attempt
+	replaced := map[int64]bool{} // by a later attempt
 	for i, run := range runs {
-		if run.Name != name || !PostedBy(run, app) || replaced[workflowRunOf(run)] {
+		if run.Name != name || !PostedBy(run, app) || replaced[run.WorkflowRun] {
 			continue
 		}
-		replaced[workflowRunOf(run)] = true
+		replaced[run.WorkflowRun] = true
 		var base testedBase
 		if run.Status == "completed" {
 			if base, err = c.inferBase(ctx, firstStarted(run, runs), c.withSameHead); err != nil {
@@ -58,21 +57,11 @@ func (c *Collector) CheckRun(ctx context.Context, want checks.CheckName) (checks
 	return checks.CheckRun{Pending: pending}, nil
 }
 
-var jobPage = lazy.Regexp(`/runs/(\d+)/jobs?/\d+`)
-
-// workflowRunOf returns the id of the workflow run of which a check run is a job, if it is one.
-func workflowRunOf(run github.CheckRun) string {
-	if match := jobPage.FindStringSubmatch(run.URL); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
 // firstStarted dates a job by its whole workflow run: a later job, or a re-run, tests the same merge as the first.
 func firstStarted(job github.CheckRun, all []github.CheckRun) time.Time {
-	first, id := job.StartedAt, workflowRunOf(job)
+	first, id := job.StartedAt, job.WorkflowRun
 	for _, other := range all {
-		if id != "" && !other.StartedAt.IsZero() && other.StartedAt.Before(first) && workflowRunOf(other) == id {
+		if id != 0 && !other.StartedAt.IsZero() && other.StartedAt.Before(first) && other.WorkflowRun == id {
 			first = other.StartedAt
 		}
 	}

@@ -134,7 +134,7 @@ func (c *Collector) inferBase(ctx context.Context, started time.Time, otherPulls
 	others, err := otherPulls(ctx)
 	for _, other := range others {
 		closedBefore := !other.Open && other.ClosedAt.Before(started) && !started.Before(c.Pull.CreatedAt)
-		if other.Number == c.Pull.Number || other.CreatedAt.After(started) || closedBefore {
+		if other.CreatedAt.After(started) || closedBefore {
 			continue
 		}
 		moved, err := c.retargetedSince(ctx, other, started)
@@ -184,17 +184,17 @@ func (c *Collector) strayedBelow(ctx context.Context) (refusal string, err error
 	return "", nil
 }
 
-// fromSameBranch lists the pull requests that could have started a workflow run, which names its branch.
+// fromSameBranch lists the other pull requests that could have started a workflow run, which names its branch.
 func (c *Collector) fromSameBranch(ctx context.Context) ([]github.Pull, error) {
 	if c.Pull.HeadOwner == "" {
 		return nil, nil
 	}
 	return c.otherPulls.get(c.Pull.HeadRef, func() ([]github.Pull, error) {
-		return c.Repo.PullsFromBranch(ctx, c.Pull.HeadOwner, c.Pull.HeadRef)
+		return c.Repo.OthersFromBranch(ctx, c.Pull)
 	})
 }
 
-// withSameHead lists the pull requests that could have started a check run, which names only its commit.
+// withSameHead lists the other pull requests that could have started a check run, which names only its commit.
 func (c *Collector) withSameHead(ctx context.Context) ([]github.Pull, error) {
 	pulls, err := c.fromSameBranch(ctx)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"io"
 	"strings"
 
+	fastjson "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -31,7 +33,7 @@ func (c asJSON[T]) Scan(src any) error {
 	if text == "" {
 		return nil
 	}
-	return json.Unmarshal([]byte(text), c.value)
+	return fastjson.Unmarshal([]byte(text), c.value, jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false)) // in one pass, where encoding/json takes two
 }
 
 // text makes outside text fit for PostgreSQL, which takes neither NUL nor bytes that are not UTF-8.

@@ -73,33 +73,47 @@ type waitMeasure struct {
 }
 
 // measure takes all runs, the oldest first, of the pull requests that had one in some whole days.
-func measure(runs []store.Run, from time.Time, days int) measures {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r store.Run) bool { return r.Preview || r.MergeGroup || r.Overview.Excused })
+func measure(runs []*store.Run, from time.Time, days int) measures {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *store.Run) bool { return r.Overview.Excused })
 	m := measures{Days: make([]dayTally, days)}
 	for i := range m.Days {
 		m.Days[i].Date = from.Add(time.Duration(i) * day)
 	}
-	earlier := func(r store.Run) bool { return r.CreatedAt.Before(from) }
-	within := slices.DeleteFunc(slices.Clone(runs), earlier)
-	attempts := grouped(within, attemptOf)
+	earlier := func(r *store.Run) bool { return r.CreatedAt.Before(from) }
+	pulls := grouped(runs, func(r *store.Run) pull { return pull{r.Repository, r.Number} })
+	var everyAttempt [][]*store.Run
+	for _, history := range pulls {
+		everyAttempt = append(everyAttempt, grouped(history, func(r *store.Run) string { return r.Head })...)
+	}
+	attempts := since(everyAttempt, from)
 	stops := map[string]int{}
 	for _, history := range attempts {
-		for _, same := range grouped(history, func(r store.Run) checks.Outcome { return r.Verdict }) {
-			// Another replica's clock may be ahead of this one's.
-			m.Days[min(int(same[0].CreatedAt.Sub(from)/day), days-1)].add(same[0].Verdict)
-			m.Totals.add(same[0].Verdict)
+		for i, run := range history {
+			if slices.IndexFunc(history, func(r *store.Run) bool { return r.Verdict == run.Verdict }) == i {
+				// Another replica's clock may be ahead of this one's.
+				m.Days[min(int(run.CreatedAt.Sub(from)/day), days-1)].add(run.Verdict)
+				m.Totals.add(run.Verdict)
+			}
 		}
 		countOnce(stops, history, func(g store.Overview) []string { return g.Stopped })
 	}
-	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(runs, from)
-	m.Observed = observed(grouped(within, pullOf))
-	m.Agents = agents(slices.DeleteFunc(grouped(runs, pullOf), func(history []store.Run) bool {
-		return earlier(history[len(history)-1]) || slices.ContainsFunc(history, func(r store.Run) bool { return r.Verdict == checks.Accept && earlier(r) })
+	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(pulls, everyAttempt, from)
+	m.Observed = observed(since(pulls, from))
+	m.Agents = agents(slices.DeleteFunc(pulls, func(history []*store.Run) bool {
+		return earlier(history[len(history)-1]) || slices.ContainsFunc(history, func(r *store.Run) bool { return r.Verdict == checks.Accept && earlier(r) })
 	}))
 	return m
 }
 
-func pullOf(run store.Run) pull { return attemptOf(run).pull }
+// since cuts the earlier runs off each history, and leaves out those that have no other.
+func since(histories [][]*store.Run, from time.Time) (later [][]*store.Run) {
+	for _, history := range histories {
+		if at := slices.IndexFunc(history, func(r *store.Run) bool { return !r.CreatedAt.Before(from) }); at >= 0 {
+			later = append(later, history[at:])
+		}
+	}
+	return later
+}
 
 // grouped keeps the order, of the groups and within each.
 func grouped[Item any, Key comparable](list []Item, keyOf func(Item) Key) [][]Item {
@@ -116,7 +130,7 @@ func grouped[Item any, Key comparable](list []Item, keyOf func(Item) Key) [][]It
 }
 
 // countOnce counts each name that any of the runs has, and reports whether there was one.
-func countOnce(counts map[string]int, runs []store.Run, names func(store.Overview) []string) bool {
+func countOnce(counts map[string]int, runs []*store.Run, names func(store.Overview) []string) bool {
 	seen := map[string]bool{}
 	for _, run := range runs {
 		for _, name := range names(run.Overview) {
@@ -135,10 +149,10 @@ func ranked(counts map[string]int) []counted {
 	return list
 }
 
-func agents(pulls [][]store.Run) []agentMeasure {
+func agents(pulls [][]*store.Run) []agentMeasure {
 	// Marks only ever add, so the last run knows best.
-	agentOf := func(history []store.Run) string { return history[len(history)-1].Overview.Agent }
-	list := mapped(grouped(pulls, agentOf), func(own [][]store.Run) agentMeasure {
+	agentOf := func(history []*store.Run) string { return history[len(history)-1].Overview.Agent }
+	list := mapped(grouped(pulls, agentOf), func(own [][]*store.Run) agentMeasure {
 		m := agentMeasure{Agent: agentOf(own[0]), Pulls: len(own)}
 		for _, history := range own {
 			judged := map[string]bool{} // a head that was replaced while it waited was never judged
@@ -158,9 +172,9 @@ func agents(pulls [][]store.Run) []agentMeasure {
 	return list
 }
 
-func observed(pulls [][]store.Run) []observedMeasure {
+func observed(pulls [][]*store.Run) []observedMeasure {
 	var list []observedMeasure
-	for _, own := range grouped(pulls, func(history []store.Run) int64 { return history[0].Repository }) {
+	for _, own := range grouped(pulls, func(history []*store.Run) int64 { return history[0].Repository }) {
 		m, conditions := observedMeasure{Repository: own[0][0].Repository, Pulls: len(own)}, map[string]int{}
 		for _, history := range own {
 			if countOnce(conditions, history, func(g store.Overview) []string { return g.Observed }) {
@@ -177,9 +191,9 @@ func observed(pulls [][]store.Run) []observedMeasure {
 
 // waits charges the time between two runs to whatever the first was waiting for, less Exitcheck's own time on
 // the second. It counts each wait that ended since a time, whole. A wait for people goes on from head to head.
-func waits(runs []store.Run, from time.Time) []waitMeasure {
-	waited := func(awaits func(store.Run) bool) func([]store.Run) time.Duration {
-		return func(history []store.Run) (total time.Duration) {
+func waits(pulls, attempts [][]*store.Run, from time.Time) []waitMeasure {
+	waited := func(awaits func(*store.Run) bool) func([]*store.Run) time.Duration {
+		return func(history []*store.Run) (total time.Duration) {
 			var wait time.Duration
 			for i, next := range history[1:] {
 				if awaits(history[i]) {
@@ -194,7 +208,7 @@ func waits(runs []store.Run, from time.Time) []waitMeasure {
 			return total
 		}
 	}
-	took := func(history []store.Run) (total time.Duration) {
+	took := func(history []*store.Run) (total time.Duration) {
 		for _, run := range history {
 			if !run.CreatedAt.Before(from) {
 				total += run.Overview.Took
@@ -202,10 +216,9 @@ func waits(runs []store.Run, from time.Time) []waitMeasure {
 		}
 		return total
 	}
-	attempts := grouped(runs, attemptOf)
 	return []waitMeasure{
-		waitStatistics("CI", "attempt", mapped(attempts, waited(func(r store.Run) bool { return r.Verdict == checks.Wait }))),
-		waitStatistics("People", "pull request", mapped(grouped(runs, pullOf), waited(store.Run.AwaitsPerson))),
+		waitStatistics("CI", "attempt", mapped(attempts, waited(func(r *store.Run) bool { return r.Verdict == checks.Wait }))),
+		waitStatistics("People", "pull request", mapped(pulls, waited((*store.Run).AwaitsPerson))),
 		waitStatistics("Exitcheck", "attempt", mapped(attempts, took)),
 	}
 }

@@ -13,15 +13,13 @@ import (
 
 func TestMeasures(t *testing.T) {
 	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	run := func(minute, number int, head string, verdict checks.Outcome, overview store.Overview) store.Run {
+	run := func(minute, number int, head string, verdict checks.Outcome, overview store.Overview) *store.Run {
 		overview.Took = time.Second
-		return store.Run{Repository: 1, Number: number, Head: head, Verdict: verdict, Overview: overview, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+		return &store.Run{Repository: 1, Number: number, Head: head, Verdict: verdict, Overview: overview, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
 	}
 	one, other := store.Overview{Agent: "one"}, store.Overview{Agent: "other"}
-	preview, group := run(1500, 4, "f", checks.Accept, one), run(1500, 1, "g", checks.Accept, one)
-	preview.Preview, group.MergeGroup = true, true
 
-	got := measure([]store.Run{
+	got := measure([]*store.Run{
 		run(0, 1, "replaced", checks.Wait, one),
 		run(1, 1, "a", checks.Wait, one),
 		run(5, 1, "a", checks.Wait, one),
@@ -35,7 +33,6 @@ func TestMeasures(t *testing.T) {
 		run(1470, 1, "c", checks.Accept, one), // after the first accept, so no attempt at it
 		run(1480, 3, "e", checks.Accept, store.Overview{Excused: true}),
 		run(1490, 2, "h", checks.Wait, other),
-		preview, group,
 	}, from, 2)
 
 	const s, m = time.Second, time.Minute
@@ -58,12 +55,12 @@ func TestMeasures(t *testing.T) {
 
 func TestMeasuresFollowAPullRequestOverItsHeadsAndOutOfThePeriod(t *testing.T) {
 	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	run := func(minute, number int, head string, verdict checks.Outcome) store.Run {
-		return store.Run{Number: number, Head: head, Verdict: verdict, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+	run := func(minute, number int, head string, verdict checks.Outcome) *store.Run {
+		return &store.Run{Number: number, Head: head, Verdict: verdict, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
 	}
 	refused := run(30, 3, "e", checks.Escalate)
 	refused.Overview.RefusedBy = []string{"lead"}
-	updated := []store.Run{
+	updated := []*store.Run{
 		run(-20, 1, "a", checks.Reject), run(-9, 1, "b", checks.Escalate),
 		run(-2, 1, "updated", checks.Wait), run(1, 1, "updated", checks.Escalate),
 	}
@@ -81,7 +78,7 @@ func TestMeasuresFollowAPullRequestOverItsHeadsAndOutOfThePeriod(t *testing.T) {
 	if diff := cmp.Diff(want, got.Waits[:2]); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
-	if since := waitingSince(updated, from.Add(m)); !since.Equal(from.Add(-9 * m)) {
+	if since := waitingSince(mapped(updated, func(r *store.Run) store.Run { return *r }), from.Add(m)); !since.Equal(from.Add(-9 * m)) {
 		t.Errorf("it has waited since %s", since)
 	}
 }

@@ -2,11 +2,14 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"exitcheck/internal/server/ledger"
 	"exitcheck/internal/server/store"
@@ -17,7 +20,7 @@ const (
 	maxDays     = 366
 	// maxMeasured bounds the runs that the charts read. They take the newest.
 	maxMeasured = 50_000
-	// maxMerges does so for merges, each of which has a signature to check.
+	// maxMerges does so for merges, each of which has a record to read.
 	maxMerges = 20_000
 )
 
@@ -54,23 +57,24 @@ func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader)
 	}
 	v := organisationView{Owner: repositories[ids[0]].Owner, Repositories: repositories, Span: cmp.Or(days, defaultDays), Spans: []int{7, defaultDays, 90}}
 	from := s.now().UTC().Truncate(day).Add(-time.Duration(v.Span-1) * day)
-	runs, err := s.Store.Runs(r.Context(), store.RunFilter{Repositories: ids, ActiveSince: from}, maxMeasured+1)
-	if err != nil {
+	var reading errgroup.Group
+	reading.Go(func() error {
+		merges, cut, err := ledger.AgentMerges(r.Context(), s.Store, ids, from, maxMerges)
+		if v.Merges = mergeChartOf(merges, from, v.Span); cut {
+			v.MergesCutAt = maxMerges
+		}
 		return err
-	}
+	})
+	runs, err := s.Store.RunsToMeasure(r.Context(), ids, from, maxMeasured+1)
 	if len(runs) > maxMeasured {
 		runs, v.CutAt = runs[:maxMeasured], maxMeasured
 	}
 	slices.Reverse(runs)
-	merges, cut, err := ledger.AgentMerges(r.Context(), s.Store, ids, from, maxMerges)
-	if err != nil {
+	v.measures = measure(runs, from, v.Span)
+	if err = errors.Join(err, reading.Wait()); err != nil {
 		return err
-	} else if cut {
-		v.MergesCutAt = maxMerges
 	}
 
-	v.Merges = mergeChartOf(merges, from, v.Span)
-	v.measures = measure(runs, from, v.Span)
 	v.Timeline = timelineOf(v.Days)
 	v.AgentBars = barsOf(v.Agents, agentMeasure.Mean)
 	v.StopBars = barsOf(v.Stops, func(c counted) float64 { return float64(c.Count) })
