@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"exitcheck/internal/rig/githubtest"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,7 +29,7 @@ func jsonRows(b bench) []row {
 		fraction("API, one operation changed", one.wall, oneBase.wall, 20),
 		fraction("… memory", one.peak, oneBase.peak, 10),
 		fraction("API, release "+olderRelease+" to "+newRelease, release.wall, releaseBase.wall, 3),
-		a.unchanged("API unchanged"),
+		a.unchanged("API unchanged, on the server"),
 	}
 }
 
@@ -37,7 +40,7 @@ func yamlRows(b bench) []row {
 	return []row{
 		within("API as YAML, one operation changed", one.wall, oneBase.wall, 1),
 		within("API as YAML, release to release", release.wall, releaseBase.wall, 1),
-		a.unchanged("API as YAML, unchanged"),
+		a.unchanged("API as YAML, unchanged, on the server"),
 	}
 }
 
@@ -122,17 +125,29 @@ func (a apiCases) compare(name, base, head string) (ours, theirs usage) {
 	}, oasdiff)
 }
 
-// unchanged takes for its baseline the same check without the condition, and then a search of the description for references.
+// unchanged times a server's later heads that leave the description alone, beside those of a server without the condition.
 func (a apiCases) unchanged(work string) row {
-	base, change := files{a.spec: a.current}, files{"main.go": "package main\n"}
-	with, without := a.repository("unchanged", a.contract, base, change), a.repository("unguarded", "", base, change)
-	ours, theirs := race(func() usage {
-		_, used := a.judge(with, accepted)
-		return used
-	}, func() usage {
-		_, rest := a.judge(without, accepted)
-		_, scan := a.timed(without, "git", "grep", "--count", "--fixed-strings", "$ref", "topic", "--", a.spec)
-		return rest.then(scan)
-	})
-	return within(work, ours.wall, theirs.wall, 1)
+	heads := func(contract string) (judge, stop func() usage) {
+		w, n := a.serve("version: 1\n"+contract), 0
+		w.repo.Push("main", githubtest.Commit{Files: files{a.spec: a.current}})
+		judge = func() usage {
+			n++
+			w.Hold()
+			pr := w.propose(n)
+			start := time.Now()
+			w.Release()
+			pr.WaitCheck("success")
+			took := since(start)
+			w.settle()
+			return usage{wall: took}
+		}
+		judge() // the first reads it
+		return judge, w.stop
+	}
+	with, stopWith := heads(a.contract)
+	defer stopWith()
+	without, stopWithout := heads("conditions: [scope: {allow: [services/]}]")
+	defer stopWithout()
+	ours, theirs := race(with, without)
+	return within(work, ours.wall, theirs.wall, 2)
 }

@@ -16,9 +16,3 @@ func testRows(b bench) []row {
 	now, before := race(judge(b), judge(b.released()))
 	return []row{fraction("100,000 tests, beside "+lastRelease, now.wall, before.wall, 3)}
 }
-
-func limitRows(b bench) []row {
-	judge := b.tested(2_000_000)
-	now, before := judge(b)(), judge(b.released())()
-	return []row{under("Memory for 2,000,000 tests and their baseline, beside "+lastRelease, now.peak, before.peak, 1<<30)}
-}

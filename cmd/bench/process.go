@@ -61,7 +61,9 @@ func run(dir string, args ...string) string { return finish(command(dir, args...
 
 // watched is a command under the stopwatch, whose usage can be read once it has ended.
 func (b bench) watched(dir string, args ...string) (cmd *exec.Cmd, read func() usage) {
-	return command(dir, append([]string{b.program("stopwatch"), b.file("usage")}, args...)...), func() (u usage) {
+	cmd = command(dir, append([]string{b.program("stopwatch"), b.file("usage")}, args...)...)
+	cmd.Env = append(cmd.Env, "HOME="+b.file("home"), "XDG_CACHE_HOME=") // what it caches stays among the inputs
+	return cmd, func() (u usage) {
 		must(fmt.Sscan(string(must(os.ReadFile(b.file("usage")))), &u.wall, &u.cpu, &u.peak))
 		return u
 	}

@@ -86,6 +86,11 @@ func under[Q quantity](work string, figure, baseline, limit Q) row {
 	return beside(work, figure, baseline, "< "+limit.String(), figure < limit)
 }
 
+// below is under, for a figure that has no baseline.
+func below[Q quantity](work string, figure, limit Q) row {
+	return row{work: work, figure: figure.String(), target: "< " + limit.String(), met: figure < limit}
+}
+
 // percentile returns the least sample that p percent of them do not exceed.
 func percentile[T cmp.Ordered](samples []T, p int) T {
 	return slices.Sorted(slices.Values(samples))[(len(samples)*p+99)/100-1]

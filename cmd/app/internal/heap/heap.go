@@ -9,7 +9,7 @@ import (
 )
 
 // Near its limit the collector works harder, so that garbage does not double what large reports take.
-const commandLimit, serverLimit = 850 << 20, 1500 << 20
+const commandLimit, serverLimit = 750 << 20, 1500 << 20
 
 var limit atomic.Int64
 
