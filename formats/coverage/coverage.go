@@ -178,16 +178,35 @@ func (d *draft) mark(f *File, first, last int, state State) error {
 }
 
 // markLine records one line, from its number and its count of hits as written.
-func (d *draft) markLine(f *File, number, hits string) error {
-	line, err := strconv.ParseInt(number, 10, 32)
-	if err != nil {
-		return fmt.Errorf("%q is not the number of a line", text.Cut(number, 40))
+func (d *draft) markLine(f *File, number, hits []byte) (err error) {
+	line, isPlain := plainNumber(number)
+	if !isPlain {
+		wide, err := strconv.ParseInt(string(bytes.TrimSpace(number)), 10, 32)
+		if line = int(wide); err != nil {
+			return fmt.Errorf("%q is not the number of a line", text.Cut(string(number), 40))
+		}
 	}
-	state, err := stateOf(hits)
+	state := Uncovered
+	if count, isPlain := plainNumber(hits); !isPlain {
+		state, err = stateOf(string(bytes.TrimSpace(hits)))
+	} else if count > 0 {
+		state = Covered
+	}
 	if err != nil {
 		return err
 	}
-	return d.mark(f, int(line), int(line), state)
+	return d.mark(f, line, line, state)
+}
+
+// plainNumber reads up to nine digits. Nearly all numbers are such, and strconv would take a fifth of the time to read a report.
+func plainNumber(digits []byte) (n int, ok bool) {
+	for _, digit := range digits {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		n = 10*n + int(digit-'0')
+	}
+	return n, len(digits) > 0 && len(digits) <= 9
 }
 
 // stateOf takes any number: counts pass 64 bits, and some tools write them as floats.

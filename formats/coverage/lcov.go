@@ -3,7 +3,6 @@ package coverage
 import (
 	"bytes"
 	"errors"
-	"strings"
 
 	"exitcheck/formats/internal/stream"
 )
@@ -23,9 +22,9 @@ func (d *draft) readLCOV(content *stream.Text) error {
 			if f == nil {
 				return errors.New("the LCOV report is damaged: no SF record names the file of this line")
 			}
-			number, rest, _ := strings.Cut(string(value), ",")
-			hits, _, _ := strings.Cut(rest, ",") // a checksum may follow
-			err = d.markLine(f, strings.TrimSpace(number), strings.TrimSpace(hits))
+			number, rest, _ := bytes.Cut(value, []byte(","))
+			hits, _, _ := bytes.Cut(rest, []byte(",")) // a checksum may follow
+			err = d.markLine(f, number, hits)
 		case "end_of_record":
 			f = nil
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"exitcheck/formats/internal/stream"
 	"exitcheck/formats/reportpath"
@@ -87,5 +86,5 @@ func (r xmlReader) line(element *stream.Element, f *File, number, hits string) e
 	if f == nil {
 		return errors.New("the coverage report is damaged: a line belongs to no file")
 	}
-	return r.markLine(f, strings.TrimSpace(element.Attribute(number)), strings.TrimSpace(element.Attribute(hits)))
+	return r.markLine(f, element.Bytes(number), element.Bytes(hits))
 }

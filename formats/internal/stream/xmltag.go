@@ -59,13 +59,16 @@ type attribute struct {
 }
 
 // Attribute returns the value of an attribute, or "".
-func (e *Element) Attribute(name string) string {
+func (e *Element) Attribute(name string) string { return string(e.Bytes(name)) }
+
+// Bytes is Attribute without a copy.
+func (e *Element) Bytes(name string) []byte {
 	for i := range e.attributes {
 		if a := &e.attributes[i]; string(e.tag[a.name:a.nameEnd]) == name {
-			return string(e.tag[a.value:a.valueEnd])
+			return e.tag[a.value:a.valueEnd]
 		}
 	}
-	return ""
+	return nil
 }
 
 // skip returns the first position, from at, whose byte is not of a class.
