@@ -10,7 +10,7 @@ import (
 )
 
 // An XML walks the elements of a report, and requires it to be well-formed. It never fetches a document type.
-// It does not use encoding/xml, which takes ten times as long and refuses characters that tests print.
+// It does not use encoding/xml, which is several times slower and refuses characters that tests print.
 type XML struct {
 	// Check, if set, is called at the end of each element.
 	Check func() error
