@@ -170,12 +170,17 @@ var numbers = lazy.Regexp(`\d+`)
 
 // match pairs the attempts that have one id, mark by mark. A mark that the two sides have no value
 // of in common tells nothing: the test has moved to another shard, or its file was renamed.
+// Nor does one that the baseline's namesakes all lack, as they do in a baseline that release 348f38d stored.
 func (c *testComparison) match(base, head []testCase, marks []func(testCase) string) {
 	if len(marks) == 0 || len(base) <= 1 && len(head) <= 1 {
 		c.pairUp(base, head)
 		return
 	}
 	mark := marks[0]
+	if len(base) > 1 && !slices.ContainsFunc(base, func(t testCase) bool { return mark(t) != "" }) {
+		c.match(base, head, marks[1:])
+		return
+	}
 	before, now := splitBy(base, mark), splitBy(head, mark)
 	// What is left over may differ in a number alone, as a shard or a version does.
 	value := func(t testCase) string {

@@ -74,6 +74,10 @@ func TestWhichTestIsWhich(t *testing.T) {
 		"projects come in another order":      {plain, one(suite(chromium, "c.a"), suite(firefox, "c.a!")), one(suite(firefox, "c.a!"), suite(chromium, "c.a")), checks.Accept},
 		"its suite and machine are others":    {plain, one(suite(`name="x" hostname="m"`, "c.a!", "c.b")), one(suite(`name="y" hostname="n"`, "c.a!", "c.b")), checks.Accept},
 
+		"only the head names a machine": {plain, one(s("c.a", "c.a")), one(suite(`name="s" hostname="m"`, "c.a"), s("c.a")), checks.Accept},
+		"so, and one is gone":           {plain, one(s("c.a", "c.a")), one(suite(`name="s" hostname="m"`, "c.a")), checks.Escalate},
+		"so, and one fails":             {plain, one(s("c.a", "c.a")), one(suite(`name="s" hostname="m"`, "c.a!"), s("c.a")), checks.Reject},
+
 		"a retry":                        {retries, one(s("c.a")), one(s("c.a!", "c.a!", "c.a")), checks.Accept},
 		"no retry: another project":      {retries, one(s("c.b")), one(s("c.b"), suite(chromium, "c.a!"), suite(firefox, "c.a")), checks.Reject},
 		"no retry: the baseline has 2":   {retries, one(s("c.a", "c.a")), one(s("c.a!", "c.a")), checks.Reject},

@@ -51,7 +51,7 @@ for target; do
   printf 'building %s\n' "$target" >&2
   GOOS=${target%/*} GOARCH=${target#*/} go build -trimpath -buildvcs=false \
     -ldflags "-s -w -X main.version=$version" -o "$folder/$binary" ./cmd/app
-  for file in README.md CHANGELOG.md LICENSE app.yml docs; do
+  for file in README.md CHANGELOG.md LICENSE app.yml docs examples; do
     [[ ! -e $file ]] || cp -R "$file" "$folder/"
   done
   mkdir -p "$folder/schema"

@@ -207,7 +207,7 @@ func resolveRef(ctx context.Context, repo *git.Local, flag, rev string) (git.Ref
 	if rev == "" {
 		ref, err := repo.DefaultBranch(ctx)
 		if err != nil {
-			return ref, fmt.Errorf("%w; name it with %s", err, flag)
+			return ref, fmt.Errorf("%w, or name it with %s", err, flag)
 		}
 		return ref, nil
 	}

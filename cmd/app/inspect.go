@@ -84,7 +84,7 @@ var signs = lazy.Regexp(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[
 	`(?P<tests>\A\s*<|"Action"\s*:\s*"|"outcome"\s*:\s*"(?:passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d|"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{)|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
 // xmlProlog is what may come before the root element.
-const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>]*>)*`
+const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>\[]*(?:\[(?s:.*?)\]\s*)?>)*`
 
 // kindByExtension is for a file that has no sign.
 var kindByExtension = map[string]string{

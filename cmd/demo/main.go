@@ -107,7 +107,7 @@ func serve(gh *githubtest.Server) (address string, stop func() error, err error)
 	done := make(chan error, 1)
 	go func() {
 		done <- server.Run(ctx, server.Config{
-			DataDir: data, Release: "demo", Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+			DataDir: data, Release: "demo", Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})),
 			EvidenceTimeout: 6 * time.Hour, EscalationTimeout: 72 * time.Hour, SweepInterval: 10 * time.Minute,
 			Credentials: server.Credentials{
 				GitHubURL: gh.URL, AppID: githubtest.AppID, PrivateKey: gh.PrivateKey(),

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	trxRoot = lazy.Regexp(`(?s)^(\s|<\?.*?\?>|<!--.*?-->)*<(\w+:)?TestRun[\s/>]`)
+	trxRoot = lazy.Regexp(`(?s)^(\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(\[.*?\]\s*)?>)*<(\w+:)?TestRun[\s/>]`)
 	// MSTest used to write a class with its assembly, as in "Shop.CartTest, Shop, Version=1.0.0.0".
 	trxAssembly = lazy.Regexp(`, [^,]+, Version=.*$`)
 )

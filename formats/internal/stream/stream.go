@@ -53,6 +53,9 @@ func Open(r io.Reader, name string) (*Text, error) {
 
 	// White space is not consumed, to keep line numbers right.
 	start, err := t.reader.Peek(t.reader.Size())
+	if len(start) >= 4 && (start[0] == 0 && start[2] == 0 || start[1] == 0 && start[3] == 0) && max(start[0], start[1]) > 0 {
+		start, err = nil, fmt.Errorf("the %s seems to be UTF-16 without a byte order mark: save it as UTF-8", name)
+	}
 	for _, b := range start {
 		if b > ' ' {
 			t.First = b

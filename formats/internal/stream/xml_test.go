@@ -142,6 +142,14 @@ func TestCharactersThatXMLForbidsBecomePictures(t *testing.T) {
 	}
 }
 
+func TestUTF16WithoutAMarkIsNamedAsTheCause(t *testing.T) {
+	for _, document := range []string{"<\x00a\x00/\x00>\x00", "\x00<\x00a\x00/\x00>"} {
+		if _, err := walk(document); !strings.Contains(fmt.Sprint(err), "UTF-16 without a byte order mark") {
+			t.Errorf("%q: got %v", document, err)
+		}
+	}
+}
+
 func TestAnErrorHasItsLineBeyondTheFirstChunk(t *testing.T) {
 	_, err := walk("<a>\n" + strings.Repeat("<b/>\n", chunk) + "</c>")
 	if want := fmt.Sprintf("line %d: the report is not well-formed XML: element <a> closed by </c>", chunk+2); err == nil || err.Error() != want {

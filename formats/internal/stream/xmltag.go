@@ -94,7 +94,7 @@ func nameAt(data []byte, at int) (local, end int, err error) {
 	return local, end, nil
 }
 
-var errNoName error = malformed("a name is expected in a tag")
+var errNoName error = malformed("a tag lacks a name here; in a text, < must be written as &lt;")
 
 // read reads the start tag at the front of data, and returns its length.
 func (e *Element) read(data []byte) (int, error) {

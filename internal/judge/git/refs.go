@@ -76,7 +76,7 @@ func (l *Local) beingRebased() string {
 func (l *Local) DefaultBranch(ctx context.Context) (Ref, error) {
 	ref, err := l.firstRef(ctx, originBranches+"HEAD", localBranches+"main", originBranches+"main", localBranches+"master", originBranches+"master")
 	if err == nil && ref.Commit == "" {
-		err = fmt.Errorf("%w: the clone has no origin/HEAD, main or master; name the default branch, or run git remote set-head origin --auto", ErrNoBranch)
+		err = fmt.Errorf("%w: the clone has no commit on origin/HEAD, main or master; make a first commit, or run git remote set-head origin --auto", ErrNoBranch)
 	}
 	return ref, err
 }
