@@ -35,6 +35,8 @@ func (o *outline) isAssertion(i int) bool {
 		return true
 	case o.token(i-1) == o.function && i > 0 || o.lacksMatcher(i):
 		return false
+	case o.rawBackticks && o.token(i+1) == "." && !o.oneOf(i+3, "(", ".", "["): // a value, such as assert.AnError
+		return false
 	case o.asserts != nil && o.asserts(o, i):
 		return true
 	case !o.oneOf(i+1, "(", ".", "!", "<", "{"):

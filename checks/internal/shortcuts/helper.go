@@ -134,6 +134,7 @@ type handoff struct {
 	isCheck   bool // it stands alone, and its name says that it checks
 	takesTest bool // Go: it is given the means to fail the test
 	alone     bool // nothing uses its result
+	isLast    bool // the test calls nothing after it, but to print or to tidy up
 }
 
 // handoffAt reads the call named at token i, if it is to something that may be a helper.

@@ -158,8 +158,9 @@ func digest(text string) string {
 func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 	t := &test{file: o.file, path: o.path, line: o.tokens[b.start].line, name: o.keepText(b.name), expectations: map[string]string{}}
 	var body strings.Builder
-	words, asserters, handoffs := map[string]bool{}, map[string]bool{}, map[handoff]bool{}
+	words, asserters, handoffs := map[string]bool{}, map[string]bool{}, map[handoff]int{}
 	calls, values := map[string]bool{}, map[string]bool{}
+	lastCall := 0
 	for i := range tokens {
 		code := o.token(i)
 		if code == "," && o.oneOf(i-1, "}", "]", ")") && o.oneOf(o.mate(i-1)-1, ",", "[", "{") && !o.oneOf(i+1, "}", "]", ")") ||
@@ -182,21 +183,24 @@ func (o *outline) summarise(b block, tokens iter.Seq[int]) *test {
 			continue
 		}
 		calls[code] = calls[code] || o.isCalled(i) && !printing.MatchString(code)
+		if o.token(i+1) == "(" && !idleCall.MatchString(code) && !tidiesUp.MatchString(code) {
+			lastCall = i
+		}
 		o.count(t, i)
 		if o.isAssertion(i) {
 			if o.countAssertion(t, i) {
 				asserters[o.asserter(i)] = true
 			}
 		} else if h, ok := o.handoffAt(i); ok && !o.inert[i] && !o.isAssertionLibrary(i) {
-			handoffs[h] = true
+			handoffs[h] = max(i, o.mate(i+1))
 		}
 	}
 	t.body, t.words = digest(body.String()), o.keepWords(slices.Collect(maps.Keys(words)))
 	for name := range asserters {
 		t.asserters = append(t.asserters, o.keepText(name))
 	}
-	for h := range handoffs {
-		h.name = o.keepText(h.name)
+	for h, end := range handoffs {
+		h.name, h.isLast = o.keepText(h.name), end >= lastCall
 		t.handoffs = append(t.handoffs, h)
 	}
 	t.table = o.tableWords(b, tokens)
@@ -246,6 +250,8 @@ func (o *outline) count(t *test, i int) {
 		t.actions++
 	}
 }
+
+var tidiesUp = lazy.Regexp(`^_*(?i:tear_?down|clean_?up|close|stop|cancel|restore|reset)`)
 
 var printing = lazy.Regexp(`(?i)^(logf?|e?print(f|ln)?|console|writeline|warn(ing)?|dbg|skipf?)$`)
 

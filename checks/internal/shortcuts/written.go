@@ -136,18 +136,18 @@ func (o *outline) localFunctions() (found []*test) {
 // assertsThrough returns whether a test has an assertion that can fail, its own or a helper's.
 // It doubts what canFail trusts, since here that would let a change in. A call whose result
 // is used only sets the test up, the product's own validate is what is tested, and a helper
-// does not assert by calling something unknown.
+// does not assert by calling something unknown. Of what a test calls, only the last may assert without a name that says so.
 func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 	asserting := map[string]bool{} // has each known helper
 	for _, h := range helpers {
 		asserting[h.name] = false
 	}
-	checks := func(t *test, visit func(name string, trusted bool)) {
+	checks := func(t *test, isHelper bool, visit func(name string, trusted bool)) {
 		for _, name := range t.asserters {
 			visit(name, true)
 		}
 		for _, h := range t.handoffs {
-			if h.alone && !onlyPrepares.MatchString(h.name) {
+			if h.alone && !onlyPrepares.MatchString(h.name) && (isHelper || h.isCheck || h.isLast) {
 				visit(h.name, h.isCheck && !product[h.name] || h.takesTest)
 			}
 		}
@@ -155,7 +155,7 @@ func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 	callers := map[string][]string{}
 	var queue []string
 	for _, h := range helpers {
-		checks(h, func(name string, trusted bool) {
+		checks(h, true, func(name string, trusted bool) {
 			if _, known := asserting[name]; known {
 				callers[name] = append(callers[name], h.name)
 			} else if trusted {
@@ -169,7 +169,7 @@ func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 		}
 	}
 	return func(t *test) (found bool) {
-		checks(t, func(name string, trusted bool) {
+		checks(t, false, func(name string, trusted bool) {
 			fails, known := asserting[name]
 			found = found || fails || !known && trusted
 		})

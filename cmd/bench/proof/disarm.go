@@ -68,7 +68,7 @@ func apply(code string, rewrites []rewrite) string {
 
 var (
 	goFailure = regexp.MustCompile(`^(Error|Fatal|Fail)(f|Now)?$`)
-	goChecker = regexp.MustCompile(`(?i)^(assert|require|expect|check|verify|equal)`)
+	goChecker = regexp.MustCompile(`(?i)^(assert|require|expect|check|verify|equal|compare)`)
 )
 
 func spanOf(node ast.Node) span { return span{int(node.Pos()) - 1, int(node.End()) - 1} }
