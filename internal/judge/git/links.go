@@ -1,11 +1,12 @@
 package git
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"exitcheck/change"
@@ -61,19 +62,31 @@ func userLinkCache() linkCache {
 	return linkCache(filepath.Join(dir, "exitcheck", "links"))
 }
 
+// load reads what save wrote: the number of links, and the id and the path of each. Each ends in a NUL.
 func (dir linkCache) load(tree string) (links map[string]change.Entry, ok bool) {
 	if dir == "" {
 		return nil, false
 	}
 	data, err := os.ReadFile(filepath.Join(string(dir), tree))
-	ok = err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&links) == nil
-	return links, ok
+	fields := records(string(data))
+	if err != nil || len(fields) == 0 || fields[0] != strconv.Itoa(len(fields)-1) {
+		return nil, false
+	}
+	links = map[string]change.Entry{}
+	for _, field := range fields[1:] {
+		id, path, _ := strings.Cut(field, " ")
+		links[path] = change.Entry{Mode: change.Symlink, ID: id}
+	}
+	return links, true
 }
 
 func (dir linkCache) save(tree string, links map[string]change.Entry) {
-	var data bytes.Buffer
-	if dir == "" || gob.NewEncoder(&data).Encode(links) != nil {
+	if dir == "" {
 		return
+	}
+	data := fmt.Appendf(nil, "%d\x00", len(links))
+	for path, link := range links {
+		data = fmt.Appendf(data, "%s %s\x00", link.ID, path)
 	}
 	entries, _ := os.ReadDir(string(dir))
 	for _, entry := range entries {
@@ -81,5 +94,5 @@ func (dir linkCache) save(tree string, links map[string]change.Entry) {
 			_ = os.Remove(filepath.Join(string(dir), entry.Name()))
 		}
 	}
-	_ = writeFile(filepath.Join(string(dir), tree), data.Bytes())
+	_ = writeFile(filepath.Join(string(dir), tree), data)
 }
