@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"sync"
 	"time"
@@ -47,8 +48,8 @@ func (b bench) serve(contract string) *world {
 	check(free.Close())
 	data := must(os.MkdirTemp(b.dir, "server"))
 	cmd, read := b.watched(data, b.program(b.binary), "serve", "--listen", free.Addr().String(), "--github-url", gh.URL, "--database-url=",
-		"--data-dir", data, "--app-id", fmt.Sprint(githubtest.AppID), "--private-key-file", b.write("app.pem", string(gh.PrivateKey())),
-		"--webhook-secret-file", b.write("secret", gh.WebhookSecret()), "--public-url", "http://"+free.Addr().String(),
+		"--data-dir", data, "--app-id", fmt.Sprint(githubtest.AppID), "--private-key-file", b.write(filepath.Base(data)+".pem", string(gh.PrivateKey())),
+		"--webhook-secret-file", b.write(filepath.Base(data)+".secret", gh.WebhookSecret()), "--public-url", "http://"+free.Addr().String(),
 		"--client-id", githubtest.ClientID, "--client-secret-file", b.write("client-secret", githubtest.ClientSecret))
 	logFile := must(os.Create(data + ".log"))
 	defer logFile.Close()
