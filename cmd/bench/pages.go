@@ -82,7 +82,8 @@ func (w *world) viewer(path, holds string) func() usage {
 	w.BrowseAs(viewer)
 	browser := http.Client{Jar: must(cookiejar.New(nil))}
 	get := func(path string) string {
-		response := must(browser.Get(w.address + path))
+		response, err := browser.Get(w.address + path)
+		check(err)
 		defer response.Body.Close()
 		require(response.StatusCode == http.StatusOK, "%s: %s", path, response.Status)
 		return string(must(io.ReadAll(response.Body)))

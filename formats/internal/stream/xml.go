@@ -63,7 +63,7 @@ func (x *XML) linesWalked() int {
 func (x *XML) Children(onText func(string), onChild func(*Element) error) (err error) {
 	for ended := x.open[x.depth].empty; !ended; {
 		if onText == nil {
-			x.rest = x.rest[skip(x.rest, 0, space):]
+			x.rest = x.rest[skipSpace(x.rest, 0):]
 		}
 		length := 0
 		switch rest := x.rest; {

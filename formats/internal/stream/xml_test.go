@@ -124,7 +124,8 @@ func TestReadsXMLAsTheLibraryDoes(t *testing.T) {
 		got, err := walk(document)
 		if (err == nil) != (errWanted == nil) || err == nil && got != want {
 			t.Fatalf("%q\ngot  %q, %v\nwant %q, %v", strings.TrimSpace(document), got, err, want, errWanted)
-		} else if err == nil {
+		}
+		if err == nil {
 			read++
 		} else {
 			refused++

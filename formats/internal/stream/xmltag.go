@@ -71,9 +71,9 @@ func (e *Element) Bytes(name string) []byte {
 	return nil
 }
 
-// skip returns the first position, from at, whose byte is not of a class.
-func skip(data []byte, at int, class uint8) int {
-	for at < len(data) && classes[data[at]]&class != 0 {
+// skipSpace returns the first position, from at, that is not white space.
+func skipSpace(data []byte, at int) int {
+	for at < len(data) && classes[data[at]]&space != 0 {
 		at++
 	}
 	return at
@@ -107,7 +107,7 @@ func (e *Element) read(data []byte) (int, error) {
 		e.Name = e.written[local-1:]
 	}
 	for e.attributes = e.attributes[:0]; ; {
-		if at = skip(data, at, space); at == len(data) || at+1 == len(data) && data[at] == '/' {
+		if at = skipSpace(data, at); at == len(data) || at+1 == len(data) && data[at] == '/' {
 			return 0, errShort
 		}
 		if e.empty = data[at] == '/' && data[at+1] == '>'; e.empty {
@@ -129,8 +129,8 @@ func (e *Element) readAttribute(data []byte, at int) (end int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	equals := skip(data, nameEnd, space)
-	quote := skip(data, equals+1, space)
+	equals := skipSpace(data, nameEnd)
+	quote := skipSpace(data, equals+1)
 	if quote >= len(data) {
 		return 0, errShort
 	} else if data[equals] != '=' || data[quote] != '"' && data[quote] != '\'' {
@@ -168,7 +168,7 @@ func (e *Element) keep(tag []byte) (err error) {
 // readEnd reads the element's end tag at the front of data, and returns its length.
 func (e *Element) readEnd(data []byte) (int, error) {
 	_, end, err := nameAt(data, len("</"))
-	closing := skip(data, end, space)
+	closing := skipSpace(data, end)
 	switch {
 	case err != nil:
 		return 0, err
