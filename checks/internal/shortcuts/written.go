@@ -177,8 +177,9 @@ func assertsThrough(helpers []*test, product map[string]bool) func(*test) bool {
 	}
 }
 
-// onlyPrepares matches the helpers that fail only if the test cannot be set up.
-var onlyPrepares = lazy.Regexp(`^_*(?i:set_?up|before|tear_?down|clean_?up|reset|skip|write|create|make|mkdir|ensure_?(dir|file))`)
+// onlyPrepares matches the helpers that fail only if the test cannot be set up, or tidied up after.
+var onlyPrepares = lazy.Regexp(`^_*(?i:set_?up|before|tear_?down|clean_?up|reset|skip|write|create|make|mkdir|ensure_?(dir|file))|` +
+	`^_*(?i:start|stop|seed|init|insert|populate|prepare|register|restore|shutdown|set|close$)([^a-z]|$)`)
 
 // placeholder matches what a runner replaces in the name of a test that has a table.
 var placeholder = lazy.Regexp(`%[a-z#]|\$\{[^}]*\}|\$[\w.]+`)

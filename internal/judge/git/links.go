@@ -1,11 +1,13 @@
 package git
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,31 +64,36 @@ func userLinkCache() linkCache {
 	return linkCache(filepath.Join(dir, "exitcheck", "links"))
 }
 
-// load reads what save wrote: the number of links, and the id and the path of each. Each ends in a NUL.
+// load reads what save wrote: the id and the path of each link, each ending in a NUL, and then a checksum.
 func (dir linkCache) load(tree string) (links map[string]change.Entry, ok bool) {
 	if dir == "" {
 		return nil, false
 	}
 	data, err := os.ReadFile(filepath.Join(string(dir), tree))
-	fields := records(string(data))
-	if err != nil || len(fields) == 0 || fields[0] != strconv.Itoa(len(fields)-1) {
+	listed := data[:max(0, len(data)-sha256.Size)]
+	if err != nil || !bytes.Equal(data, withChecksum(tree, listed)) {
 		return nil, false
 	}
 	links = map[string]change.Entry{}
-	for _, field := range fields[1:] {
-		id, path, _ := strings.Cut(field, " ")
+	for _, record := range records(string(listed)) {
+		id, path, _ := strings.Cut(record, " ")
 		links[path] = change.Entry{Mode: change.Symlink, ID: id}
 	}
 	return links, true
+}
+
+func withChecksum(tree string, listed []byte) []byte {
+	sum := sha256.Sum256(append([]byte(tree), listed...))
+	return slices.Concat(listed, sum[:])
 }
 
 func (dir linkCache) save(tree string, links map[string]change.Entry) {
 	if dir == "" {
 		return
 	}
-	data := fmt.Appendf(nil, "%d\x00", len(links))
+	var listed []byte
 	for path, link := range links {
-		data = fmt.Appendf(data, "%s %s\x00", link.ID, path)
+		listed = fmt.Appendf(listed, "%s %s\x00", link.ID, path)
 	}
 	entries, _ := os.ReadDir(string(dir))
 	for _, entry := range entries {
@@ -94,5 +101,5 @@ func (dir linkCache) save(tree string, links map[string]change.Entry) {
 			_ = os.Remove(filepath.Join(string(dir), entry.Name()))
 		}
 	}
-	_ = writeFile(filepath.Join(string(dir), tree), data)
+	_ = writeFile(filepath.Join(string(dir), tree), withChecksum(tree, listed))
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,6 +35,8 @@ func TestALargeTreesLinksAreKeptAndADamagedCopyIsNotUsed(t *testing.T) {
 	links(large)
 
 	local.maxPaths = mostPaths
-	ok(t, os.WriteFile(filepath.Join(dir, large), kept[:len(kept)-1], 0o600))
-	links(large)
+	for _, damaged := range [][]byte{nil, kept[:len(kept)-1], bytes.Replace(kept, []byte("a/link"), []byte("b/link"), 1)} {
+		ok(t, os.WriteFile(filepath.Join(dir, large), damaged, 0o600))
+		links(large)
+	}
 }
