@@ -106,3 +106,21 @@ func TestACommitThatKillsTheServerTwiceIsSetAside(t *testing.T) {
 	check.Rerun(maintainer)
 	killer.WaitCheck("success")
 }
+
+func TestACommitThatIsSetAsideAndNoLongerProposedIsNotLeftPending(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "", githubtest.Options{})
+	repo, server := c.repo("acme/payments", tested), c.replicas[0]
+	c.Install("acme")
+	pr := repo.Open(proposal{By: agent, Files: files{"src/first.go": ""}})
+	pr.WaitCheck("in_progress")
+
+	deadly := c.Inject(fault{Kind: githubtest.Hang, Calls: "/pulls/1"})
+	pr.Close()
+	for hits := 0; hits < 2; hits++ {
+		c.Wait("another reading", func() bool { return deadly.Hits() > hits })
+		server.kill()
+		server.start()
+	}
+	pr.WaitCheck("cancelled")
+}

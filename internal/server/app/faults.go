@@ -43,15 +43,19 @@ func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, 
 	}})
 }
 
-// showWithoutVerdict writes the check of a proposed commit. It needs no mirror, where the fault may lie, so the
-// last survey says whether that is the required check or a preview. A required check that stands is always replaced.
+// showWithoutVerdict writes the check of a proposed commit, and ends the pending ones of any other. It needs no mirror, where
+// the fault may lie, so the last survey says whether that is the required check or a preview. A required check that stands is always replaced.
 func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p checkResult) error {
 	targets, err := rc.targetsOf(ctx, sha)
-	if err != nil || len(targets) == 0 {
+	if err != nil {
 		return err
 	}
 	known, err := rc.readChecks(ctx, sha)
 	if err != nil {
+		return err
+	}
+	if len(targets) == 0 {
+		_, err = rc.publish(ctx, known, nil)
 		return err
 	}
 	required := known[report.RequiredCheck]
