@@ -117,7 +117,7 @@ func TestACommitThatIsSetAsideAndNoLongerProposedIsNotLeftPending(t *testing.T) 
 
 	deadly := c.Inject(fault{Kind: githubtest.Hang, Calls: "/pulls/1"})
 	pr.Close()
-	for hits := 0; hits < 2; hits++ {
+	for hits := range 2 {
 		c.Wait("another reading", func() bool { return deadly.Hits() > hits })
 		server.kill()
 		server.start()
