@@ -3,6 +3,7 @@
 FROM golang:1.26-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
+COPY openapi/internal/novalidator/go.mod openapi/internal/novalidator/
 RUN go mod download
 COPY . .
 ARG VERSION=dev

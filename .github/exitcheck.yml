@@ -37,6 +37,7 @@ conditions:
           - github.com/jackc/pgx/v5
           - github.com/klauspost/compress
           - github.com/oasdiff/oasdiff
+          - github.com/pb33f/jsonschema/v6
           - github.com/pelletier/go-toml/v2
           - github.com/pressly/goose/v3
           - github.com/prometheus/client_golang
@@ -45,7 +46,6 @@ conditions:
           - github.com/riverqueue/river/riverdriver/riverdatabasesql
           - github.com/riverqueue/river/riverdriver/riversqlite
           - github.com/rogpeppe/go-internal
-          - github.com/santhosh-tekuri/jsonschema/v6
           - github.com/schollz/progressbar/v3
           - github.com/secure-systems-lab/go-securesystemslib
           - github.com/yuin/goldmark
