@@ -114,7 +114,7 @@ func (c backtestCommand) Run(ctx context.Context, out io.Writer) error {
 	}
 	defer repo.Close()
 	backtest := adopt.Backtest{Git: repo, Last: c.Last, Agents: c.Agents}
-	if backtest.Branch, err = resolveRef(ctx, repo, "--branch", c.Branch); err != nil {
+	if backtest.Branch, err = resolveFlag(repo.Resolver(ctx, c.Branch), "--branch", c.Branch); err != nil {
 		return err
 	}
 	if backtest.Contract, err = c.contract(ctx, repo, backtest.Branch); err != nil {

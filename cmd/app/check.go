@@ -187,35 +187,32 @@ func (c checkCommand) addIssue(found *gate.Contract, h *pull.History) (*gate.Con
 
 // refs resolves the base, the contract's commit and the head.
 func (c checkCommand) refs(ctx context.Context, repo *git.Local) (base, from, head git.Ref, err error) {
+	resolve := repo.Resolver(ctx, c.Base, c.ContractFrom, cmp.Or(c.Head, "HEAD"))
 	var asking sync.WaitGroup
 	var errHead error
 	asking.Go(func() {
-		if head, errHead = resolveRef(ctx, repo, "--head", cmp.Or(c.Head, "HEAD")); errHead == nil && c.Head == "" {
+		if head, errHead = resolveFlag(resolve, "--head", cmp.Or(c.Head, "HEAD")); errHead == nil && c.Head == "" {
 			head.Commit, errHead = repo.Snapshot(ctx)
 		}
 	})
-	base, err = resolveRef(ctx, repo, "--base", c.Base)
+	base, err = resolveFlag(resolve, "--base", c.Base)
 	if from = base; err == nil && c.ContractFrom != c.Base {
-		from, err = resolveRef(ctx, repo, "--contract-from", c.ContractFrom)
+		from, err = resolveFlag(resolve, "--contract-from", c.ContractFrom)
 	}
 	asking.Wait()
 	return base, from, head, cmp.Or(err, errHead)
 }
 
-// resolveRef finds what a flag names, or the default branch if it is empty.
-func resolveRef(ctx context.Context, repo *git.Local, flag, rev string) (git.Ref, error) {
-	if rev == "" {
-		ref, err := repo.DefaultBranch(ctx)
-		if err != nil {
-			return ref, fmt.Errorf("%w, or name it with %s", err, flag)
-		}
+// resolveFlag finds what a flag names, or the default branch if it is empty.
+func resolveFlag(resolve func(rev string) (git.Ref, error), flag, rev string) (git.Ref, error) {
+	ref, err := resolve(rev)
+	switch {
+	case err == nil:
 		return ref, nil
+	case rev == "":
+		return ref, fmt.Errorf("%w, or name it with %s", err, flag)
 	}
-	ref, err := repo.Resolve(ctx, rev)
-	if err != nil {
-		return ref, fmt.Errorf("%s: %w", flag, err)
-	}
-	return ref, nil
+	return ref, fmt.Errorf("%s: %w", flag, err)
 }
 
 func namedPaths(flag string, values []string) (map[string][]string, error) {

@@ -48,7 +48,7 @@ func (c proveCommand) Run(ctx context.Context, out io.Writer) error {
 	}
 	defer repo.Close()
 	request := prove.Request{Repo: repo, Command: c.Command, Report: c.Report, Progress: os.Stderr}
-	if request.Base, err = resolveRef(ctx, repo, "--base", c.Base); err != nil {
+	if request.Base, err = resolveFlag(repo.Resolver(ctx, c.Base), "--base", c.Base); err != nil {
 		return err
 	}
 	if request.Dir, err = filepath.Abs(c.Repo); err == nil {

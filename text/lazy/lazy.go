@@ -8,16 +8,26 @@ import (
 )
 
 // An Expression has the commonest methods of a [regexp.Regexp].
-type Expression struct{ Compiled func() *regexp.Regexp }
+type Expression struct {
+	pattern  string
+	once     sync.Once
+	compiled *regexp.Regexp
+}
 
 // All lists the expressions, so that a test can compile each.
 var All []*Expression
 
 // Regexp is [regexp.MustCompile] for a package's variables.
 func Regexp(pattern string) *Expression {
-	e := &Expression{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	e := &Expression{pattern: pattern}
 	All = append(All, e)
 	return e
+}
+
+// Compiled returns the expression itself.
+func (e *Expression) Compiled() *regexp.Regexp {
+	e.once.Do(func() { e.compiled = regexp.MustCompile(e.pattern) })
+	return e.compiled
 }
 
 // MatchString is [regexp.Regexp.MatchString].

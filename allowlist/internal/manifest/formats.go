@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"exitcheck/formats/document"
@@ -94,8 +95,17 @@ var (
 	documents          = lazy.Regexp(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
 )
 
-func names(patterns ...string) *lazy.Expression {
-	return lazy.Regexp(`(?s)(^|/)(` + strings.Join(patterns, "|") + `)$`)
+// A namePattern matches a file's name, or its folder and name.
+type namePattern struct{ whole *lazy.Expression }
+
+func names(patterns ...string) namePattern {
+	return namePattern{lazy.Regexp(`(?s)^([^/]*/)?(` + strings.Join(patterns, "|") + `)$`)}
+}
+
+// matches leaves out the folders further up, which would take most of the time.
+func (p namePattern) matches(file string) bool {
+	folder := file[:max(0, strings.LastIndexByte(file, '/'))]
+	return p.whole.MatchString(file[strings.LastIndexByte(folder, '/')+1:])
 }
 
 // These match the end of the path of a manifest that has no reader.
@@ -122,13 +132,16 @@ var (
 )
 
 // Guards reports whether a file that is not read is a lock, or a package manager's settings.
-func Guards(file string) bool { return unreadGuards.MatchString(file) }
+func Guards(file string) bool { return unreadGuards.matches(file) }
 
 // InDocuments reports whether a file is in a folder where prose is usual.
 func InDocuments(file string) bool { return documents.MatchString(file) }
 
 // markers holds the names that both manifests and other files are given, and the text that tells them apart.
-var markers = []struct{ name, text *lazy.Expression }{
+var markers = []struct {
+	name namePattern
+	text *lazy.Expression
+}{
 	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), lazy.Regexp(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
 	{names(`(meta|recipe)\.ya?ml`), lazy.Regexp(`(?m)^requirements:`)},
 	{names(`requirements\.ya?ml`), lazy.Regexp(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
@@ -148,8 +161,11 @@ var markers = []struct{ name, text *lazy.Expression }{
 // Marker returns a test of whether a file that [FormatOf] does not know by
 // its name is a manifest all the same. It returns nil if no text would make it one.
 func Marker(file string) func(data []byte) bool {
+	if isOnlyCode(file) {
+		return nil
+	}
 	for _, marker := range markers {
-		if marker.name.MatchString(file) {
+		if marker.name.matches(file) {
 			return func(data []byte) bool {
 				text, err := decode(data)
 				return err != nil || marker.text.Match(text)
@@ -159,8 +175,16 @@ func Marker(file string) func(data []byte) bool {
 	return nil
 }
 
+// isOnlyCode reports whether a file is in a language that no package manager reads, which spares it the patterns above.
+func isOnlyCode(file string) bool {
+	return slices.Contains([]string{".go", ".ts", ".tsx", ".jsx", ".vue", ".css", ".html", ".rs", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".sql"}, path.Ext(file))
+}
+
 // FormatOf recognises a manifest by its path.
 func FormatOf(file string) (Format, bool) {
+	if isOnlyCode(file) {
+		return Format{}, false
+	}
 	name := path.Base(file)
 	inFolder := path.Base(path.Dir(file)) + "/" + name
 	if format, ok := byName[inFolder]; ok {
@@ -193,7 +217,7 @@ func FormatOf(file string) (Format, bool) {
 	case goModName.MatchString(name):
 		return byName["go"+path.Ext(name)], true
 	}
-	return Format{}, unread.MatchString(inFolder) || Guards(inFolder)
+	return Format{}, unread.matches(file) || Guards(file)
 }
 
 // BuildCode lists the folders whose code Gradle compiles for the build's own scripts to use.
@@ -207,7 +231,7 @@ func ScriptOf(file string) string {
 	case ".csproj", ".fsproj", ".vbproj", ".proj", ".props", ".targets":
 		return NuGet
 	case ".gradle", ".kts", ".toml", ".properties":
-		if gradleName.MatchString(file) {
+		if gradleName.matches(file) {
 			return Maven
 		}
 	case ".kt", ".groovy", ".java":

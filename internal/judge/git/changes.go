@@ -46,7 +46,7 @@ type comparison struct {
 }
 
 // walk reads the folders one depth at a time.
-func (c *comparison) walk(trees *catalogue) error {
+func (c *comparison) walk(objects *catalogue) error {
 	for len(c.next) > 0 {
 		level := c.next
 		c.next = nil
@@ -55,14 +55,16 @@ func (c *comparison) walk(trees *catalogue) error {
 			ids = append(ids, pair.before, pair.after)
 		}
 		var before []treeEntry
-		err := trees.contents(ids, func(i int, tree []byte) error {
-			if c.walked += int64(len(tree)); c.walked > maxWalkedBytes {
+		err := objects.trees(ids, func(i int, entries []treeEntry) error {
+			for _, e := range entries {
+				c.walked += int64(e.size())
+			}
+			if c.walked > maxWalkedBytes {
 				return tooManyBytes("the list of the folders that differ", maxWalkedBytes)
 			}
-			entries, err := c.format.parseTree(tree)
-			if err != nil || i%2 == 0 {
+			if i%2 == 0 {
 				before = entries
-				return err
+				return nil
 			}
 			return c.compare(level[i/2].prefix, before, entries)
 		})

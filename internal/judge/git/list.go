@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 
 	"exitcheck/change"
@@ -81,16 +82,22 @@ func (l *listing) walk(c *catalogue) error {
 		for i, f := range level {
 			ids[i] = f.id
 		}
-		if err := c.contents(ids, func(i int, tree []byte) error { return l.read(level[i], tree) }); err != nil {
+		var err error
+		if l.onlyLinks {
+			err = c.contents(ids, func(i int, tree []byte) error { return l.searchForLinks(level[i], tree) })
+		} else {
+			err = c.trees(ids, func(i int, entries []treeEntry) error { return l.read(level[i], entries) })
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *listing) read(f folder, tree []byte) error {
-	// A search for links reads every tree of a repository, and nearly all entries are plain files.
-	for l.onlyLinks && bytes.HasPrefix(tree, []byte("100644 ")) {
+// searchForLinks skips plain files unparsed. It reads every tree of a repository, and nearly all entries are such.
+func (l *listing) searchForLinks(f folder, tree []byte) error {
+	for bytes.HasPrefix(tree, []byte("100644 ")) {
 		end := bytes.IndexByte(tree, 0)
 		if end < 0 || len(tree) < end+1+l.format.size() {
 			return errMalformedTree
@@ -101,9 +108,13 @@ func (l *listing) read(f folder, tree []byte) error {
 	if err != nil {
 		return err
 	}
+	return l.read(f, slices.DeleteFunc(entries, func(e treeEntry) bool { return e.mode != change.Symlink && e.mode != change.Folder }))
+}
+
+func (l *listing) read(f folder, entries []treeEntry) error {
 	for _, e := range entries {
 		named := f.wanted.named[string(e.name)]
-		if named == nil && !f.wanted.children || l.onlyLinks && e.mode != change.Symlink && e.mode != change.Folder {
+		if named == nil && !f.wanted.children {
 			continue
 		}
 		path := f.prefix + string(e.name)

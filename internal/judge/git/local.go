@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,14 +25,9 @@ type Local struct {
 
 // Open opens the repository that holds dir. The caller must close it.
 func Open(ctx context.Context, dir string) (*Local, error) {
-	version := make(chan error, 1)
-	go func() { version <- checkVersion(ctx) }()
 	l, err := discover(ctx, dir)
-	if err := <-version; err != nil {
-		return nil, err
-	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(checkVersion(ctx), err)
 	}
 	temporary, err := filepath.Abs(os.TempDir())
 	if err != nil {

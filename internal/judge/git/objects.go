@@ -104,6 +104,10 @@ type catalogue struct {
 	questions io.Writer
 	answers   *bufio.Reader
 	missed    bool // git has called an object missing
+
+	format objectFormat
+	parsed map[string][]treeEntry // the first trees that were read, by the name asked for
+	kept   int                    // their size in bytes
 }
 
 // A header says what an object is.
@@ -126,7 +130,7 @@ func (w workspace) catalogue(ctx context.Context, talk func(*catalogue) error) e
 	return cmd.stream(ctx, func(answers *bufio.Reader) error {
 		stdin.Close() // git has its own, and writing must fail once git is gone
 		defer questions.Close()
-		return talk(&catalogue{questions: questions, answers: answers})
+		return talk(&catalogue{questions: questions, answers: answers, format: w.format, parsed: map[string][]treeEntry{}})
 	})
 }
 
@@ -180,23 +184,29 @@ func (c *catalogue) contents(names []string, visit func(i int, content []byte) e
 		return err
 	}
 	for i, name := range names {
-		h, err := c.nextHeader()
+		content, err := c.nextObject(name)
 		if err != nil {
 			return err
 		}
-		if h.kind == kindMissing {
-			return fmt.Errorf("%s is not in the repository: fetch it", name)
-		}
-		if h.kind != "blob" && h.size > maxTreeBytes { // blobs are measured before they are asked for
-			return tooManyBytes("the "+h.kind+" "+name, maxTreeBytes)
-		}
-		content := make([]byte, h.size+1) // a newline follows
-		if _, err := io.ReadFull(c.answers, content); err != nil {
-			return err
-		}
-		if err := visit(i, content[:h.size:h.size]); err != nil {
+		if err := visit(i, content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *catalogue) nextObject(name string) ([]byte, error) {
+	h, err := c.nextHeader()
+	if err != nil {
+		return nil, err
+	}
+	if h.kind == kindMissing {
+		return nil, fmt.Errorf("%s is not in the repository: fetch it", name)
+	}
+	if h.kind != "blob" && h.size > maxTreeBytes { // blobs are measured before they are asked for
+		return nil, tooManyBytes("the "+h.kind+" "+name, maxTreeBytes)
+	}
+	content := make([]byte, h.size+1) // a newline follows
+	_, err = io.ReadFull(c.answers, content)
+	return content[:h.size:h.size], err
 }

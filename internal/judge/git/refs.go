@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"exitcheck/text/lazy"
 )
@@ -19,21 +20,64 @@ const (
 // A Ref is a commit, with the name of the branch that it was asked for by, if any.
 type Ref struct{ Commit, Branch string }
 
+// defaultBranches are where the default branch is looked for, in order.
+var defaultBranches = []string{originBranches + "HEAD", localBranches + "main", originBranches + "main", localBranches + "master", originBranches + "master"}
+
 // Resolve finds the commit that a revision names, or returns [ErrNoCommit].
 // Unlike git it prefers a branch to a tag of the same name, and takes a name
 // that is neither from origin.
 func (l *Local) Resolve(ctx context.Context, rev string) (Ref, error) {
-	if rev == "HEAD" || rev == "@" {
+	return l.resolve(ctx, rev, l.readRefs(ctx, l.refNames(rev)))
+}
+
+// DefaultBranch returns the branch that origin/HEAD names, else main or master,
+// else [ErrNoBranch].
+func (l *Local) DefaultBranch(ctx context.Context) (Ref, error) { return l.Resolver(ctx, "")("") }
+
+// Resolver returns a function that resolves each of these revisions, and takes an empty one
+// for the default branch. It asks git for all their refs at once.
+func (l *Local) Resolver(ctx context.Context, revs ...string) func(rev string) (Ref, error) {
+	var names []string
+	for _, rev := range revs {
+		if names = append(names, l.refNames(rev)...); rev == "" {
+			names = append(names, defaultBranches...)
+		}
+	}
+	refs := l.readRefs(ctx, names)
+	return func(rev string) (Ref, error) {
+		if rev != "" {
+			return l.resolve(ctx, rev, refs)
+		}
+		ref, err := refs.first(defaultBranches)
+		if err == nil && ref.Commit == "" {
+			err = fmt.Errorf("%w: the clone has no commit on origin/HEAD, main or master; make a first commit, or run git remote set-head origin --auto", ErrNoBranch)
+		}
+		return ref, err
+	}
+}
+
+// refNames returns the refs that a revision may mean, in order.
+func (l *Local) refNames(rev string) []string {
+	names := []string{localBranches + rev, "refs/tags/" + rev, originBranches + rev}
+	switch {
+	case isHead(rev) || !isRefName(rev) || l.format.isID(rev):
+		return nil
+	case strings.HasPrefix(rev, "refs/"):
+		return []string{rev}
+	case strings.Contains(rev, "/"):
+		return append([]string{remoteBranches + rev}, names...)
+	}
+	return names
+}
+
+func isHead(rev string) bool { return rev == "HEAD" || rev == "@" }
+
+func (l *Local) resolve(ctx context.Context, rev string, refs refList) (Ref, error) {
+	if isHead(rev) {
 		return l.head(ctx)
 	}
-	if isRefName(rev) && !l.format.isID(rev) {
-		names := []string{localBranches + rev, "refs/tags/" + rev, originBranches + rev}
-		if strings.HasPrefix(rev, "refs/") {
-			names = []string{rev}
-		} else if strings.Contains(rev, "/") {
-			names = append([]string{remoteBranches + rev}, names...)
-		}
-		if ref, err := l.firstRef(ctx, names...); err != nil || ref.Branch != "" {
+	if names := l.refNames(rev); names != nil {
+		if ref, err := refs.first(names); err != nil || ref.Branch != "" {
 			return ref, err
 		}
 	}
@@ -71,19 +115,18 @@ func (l *Local) beingRebased() string {
 	return ""
 }
 
-// DefaultBranch returns the branch that origin/HEAD names, else main or master,
-// else [ErrNoBranch].
-func (l *Local) DefaultBranch(ctx context.Context) (Ref, error) {
-	ref, err := l.firstRef(ctx, originBranches+"HEAD", localBranches+"main", originBranches+"main", localBranches+"master", originBranches+"master")
-	if err == nil && ref.Commit == "" {
-		err = fmt.Errorf("%w: the clone has no commit on origin/HEAD, main or master; make a first commit, or run git remote set-head origin --auto", ErrNoBranch)
-	}
-	return ref, err
+// A refList gives a line for each of some refs that exists. Git is asked when it is first needed.
+type refList func() (string, error)
+
+func (l *Local) readRefs(ctx context.Context, names []string) refList {
+	return sync.OnceValues(func() (string, error) {
+		return l.inClone(append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, names...)...).output(ctx)
+	})
 }
 
-// firstRef returns the first of the refs that exists, or the zero Ref.
-func (l *Local) firstRef(ctx context.Context, names ...string) (Ref, error) {
-	output, err := l.inClone(append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, names...)...).output(ctx)
+// first returns the first of the refs that exists, or the zero Ref.
+func (list refList) first(names []string) (Ref, error) {
+	output, err := list()
 	if err != nil {
 		return Ref{}, err
 	}

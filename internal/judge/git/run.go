@@ -21,6 +21,9 @@ import (
 // The first git whose merge-tree has --write-tree.
 const neededMajor, neededMinor = 2, 38
 
+// unknownOption is git's exit status for a command line that it does not understand.
+const unknownOption = 129
+
 // nothing is a file that git takes as empty, on Windows too.
 const nothing = "/dev/null"
 
@@ -150,6 +153,11 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 	if c.inMirror && !c.tethered && noMemoryWords.Match(stderr.kept) {
 		return tooManyBytes("git "+c.args[0], maxGitMemory)
 	}
+	if cmd.ProcessState.ExitCode() == unknownOption && c.args[0] != "version" {
+		if err := checkVersion(ctx); err != nil {
+			return err
+		}
+	}
 	return &failure{c.args[0], cmd.ProcessState.ExitCode(), printable(string(stderr.kept), c.secrets)}
 }
 
@@ -225,7 +233,7 @@ func printable(stderr string, secrets []string) string {
 	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 }
 
-// checkVersion refuses a git that is too old.
+// checkVersion refuses a git that is too old. Asking costs a process, so in a clone it only explains a failure.
 func checkVersion(ctx context.Context) error {
 	version, err := command{args: []string{"version"}}.output(ctx)
 	if err != nil {

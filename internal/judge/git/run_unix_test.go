@@ -51,3 +51,24 @@ func TestAnOldOrAbsentGitIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldGitIsNamedOnceItFails(t *testing.T) {
+	repo := gittest.New(t)
+	tip := repo.Import("main", files{"a": "a"})
+	current, dir := must(exec.LookPath("git"))(t), t.TempDir()
+	t.Setenv("PATH", dir)
+	for command, old := range map[string]string{
+		"rev-parse":  "echo --show-object-format; exit 0", // it prints the options that it does not know
+		"cat-file":   "exit 129",
+		"merge-tree": "exit 129",
+	} {
+		script := "#!/bin/sh\ncase $1 in version) echo 'git version 2.30.2'; exit;; " + command + ") " + old + ";; esac\nexec '" + current + "' \"$@\"\n"
+		ok(t, os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o755))
+		local, err := Open(t.Context(), repo.Dir)
+		if err == nil {
+			_, err = local.Merge(t.Context(), tip, tip)
+			ok(t, local.Close())
+		}
+		fails(t, err, nil, "needs git 2.38 or newer")
+	}
+}

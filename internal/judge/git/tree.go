@@ -19,6 +19,9 @@ func (e treeEntry) entry() change.Entry {
 	return change.Entry{Mode: e.mode, ID: hex.EncodeToString(e.id)}
 }
 
+// size is about how many bytes the entry takes in its tree.
+func (e treeEntry) size() int { return len("100644 \x00") + len(e.name) + len(e.id) }
+
 // compare orders entries as a tree does, in which a folder's name ends in a slash.
 func (e treeEntry) compare(other treeEntry) int {
 	if e.mode == other.mode && bytes.Equal(e.name, other.name) {
@@ -65,4 +68,41 @@ func modeOf(bits uint64) change.Mode {
 		return change.Folder
 	}
 	return change.Submodule
+}
+
+// maxKeptTrees bounds the bytes of the trees that a catalogue keeps.
+const maxKeptTrees = 1 << 20
+
+// trees visits the named trees in order. A verdict asks for the same few folders again and again, so those are read once.
+func (c *catalogue) trees(names []string, visit func(i int, entries []treeEntry) error) error {
+	var unread []string
+	known := make([][]treeEntry, len(names))
+	for i, name := range names {
+		if known[i] = c.parsed[name]; known[i] == nil {
+			unread = append(unread, name)
+		}
+	}
+	if len(unread) > 0 {
+		if err := c.ask("contents", unread); err != nil {
+			return err
+		}
+	}
+	for i, entries := range known {
+		if entries == nil {
+			tree, err := c.nextObject(names[i])
+			if err != nil {
+				return err
+			}
+			if entries, err = c.format.parseTree(tree); err != nil {
+				return err
+			}
+			if c.kept+len(tree) < maxKeptTrees {
+				c.parsed[names[i]], c.kept = entries, c.kept+len(tree)+len(names[i])
+			}
+		}
+		if err := visit(i, entries); err != nil {
+			return err
+		}
+	}
+	return nil
 }
