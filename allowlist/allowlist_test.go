@@ -105,8 +105,8 @@ func TestWhatCannotBeJudged(t *testing.T) {
 		{name: "mended, with nothing to object to", base: broken, edit: files{"go.mod": goMod}, allow: "go example.org/**"},
 		{name: "mended, as the lock shows", base: files{"package.json": "{", "yarn.lock": yarnLock}, edit: files{"package.json": packageJSON("", "")}},
 		{name: "mended, and perhaps more", base: broken, edit: files{"go.mod": goMod}, want: says("? go.mod:0 go.mod cannot be read in the base")},
-		{name: "not read", edit: files{"a/build.sbt": "", "b/Podfile": "", "deno.json": "", "setup.py": "", "testdata/setup.py": ""},
-			want: says("? a/build.sbt:0", "? b/Podfile:0", "? deno.json:0", "? setup.py:0")},
+		{name: "not read", edit: files{"a/build.sbt": "", "b/Podfile": "", "deno.json": "", "setup.py": "", "testdata/setup.py": "", "web/.yarn/patches/pad-npm-1.3.0-5c4f.patch": ""},
+			want: says("? a/build.sbt:0", "? b/Podfile:0", "? deno.json:0", "? setup.py:0", "? web/.yarn/patches/pad-npm-1.3.0-5c4f.patch:0")},
 		{name: "other usual names", edit: files{
 			"Gemfile.next": "gem 'evil'", "build/A.sqlproj": `<PackageReference Include="A" />`, "ci/envs/py312.yaml": "dependencies:\n- a",
 			"dev-reqs.txt": "evil", "environment-dev.yml": "\uFEFFdependencies:\r\n- a", "go.lint.mod": goMod, "test-deps.txt": "a==1",

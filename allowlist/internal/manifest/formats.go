@@ -95,17 +95,17 @@ var (
 	documents          = lazy.Regexp(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
 )
 
-// A namePattern matches a file's name, or its folder and name.
+// A namePattern matches a file's name, with up to two of the folders above it.
 type namePattern struct{ whole *lazy.Expression }
 
 func names(patterns ...string) namePattern {
-	return namePattern{lazy.Regexp(`(?s)^([^/]*/)?(` + strings.Join(patterns, "|") + `)$`)}
+	return namePattern{lazy.Regexp(`(?s)^([^/]*/)*(` + strings.Join(patterns, "|") + `)$`)}
 }
 
 // matches leaves out the folders further up, which would take most of the time.
 func (p namePattern) matches(file string) bool {
-	folder := file[:max(0, strings.LastIndexByte(file, '/'))]
-	return p.whole.MatchString(file[strings.LastIndexByte(folder, '/')+1:])
+	parts := strings.Split(file, "/")
+	return p.whole.MatchString(strings.Join(parts[max(0, len(parts)-3):], "/"))
 }
 
 // These match the end of the path of a manifest that has no reader.
