@@ -50,15 +50,15 @@ func (r *reader) addedCode(ctx context.Context, s sides) (added []addedFile, lef
 			}
 			continue
 		}
-		if s.isSource(f.From) {
+		// Git's hunks do not help if it counts lines otherwise than the language, or if the file has changed sides.
+		if f.Binary || hasLoneReturn(f.old) || hasLoneReturn(f.new) || s.isSource(f.From) != counts {
+			f.Hunks = []change.Hunk{{Old: 1, Removed: maxLines + 1, New: 1, Added: maxLines + 1}}
+		}
+		if s.isSource(f.From) && slices.ContainsFunc(f.Hunks, func(h change.Hunk) bool { return h.Removed > 0 }) {
 			was = shortcuts.CodeLines(f.From, f.old)
 		}
 		if counts {
 			now = shortcuts.CodeLines(f.To, f.new)
-		}
-		// Git's hunks do not help if it counts lines otherwise than the language, or if the file has changed sides.
-		if f.Binary || hasLoneReturn(f.old) || hasLoneReturn(f.new) || s.isSource(f.From) != counts {
-			f.Hunks = []change.Hunk{{Old: 1, Removed: maxLines + 1, New: 1, Added: maxLines + 1}}
 		}
 		if lines := removed.compare(was, now, f.Hunks); len(lines) > 0 {
 			added, whole = append(added, addedFile{f.To, f.new, f.Hunks, lines, says != ""}), append(whole, now)

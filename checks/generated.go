@@ -19,7 +19,7 @@ type generatedFiles struct {
 	sides      sides
 	attributes map[string][]generatedRule // by folder
 	entries    map[string]change.Entry
-	kinds      map[string][]string // the base's files, by each of their kinds
+	kinds      map[string][]string // the base's files, by each of their kinds; nil until they are asked for
 	generators map[string][]string // of the files of a kind, as far as they were asked for
 }
 
@@ -31,15 +31,12 @@ type generatedRule struct {
 
 func (r *reader) generatedFiles(ctx context.Context, s sides) *generatedFiles {
 	entries, err := r.Git.List(ctx, r.Base, nil, true)
-	g := &generatedFiles{r.forSourceCode(), s, map[string][]generatedRule{}, entries, map[string][]string{}, map[string][]string{}}
+	g := &generatedFiles{r.forSourceCode(), s, map[string][]generatedRule{}, entries, nil, map[string][]string{}}
 	g.base.fail(err)
 	var attributes []string
 	for file, entry := range entries {
 		if entry.IsFile() && path.Base(file) == ".gitattributes" {
 			attributes = append(attributes, file)
-		} else if entry.IsFile() {
-			folder, ending := kindsOf(file)
-			g.kinds[folder], g.kinds[ending] = append(g.kinds[folder], file), append(g.kinds[ending], file)
 		}
 	}
 	contents, _ := g.base.files(ctx, r.Base, attributes) // the reader keeps its fault
@@ -90,6 +87,14 @@ func kindsOf(file string) (folder, ending string) {
 // hasSiblings reports whether the base has only generated files of one of a new file's kinds, and that generator's among them.
 // One generated file among others would let any file beside it borrow its header.
 func (g *generatedFiles) hasSiblings(ctx context.Context, file, generator string) bool {
+	if g.kinds == nil {
+		g.kinds = map[string][]string{}
+		for other, entry := range g.entries {
+			if folder, ending := kindsOf(other); entry.IsFile() {
+				g.kinds[folder], g.kinds[ending] = append(g.kinds[folder], other), append(g.kinds[ending], other)
+			}
+		}
+	}
 	folder, ending := kindsOf(file)
 	return slices.ContainsFunc([]string{ending, folder}, func(kind string) bool {
 		if g.generators[kind] == nil {

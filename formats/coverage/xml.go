@@ -86,5 +86,9 @@ func (r xmlReader) line(element *stream.Element, f *File, number, hits string) e
 	if f == nil {
 		return errors.New("the coverage report is damaged: a line belongs to no file")
 	}
-	return r.markLine(f, element.Bytes(number), element.Bytes(hits))
+	mark := func(number, hits []byte) error { return r.markLine(f, number, hits) }
+	if err := mark(element.Bytes(number), element.Bytes(hits)); err != nil {
+		return err
+	}
+	return r.Repeats(number, hits, mark)
 }

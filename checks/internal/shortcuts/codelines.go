@@ -145,6 +145,9 @@ var generatorName = lazy.Regexp(`\bby (?:the )?\W*([^\s"']*\pL)`)
 // Generator names the tool that wrote a source file, if a comment above its code says that one did.
 func Generator(file string, content []byte) string {
 	head := decode(content[:min(len(content), 4<<10)])
+	if !strings.Contains(strings.ToLower(head), "generated") { // the expression is slow to fail
+		return ""
+	}
 	at := generatedMark.FindStringIndex(head)
 	if at == nil {
 		return ""

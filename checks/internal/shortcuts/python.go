@@ -110,7 +110,10 @@ func pyBlocks(o *outline) []block {
 		if o.token(keyword) == "async" {
 			keyword++
 		}
-		d := definition{block{name: o.token(keyword + 1), start: start, body: o.next(keyword, ":")}, o.indent(i), true, false, map[string]place{}}
+		d := definition{block{name: o.token(keyword + 1), start: start, body: -1}, o.indent(i), true, false, nil}
+		if o.oneOf(keyword, "def", "class", "if") {
+			d.body, d.names = o.next(keyword, ":"), map[string]place{}
+		}
 		switch {
 		case o.token(keyword) == "@":
 			continue

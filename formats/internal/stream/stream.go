@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,10 +34,8 @@ type Text struct {
 	name   string
 	reader *bufio.Reader
 	meter  *meter
+	ahead  *readAhead
 	line   []byte
-
-	ahead   *io.PipeReader
-	reading sync.WaitGroup
 }
 
 // Open starts to read a report, which must be closed unless there is an error. Its name, such as "test report", is for errors.
@@ -47,8 +45,8 @@ func Open(r io.Reader, name string) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Text{name: name}
-	t.meter = &meter{name: name, source: t.readAhead(transform.NewReader(raw, unicode.BOMOverride(declared.NewDecoder())))}
+	t := &Text{name: name, ahead: newReadAhead(transform.NewReader(raw, transform.Chain(unicode.BOMOverride(declared.NewDecoder()), validUTF8{})))}
+	t.meter = &meter{name: name, source: t.ahead}
 	t.reader = bufio.NewReaderSize(t.meter, chunk)
 
 	// White space is not consumed, to keep line numbers right.
@@ -71,23 +69,18 @@ func Open(r io.Reader, name string) (*Text, error) {
 	return t, err
 }
 
-// readAhead has the next chunk unzipped, hashed and decoded while the last one is parsed.
-func (t *Text) readAhead(source io.Reader) io.Reader {
-	ahead, into := io.Pipe()
-	t.ahead = ahead
-	t.reading.Go(func() {
-		chunks := bufio.NewWriterSize(into, chunk)
-		_, err := chunks.ReadFrom(source)
-		into.CloseWithError(errors.Join(chunks.Flush(), err))
-	})
-	return ahead
+// validUTF8 replaces the bytes that are not UTF-8. The library goes byte by byte, so it is asked only where there are any.
+type validUTF8 struct{ transform.NopResetter }
+
+func (validUTF8) Transform(to, from []byte, atEOF bool) (written, read int, err error) {
+	if len(from) <= len(to) && utf8.Valid(from) {
+		return copy(to, from), len(from), nil
+	}
+	return unicode.UTF8.NewDecoder().Transform(to, from, atEOF)
 }
 
 // Close returns once the report's source is no longer read.
-func (t *Text) Close() {
-	_ = t.ahead.Close() // it cannot fail
-	t.reading.Wait()
-}
+func (t *Text) Close() { t.ahead.close() }
 
 // Start returns up to 64 KiB without reading past them. They are valid until the next read.
 func (t *Text) Start() []byte {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The classes of a byte.
@@ -63,12 +64,14 @@ func (e *Element) Attribute(name string) string { return string(e.Bytes(name)) }
 
 // Bytes is Attribute without a copy.
 func (e *Element) Bytes(name string) []byte {
-	for i := range e.attributes {
-		if a := &e.attributes[i]; string(e.tag[a.name:a.nameEnd]) == name {
-			return e.tag[a.value:a.valueEnd]
-		}
+	if i := e.index(name); i >= 0 {
+		return e.tag[e.attributes[i].value:e.attributes[i].valueEnd]
 	}
 	return nil
+}
+
+func (e *Element) index(name string) int {
+	return slices.IndexFunc(e.attributes, func(a attribute) bool { return string(e.tag[a.name:a.nameEnd]) == name })
 }
 
 // skipSpace returns the first position, from at, that is not white space.
@@ -111,7 +114,7 @@ func (e *Element) read(data []byte) (int, error) {
 			return 0, errShort
 		}
 		if e.empty = data[at] == '/' && data[at+1] == '>'; e.empty {
-			return at + 2, e.keep(data[:at])
+			return at + 2, e.keep(data[:at+2])
 		} else if data[at] == '>' {
 			return at + 1, e.keep(data[:at])
 		}

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"exitcheck/text/lazy"
 )
@@ -25,7 +24,7 @@ const (
 
 var encodingLabel = lazy.Regexp(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)["']`)
 
-// declaredEncoding returns the encoding that an XML declaration names, or UTF-8.
+// declaredEncoding returns the encoding that an XML declaration names. UTF-8 needs none.
 func declaredEncoding(raw *bufio.Reader) (encoding.Encoding, error) {
 	start, err := raw.Peek(maxDeclaration)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -33,7 +32,7 @@ func declaredEncoding(raw *bufio.Reader) (encoding.Encoding, error) {
 	}
 	label := encodingLabel.FindSubmatch(start)
 	if label == nil {
-		return unicode.UTF8, nil
+		return encoding.Nop, nil
 	}
 	declared, name := charset.Lookup(string(label[1]))
 	switch {
@@ -41,7 +40,7 @@ func declaredEncoding(raw *bufio.Reader) (encoding.Encoding, error) {
 		return nil, fmt.Errorf("line 1: unknown encoding %q: write the report as UTF-8", label[1])
 	case strings.HasPrefix(name, "utf-"):
 		// .NET declares UTF-16 over UTF-8. In true UTF-16 the label would not have matched.
-		return unicode.UTF8, nil
+		return encoding.Nop, nil
 	}
 	return declared, nil
 }
