@@ -28,8 +28,12 @@ func pageRows(b bench) []row {
 		{"The organisation's page with 100,000 runs, beside " + lastRelease, "/orgs/acme", "Regression tests"},
 		{"… `/api/v1/runs`", "/api/v1/runs", `"next_cursor"`},
 	} {
-		ours, theirs := race(now.viewer(page.path, page.holds), before.viewer(page.path, page.holds))
-		rows = append(rows, fraction(page.work, ours.wall, theirs.wall, 5))
+		view := now.viewer(page.path, page.holds)
+		first := view()
+		ours, theirs := race(view, before.viewer(page.path, page.holds))
+		if rows = append(rows, fraction(page.work, ours.wall, theirs.wall, 5)); len(rows) == 1 {
+			rows = append(rows, row{work: "… the first view after a start", figure: first.wall.String()})
+		}
 	}
 	return rows
 }

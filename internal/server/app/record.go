@@ -85,9 +85,11 @@ const maxAsked = 300
 func overviewOf(run *artifacts.Run) store.Overview {
 	overview := store.Overview{
 		Title: run.Claimed.Title, Headline: report.Summarise(run).Title, Author: run.Situation.Author.Login,
-		Excused: run.Excused != "", PartlyExcused: len(run.Projection.Target.Excused) > 0, Overdue: run.Outcome == checks.Reject && len(run.RefusedBy) == 0,
-		Incomplete: run.Incomplete, Blameless: run.Outcome == checks.Reject && !run.FaultsTheWork(),
-		Stuck: slices.ContainsFunc(run.Conditions, report.Stuck), RefusedBy: run.RefusedBy,
+		PartlyExcused: len(run.Projection.Target.Excused) > 0, Incomplete: run.Incomplete, Blameless: run.Outcome == checks.Reject && !run.FaultsTheWork(),
+		Measures: store.Measures{
+			Excused: run.Excused != "", Overdue: run.Outcome == checks.Reject && len(run.RefusedBy) == 0,
+			Stuck: slices.ContainsFunc(run.Conditions, report.Stuck), RefusedBy: run.RefusedBy,
+		},
 	}
 	if overview.Stuck {
 		overview.Asked = text.Cut(run.Situation.Asked, maxAsked)

@@ -37,7 +37,7 @@ func AgentMerges(ctx context.Context, db *store.Store, repositories []int64, sin
 	byRepository, numbers := map[int64][]store.Merge{}, map[int64][]int64{}
 	for _, row := range rows[:min(len(rows), limit)] {
 		if id := row.Repository; row.Overview.Agent != "" {
-			byRepository[id], numbers[id] = append(byRepository[id], row), append(numbers[id], int64(row.Number))
+			byRepository[id], numbers[id] = append(byRepository[id], row), append(numbers[id], row.Number)
 		}
 	}
 	for id, own := range byRepository {
@@ -48,7 +48,7 @@ func AgentMerges(ctx context.Context, db *store.Store, repositories []int64, sin
 		for _, row := range own {
 			// Like the rest of what is counted here, a record is believed. Its signature is for the chain's page and for audits.
 			record, _ := artifacts.PeekCheckpoint(row.Record) // a damaged one is of no kind
-			merge := AgentMerge{record.MergedAt, wayOf(record, people[row.Number], row.Overview.Author)}
+			merge := AgentMerge{record.MergedAt, wayOf(record, people[int(row.Number)], row.Overview.Author)}
 			if merge.At.IsZero() {
 				merge.At = row.CreatedAt
 			}

@@ -21,10 +21,8 @@ type Checkpoint struct {
 	CreatedAt  time.Time
 }
 
-const (
-	checkpointFields  = `repository, branch, sequence, sha, number, side_door, removed, task, run, record, created_at`
-	selectCheckpoints = `SELECT ` + checkpointFields + ` FROM checkpoints WHERE repository = $1 AND branch = $2 `
-)
+const selectCheckpoints = `SELECT repository, branch, sequence, sha, number, side_door, removed, task, run, record, created_at
+	FROM checkpoints WHERE repository = $1 AND branch = $2 `
 
 func checkpointColumns(c *Checkpoint) []any {
 	return []any{&c.Repository, &c.Branch, &c.Sequence, &c.SHA, &c.Number, &c.SideDoor, &c.Removed, &c.Task, &c.Run, &c.Record, (*instant)(&c.CreatedAt)}

@@ -33,8 +33,11 @@ func (c asJSON[T]) Scan(src any) error {
 	if text == "" {
 		return nil
 	}
-	return fastjson.Unmarshal([]byte(text), c.value, jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false)) // in one pass, where encoding/json takes two
+	return fastjson.Unmarshal([]byte(text), c.value, asWritten)
 }
+
+// asWritten reads what encoding/json wrote, but in one pass where that takes two.
+var asWritten = fastjson.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // text makes outside text fit for PostgreSQL, which takes neither NUL nor bytes that are not UTF-8.
 func text(s string) string {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -51,6 +52,7 @@ type database struct {
 	writeLock      *writeLock             // on SQLite
 	makeRoom       func() bool            // on SQLite
 	full           atomic.Bool            // a write has found no room since the last ping
+	histories      *lru.Cache[historyKey, History]
 	closers        []func() error
 }
 
@@ -58,7 +60,7 @@ type database struct {
 // It brings the schema up to date, and refuses one from a later release.
 func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
 	file := filepath.Join(folder, SQLiteFile)
-	db := &database{folderLock: flock.New(file + ".lock")}
+	db := &database{folderLock: flock.New(file + ".lock"), histories: newHistoryCache()}
 	db.closers = append(db.closers, db.folderLock.Close)
 	var err error
 	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
@@ -88,7 +90,7 @@ func Open(ctx context.Context, databaseURL, folder string) (*Store, error) {
 
 // OpenToRead is Open for an audit: it creates nothing and migrates nothing, so it is safe beside a running server.
 func OpenToRead(ctx context.Context, databaseURL, folder string) (*Store, error) {
-	s := &Store{database: &database{}}
+	s := &Store{database: &database{histories: newHistoryCache()}}
 	var err error
 	switch scheme, _, _ := strings.Cut(databaseURL, "://"); scheme {
 	case "":

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"exitcheck/checks"
 	"exitcheck/internal/judge/pull"
 )
@@ -91,32 +89,6 @@ func (s *Store) Runs(ctx context.Context, f RunFilter, limit int) ([]Run, error)
 	return all(ctx, s, runColumns, q.query+` ORDER BY created_at DESC, id DESC LIMIT `+strconv.Itoa(limit), q.args...)
 }
 
-// RunsToMeasure returns up to limit runs, the newest first, of the pull requests that have had one since a time.
-// It leaves out previews and merge groups. Since they are many, it reads only their pull request, head, verdict, overview and time.
-func (s *Store) RunsToMeasure(ctx context.Context, repositories []int64, since time.Time, limit int) ([]*Run, error) {
-	columns := func(into **Run) []any {
-		r := &Run{}
-		*into = r
-		return []any{&r.Repository, &r.Number, &r.Head, &r.Verdict, inJSON(&r.Overview), (*instant)(&r.CreatedAt)}
-	}
-	const (
-		selected = `SELECT r.repository, r.number, r.head, r.verdict, r.gist, r.created_at FROM `
-		newest   = ` AND NOT r.preview AND NOT r.merge_group ORDER BY r.created_at DESC LIMIT $2`
-	)
-	var earlier []*Run
-	var reading errgroup.Group
-	reading.Go(func() (err error) {
-		earlier, err = all(ctx, s, columns, selected+`(
-			SELECT repository, number FROM runs WHERE repository `+among(repositories)+` GROUP BY repository, number HAVING min(created_at) < $1 AND max(created_at) >= $1
-		) p JOIN runs r ON r.repository = p.repository AND r.number = p.number WHERE r.created_at < $1`+newest, instant(since), limit)
-		return err
-	})
-	runs, err := all(ctx, s, columns, selected+`runs r WHERE +r.repository `+among(repositories)+` AND r.created_at >= $1`+newest, instant(since), limit)
-	err = errors.Join(err, reading.Wait())
-	runs = append(runs, earlier...)
-	return runs[:min(len(runs), limit)], err
-}
-
 // Superseded returns the ids of those runs whose pull request has a later one. Its merge groups' runs are counted apart.
 func (s *Store) Superseded(ctx context.Context, runs ...Run) (map[string]bool, error) {
 	var repositories, numbers []int64
@@ -182,23 +154,24 @@ func (s *Store) Checkpoints(ctx context.Context, repository int64, branch string
 
 // A Merge is the last record of a merged pull request, with the overview of its last run if it has one.
 type Merge struct {
-	Checkpoint
-	Overview Overview
+	Repository, Number int64
+	Record             []byte
+	CreatedAt          time.Time
+	Overview           Overview
 }
 
 // Merges returns up to limit of those that were recorded since a time, the newest first.
 func (s *Store) Merges(ctx context.Context, repositories []int64, since time.Time, limit int) ([]Merge, error) {
-	// Adding nothing to the branch keeps SQLite from walking the rest of the chain for each record. It sorts keys far faster than records.
-	merges, err := all(ctx, s, func(m *Merge) []any { return append(checkpointColumns(&m.Checkpoint), inJSON(&m.Overview)) }, `
-		SELECT `+checkpointFields+`,
+	columns := func(m *Merge) []any {
+		return []any{&m.Repository, &m.Number, &m.Record, (*instant)(&m.CreatedAt), inJSON(&m.Overview)}
+	}
+	// Adding nothing to the branch keeps SQLite from walking the rest of the chain for each record.
+	return all(ctx, s, columns, `
+		SELECT repository, number, record, created_at,
 			coalesce((SELECT gist FROM runs WHERE repository = m.repository AND number = m.number ORDER BY created_at DESC LIMIT 1), '')
-		FROM (
-			SELECT repository, branch, sequence FROM checkpoints c WHERE repository `+among(repositories)+` AND number > 0 AND created_at >= $1 AND NOT EXISTS (
-				SELECT 1 FROM checkpoints WHERE repository = c.repository AND number = c.number AND branch || '' = c.branch AND sequence > c.sequence)
-			ORDER BY created_at DESC, sequence DESC LIMIT $2
-		) newest JOIN checkpoints m USING (repository, branch, sequence)`, instant(since), limit)
-	slices.SortFunc(merges, func(a, b Merge) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), b.Sequence-a.Sequence) })
-	return merges, err
+		FROM checkpoints m WHERE +repository `+among(repositories)+` AND number > 0 AND created_at >= $1 AND NOT EXISTS (
+			SELECT 1 FROM checkpoints WHERE repository = m.repository AND number = m.number AND branch || '' = m.branch AND sequence > m.sequence)
+		ORDER BY created_at DESC, sequence DESC LIMIT $2`, instant(since), limit)
 }
 
 // People returns what is stored of people's part in some pull requests, by number.

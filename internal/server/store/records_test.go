@@ -112,33 +112,12 @@ func TestALongSightingIsNoFault(t *testing.T) {
 	})
 }
 
-func TestRunsAreMeasuredWithTheEarlierOnesOfTheirPullRequests(t *testing.T) {
-	both(t, func(t *testing.T, s *Store) {
-		for minute, r := range []Run{
-			{Head: "earlier", Number: 1}, {Head: "of one that has ended", Number: 2}, {Head: "an earlier preview", Number: 1, Preview: true},
-			{Head: "first", Number: 1}, {Head: "preview", Number: 3, Preview: true}, {Head: "group", Number: 1, MergeGroup: true}, {Head: "last", Number: 4},
-		} {
-			r.ID, r.Repository, r.CreatedAt = r.Head, big, noon.Add(time.Duration(minute-3)*time.Minute)
-			must(t, s.SaveRun(t.Context(), r, nil, nil))
-		}
-		heads := func(repository int64, limit int) (heads []string) {
-			for _, r := range get(s.RunsToMeasure(t.Context(), []int64{repository}, noon, limit))(t) {
-				heads = append(heads, r.Head)
-			}
-			return heads
-		}
-		equal(t, heads(big, 9), []string{"last", "first", "earlier"})
-		equal(t, heads(big, 2), []string{"last", "first"})
-		equal(t, heads(big+1, 9), nil)
-	})
-}
-
 func TestRunsAndTheirFiles(t *testing.T) {
 	both(t, func(t *testing.T, s *Store) {
 		ctx := t.Context()
 		var runs []Run
 		for i, r := range []Run{
-			{ID: "own", Number: 1, Head: "h", Overview: Overview{Title: "é\x00", Stopped: []string{"Scope"}, Took: time.Second}},
+			{ID: "own", Number: 1, Head: "h", Overview: Overview{Title: "é\x00", Measures: Measures{Stopped: []string{"Scope"}, Took: time.Second}}},
 			{ID: "same task", Number: 2, Head: "h", Task: "T-1", Preview: true},
 			{ID: "no task", Number: 3},
 			{ID: "group", Number: 1, Task: "T-1", MergeGroup: true},

@@ -32,27 +32,32 @@ type Overview struct {
 	Title         string   `json:"title,omitempty"` // the pull request's
 	Headline      string   `json:"headline"`        // the verdict's
 	Author        string   `json:"author,omitempty"`
-	Agent         string   `json:"agent,omitempty"`
-	Excused       bool     `json:"excused,omitempty"`
 	PartlyExcused bool     `json:"partly_excused,omitempty"` // some layer does not apply
-	Overdue       bool     `json:"overdue,omitempty"`        // rejected only because nobody decided
 	Blameless     bool     `json:"blameless,omitempty"`      // rejected, but for no fault of the work
 	Incomplete    bool     `json:"incomplete,omitempty"`     // it lacked evidence
-	Stopped       []string `json:"stopped,omitempty"`        // the names of the conditions that fail or escalate
-	Observed      []string `json:"observed,omitempty"`       // and of those that would, were they enforced
+	Asked         string   `json:"asked,omitempty"`          // the start of the agent's reason to ask for a person
+	Deciders      []string `json:"deciders,omitempty"`       // who may decide what, in sentences
+	Measures
+}
 
+// Measures are the part of an overview that the charts count.
+type Measures struct {
+	Agent     string   `json:"agent,omitempty"`
+	Excused   bool     `json:"excused,omitempty"`
+	Overdue   bool     `json:"overdue,omitempty"`    // rejected only because nobody decided
 	Stuck     bool     `json:"stuck,omitempty"`      // the agent asked for a person, or has used up its attempts
-	Asked     string   `json:"asked,omitempty"`      // the start of its reason
-	Deciders  []string `json:"deciders,omitempty"`   // who may decide what, in sentences
-	RefusedBy []string `json:"refused_by,omitempty"` // those of them who requested changes
+	Stopped   []string `json:"stopped,omitempty"`    // the names of the conditions that fail or escalate
+	Observed  []string `json:"observed,omitempty"`   // and of those that would, were they enforced
+	RefusedBy []string `json:"refused_by,omitempty"` // those who may decide and requested changes
 
 	Took time.Duration `json:"took,omitempty"` // from being woken to the verdict
 }
 
 // AwaitsPerson reports whether the next step is a person's.
-func (r Run) AwaitsPerson() bool {
-	o := r.Overview
-	return len(o.RefusedBy) == 0 && (r.Verdict == checks.Escalate || r.Verdict == checks.Reject && (o.Overdue || o.Stuck))
+func (r Run) AwaitsPerson() bool { return r.Overview.awaitsPerson(r.Verdict) }
+
+func (m *Measures) awaitsPerson(verdict checks.Outcome) bool {
+	return len(m.RefusedBy) == 0 && (verdict == checks.Escalate || verdict == checks.Reject && (m.Overdue || m.Stuck))
 }
 
 const selectRuns = `SELECT id, repository, number, head, base, branch, merge_group, preview, task, verdict,

@@ -149,7 +149,7 @@ func (b tab) watchPolicy() (done func()) {
 func plantMonth(t *testing.T, w *servertest.World, repo *githubtest.Repo) {
 	agents, conditions := []string{"Claude", "Codex", "Copilot"}, []string{"Regression tests", "Scope", "Regression tests", "Dependencies", "API"}
 	for i := range 60 {
-		overview := store.Overview{Title: "Tidy the ledger", Agent: agents[i/2%3], Took: time.Duration(300+i*9) * time.Millisecond}
+		overview := store.Overview{Title: "Tidy the ledger", Measures: store.Measures{Agent: agents[i/2%3], Took: time.Duration(300+i*9) * time.Millisecond}}
 		run := artifacts.Run{Verdict: checks.Verdict{Outcome: checks.Wait}, Input: artifacts.Input{PullRequest: 100 + i/2, Head: fmt.Sprint(i)}}
 		at := time.Now().AddDate(0, 0, -1-(30-i/2)*(30-i/2)/33).Add(time.Duration(i%2) * time.Hour)
 		overview.Headline = "Waiting"

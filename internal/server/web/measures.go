@@ -72,43 +72,47 @@ type waitMeasure struct {
 	Median, High, Total time.Duration // High is the 90th percentile
 }
 
-// measure takes all runs, the oldest first, of the pull requests that had one in some whole days.
-func measure(runs []*store.Run, from time.Time, days int) measures {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r *store.Run) bool { return r.Overview.Excused })
+// measure takes the histories of the pull requests that had a run in some whole days.
+func measure(histories []store.History, from time.Time, days int) measures {
+	var pulls []store.History
+	for _, history := range histories {
+		if history = slices.DeleteFunc(slices.Clone(history), func(r *store.MeasuredRun) bool { return r.Excused }); len(history) > 0 {
+			pulls = append(pulls, history)
+		}
+	}
 	m := measures{Days: make([]dayTally, days)}
 	for i := range m.Days {
 		m.Days[i].Date = from.Add(time.Duration(i) * day)
 	}
-	earlier := func(r *store.Run) bool { return r.CreatedAt.Before(from) }
-	pulls := grouped(runs, func(r *store.Run) pull { return pull{r.Repository, r.Number} })
-	var everyAttempt [][]*store.Run
+	earlier := func(r *store.MeasuredRun) bool { return r.CreatedAt.Before(from) }
+	var everyAttempt []store.History
 	for _, history := range pulls {
-		everyAttempt = append(everyAttempt, grouped(history, func(r *store.Run) string { return r.Head })...)
+		everyAttempt = append(everyAttempt, grouped(history, func(r *store.MeasuredRun) string { return r.Head })...)
 	}
 	attempts := since(everyAttempt, from)
 	stops := map[string]int{}
 	for _, history := range attempts {
 		for i, run := range history {
-			if slices.IndexFunc(history, func(r *store.Run) bool { return r.Verdict == run.Verdict }) == i {
+			if slices.IndexFunc(history, func(r *store.MeasuredRun) bool { return r.Verdict == run.Verdict }) == i {
 				// Another replica's clock may be ahead of this one's.
 				m.Days[min(int(run.CreatedAt.Sub(from)/day), days-1)].add(run.Verdict)
 				m.Totals.add(run.Verdict)
 			}
 		}
-		countOnce(stops, history, func(g store.Overview) []string { return g.Stopped })
+		countOnce(stops, history, func(g store.Measures) []string { return g.Stopped })
 	}
 	m.Attempts, m.Stops, m.Waits = len(attempts), ranked(stops), waits(pulls, everyAttempt, from)
 	m.Observed = observed(since(pulls, from))
-	m.Agents = agents(slices.DeleteFunc(pulls, func(history []*store.Run) bool {
-		return earlier(history[len(history)-1]) || slices.ContainsFunc(history, func(r *store.Run) bool { return r.Verdict == checks.Accept && earlier(r) })
+	m.Agents = agents(slices.DeleteFunc(pulls, func(history store.History) bool {
+		return earlier(history[len(history)-1]) || slices.ContainsFunc(history, func(r *store.MeasuredRun) bool { return r.Verdict == checks.Accept && earlier(r) })
 	}))
 	return m
 }
 
 // since cuts the earlier runs off each history, and leaves out those that have no other.
-func since(histories [][]*store.Run, from time.Time) (later [][]*store.Run) {
+func since(histories []store.History, from time.Time) (later []store.History) {
 	for _, history := range histories {
-		if at := slices.IndexFunc(history, func(r *store.Run) bool { return !r.CreatedAt.Before(from) }); at >= 0 {
+		if at := slices.IndexFunc(history, func(r *store.MeasuredRun) bool { return !r.CreatedAt.Before(from) }); at >= 0 {
 			later = append(later, history[at:])
 		}
 	}
@@ -130,10 +134,10 @@ func grouped[Item any, Key comparable](list []Item, keyOf func(Item) Key) [][]It
 }
 
 // countOnce counts each name that any of the runs has, and reports whether there was one.
-func countOnce(counts map[string]int, runs []*store.Run, names func(store.Overview) []string) bool {
+func countOnce(counts map[string]int, runs store.History, names func(store.Measures) []string) bool {
 	seen := map[string]bool{}
 	for _, run := range runs {
-		for _, name := range names(run.Overview) {
+		for _, name := range names(run.Measures) {
 			if !seen[name] {
 				seen[name] = true
 				counts[name]++
@@ -149,10 +153,10 @@ func ranked(counts map[string]int) []counted {
 	return list
 }
 
-func agents(pulls [][]*store.Run) []agentMeasure {
+func agents(pulls []store.History) []agentMeasure {
 	// Marks only ever add, so the last run knows best.
-	agentOf := func(history []*store.Run) string { return history[len(history)-1].Overview.Agent }
-	list := mapped(grouped(pulls, agentOf), func(own [][]*store.Run) agentMeasure {
+	agentOf := func(history store.History) string { return history[len(history)-1].Agent }
+	list := mapped(grouped(pulls, agentOf), func(own []store.History) agentMeasure {
 		m := agentMeasure{Agent: agentOf(own[0]), Pulls: len(own)}
 		for _, history := range own {
 			judged := map[string]bool{} // a head that was replaced while it waited was never judged
@@ -172,12 +176,12 @@ func agents(pulls [][]*store.Run) []agentMeasure {
 	return list
 }
 
-func observed(pulls [][]*store.Run) []observedMeasure {
+func observed(pulls []store.History) []observedMeasure {
 	var list []observedMeasure
-	for _, own := range grouped(pulls, func(history []*store.Run) int64 { return history[0].Repository }) {
+	for _, own := range grouped(pulls, func(history store.History) int64 { return history[0].Repository }) {
 		m, conditions := observedMeasure{Repository: own[0][0].Repository, Pulls: len(own)}, map[string]int{}
 		for _, history := range own {
-			if countOnce(conditions, history, func(g store.Overview) []string { return g.Observed }) {
+			if countOnce(conditions, history, func(g store.Measures) []string { return g.Observed }) {
 				m.Stopped++
 			}
 		}
@@ -185,19 +189,21 @@ func observed(pulls [][]*store.Run) []observedMeasure {
 			list = append(list, m)
 		}
 	}
-	slices.SortStableFunc(list, func(a, b observedMeasure) int { return b.Stopped - a.Stopped })
+	slices.SortFunc(list, func(a, b observedMeasure) int {
+		return cmp.Or(b.Stopped-a.Stopped, cmp.Compare(a.Repository, b.Repository))
+	})
 	return list
 }
 
 // waits charges the time between two runs to whatever the first was waiting for, less Exitcheck's own time on
 // the second. It counts each wait that ended since a time, whole. A wait for people goes on from head to head.
-func waits(pulls, attempts [][]*store.Run, from time.Time) []waitMeasure {
-	waited := func(awaits func(*store.Run) bool) func([]*store.Run) time.Duration {
-		return func(history []*store.Run) (total time.Duration) {
+func waits(pulls, attempts []store.History, from time.Time) []waitMeasure {
+	waited := func(awaits func(*store.MeasuredRun) bool) func(store.History) time.Duration {
+		return func(history store.History) (total time.Duration) {
 			var wait time.Duration
 			for i, next := range history[1:] {
 				if awaits(history[i]) {
-					wait += max(next.CreatedAt.Sub(history[i].CreatedAt)-next.Overview.Took, 0)
+					wait += max(next.CreatedAt.Sub(history[i].CreatedAt)-next.Took, 0)
 				}
 				if !next.CreatedAt.Before(from) {
 					total, wait = total+wait, 0
@@ -208,17 +214,17 @@ func waits(pulls, attempts [][]*store.Run, from time.Time) []waitMeasure {
 			return total
 		}
 	}
-	took := func(history []*store.Run) (total time.Duration) {
+	took := func(history store.History) (total time.Duration) {
 		for _, run := range history {
 			if !run.CreatedAt.Before(from) {
-				total += run.Overview.Took
+				total += run.Took
 			}
 		}
 		return total
 	}
 	return []waitMeasure{
-		waitStatistics("CI", "attempt", mapped(attempts, waited(func(r *store.Run) bool { return r.Verdict == checks.Wait }))),
-		waitStatistics("People", "pull request", mapped(pulls, waited((*store.Run).AwaitsPerson))),
+		waitStatistics("CI", "attempt", mapped(attempts, waited(func(r *store.MeasuredRun) bool { return r.Verdict == checks.Wait }))),
+		waitStatistics("People", "pull request", mapped(pulls, waited((*store.MeasuredRun).AwaitsPerson))),
 		waitStatistics("Exitcheck", "attempt", mapped(attempts, took)),
 	}
 }

@@ -11,29 +11,33 @@ import (
 	"exitcheck/internal/server/store"
 )
 
+func byPull(runs ...*store.MeasuredRun) []store.History {
+	return grouped(runs, func(r *store.MeasuredRun) int64 { return r.Number })
+}
+
 func TestMeasures(t *testing.T) {
 	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	run := func(minute, number int, head string, verdict checks.Outcome, overview store.Overview) *store.Run {
-		overview.Took = time.Second
-		return &store.Run{Repository: 1, Number: number, Head: head, Verdict: verdict, Overview: overview, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+	run := func(minute int, number int64, head string, verdict checks.Outcome, measures store.Measures) *store.MeasuredRun {
+		measures.Took = time.Second
+		return &store.MeasuredRun{Repository: 1, Number: number, Head: head, Verdict: verdict, Measures: measures, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
 	}
-	one, other := store.Overview{Agent: "one"}, store.Overview{Agent: "other"}
+	one, other := store.Measures{Agent: "one"}, store.Measures{Agent: "other"}
 
-	got := measure([]*store.Run{
+	got := measure(byPull(
 		run(0, 1, "replaced", checks.Wait, one),
 		run(1, 1, "a", checks.Wait, one),
 		run(5, 1, "a", checks.Wait, one),
-		run(11, 1, "a", checks.Reject, store.Overview{Agent: "one", Stopped: []string{"Scope", "Tests"}}),
-		run(50, 1, "a", checks.Reject, store.Overview{Agent: "one", Stopped: []string{"Tests"}}), // nobody was waited for
+		run(11, 1, "a", checks.Reject, store.Measures{Agent: "one", Stopped: []string{"Scope", "Tests"}}),
+		run(50, 1, "a", checks.Reject, store.Measures{Agent: "one", Stopped: []string{"Tests"}}), // nobody was waited for
 		run(60, 1, "b", checks.Wait, one),
-		run(80, 1, "b", checks.Escalate, store.Overview{Agent: "one", Stopped: []string{"Tests"}}),
-		run(100, 2, "d", checks.Escalate, store.Overview{Agent: "other", Observed: []string{"API"}}),
-		run(140, 1, "b", checks.Reject, store.Overview{Agent: "one", Overdue: true}),
+		run(80, 1, "b", checks.Escalate, store.Measures{Agent: "one", Stopped: []string{"Tests"}}),
+		run(100, 2, "d", checks.Escalate, store.Measures{Agent: "other", Observed: []string{"API"}}),
+		run(140, 1, "b", checks.Reject, store.Measures{Agent: "one", Overdue: true}),
 		run(1460, 1, "b", checks.Accept, one),
 		run(1470, 1, "c", checks.Accept, one), // after the first accept, so no attempt at it
-		run(1480, 3, "e", checks.Accept, store.Overview{Excused: true}),
+		run(1480, 3, "e", checks.Accept, store.Measures{Excused: true}),
 		run(1490, 2, "h", checks.Wait, other),
-	}, from, 2)
+	), from, 2)
 
 	const s, m = time.Second, time.Minute
 	want := measures{
@@ -55,20 +59,20 @@ func TestMeasures(t *testing.T) {
 
 func TestMeasuresFollowAPullRequestOverItsHeadsAndOutOfThePeriod(t *testing.T) {
 	from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	run := func(minute, number int, head string, verdict checks.Outcome) *store.Run {
-		return &store.Run{Number: number, Head: head, Verdict: verdict, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
+	run := func(minute int, number int64, head string, verdict checks.Outcome) *store.MeasuredRun {
+		return &store.MeasuredRun{Number: number, Head: head, Verdict: verdict, CreatedAt: from.Add(time.Duration(minute) * time.Minute)}
 	}
 	refused := run(30, 3, "e", checks.Escalate)
-	refused.Overview.RefusedBy = []string{"lead"}
-	updated := []*store.Run{
+	refused.RefusedBy = []string{"lead"}
+	updated := []*store.MeasuredRun{
 		run(-20, 1, "a", checks.Reject), run(-9, 1, "b", checks.Escalate),
 		run(-2, 1, "updated", checks.Wait), run(1, 1, "updated", checks.Escalate),
 	}
-	got := measure(append(updated[:4:4],
+	got := measure(byPull(append(updated[:4:4],
 		run(2, 1, "updated", checks.Accept),
 		run(-50, 2, "c", checks.Escalate), run(-40, 2, "c", checks.Accept), run(5, 2, "d", checks.Accept), // settled before the period
 		run(10, 3, "e", checks.Escalate), refused, run(500, 3, "f", checks.Reject),
-	), from, 1)
+	)...), from, 1)
 
 	const m = time.Minute
 	if diff := cmp.Diff([]agentMeasure{{Pulls: 2, Accepted: 1, attempts: 3}}, got.Agents, cmp.AllowUnexported(agentMeasure{})); diff != "" || got.Attempts != 4 {
@@ -78,7 +82,7 @@ func TestMeasuresFollowAPullRequestOverItsHeadsAndOutOfThePeriod(t *testing.T) {
 	if diff := cmp.Diff(want, got.Waits[:2]); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
-	if since := waitingSince(mapped(updated, func(r *store.Run) store.Run { return *r }), from.Add(m)); !since.Equal(from.Add(-9 * m)) {
+	if since := waitingSince(mapped(updated, func(r *store.MeasuredRun) store.Run { return store.Run{Verdict: r.Verdict, CreatedAt: r.CreatedAt} }), from.Add(m)); !since.Equal(from.Add(-9 * m)) {
 		t.Errorf("it has waited since %s", since)
 	}
 }

@@ -18,7 +18,7 @@ import (
 const (
 	defaultDays = 30
 	maxDays     = 366
-	// maxMeasured bounds the runs that the charts read. They take the newest.
+	// maxMeasured bounds the runs that the charts read. They take those of the pull requests that were judged last.
 	maxMeasured = 50_000
 	// maxMerges does so for merges, each of which has a record to read.
 	maxMerges = 20_000
@@ -65,12 +65,10 @@ func (s *site) organisation(w http.ResponseWriter, r *http.Request, who *reader)
 		}
 		return err
 	})
-	runs, err := s.Store.RunsToMeasure(r.Context(), ids, from, maxMeasured+1)
-	if len(runs) > maxMeasured {
-		runs, v.CutAt = runs[:maxMeasured], maxMeasured
+	histories, cut, err := s.Store.Histories(r.Context(), ids, from, maxMeasured)
+	if v.measures = measure(histories, from, v.Span); cut {
+		v.CutAt = maxMeasured
 	}
-	slices.Reverse(runs)
-	v.measures = measure(runs, from, v.Span)
 	if err = errors.Join(err, reading.Wait()); err != nil {
 		return err
 	}

@@ -86,5 +86,5 @@ func plantHostile(t *testing.T, w *servertest.World, repo *githubtest.Repo) stri
 		Situation: checks.Situation{
 			Asked: hostile, Author: checks.Account{Login: hostile}, Reviews: []checks.Review{{By: checks.Account{Login: hostile}, Waiver: hostile, Void: hostile}},
 		},
-	}, time.Now(), store.Overview{Title: hostile, Headline: "Rejected", Agent: hostile, Stopped: list, Observed: list})
+	}, time.Now(), store.Overview{Title: hostile, Headline: "Rejected", Measures: store.Measures{Agent: hostile, Stopped: list, Observed: list}})
 }
