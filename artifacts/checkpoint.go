@@ -124,13 +124,10 @@ func OpenCheckpoint(data []byte, keys ...ed25519.PublicKey) (*Checkpoint, error)
 
 // PeekCheckpoint returns what a record claims. It checks no signature, so it is for statistics alone.
 func PeekCheckpoint(data []byte) (Checkpoint, error) {
-	var envelope struct {
-		Payload []byte `json:"payload"`
-	}
 	var s statement[Checkpoint]
-	if err := strictjson.Unmarshal(data, &envelope); err != nil {
+	if _, payload, err := openEnvelope(data); err != nil {
 		return Checkpoint{}, err
-	} else if err := strictjson.Unmarshal(envelope.Payload, &s); err != nil {
+	} else if err := strictjson.Unmarshal(payload, &s); err != nil {
 		return Checkpoint{}, err
 	}
 	return s.Predicate, nil

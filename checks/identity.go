@@ -91,11 +91,11 @@ func compareTests(ready []gathered, forgiveRetries bool) *testComparison {
 		}
 	}
 	for _, p := range c.pairs {
-		if p.head != nil {
-			c.suites[p.head.Suite] = true
-			c.anyNew = c.anyNew || p.base == nil
+		if p.head == nil {
+			continue
 		}
-		if p.head != nil && p.head.Broken {
+		c.suites[p.head.Suite], c.anyNew = true, c.anyNew || p.base == nil
+		if p.head.Broken {
 			c.broken[p.head.Suite] = true
 		}
 	}

@@ -154,9 +154,9 @@ func withoutSubtests(missing []pair) []pair {
 // countOnHead counts the head's tests by outcome. A matrix has each test once, with the outcome that says most.
 func countOnHead(pairs []pair) (counts [testreport.Failed + 1]int) {
 	tests := make([]*testCase, 0, len(pairs))
-	for _, p := range pairs {
-		if p.head != nil && p.head.StandsFor == testreport.Itself {
-			tests = append(tests, p.head)
+	for test := range headOf(pairs) {
+		if test.StandsFor == testreport.Itself {
+			tests = append(tests, test)
 		}
 	}
 	slices.SortFunc(tests, func(a, b *testCase) int { return cmp.Or(a.Compare(b.Test), cmp.Compare(b.outcome, a.outcome)) })

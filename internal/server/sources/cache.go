@@ -51,14 +51,11 @@ type Reader struct {
 	*Cache
 	Repo       *github.Repo
 	Repository int64
-	Git        *git.Mirror // whose turn among the heavy ones the reports count for, if there is one
+	Git        *git.Mirror // whose turn among the heavy ones the reports count for
 }
 
 // admit waits until the process can spare some memory.
 func (s Reader) admit(ctx context.Context, more evidence.Memory) error {
-	if s.Git == nil {
-		return nil
-	}
 	return s.Git.AdmitMemory(ctx, int64(more))
 }
 
@@ -110,7 +107,7 @@ func (s Reader) cached(ctx context.Context, entry store.Evidence, load func() (r
 	}
 	// One downloads, and the others then read what it stored. A heavy one does not wait, since the first may be waiting for its turn.
 	var err error
-	if s.Git == nil || !s.Git.IsHeavy() {
+	if !s.Git.IsHeavy() {
 		_, err, _ = s.flights.Do(fmt.Sprint(entry.Repository, entry.Need, entry.Run, entry.Attempt), get)
 	}
 	if !got {

@@ -40,16 +40,12 @@ type equivalents struct {
 
 // An attempt is one head of one pull request.
 type attempt struct {
-	pull pull
-	head string
-}
-
-type pull struct {
 	repository int64
 	number     int
+	head       string
 }
 
-func attemptOf(run store.Run) attempt { return attempt{pull{run.Repository, run.Number}, run.Head} }
+func attemptOf(run store.Run) attempt { return attempt{run.Repository, run.Number, run.Head} }
 
 func (s *site) task(w http.ResponseWriter, r *http.Request, who *reader) error {
 	repository, err := s.repositoryInPath(r, who)
