@@ -79,12 +79,12 @@ func (c inspectCommand) Run(ctx context.Context, out io.Writer) error {
 
 // signs tell the formats apart. The one that comes first in a file decides, since a
 // test's output or a finding's snippet may quote any of the others.
-var signs = lazy.Regexp(`(?m)(?P<coverage>` + xmlProlog + `<(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
-	`(?P<mutation>` + xmlProlog + `<mutations[\s/>]|"mutants"\s*:\s*\[\s*[{\]]|"thresholds"\s*:\s*\{\s*"(?:high|low)"\s*:\s*\d)|` +
+var signs = lazy.Regexp(`(?m)(?P<coverage>` + xmlRoot + `(?:coverage|report)[\s/>]|\A\s*mode: (?:set|count|atomic)\s|^SF:)|` +
+	`(?P<mutation>` + xmlRoot + `mutations[\s/>]|"mutants"\s*:\s*\[\s*[{\]]|"thresholds"\s*:\s*\{\s*"(?:high|low)"\s*:\s*\d)|` +
 	`(?P<tests>\A\s*<|"Action"\s*:\s*"|"outcome"\s*:\s*"(?:passed|mismatch|observed|cannot_run)"|"cannot_run"\s*:\s*\d|"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{)|(?P<sarif>"runs"\s*:\s*(?:\[|null)|"\$schema"\s*:\s*"[^"]*sarif)|(?P<openapi>(?:^|["'{])(?:openapi|swagger)["']?\s*:|"(?:paths|components|definitions)"\s*:\s*\{|^(?:paths|components|info):)`)
 
-// xmlProlog is what may come before the root element.
-const xmlProlog = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>\[]*(?:\[(?s:.*?)\]\s*)?>)*`
+// xmlRoot is what may come before the name of the root element, its prefix included.
+const xmlRoot = `\A(?:\s|<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE[^>\[]*(?:\[(?s:.*?)\]\s*)?>)*<(?:[\w.-]+:)?`
 
 // kindByExtension is for a file that has no sign.
 var kindByExtension = map[string]string{
