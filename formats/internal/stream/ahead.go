@@ -40,8 +40,9 @@ func (r *readAhead) fill(source io.Reader) {
 }
 
 func (r *readAhead) Read(p []byte) (int, error) {
-	for open := true; len(r.rest) == 0; {
-		if r.rest, open = <-r.chunks; !open {
+	for len(r.rest) == 0 {
+		next, open := <-r.chunks
+		if r.rest = next; !open {
 			return 0, r.err
 		}
 	}

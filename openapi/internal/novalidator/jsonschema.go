@@ -15,24 +15,32 @@ func NewCompiler() *Compiler {
 	panic("values cannot be validated by OpenAPI 3.1: remove the replace line for jsonschema from go.mod")
 }
 
-// No value of these types is ever made.
-type (
-	Compiler struct{ compiler }
-	Schema   struct{ validator }
-	Draft    struct{}
-	Format   struct {
-		Name     string
-		Validate func(any) error
-	}
-	ValidationError struct {
-		error
-		SchemaURL        string
-		InstanceLocation []string
-		ErrorKind        ErrorKind
-		Causes           []*ValidationError
-	}
-	ErrorKind interface{ KeywordPath() []string }
-)
+// A Compiler is never made.
+type Compiler struct{ compiler }
+
+// A Schema is never made.
+type Schema struct{ validator }
+
+// A Draft is never made.
+type Draft struct{}
+
+// A Format is never made.
+type Format struct {
+	Name     string
+	Validate func(any) error
+}
+
+// A ValidationError is never made.
+type ValidationError struct {
+	error
+	SchemaURL        string
+	InstanceLocation []string
+	ErrorKind        ErrorKind
+	Causes           []*ValidationError
+}
+
+// An ErrorKind is one of package kind's types.
+type ErrorKind interface{ KeywordPath() []string }
 
 // Draft2020 is the draft that kin-openapi asks for.
 var Draft2020 *Draft
