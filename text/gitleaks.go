@@ -97,6 +97,9 @@ var rules = sync.OnceValue(func() *ruleSet {
 	return set
 })
 
+// LoadRules starts to read the rules for secrets, which takes about as long as one run of git. A command calls it before it waits for git.
+func LoadRules() { go rules() }
+
 // adapt works out what gitleaks does not say of a rule.
 func (r *rule) adapt(global allowlist) {
 	const byName, endOfValue = `[\w.-]{0,50}?`, `(?:[\x60'"\s;]|\\[nr]|$)`

@@ -59,6 +59,7 @@ Examples:
 var exitStatuses = map[checks.Outcome]exitStatus{checks.Accept: 0, checks.Reject: 1, checks.Escalate: 3, checks.Wait: 4}
 
 func (c checkCommand) Run(ctx context.Context, out io.Writer) error {
+	text.LoadRules()
 	key, err := c.signingKey()
 	if err != nil {
 		return err
@@ -122,8 +123,9 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	})
 	asking.Go(func() { history.Claims.Repository = repo.Origin(ctx) })
 	found, err := gate.Load(ctx, &repo.Repo, from.Commit, organisation)
-	if asking.Wait(); err != nil || errCommits != nil {
-		return nil, cmp.Or(err, errCommits)
+	merge, errMerge := repo.Merge(ctx, base.Commit, head.Commit)
+	if asking.Wait(); err != nil || errCommits != nil || errMerge != nil {
+		return nil, cmp.Or(err, errCommits, errMerge)
 	}
 	history.Task = pull.ChooseTask(history.Claims, found.Tasks(), nil)
 	if found, err = c.addIssue(found, &history); err != nil {
@@ -131,7 +133,7 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	}
 
 	projected, err := gate.Project(ctx, gate.Case{
-		Git: &repo.Repo, Contract: found, Release: release(), Evidence: given,
+		Git: &repo.Repo, Merge: merge, Contract: found, Release: release(), Evidence: given,
 		Input: artifacts.Input{
 			Repository: history.Claims.Repository, Branch: base.Branch, Base: base.Commit, Head: head.Commit, Task: history.Task.Chosen(),
 		},

@@ -18,14 +18,14 @@ func fileRows(b bench) []row {
 		return first.then(second)
 	})
 	now, before := race(b.rejection(repo, forbiddenModule), b.released().rejection(repo, forbiddenModule))
-	first, _ := race(func() usage {
+	first, firstBefore := race(func() usage {
 		check(os.RemoveAll(b.file("home")))
 		return b.rejection(repo, forbiddenModule)()
 	}, b.released().rejection(repo, forbiddenModule))
 	return []row{
 		within("20 files changed among 100,000", ours.wall, theirs.wall, 6),
 		fraction("… beside "+lastRelease, now.wall, before.wall, 2),
-		{work: "… the first time on that base", figure: first.wall.String()},
+		beside("… the first time on that base, beside "+lastRelease, first.wall, firstBefore.wall, "", false),
 	}
 }
 

@@ -33,6 +33,7 @@ type Case struct {
 	Finished []string                  // the tasks that are known to be done
 	Evidence EvidenceSource            // if nil, all evidence is pending
 	Memo     *checks.Memo
+	Merge    git.Merge // of the head into the base, if the caller has made it
 
 	// OpenIssues, if set, returns the layers of the issues that are open tasks.
 	OpenIssues func(context.Context) ([]contract.Layer, error)
@@ -59,9 +60,11 @@ type Projected struct {
 
 // Project reads the facts about what merging the head would do. A broken contract is a [contract.Faults].
 func Project(ctx context.Context, c Case) (*Projected, error) {
-	merge, err := c.Git.Merge(ctx, c.Input.Base, c.Input.Head)
-	if err != nil {
-		return nil, err
+	merge, err := c.Merge, error(nil)
+	if merge.Tree == "" {
+		if merge, err = c.Git.Merge(ctx, c.Input.Base, c.Input.Head); err != nil {
+			return nil, err
+		}
 	}
 	changes, err := c.Git.Changes(ctx, c.Input.Base, merge.Tree)
 	if err != nil {

@@ -40,6 +40,10 @@ func Open(ctx context.Context, dir string) (*Local, error) {
 	if err = errors.Join(err, l.create()); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
+	// Nearly every use reads objects, and git can start while the caller looks for its commits. What keeps it from starting will show again.
+	if s, err := l.startSession(); err == nil {
+		l.idle.Store(s)
+	}
 	return l, nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"exitcheck/internal/judge/pull"
 	"exitcheck/internal/judge/trace"
 	"exitcheck/internal/local/hook/shell"
+	"exitcheck/text"
 )
 
 // A workspace is a working tree that has a contract, with the task that is being done in it.
@@ -77,6 +78,7 @@ func workspaceOf(ctx context.Context, o Options, e event) *workspace {
 
 // openWorkspace takes the resolved root of a working tree, and returns nil if that has no contract.
 func openWorkspace(ctx context.Context, o Options, top string) *workspace {
+	text.LoadRules()
 	p := &workspace{options: o, top: top}
 	if p.repo, p.fault = git.Open(ctx, top); p.fault == nil {
 		p.fault = p.load(ctx)
