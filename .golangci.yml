@@ -69,6 +69,9 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The example's recorded reports hold a digest of its code.
+      - {path: ^examples/, linters: [usestdlibvars]}
 
 formatters:
   enable: [gofmt]

@@ -30,7 +30,7 @@ func expect(t *testing.T, want int, ibans ...string) {
 	for _, iban := range ibans {
 		order := fmt.Sprintf(`{"iban": %q, "cents": 1250, "currency": "EUR"}`, iban)
 		response := httptest.NewRecorder()
-		payments.NewHandler().ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/payments", strings.NewReader(order)))
+		payments.NewHandler().ServeHTTP(response, httptest.NewRequest("POST", "/payments", strings.NewReader(order)))
 		if response.Code != want {
 			t.Errorf("IBAN %q: status %d, want %d", iban, response.Code, want)
 		}
