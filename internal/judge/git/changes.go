@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -103,13 +102,19 @@ func (c *comparison) note(prefix string, was, is treeEntry) error {
 	}
 	path := prefix + string(present.name)
 	if present.mode == change.Folder {
-		empty := c.format.emptyTree()
-		c.next = append(c.next, folderPair{path + "/", cmp.Or(was.entry().ID, empty), cmp.Or(is.entry().ID, empty)})
+		c.next = append(c.next, folderPair{path + "/", c.treeOf(was), c.treeOf(is)})
 	} else {
 		c.files = append(c.files, change.File{Path: path, Before: was.entry(), After: is.entry()})
 	}
 	c.paths, c.pathBytes = c.paths+1, c.pathBytes+len(path)
 	return min(c.limit, mostChangedPaths).check(c.paths, c.pathBytes)
+}
+
+func (c *comparison) treeOf(folder treeEntry) string {
+	if folder.mode == "" {
+		return c.format.emptyTree()
+	}
+	return folder.entry().ID
 }
 
 func hasBlob(e change.Entry) bool { return e.IsFile() || e.Mode == change.Symlink }

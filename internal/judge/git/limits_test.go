@@ -52,6 +52,27 @@ func TestASmallPushThatStandsForMuchIsRefused(t *testing.T) {
 	equal(t, "changes afterwards", len(must(mirror.Changes(t.Context(), base, lines))(t)), 1)
 }
 
+func TestAMergeOfBillionsOfPathsIsStopped(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	root := repo.Import("main", files{"a": "a\n"})
+	local := open(t, repo.Dir)
+	// The sides differ in every folder, so git would have to enter each.
+	side := func(name string) string {
+		tree := must(local.writeTree(change.Regular, map[string]string{name: repo.Git("rev-parse", root+":a")}))(t)
+		for range 5 {
+			entries := map[string]string{}
+			for i := range 100 {
+				entries[fmt.Sprint(i)] = tree
+			}
+			tree = must(local.writeTree(change.Folder, entries))(t)
+		}
+		return must(local.writeObject("commit", fmt.Appendf(nil, "tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n", tree, root, "A <a@example.com> 1 +0000")))(t)
+	}
+	_, err := local.Merge(t.Context(), side("ours"), side("theirs"))
+	fails(t, err, ErrTooLarge, "200000 paths")
+}
+
 func TestHunksAreCounted(t *testing.T) {
 	t.Parallel()
 	patch := "diff --git a/0 b/0\n" + strings.Repeat("@@ -1 +1 @@\n", mostHunks+1)
