@@ -27,7 +27,7 @@ type Local struct {
 func Open(ctx context.Context, dir string) (*Local, error) {
 	l, err := discover(ctx, dir)
 	if err != nil {
-		return nil, cmp.Or(checkVersion(ctx), err)
+		return nil, cmp.Or(CheckVersion(ctx), err)
 	}
 	temporary, err := filepath.Abs(os.TempDir())
 	if err != nil {
@@ -40,7 +40,7 @@ func Open(ctx context.Context, dir string) (*Local, error) {
 	if err = errors.Join(err, l.create()); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
-	// Nearly every use reads objects, and git can start while the caller looks for its commits. What keeps it from starting will show again.
+	// Nearly every use reads objects, so git starts now, while the caller resolves its refs. If it cannot, the first read gives the error.
 	if s, err := l.startSession(); err == nil {
 		l.idle.Store(s)
 	}

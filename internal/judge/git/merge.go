@@ -1,15 +1,12 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"exitcheck/change"
 )
@@ -26,14 +23,12 @@ type Merge struct {
 // Merge merges head into base, or returns [ErrUnrelated].
 func (r *Repo) Merge(ctx context.Context, base, head string) (Merge, error) {
 	return attempt(ctx, r, []string{base, head}, func() (Merge, error) {
-		// Git sets no limit on the paths that it expands, so they are counted beside it, and it is stopped at the limit.
-		counting, merging := errgroup.WithContext(ctx)
-		counting.Go(func() error {
-			_, err := r.changes(ctx, base, head)
-			return err
-		})
-		merge, err := r.merge(merging, base, head)
-		if err = cmp.Or(counting.Wait(), err); err == nil {
+		// Git sets no limit on the paths that it expands, so they are counted first.
+		if _, err := r.changes(ctx, base, head); err != nil {
+			return Merge{}, err
+		}
+		merge, err := r.merge(ctx, base, head)
+		if err == nil {
 			r.source.merged(base, head)
 		}
 		return merge, err

@@ -46,7 +46,7 @@ const storeSuffix = ".mirror"
 // NewMirrors takes over the cache in dir, or starts one. While it holds more than
 // budget bytes (0 for no limit), it evicts idle mirrors, least recently used first.
 func NewMirrors(dir string, budget int64) (*Mirrors, error) {
-	if err := checkVersion(context.Background()); err != nil {
+	if err := CheckVersion(context.Background()); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(dir)

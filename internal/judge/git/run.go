@@ -154,7 +154,7 @@ func (c command) stream(ctx context.Context, read func(stdout *bufio.Reader) err
 		return tooManyBytes("git "+c.args[0], maxGitMemory)
 	}
 	if cmd.ProcessState.ExitCode() == unknownOption && c.args[0] != "version" {
-		if err := checkVersion(ctx); err != nil {
+		if err := CheckVersion(ctx); err != nil {
 			return err
 		}
 	}
@@ -233,8 +233,8 @@ func printable(stderr string, secrets []string) string {
 	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 }
 
-// checkVersion refuses a git that is too old. Asking costs a process, so in a clone it only explains a failure.
-func checkVersion(ctx context.Context) error {
+// CheckVersion refuses a git that is too old. Asking costs a process, so [Open] does not, and only a failure leads to it.
+func CheckVersion(ctx context.Context) error {
 	version, err := command{args: []string{"version"}}.output(ctx)
 	if err != nil {
 		return err

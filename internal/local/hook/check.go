@@ -57,7 +57,7 @@ func Check(ctx context.Context, o Options) (said string, ran bool, err error) {
 		return "The hook does nothing here, because the default branch has no contract. Run `exitcheck init`, and merge what it writes.\n", false, nil
 	}
 	defer p.close()
-	if p.fault != nil {
+	if p.checkGit(ctx); p.fault != nil {
 		return "", false, fmt.Errorf("the contract cannot be applied, so the hook denies writes and commands:\n%w", p.fault)
 	}
 

@@ -37,6 +37,11 @@ type sitting struct {
 
 func sit(t *testing.T, base files) *sitting {
 	t.Parallel()
+	return sitAlone(t, base)
+}
+
+// sitAlone is for a test that changes the environment.
+func sitAlone(t *testing.T, base files) *sitting {
 	repo := gittest.New(t)
 	repo.Commit("Start", base)
 	return &sitting{repo, t, Options{Agent: "claude", Warnings: t.Output()}, "one", repo.Dir}

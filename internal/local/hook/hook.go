@@ -84,6 +84,7 @@ func respond(ctx context.Context, o Options, e event) answer {
 	var assessed assessment
 	switch e.moment {
 	case atStart:
+		p.checkGit(ctx)
 		a.text = p.briefing()
 		p.warmUp(ctx)
 	case beforeCall:

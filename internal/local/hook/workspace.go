@@ -99,6 +99,9 @@ func openWorkspace(ctx context.Context, o Options, top string) *workspace {
 	return p
 }
 
+// checkGit makes a git that is too old a fault at once. It may be able to read the contract, and fail only to merge.
+func (p *workspace) checkGit(ctx context.Context) { p.fault = cmp.Or(p.fault, git.CheckVersion(ctx)) }
+
 func (p *workspace) close() {
 	if p.repo != nil {
 		p.repo.Close()
