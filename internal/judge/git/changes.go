@@ -54,18 +54,15 @@ func (c *comparison) walk(objects *catalogue) error {
 			ids = append(ids, pair.before, pair.after)
 		}
 		var before []treeEntry
-		err := objects.trees(ids, func(i int, entries []treeEntry) error {
-			for _, e := range entries {
-				c.walked += int64(e.size())
-			}
-			if c.walked > maxWalkedBytes {
+		err := objects.trees(ids, func(i int, tree *parsedTree) error {
+			if c.walked += int64(tree.size); c.walked > maxWalkedBytes {
 				return tooManyBytes("the list of the folders that differ", maxWalkedBytes)
 			}
 			if i%2 == 0 {
-				before = entries
+				before = tree.entries
 				return nil
 			}
-			return c.compare(level[i/2].prefix, before, entries)
+			return c.compare(level[i/2].prefix, before, tree.entries)
 		})
 		if err != nil {
 			return err

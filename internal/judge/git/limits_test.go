@@ -73,6 +73,25 @@ func TestAMergeOfBillionsOfPathsIsStopped(t *testing.T) {
 	fails(t, err, ErrTooLarge, "200000 paths")
 }
 
+func TestAFolderCountsWithAllItsBytesEachTimeItIsCompared(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	local := open(t, repo.Dir)
+	const padding = 1000 // git reads a mode with any number of zeros before it
+	padded := must(local.writeTree(change.Mode(strings.Repeat("0", padding))+change.Regular, map[string]string{"a": local.BlobID(nil)}))(t)
+	tree := must(local.writeTree(change.Folder, map[string]string{"one": padded, "two": padded}))(t)
+	for _, reading := range []string{"from git", "from the cache"} {
+		c := comparison{format: local.format, limit: mostPaths, next: []folderPair{{"", local.format.emptyTree(), tree}}, walked: maxWalkedBytes - 2*padding}
+		t.Log(reading)
+		fails(t, local.catalogue(t.Context(), func(objects *catalogue) error {
+			if reading == "from the cache" {
+				ok(t, objects.trees([]string{padded}, func(int, *parsedTree) error { return nil }))
+			}
+			return c.walk(objects)
+		}), ErrTooLarge, "the list of the folders that differ")
+	}
+}
+
 func TestHunksAreCounted(t *testing.T) {
 	t.Parallel()
 	patch := "diff --git a/0 b/0\n" + strings.Repeat("@@ -1 +1 @@\n", mostHunks+1)

@@ -86,7 +86,7 @@ func (l *listing) walk(c *catalogue) error {
 		if l.onlyLinks {
 			err = c.contents(ids, func(i int, tree []byte) error { return l.searchForLinks(level[i], tree) })
 		} else {
-			err = c.trees(ids, func(i int, entries []treeEntry) error { return l.read(level[i], entries) })
+			err = c.trees(ids, func(i int, tree *parsedTree) error { return l.read(level[i], tree.entries) })
 		}
 		if err != nil {
 			return err

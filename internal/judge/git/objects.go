@@ -106,7 +106,7 @@ type catalogue struct {
 	missed    bool // git has called an object missing
 
 	format objectFormat
-	parsed map[string][]treeEntry // the first trees that were read, by the name asked for
+	parsed map[string]*parsedTree // the first trees that were read, by the name asked for
 	kept   int                    // their size in bytes
 }
 
@@ -130,7 +130,7 @@ func (w workspace) catalogue(ctx context.Context, talk func(*catalogue) error) e
 	return cmd.stream(ctx, func(answers *bufio.Reader) error {
 		stdin.Close() // git has its own, and writing must fail once git is gone
 		defer questions.Close()
-		return talk(&catalogue{questions: questions, answers: answers, format: w.format, parsed: map[string][]treeEntry{}})
+		return talk(&catalogue{questions: questions, answers: answers, format: w.format, parsed: map[string]*parsedTree{}})
 	})
 }
 

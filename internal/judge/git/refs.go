@@ -35,7 +35,7 @@ func (l *Local) Resolve(ctx context.Context, rev string) (Ref, error) {
 func (l *Local) DefaultBranch(ctx context.Context) (Ref, error) { return l.Resolver(ctx, "")("") }
 
 // Resolver returns a function that resolves each of these revisions, and takes an empty one
-// for the default branch. It asks git for all their refs at once.
+// for the default branch. It asks git for all their refs at once, so it finds no other branch.
 func (l *Local) Resolver(ctx context.Context, revs ...string) func(rev string) (Ref, error) {
 	var names []string
 	for _, rev := range revs {

@@ -19,9 +19,6 @@ func (e treeEntry) entry() change.Entry {
 	return change.Entry{Mode: e.mode, ID: hex.EncodeToString(e.id)}
 }
 
-// size is about how many bytes the entry takes in its tree.
-func (e treeEntry) size() int { return len("100644 \x00") + len(e.name) + len(e.id) }
-
 // compare orders entries as a tree does, in which a folder's name ends in a slash.
 func (e treeEntry) compare(other treeEntry) int {
 	if e.mode == other.mode && bytes.Equal(e.name, other.name) {
@@ -73,10 +70,16 @@ func modeOf(bits uint64) change.Mode {
 // maxKeptTrees bounds the bytes of the trees that a catalogue keeps.
 const maxKeptTrees = 1 << 20
 
+// A parsedTree is a tree's entries, with the bytes that the object takes.
+type parsedTree struct {
+	entries []treeEntry
+	size    int
+}
+
 // trees visits the named trees in order. A verdict asks for the same few folders again and again, so those are read once.
-func (c *catalogue) trees(names []string, visit func(i int, entries []treeEntry) error) error {
+func (c *catalogue) trees(names []string, visit func(i int, tree *parsedTree) error) error {
 	var unread []string
-	known := make([][]treeEntry, len(names))
+	known := make([]*parsedTree, len(names))
 	for i, name := range names {
 		if known[i] = c.parsed[name]; known[i] == nil {
 			unread = append(unread, name)
@@ -87,22 +90,29 @@ func (c *catalogue) trees(names []string, visit func(i int, entries []treeEntry)
 			return err
 		}
 	}
-	for i, entries := range known {
-		if entries == nil {
-			tree, err := c.nextObject(names[i])
-			if err != nil {
-				return err
-			}
-			if entries, err = c.format.parseTree(tree); err != nil {
-				return err
-			}
-			if c.kept+len(tree) < maxKeptTrees {
-				c.parsed[names[i]], c.kept = entries, c.kept+len(tree)+len(names[i])
-			}
+	for i, tree := range known {
+		var err error
+		if tree == nil {
+			tree, err = c.nextTree(names[i])
 		}
-		if err := visit(i, entries); err != nil {
+		if err == nil {
+			err = visit(i, tree)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (c *catalogue) nextTree(name string) (*parsedTree, error) {
+	object, err := c.nextObject(name)
+	if err != nil {
+		return nil, err
+	}
+	tree := &parsedTree{size: len(object)}
+	if tree.entries, err = c.format.parseTree(object); err == nil && c.kept+tree.size < maxKeptTrees {
+		c.parsed[name], c.kept = tree, c.kept+tree.size+len(name)
+	}
+	return tree, err
 }
