@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"exitcheck/formats/document"
@@ -161,9 +160,6 @@ var markers = []struct {
 // Marker returns a test of whether a file that [FormatOf] does not know by
 // its name is a manifest all the same. It returns nil if no text would make it one.
 func Marker(file string) func(data []byte) bool {
-	if isOnlyCode(file) {
-		return nil
-	}
 	for _, marker := range markers {
 		if marker.name.matches(file) {
 			return func(data []byte) bool {
@@ -175,16 +171,8 @@ func Marker(file string) func(data []byte) bool {
 	return nil
 }
 
-// isOnlyCode reports whether a file is in a language that no package manager reads, which spares it the patterns above.
-func isOnlyCode(file string) bool {
-	return slices.Contains([]string{".go", ".ts", ".tsx", ".jsx", ".vue", ".css", ".html", ".rs", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".sql"}, path.Ext(file))
-}
-
 // FormatOf recognises a manifest by its path.
 func FormatOf(file string) (Format, bool) {
-	if isOnlyCode(file) {
-		return Format{}, false
-	}
 	name := path.Base(file)
 	inFolder := path.Base(path.Dir(file)) + "/" + name
 	if format, ok := byName[inFolder]; ok {
