@@ -6,8 +6,9 @@ import (
 )
 
 // Repeats reads on from the open element, if that closes itself, through the siblings that differ from it only in
-// plain values. A report of coverage is mostly such, and this takes half of the time. It hands the values of two
-// attributes of each to visit, and calls no Check. It may stop at any of them, and leaves the rest to [XML.Children].
+// plain values. Most elements of a coverage report are like that, and this reads them twice as fast. It hands the
+// values of two attributes of each to visit. It calls no Check, and drops the white space between them.
+// It may stop at any of them, and leaves the rest to [XML.Children].
 func (x *XML) Repeats(first, second string, visit func(first, second []byte) error) error {
 	e := x.open[x.depth]
 	i, j := e.index(first), e.index(second)

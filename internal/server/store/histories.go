@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
 	"exitcheck/checks"
@@ -26,37 +25,23 @@ func (r *MeasuredRun) AwaitsPerson() bool { return r.awaitsPerson(r.Verdict) }
 // A History is the runs of one pull request, the oldest first, without previews and merge groups. It is shared, so it must not be changed.
 type History = []*MeasuredRun
 
-// A historyKey stands for one state of a pull request's runs. A run never changes, so their number and the
-// time of the newest show whether any replica has added or pruned one.
-type historyKey struct {
-	repository, number, runs, newest int64
-}
-
-// keptHistories is how many a process keeps in memory. At five runs each, they take about 40 MiB.
-const keptHistories = 25_000
-
-func newHistoryCache() *lru.Cache[historyKey, History] {
-	cache, _ := lru.New[historyKey, History](keptHistories) // the size is valid
-	return cache
-}
-
 // Histories returns those of the pull requests that have had a run since a time, the most recent first.
-// They hold up to limit runs in all, and cut reports whether that left any out.
+// Those have up to limit runs in all, previews and merge groups included, and cut reports whether that left any out.
 func (s *Store) Histories(ctx context.Context, repositories []int64, since time.Time, limit int64) (histories []History, cut bool, err error) {
-	keys, err := all(ctx, s, func(k *historyKey) []any { return []any{&k.repository, &k.number, &k.runs, &k.newest} }, `
+	pulls, err := all(ctx, s, func(p *pullState) []any { return []any{&p.repository, &p.number, &p.runs, &p.newest} }, `
 		SELECT repository, number, count(*), max(created_at) AS newest FROM runs WHERE repository `+among(repositories)+`
 		GROUP BY repository, number HAVING max(created_at) >= $1 ORDER BY newest DESC LIMIT $2`, instant(since), limit+1)
 	if err != nil {
 		return nil, false, err
 	}
-	unread := map[int64][]int{} // places among the keys, by repository
-	for i, key := range keys {
-		if limit -= key.runs; limit < 0 {
+	unread := map[int64][]int{} // places among the pulls, by repository
+	for i, state := range pulls {
+		if limit -= state.runs; limit < 0 {
 			break
 		}
-		history, kept := s.histories.Get(key)
+		history, kept := s.histories.get(state)
 		if histories = append(histories, history); !kept {
-			unread[key.repository] = append(unread[key.repository], i)
+			unread[state.repository] = append(unread[state.repository], i)
 		}
 	}
 	var reading errgroup.Group
@@ -64,7 +49,7 @@ func (s *Store) Histories(ctx context.Context, repositories []int64, since time.
 	for repository, places := range unread {
 		var numbers []int64
 		for _, i := range places {
-			numbers = append(numbers, keys[i].number)
+			numbers = append(numbers, pulls[i].number)
 		}
 		reading.Go(func() error {
 			byNumber, err := s.readHistories(ctx, repository, numbers)
@@ -72,8 +57,8 @@ func (s *Store) Histories(ctx context.Context, repositories []int64, since time.
 				return err
 			}
 			for _, i := range places {
-				histories[i] = byNumber[keys[i].number]
-				s.histories.Add(keys[i], histories[i])
+				histories[i] = byNumber[pulls[i].number]
+				s.histories.put(pulls[i], histories[i])
 			}
 			return nil
 		})

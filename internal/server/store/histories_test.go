@@ -42,3 +42,18 @@ func TestHistoriesAreWholeAndFollowTheDatabase(t *testing.T) {
 		equal(t, heads(big, 9), "[late>last first] false")
 	})
 }
+
+func TestTheCacheKeepsOneHistoryOfAPullRequestAndBoundsItsRuns(t *testing.T) {
+	c := newHistoryCache()
+	state := func(number, runs int64) pullState { return pullState{pullKey: pullKey{big, number}, runs: runs} }
+	has := func(number, runs int64) bool {
+		_, ok := c.get(state(number, runs))
+		return ok
+	}
+	c.put(state(1, 4), nil)
+	c.put(state(1, 5), nil)
+	c.put(state(2, maxCachedRuns-5), nil)
+	equal(t, []bool{has(1, 4), has(1, 5), has(2, maxCachedRuns-5)}, []bool{false, true, true})
+	c.put(state(3, 1), nil)
+	equal(t, []bool{has(1, 5), has(2, maxCachedRuns-5), has(3, 1)}, []bool{false, true, true})
+}

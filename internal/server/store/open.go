@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -52,7 +51,7 @@ type database struct {
 	writeLock      *writeLock             // on SQLite
 	makeRoom       func() bool            // on SQLite
 	full           atomic.Bool            // a write has found no room since the last ping
-	histories      *lru.Cache[historyKey, History]
+	histories      *historyCache
 	closers        []func() error
 }
 
