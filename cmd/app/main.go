@@ -59,6 +59,8 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// A closed output must not kill the process before it cleans up. That signal is no order to stop, since a write to any child that has ended causes it too.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(len(args), 1):], "--help")
@@ -78,7 +80,9 @@ func run(args []string) int {
 	}
 
 	var status exitStatus
-	if err != nil && !errors.As(err, &status) {
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE) { // as after "| head", which needs no message
+		return cannot
+	} else if err != nil && !errors.As(err, &status) {
 		status = cannot
 		for line := range strings.Lines(err.Error()) {
 			fmt.Fprintln(os.Stderr, "exitcheck:", report.Visible(strings.TrimSuffix(line, "\n")))

@@ -39,8 +39,6 @@ Examples:
 func (c proveCommand) Run(ctx context.Context, out io.Writer) error {
 	// The tree must come back also when the terminal is closed.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
-	// A closed output must not kill the process either. That signal is no order to stop, since a write to any child that has ended causes it too.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	defer stop()
 	repo, err := git.Open(ctx, c.Repo)
 	if err != nil {
