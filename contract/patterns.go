@@ -45,7 +45,7 @@ func (p *Pattern) UnmarshalText(text []byte) error {
 		return errors.New("a pattern is empty; remove it, or write ** for everything")
 	case slices.Contains(segments, ".."):
 		return fmt.Errorf(`%.80q has ".."; write the path from the repository's root`, text)
-	case windowsSeparator.MatchString(glob):
+	case strings.Contains(glob, `\`) && windowsSeparator.MatchString(glob):
 		return fmt.Errorf(`%.80q has a backslash; separate folders with "/"`, text)
 	case !doublestar.ValidatePattern(glob):
 		return fmt.Errorf("%.80q has a bracket or brace that is not closed; close it, or put a backslash before it", text)
@@ -81,12 +81,14 @@ func lower(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 
 func eitherCase(segment string) string {
 	var glob strings.Builder
+	glob.Grow(len("[aA]") * len(segment))
 	for _, r := range segment {
 		if unicode.SimpleFold(r) == r {
 			glob.WriteRune(r)
 			continue
 		}
-		glob.WriteString("[" + string(r))
+		glob.WriteByte('[')
+		glob.WriteRune(r)
 		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
 			glob.WriteRune(other)
 		}

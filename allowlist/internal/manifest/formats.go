@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"exitcheck/formats/document"
@@ -80,46 +81,37 @@ var byName = map[string]Format{
 	".bundle/config": {Ecosystem: Gem, read: (*File).readBundlerSettings},
 }
 
-var requirementsName = lazy.Regexp(`(?i)^(requirements|reqs)/[^/]+\.(txt|in|pip)$|/([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?\.(txt|in|pip)$|/requirements([-_.][^/]*)?\.lock$`)
+var requirementsName = slices.Concat(
+	namesEndingIn(`(?i)(requirements|reqs)/[^/]+`, "txt", "in", "pip"),
+	namesEndingIn(`(?i)([^/]*[-_.])?(requirements|constraints|reqs)([-_.\d][^/]*)?`, "txt", "in", "pip"),
+	names(`(?i)requirements([-_.][^/]*)?\.lock`),
+)
 
 // These match the other names that Bundler's and Go's files are given, as in Gemfile.next and tools.go.mod.
 var (
 	gemfileName = lazy.Regexp(`^Gemfile[-_.](next|local|ci|dev|test|common|shared|[a-z_-]*\d[\d._-]*)$|\.gemfile$`)
-	goModName   = lazy.Regexp(`^go\.[\w-]+\.(mod|sum)$|\.go\.(mod|sum)$`)
+	goModName   = namesEndingIn(`(go\.[\w-]+|[^/]*\.go)`, "mod", "sum")
 )
 
 // nestedRequirements matches a file further down in a requirements folder. Among documents, that is prose.
 var (
-	nestedRequirements = lazy.Regexp(`(^|/)requirements/.+\.(txt|in|pip)$`)
+	nestedRequirements = namesEndingIn(`requirements/.+`, "txt", "in", "pip")
 	documents          = lazy.Regexp(`(^|/)(docs?|documentation|specs?)/|/CMakeLists\.txt$`)
 )
-
-// A namePattern matches a file's name, with up to two of the folders above it.
-type namePattern struct{ whole *lazy.Expression }
-
-func names(patterns ...string) namePattern {
-	return namePattern{lazy.Regexp(`(?s)^([^/]*/)*(` + strings.Join(patterns, "|") + `)$`)}
-}
-
-// matches leaves out the folders further up, which would take most of the time.
-func (p namePattern) matches(file string) bool {
-	parts := strings.Split(file, "/")
-	return p.whole.MatchString(strings.Join(parts[max(0, len(parts)-3):], "/"))
-}
 
 // These match the end of the path of a manifest that has no reader.
 var (
 	unread = names(
 		`[^/]+\.sbt`, `build\.mill`, `ivy\.xml`, `pom[-_.][^/]+\.xml`,
 		`(deps|bb|shadow-cljs)\.edn`, `project\.clj`,
-		`paket\.dependencies`, `(?i:(Directory\.Build|MSBuild)\.rsp)`,
+		`paket\.dependencies`, `(?i)(Directory\.Build|MSBuild)\.rsp`,
 		`setup\.py`, `Pipfile`, `pixi\.toml`,
-		`deno\.jsonc?`, `import_map\.json`, `bower\.json`, `package\.(json5|yaml)`, `\.pnpmfile\.[cm]js`,
+		`deno\.json`, `deno\.jsonc`, `import_map\.json`, `bower\.json`, `package\.json5`, `package\.yaml`, `\.pnpmfile\.[cm]js`,
 		`\.yarn/patches/[^/]+`, `releases/yarn-[^/]+\.c?js`, `patches/[^/]+[+@]\d[^/]*\.patch`,
 		`Gopkg\.toml`, `glide\.yaml`, `Appraisals`,
-		`Package(@swift-[\d.]+)?\.swift`, `Podfile`, `Cartfile(\.private)?`, `pubspec(_overrides)?\.yaml`,
-		`mix\.exs`, `rebar\.config`, `gleam\.toml`, `[^/]+\.(cabal|opam|rockspec)`, `cabal\.project`, `stack\.yaml`, `cpanfile`, `elm\.json`, `shard\.yml`,
-		`conanfile\.(txt|py)`, `vcpkg\.json`, `MODULE\.bazel`, `build\.zig\.zon`,
+		`Package(@swift-[\d.]+)?\.swift`, `Podfile`, `Cartfile`, `Cartfile\.private`, `pubspec(_overrides)?\.yaml`,
+		`mix\.exs`, `rebar\.config`, `gleam\.toml`, `[^/]+\.cabal`, `[^/]+\.opam`, `[^/]+\.rockspec`, `cabal\.project`, `stack\.yaml`, `cpanfile`, `elm\.json`, `shard\.yml`,
+		`conanfile\.txt`, `conanfile\.py`, `vcpkg\.json`, `MODULE\.bazel`, `build\.zig\.zon`,
 	)
 	// unreadGuards hold hashes, registries or safeguards, so to delete one is a change too.
 	unreadGuards = names(
@@ -138,13 +130,13 @@ func InDocuments(file string) bool { return documents.MatchString(file) }
 
 // markers holds the names that both manifests and other files are given, and the text that tells them apart.
 var markers = []struct {
-	name namePattern
+	name nameList
 	text *lazy.Expression
 }{
-	{names(`(?i:[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml)`), lazy.Regexp(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
+	{names(`(?i)[^/]*(env|conda)[^/]*(/[^/]+)?\.ya?ml`), lazy.Regexp(`(?m)(^|[{,]\s*)["']?dependencies["']?\s*:`)},
 	{names(`(meta|recipe)\.ya?ml`), lazy.Regexp(`(?m)^requirements:`)},
 	{names(`requirements\.ya?ml`), lazy.Regexp(`(?m)^(collections:|roles:|dependencies:|- src:)`)},
-	{names(`(?i:([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?\.(txt|in))`), lazy.Regexp(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
+	{namesEndingIn(`(?i)([^/]*[-_.])?(deps|dependencies|requires)([-_.][^/]*)?`, "txt", "in"), lazy.Regexp(`(?m)^[\w.\[\],-]+ *[=<>~]= *\d`)},
 	{names(`[^/]+\.nuspec`), lazy.Regexp(`(?i)<dependency\s`)},
 	{names(`[^/]+\.\w*proj`), lazy.Regexp(`(?i)<(Global)?Package(Reference|Version|Download)\s|<Restore\w*Sources`)},
 	{names(`gradle/[^/]+\.toml`), lazy.Regexp(`(?m)^\s*\[(libraries|plugins)\]`)},
@@ -154,7 +146,7 @@ var markers = []struct {
 	{names(`[^/]+\.mod`), lazy.Regexp(`(?m)^require\b`)},
 	{names(`(Julia)?Project\.toml`), lazy.Regexp(`(?m)^\[deps\]`)},
 	{names(`DESCRIPTION`), lazy.Regexp(`(?m)^(Imports|Depends|Remotes):`)},
-	{names(`WORKSPACE(\.bazel)?`), lazy.Regexp(`_(archive|repository|install)\(`)},
+	{names(`WORKSPACE`, `WORKSPACE\.bazel`), lazy.Regexp(`_(archive|repository|install)\(`)},
 }
 
 // Marker returns a test of whether a file that [FormatOf] does not know by
@@ -194,7 +186,7 @@ func FormatOf(file string) (Format, bool) {
 		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("configuration"), (*File).readNuGetConfig)}, true
 	case lower == "packages.config":
 		return Format{Ecosystem: NuGet, read: walk(xmlWithRoot("packages"), (*File).readPackagesConfig)}, true
-	case requirementsName.MatchString(inFolder), nestedRequirements.MatchString(file) && !documents.MatchString(file):
+	case requirementsName.matches(file), nestedRequirements.matches(file) && !documents.MatchString(file):
 		return Format{Ecosystem: PyPI, read: (*File).readRequirements}, true
 	case strings.HasSuffix(name, ".gemspec"):
 		return Format{Ecosystem: Gem, read: (*File).readGemspec}, true
@@ -202,7 +194,7 @@ func FormatOf(file string) (Format, bool) {
 		return byName["Gemfile"], true
 	case gemfileName.MatchString(strings.TrimSuffix(name, ".lock")):
 		return byName["Gemfile.lock"], true
-	case goModName.MatchString(name):
+	case goModName.matches(name):
 		return byName["go"+path.Ext(name)], true
 	}
 	return Format{}, unread.matches(file) || Guards(file)

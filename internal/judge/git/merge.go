@@ -7,12 +7,16 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"exitcheck/change"
 )
 
 // maxMergeBases bounds the merge bases, and theirs, that are searched for blobs.
 const maxMergeBases = 64
+
+// headStart is long enough for most merges, and too short for git to take much memory.
+const headStart = 50 * time.Millisecond
 
 // A Merge is what merging two commits would give.
 type Merge struct {
@@ -23,11 +27,21 @@ type Merge struct {
 // Merge merges head into base, or returns [ErrUnrelated].
 func (r *Repo) Merge(ctx context.Context, base, head string) (Merge, error) {
 	return attempt(ctx, r, []string{base, head}, func() (Merge, error) {
-		// Git sets no limit on the paths that it expands, so they are counted first.
-		if _, err := r.changes(ctx, base, head); err != nil {
+		// Git sets no limit on the paths that it expands, so it gets only a moment until they are counted.
+		counted := make(chan error, 1)
+		go func() {
+			_, err := r.changes(ctx, base, head)
+			counted <- err
+		}()
+		briefly, stop := context.WithTimeout(ctx, headStart)
+		defer stop()
+		merge, err := r.mergeTree(briefly, base, head)
+		if err := <-counted; err != nil {
 			return Merge{}, err
 		}
-		merge, err := r.merge(ctx, base, head)
+		if err != nil {
+			merge, err = r.merge(ctx, base, head)
+		}
 		if err == nil {
 			r.source.merged(base, head)
 		}
