@@ -106,6 +106,11 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	if err = errors.Join(err, errBaseline); err != nil {
 		return nil, err
 	}
+	// Most of a small check's time is spent waiting for git, so each question is asked as early as it can be.
+	history := pull.History{Now: time.Now(), Claims: pull.Claims{Given: c.Task}}
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	asking.Go(func() { history.Claims.Repository = repo.Origin(ctx) })
 	base, from, head, err := c.refs(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -114,14 +119,11 @@ func (c checkCommand) judge(ctx context.Context, repo *git.Local) (*artifacts.Ru
 	if err != nil {
 		return nil, err
 	}
-	// Most of a small check's time is spent waiting for git, so what can be asked at once is.
-	history := pull.History{Now: time.Now(), Claims: pull.Claims{Branch: head.Branch, Given: c.Task}}
-	var asking sync.WaitGroup
+	history.Claims.Branch = head.Branch
 	var errCommits error
 	asking.Go(func() {
 		history.Claims.Commits, errCommits = repo.Commits(ctx, base.Commit, head.Commit)
 	})
-	asking.Go(func() { history.Claims.Repository = repo.Origin(ctx) })
 	found, err := gate.Load(ctx, &repo.Repo, from.Commit, organisation)
 	merge, errMerge := repo.Merge(ctx, base.Commit, head.Commit)
 	if asking.Wait(); err != nil || errCommits != nil || errMerge != nil {
