@@ -238,6 +238,50 @@ func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
+// In these two, GitHub's clock is ahead. Its time of the check is then of no use, and the server needs its own.
+func TestAnApprovalCountsForALateVerdictWhoseSecondWriteWasRefused(t *testing.T) {
+	t.Parallel()
+	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
+	w.Advance(10 * time.Minute)
+	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	w.Inject(fault{Kind: githubtest.SecondaryLimit, Calls: "POST /check-runs", Times: 1})
+	pr := w.open("src/a.go")
+	late.WaitHit()
+	look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /reviews", Times: 1})
+	look.WaitHit()
+	late.Lift()
+	pr.WaitCheck("action_required")
+	pr.Approve(maintainer, "")
+	look.Lift()
+	pr.WaitCheck("success")
+}
+
+func TestAnApprovalCountsForAVerdictThatALateWriteHasHidden(t *testing.T) {
+	t.Parallel()
+	w := start(t, tested)
+	w.Advance(10 * time.Minute)
+	pending := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	pr := w.open("src/db/1.sql")
+	stall := func() *githubtest.Injected {
+		look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /check-runs", Times: 1})
+		look.WaitHit()
+		return look
+	}
+	pending.WaitHit()
+	look := stall()
+	verdict := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	finish(pr.Run("ci.yml"), true)
+	look.Lift()
+	verdict.WaitHit()
+	look = stall()
+	verdict.Lift()
+	pr.WaitCheck("action_required")
+	pr.Approve(maintainer, "")
+	pending.Lift()
+	look.Lift()
+	pr.WaitCheck("success")
+}
+
 func TestARateLimitIsWaitedOutInSilence(t *testing.T) {
 	t.Parallel()
 	w := start(t, scoped)

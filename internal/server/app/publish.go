@@ -64,8 +64,8 @@ func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) 
 	if forgotten := written.ExternalID == ""; !forgotten {
 		c.ExternalID = runs[0].ExternalID
 	}
-	if c.ExternalID == written.ExternalID {
-		err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(c.ExternalID).Run, c.SentAt)
+	if slices.ContainsFunc(runs, func(run github.CheckRun) bool { return run.ExternalID == written.ExternalID }) {
+		err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(written.ExternalID).Run, c.SentAt)
 	}
 	// A verdict may have landed late, and been replaced before anyone asked. Then only GitHub knows when it was shown.
 	for _, run := range slices.Backward(runs) {
@@ -195,8 +195,10 @@ func (rc *repoClient) write(ctx context.Context, c check, p checkResult) error {
 	})
 }
 
-// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again.
+// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again,
+// and the write before this one is remembered, since it may still land.
 func (c check) unchanged() store.CheckRun {
+	c.ExternalID = c.lastSent
 	if c.asked && c.UnsureUntil.IsZero() {
 		c.UnsureUntil = time.Now()
 	}
