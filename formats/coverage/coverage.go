@@ -170,15 +170,11 @@ func (d *draft) mark(f *File, first, last int, state State) error {
 	case d.used.marks > maxMarks:
 		return fmt.Errorf("the reports list lines more than the limit of %d times: merge the repeated records in CI", maxMarks)
 	}
-	var err error
-	if last > cap(f.Lines) {
-		f.Lines, err = slices.Grow(f.Lines, max(more, 64)), d.used.hold()
-	}
-	f.Lines = f.Lines[:len(f.Lines)+more]
+	f.Lines = append(f.Lines, make([]State, more)...)
 	for i := first - 1; i < last; i++ {
 		f.Lines[i] = max(f.Lines[i], state)
 	}
-	return err
+	return d.used.hold()
 }
 
 // markLine records one line, from its number and its count of hits as written.
