@@ -39,20 +39,19 @@ func (r *Repo) Merge(ctx context.Context, base, head string) (Merge, error) {
 		if err := <-counted; err != nil {
 			return Merge{}, err
 		}
-		if err != nil {
-			merge, err = r.merge(ctx, base, head)
+		if errors.Is(err, context.DeadlineExceeded) {
+			merge, err = r.mergeTree(ctx, base, head)
 		}
-		if err == nil {
+		if merge, err = r.retryWithBlobs(ctx, base, head, merge, err); err == nil {
 			r.source.merged(base, head)
 		}
 		return merge, err
 	})
 }
 
-// merge tries with the blobs at hand, since most merges need none. Git fails on
-// one that it lacks; then come those that it should need, then all that it could.
-func (r *Repo) merge(ctx context.Context, base, head string) (Merge, error) {
-	merge, err := r.mergeTree(ctx, base, head)
+// retryWithBlobs takes the result of a try with the blobs at hand, since most merges need none. Git
+// fails on one that it lacks; then come those that it should need, then all that it could.
+func (r *Repo) retryWithBlobs(ctx context.Context, base, head string, merge Merge, err error) (Merge, error) {
 	for _, blobsFor := range []func(context.Context, string, string) ([]string, error){r.contestedBlobs, r.differingBlobs} {
 		if _, failed := errors.AsType[*failure](err); !failed || errors.Is(err, ErrDiskFull) {
 			break

@@ -205,7 +205,8 @@ func (m *Mirror) restore(ctx context.Context) error {
 		return err
 	}
 	for _, pair := range merges {
-		if _, err := m.merge(ctx, pair[0], pair[1]); err != nil {
+		merge, err := m.mergeTree(ctx, pair[0], pair[1])
+		if _, err = m.retryWithBlobs(ctx, pair[0], pair[1], merge, err); err != nil {
 			return err
 		}
 	}
