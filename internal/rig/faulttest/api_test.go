@@ -219,6 +219,13 @@ func TestAnApprovalDoesNotCountForAVerdictThatGitHubNeverShowed(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
+// stall returns once the next of some calls hangs.
+func (w *world) stall(calls string) *githubtest.Injected {
+	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: calls, Times: 1})
+	hang.WaitHit()
+	return hang
+}
+
 func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	t.Parallel()
 	// The server compares GitHub's time of the check with its own of the approval, so the story's clock must not run ahead.
@@ -228,8 +235,7 @@ func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	pr := w.open("src/a.go")
 	late.WaitHit()
 	// The verdict lands, and is approved, in the middle of a look that has just been told it is not there.
-	look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /reviews", Times: 1})
-	look.WaitHit()
+	look := w.stall("GET /reviews")
 	late.Lift()
 	pr.WaitCheck("action_required")
 	pr.Approve(maintainer, "")
@@ -247,8 +253,7 @@ func TestAnApprovalCountsForALateVerdictWhoseSecondWriteWasRefused(t *testing.T)
 	w.Inject(fault{Kind: githubtest.SecondaryLimit, Calls: "POST /check-runs", Times: 1})
 	pr := w.open("src/a.go")
 	late.WaitHit()
-	look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /reviews", Times: 1})
-	look.WaitHit()
+	look := w.stall("GET /reviews")
 	late.Lift()
 	pr.WaitCheck("action_required")
 	pr.Approve(maintainer, "")
@@ -262,18 +267,13 @@ func TestAnApprovalCountsForAVerdictThatALateWriteHasHidden(t *testing.T) {
 	w.Advance(10 * time.Minute)
 	pending := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
 	pr := w.open("src/db/1.sql")
-	stall := func() *githubtest.Injected {
-		look := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /check-runs", Times: 1})
-		look.WaitHit()
-		return look
-	}
 	pending.WaitHit()
-	look := stall()
+	look := w.stall("GET /check-runs")
 	verdict := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
 	finish(pr.Run("ci.yml"), true)
 	look.Lift()
 	verdict.WaitHit()
-	look = stall()
+	look = w.stall("GET /check-runs")
 	verdict.Lift()
 	pr.WaitCheck("action_required")
 	pr.Approve(maintainer, "")
