@@ -27,12 +27,12 @@ func (s *Service) ShowFault(ctx context.Context, repository store.Repository, tu
 	}
 	// A fault's text often holds a port or a time, which is no reason to write it again.
 	p.id = fmt.Sprintf("fault/%s/%s", p.status, shortDigest(digits.ReplaceAllString(fault.Error(), "")))
-	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, p)
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, fault, p)
 }
 
 // ShowCrashes fails the check of a commit that was set aside.
 func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, turn store.Lease) error {
-	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, checkResult{id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
+	return s.clientFor(repository).showWithoutVerdict(ctx, turn.Name, nil, checkResult{id: fmt.Sprint("crashes/", turn.Crashes), status: failure, summary: report.Summary{
 		Title: "Exitcheck crashed while judging this commit",
 		Lead: []report.Text{
 			report.Text(fmt.Sprintf("The server died %d times while it worked on this commit, the last time with nothing else in hand. "+
@@ -45,7 +45,7 @@ func (s *Service) ShowCrashes(ctx context.Context, repository store.Repository, 
 
 // showWithoutVerdict writes the check of a proposed commit, and ends the pending ones of any other. It needs no mirror, where
 // the fault may lie, so the last survey says whether that is the required check or a preview. A required check that stands is always replaced.
-func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p checkResult) error {
+func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, fault error, p checkResult) error {
 	targets, err := rc.targetsOf(ctx, sha)
 	if err != nil {
 		return err
@@ -53,6 +53,9 @@ func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p chec
 	known, err := rc.readChecks(ctx, sha)
 	if err != nil {
 		return err
+	}
+	if write, ok := errors.AsType[unanswered](fault); ok && known[write.name].ExternalID == write.externalID {
+		return nil // only the reply was lost, and the check shows this turn's result
 	}
 	if len(targets) == 0 {
 		_, err = rc.publish(ctx, known, nil)
@@ -62,10 +65,10 @@ func (rc *repoClient) showWithoutVerdict(ctx context.Context, sha string, p chec
 	guarded := func(branch string) bool {
 		return branch == rc.DefaultBranch && len(rc.Guarded) == 0 || rc.Guards(branch)
 	}
-	if p.name = report.PreviewCheck; slices.ContainsFunc(targets, guarded) || required.ID != 0 && required.ExternalID != withdrawn {
+	if p.name = report.PreviewCheck; slices.ContainsFunc(targets, guarded) || required.ID != 0 && required.ExternalID != withdrawn.id {
 		p.name = report.RequiredCheck
 	}
-	return rc.write(ctx, known[p.name], p)
+	return rc.write(ctx, known[p.name], p.on(known[p.name], rc.PublicURL))
 }
 
 // targetsOf returns the branches to which a commit was, when last seen, proposed by an open pull request or a live merge group.

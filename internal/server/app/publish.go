@@ -25,7 +25,6 @@ type check struct {
 
 	asked      bool
 	conclusion string // that GitHub gave when asked
-	lastSent   string // the external id of the last write, which may not have landed
 }
 
 // readChecks returns a commit's checks, by name. It comes before a judgement,
@@ -49,7 +48,7 @@ func (rc *repoClient) readChecks(ctx context.Context, sha string) (map[string]ch
 
 // confirmCheck asks GitHub about a check that is in doubt, or old. The doubt stays while a write could still land.
 func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) (check, error) {
-	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero() || time.Since(written.SentAt) > leastRetention, lastSent: written.ExternalID}
+	c := check{CheckRun: written, asked: !written.UnsureUntil.IsZero() || time.Since(written.SentAt) > leastRetention}
 	if !c.asked {
 		return c, nil
 	}
@@ -64,36 +63,30 @@ func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) 
 	if forgotten := written.ExternalID == ""; !forgotten {
 		c.ExternalID = runs[0].ExternalID
 	}
-	if slices.ContainsFunc(runs, func(run github.CheckRun) bool { return run.ExternalID == written.ExternalID }) {
-		err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(written.ExternalID).Run, c.SentAt)
-	}
-	// A verdict may have landed late, and been replaced before anyone asked. Then only GitHub knows when it was shown.
-	for _, run := range slices.Backward(runs) {
-		if err == nil && !run.CompletedAt.IsZero() {
-			err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(run.ExternalID).Run, run.CompletedAt)
+	// Any of them may have landed late, and been approved and replaced before anyone asked.
+	for _, run := range runs {
+		if sent := ledger.SentAt(run); err == nil && !sent.IsZero() {
+			err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(run.ExternalID).Run, sent)
 		}
 	}
 	return c, err
 }
 
 // publish makes a commit's check runs show the worst of the results of each name,
-// and ends a pending one that has none. It returns when to make sure of a write.
+// and ends one that has none. It returns when to make sure of a write.
 func (rc *repoClient) publish(ctx context.Context, known map[string]check, results []checkResult) (next time.Time, err error) {
 	for _, name := range []string{report.RequiredCheck, report.PreviewCheck} {
 		c := known[name]
-		p, proposed := worst(results, name)
-		if !proposed && name == report.RequiredCheck {
-			if p, proposed, err = rc.withdrawal(ctx, c, results); err != nil {
-				return next, err
-			}
+		var content github.Check
+		p, due := worst(results, name)
+		if due {
+			content = p.on(c, rc.PublicURL)
+		} else if content, due, err = rc.lastWord(ctx, c, results); err != nil {
+			return next, err
 		}
 		switch {
-		case proposed:
-			err = rc.write(ctx, c, p)
-		case c.ID != 0 && !c.Completed:
-			p = superseded
-			p.name = name
-			err = rc.write(ctx, c, p)
+		case due:
+			err = rc.write(ctx, c, content)
 		case c.asked:
 			err = rc.Store.SaveCheckRun(ctx, c.CheckRun)
 		}
@@ -104,33 +97,6 @@ func (rc *repoClient) publish(ctx context.Context, known map[string]check, resul
 	}
 	return next, nil
 }
-
-// withdrawn is the id of a required check that was withdrawn.
-const withdrawn = "unguarded"
-
-// withdrawal returns what takes the place of a required check whose pull request is now only previewed.
-// The check of another pull request with this head, such as one that was merged, stands.
-func (rc *repoClient) withdrawal(ctx context.Context, c check, previews []checkResult) (checkResult, bool, error) {
-	if c.ID == 0 || len(previews) == 0 {
-		return checkResult{}, false, nil
-	}
-	run, err := rc.Store.Run(ctx, ledger.ParseExternalID(c.ExternalID).Run)
-	unknown := errors.Is(err, store.ErrNotFound)
-	if err != nil && !unknown {
-		return checkResult{}, false, err
-	}
-	own := unknown || slices.ContainsFunc(previews, func(p checkResult) bool { return p.pull.Number == run.Number })
-	return checkResult{name: report.RequiredCheck, id: withdrawn, status: cancelled, summary: report.Summary{
-		Title: "The target branch is not guarded",
-		Lead: []report.Text{"The contract does not guard the branch that this pull request now targets, so the earlier result is withdrawn. " +
-			"The check `" + report.PreviewCheck + "` has today's. If the branch requires this check, add the branch to `branches` in the contract, or stop requiring it."},
-	}}, own, nil
-}
-
-var superseded = checkResult{id: "superseded", status: cancelled, summary: report.Summary{
-	Title: "No longer proposed",
-	Lead:  []report.Text{"The pull request has another head or another base, or was closed, before this commit had a verdict."},
-}}
 
 func worst(results []checkResult, name string) (checkResult, bool) {
 	results = slices.DeleteFunc(slices.Clone(results), func(p checkResult) bool { return p.name != name })
@@ -153,20 +119,16 @@ func worst(results []checkResult, name string) (checkResult, bool) {
 
 // write brings one check up to date, and writes nothing if it is. Before each write it
 // stores that the check is in doubt, so that after a crash or a lost reply GitHub is asked first.
-func (rc *repoClient) write(ctx context.Context, c check, p checkResult) error {
-	content, state, doubt := p.check(c.SHA, rc.PublicURL), c.CheckRun, c.UnsureUntil
+func (rc *repoClient) write(ctx context.Context, c check, content github.Check) error {
+	state, doubt := c.CheckRun, c.UnsureUntil
 	switch {
-	case c.ExternalID == p.id && !c.asked:
+	case c.ExternalID == content.ExternalID && !c.asked:
 		return nil
-	case c.ExternalID == p.id && c.conclusion == content.Conclusion:
+	case c.ExternalID == content.ExternalID && c.conclusion == content.Conclusion:
 		return rc.Store.SaveCheckRun(ctx, state)
 	}
 
-	// An earlier try could land, and be approved, just before this one.
-	if c.lastSent != p.id || doubt.IsZero() || time.Since(c.SentAt) > maxWriteDelay {
-		state.SentAt = time.Now()
-	}
-	state.ExternalID, state.UnsureUntil = p.id, time.Now().Add(maxWriteDelay)
+	state.ExternalID, state.SentAt, state.UnsureUntil = content.ExternalID, time.Now(), time.Now().Add(maxWriteDelay)
 	err := rc.Store.SaveCheckRun(ctx, state)
 	if err != nil {
 		return err
@@ -185,20 +147,26 @@ func (rc *repoClient) write(ctx context.Context, c check, p checkResult) error {
 	case github.Uncertain(err):
 		// The doubt lasts from now, since the write may have taken long to fail.
 		state.UnsureUntil = time.Now().Add(maxWriteDelay)
-		return errors.Join(err, rc.Store.SaveCheckRun(ctx, state))
+		return errors.Join(unanswered{err, content.Name, content.ExternalID}, rc.Store.SaveCheckRun(ctx, state))
 	case err != nil:
 		return errors.Join(err, rc.Store.SaveCheckRun(ctx, c.unchanged()))
 	}
-	state.Completed, state.UnsureUntil = p.status != pending, doubt
+	state.Completed, state.UnsureUntil = content.Conclusion != "", doubt
 	return rc.Store.Atomically(ctx, func(db *store.Store) error {
-		return errors.Join(db.MarkShown(ctx, ledger.ParseExternalID(p.id).Run, state.SentAt), db.SaveCheckRun(ctx, state))
+		return errors.Join(db.MarkShown(ctx, ledger.ParseExternalID(state.ExternalID).Run, state.SentAt), db.SaveCheckRun(ctx, state))
 	})
 }
 
-// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again,
-// and the write before this one is remembered, since it may still land.
+// unanswered is the fault of a write that GitHub may have applied.
+type unanswered struct {
+	error
+	name, externalID string
+}
+
+func (u unanswered) Unwrap() error { return u.error }
+
+// unchanged is the state to store once GitHub has refused a write. What was learned by asking is asked again.
 func (c check) unchanged() store.CheckRun {
-	c.ExternalID = c.lastSent
 	if c.asked && c.UnsureUntil.IsZero() {
 		c.UnsureUntil = time.Now()
 	}

@@ -97,13 +97,13 @@ func (p checkResult) undecided() []checks.Result {
 	return results
 }
 
-// check returns the result as a check run on a commit.
-func (p checkResult) check(sha, publicURL string) github.Check {
+// on returns the result as a check run to send now.
+func (p checkResult) on(c check, publicURL string) github.Check {
 	check := github.Check{
-		Name: p.name, HeadSHA: sha, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
+		Name: c.Name, HeadSHA: c.SHA, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
 		Title: p.summary.Title, Summary: p.summary.Markdown(p.link),
 	}
-	if check.Text = ledger.WriteMemos(p.memos); p.status == pending {
+	if check.Text = ledger.WriteMemos(p.memos, time.Now()); p.status == pending {
 		return check // annotations add up with each update, so they wait for the last
 	}
 	check.Status, check.Conclusion = "completed", string(p.status)

@@ -28,7 +28,7 @@ type CheckRun struct {
 	AppID                  int64
 	AppSlug                string
 	Status, Conclusion     string
-	ExternalID             string
+	ExternalID, DetailsURL string
 	WorkflowRun            int64 // of which it is a job, if it is one
 	Title, Summary, Text   string
 	StartedAt, CompletedAt time.Time
@@ -51,6 +51,7 @@ func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]
 			Status:      run.GetStatus(),
 			Conclusion:  run.GetConclusion(),
 			ExternalID:  run.GetExternalID(),
+			DetailsURL:  run.GetDetailsURL(),
 			WorkflowRun: workflowRunOf(run),
 			Title:       run.GetOutput().GetTitle(),
 			Summary:     run.GetOutput().GetSummary(),
@@ -83,6 +84,14 @@ type Check struct {
 	Title, Summary, Text string
 	Annotations          []Annotation
 	Actions              []Action
+}
+
+// Copy returns what to write to show a check run again, without its annotations and buttons.
+func (c CheckRun) Copy(sha string) Check {
+	return Check{
+		Name: c.Name, HeadSHA: sha, Status: c.Status, Conclusion: c.Conclusion, ExternalID: c.ExternalID, DetailsURL: c.DetailsURL,
+		Title: c.Title, Summary: c.Summary, Text: c.Text,
+	}
 }
 
 // An Annotation marks lines of a file. With no line it marks the first.

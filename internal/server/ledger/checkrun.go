@@ -85,4 +85,17 @@ func runShownBy(check github.CheckRun, runs []RunMemo, mergedAt time.Time) (*Run
 	return run, noBypass
 }
 
+// PassAt returns the check run that passed at the time of a merge, or the zero one. They come newest first.
+func PassAt(mergedAt time.Time, shown []github.CheckRun) github.CheckRun {
+	for _, check := range shown {
+		if verdictOf(check) == checks.Accept && !check.CompletedAt.After(mergedAt) {
+			return check
+		}
+		if check.StartedAt.Before(mergedAt) { // within the second of the merge, any may have been the current one
+			break
+		}
+	}
+	return github.CheckRun{}
+}
+
 func isAccepted(r RunMemo) bool { return r.Verdict == checks.Accept }

@@ -126,7 +126,7 @@ func TestRunsAndTheirFiles(t *testing.T) {
 			must(t, s.SaveRun(ctx, r, []byte("\x00\xff"+r.ID), []string{"report", "report"}))
 			runs = append(runs, r)
 		}
-		must(t, s.MarkShown(ctx, "own", noon), s.MarkShown(ctx, "own", noon.Add(time.Hour)))
+		must(t, s.MarkShown(ctx, "own", noon.Add(time.Minute)), s.MarkShown(ctx, "own", noon), s.MarkShown(ctx, "own", noon.Add(time.Hour)))
 		runs[0].ShownAt = noon
 		equal(t, get(s.Run(ctx, "own"))(t), runs[0])
 		equal(t, get(s.RunsOfHead(ctx, big, "h"))(t), []Run{runs[1], runs[0]})
