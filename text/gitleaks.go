@@ -2,10 +2,11 @@ package text
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"exitcheck/text/lazy"
 
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
@@ -23,8 +24,8 @@ const (
 // takes 100 ms of every hook call, and lets a comment in the scanned file switch it off.
 type rule struct {
 	ID          string
-	Regex       *expression
-	Path        *expression
+	Regex       *lazy.Expression
+	Path        *lazy.Expression
 	SecretGroup int
 	Entropy     float64
 	Keywords    []string
@@ -40,30 +41,13 @@ type rule struct {
 type allowlist struct {
 	Condition   string // "AND" if both the path and the text must match
 	RegexTarget string // "match" or "line", if not the secret itself
-	Paths       []*expression
-	Regexes     []*expression
+	Paths       []*lazy.Expression
+	Regexes     []*lazy.Expression
 	Stopwords   []string
 }
 
-// An expression is compiled when it is first used.
-type expression struct {
-	source string
-	once   sync.Once
-	regexp *regexp.Regexp
-}
-
-func (e *expression) UnmarshalText(source []byte) error {
-	e.source = string(source)
-	return nil
-}
-
-func (e *expression) compiled() *regexp.Regexp {
-	e.once.Do(func() { e.regexp = regexp.MustCompile(e.source) })
-	return e.regexp
-}
-
-func anyMatches(expressions []*expression, s string) bool {
-	return slices.ContainsFunc(expressions, func(e *expression) bool { return e.compiled().MatchString(s) })
+func anyMatches(expressions []*lazy.Expression, s string) bool {
+	return slices.ContainsFunc(expressions, func(e *lazy.Expression) bool { return e.MatchString(s) })
 }
 
 type ruleSet struct {
@@ -103,7 +87,7 @@ func LoadRules() { go rules() }
 // adapt works out what gitleaks does not say of a rule.
 func (r *rule) adapt(global allowlist) {
 	const byName, endOfValue = `[\w.-]{0,50}?`, `(?:[\x60'"\s;]|\\[nr]|$)`
-	source := r.Regex.source
+	source := r.Regex.String()
 	r.confidence, r.reach = certain, lineReach
 	if strings.Contains(source, `[\s\S`) {
 		r.reach = blockReach
@@ -115,13 +99,13 @@ func (r *rule) adapt(global allowlist) {
 		r.Allowlists = append(r.Allowlists, mavenCoordinates)
 	} else {
 		// A token in its issuer's form is one wherever it stands: before a bracket or a comma, and in a lock file.
-		r.Regex.source, global.Paths = strings.ReplaceAll(source, endOfValue, `(?:[^\w-]|$)`), nil
+		r.Regex, global.Paths = lazy.New(strings.ReplaceAll(source, endOfValue, `(?:[^\w-]|$)`)), nil
 	}
 	r.Allowlists = append(r.Allowlists, global)
 }
 
 // mavenCoordinates, such as com.google.api:gax2, read like a name and its value.
-var mavenCoordinates = allowlist{RegexTarget: "match", Regexes: []*expression{{source: `^[a-z]+\.[a-z0-9.-]+:[a-z]`}}}
+var mavenCoordinates = allowlist{RegexTarget: "match", Regexes: []*lazy.Expression{lazy.Regexp(`^[a-z]+\.[a-z0-9.-]+:[a-z]`)}}
 
 // startOf ignores letter case.
 func startOf(s string) int { return int(s[0]&0x1f)<<5 | int(s[1]&0x1f) }
@@ -140,7 +124,7 @@ func (set *ruleSet) keywordsIn(s string) iter.Seq2[int, *rule] {
 }
 
 func (r *rule) appliesTo(path string) bool {
-	return (r.Path == nil || r.Path.compiled().MatchString(path)) &&
+	return (r.Path == nil || r.Path.MatchString(path)) &&
 		(path == "" || !slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.Condition != "AND" && anyMatches(a.Paths, path) }))
 }
 
@@ -150,7 +134,7 @@ func (r *rule) find(path, s string) []span {
 		return r.search(s)
 	}
 	var spans []span
-	for _, at := range r.Regex.compiled().FindAllStringSubmatchIndex(s, -1) {
+	for _, at := range r.Regex.Compiled().FindAllStringSubmatchIndex(s, -1) {
 		match, secret := span{at[0], at[1]}, span{at[0], at[1]}
 		for group := max(r.SecretGroup, 1); 2*group < len(at); group++ {
 			if at[2*group] < at[2*group+1] {

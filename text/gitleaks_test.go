@@ -3,6 +3,8 @@ package text
 import (
 	"slices"
 	"testing"
+
+	"exitcheck/text/lazy"
 )
 
 // Expressions are compiled when they are first used, so an upgrade of the rule set is tried here.
@@ -11,13 +13,13 @@ func TestEveryRuleCanRun(t *testing.T) {
 		t.Fatalf("only %d rules were read", n)
 	}
 	for _, r := range rules().Rules {
-		expressions := []*expression{r.Regex, r.Path}
+		expressions := []*lazy.Expression{r.Regex, r.Path}
 		for _, a := range r.Allowlists {
 			expressions = slices.Concat(expressions, a.Paths, a.Regexes)
 		}
 		for _, e := range expressions {
 			if e != nil {
-				e.compiled()
+				e.Compiled()
 			}
 		}
 		if len(r.Keywords) == 0 {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"exitcheck/text/lazy"
 )
 
 // secretName matches the name of a setting, a flag or a variable that holds a secret.
@@ -16,7 +18,7 @@ func ownRules() []*rule {
 	const value = `(\[redacted\]|"[^"\n]+"|'[^'\n]+'|\S+)`
 	const word = `\\?["']?([^\s"'\x60,;&<>()\[\]{}\\]+)`
 	own := func(id string, sure confidence, keywords, source string, accepts func(string) bool) *rule {
-		return &rule{ID: id, confidence: sure, Keywords: strings.Fields(keywords), Regex: &expression{source: source}, accepts: accepts, reach: lineReach}
+		return &rule{ID: id, confidence: sure, Keywords: strings.Fields(keywords), Regex: lazy.New(source), accepts: accepts, reach: lineReach}
 	}
 	halfKey := own("private-key", likely, "-----begin", `(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[nr])+[\w+/]{16}.*?(?:-----END [A-Z ]*-----|$)`, nil)
 	halfKey.reach = blockReach
@@ -60,11 +62,11 @@ func hasRandomPart(s string) bool {
 	})
 }
 
-var longRun = &expression{source: `[A-Za-z0-9+/_-]{32,}={0,2}`}
+var longRun = lazy.Regexp(`[A-Za-z0-9+/_-]{32,}={0,2}`)
 
 // randomRuns finds long words that look like base64, whatever stands beside them.
 func randomRuns(s string) (spans []span) {
-	for _, at := range longRun.compiled().FindAllStringIndex(s, -1) {
+	for _, at := range longRun.Compiled().FindAllStringIndex(s, -1) {
 		if run := s[at[0]:at[1]]; looksRandom(run) && strings.ContainsFunc(run, unicode.IsDigit) {
 			spans = append(spans, span{at[0], at[1]})
 		}

@@ -3,25 +3,27 @@ package text
 import (
 	"slices"
 	"strings"
+
+	"exitcheck/text/lazy"
 )
 
 // longestURL bounds the search for an @. The longest tokens in use have about 2 KB.
 const longestURL = 4 << 10
 
 var (
-	schemeEnd   = &expression{source: `:\\*/\\*/`} // "://", also as JSON may escape it, once or several times
-	hostAndPort = &expression{source: `^(?:\[[\w:.]+\]|[^:]*)(?::\d*)?$`}
-	surelyHost  = &expression{source: `^(?:(?:[\w-]+\.)+[a-zA-Z]{2,}|localhost|\d+(?:\.\d+){3}|[\w-]+:\d+)(?::\d+)?(?:[^\w.:@-]|[.:]?$)`}
-	notRemote   = &expression{source: `^(?:localhost|127\.|0\.0\.0\.0|\[::1\]|[\w-]+(?:[^\w.-]|$))`}
+	schemeEnd   = lazy.Regexp(`:\\*/\\*/`) // "://", also as JSON may escape it, once or several times
+	hostAndPort = lazy.Regexp(`^(?:\[[\w:.]+\]|[^:]*)(?::\d*)?$`)
+	surelyHost  = lazy.Regexp(`^(?:(?:[\w-]+\.)+[a-zA-Z]{2,}|localhost|\d+(?:\.\d+){3}|[\w-]+:\d+)(?::\d+)?(?:[^\w.:@-]|[.:]?$)`)
+	notRemote   = lazy.Regexp(`^(?:localhost|127\.|0\.0\.0\.0|\[::1\]|[\w-]+(?:[^\w.-]|$))`)
 )
 
 // userInfos finds what stands between "://" and the "@" before the host, in every URL.
 func userInfos(s string) []span {
 	var spans []span
-	for at, start := schemeEnd.compiled().FindStringIndex(s), 0; at != nil; {
+	for at, start := schemeEnd.FindStringIndex(s), 0; at != nil; {
 		start += at[1]
 		rest := s[start:]
-		if at = schemeEnd.compiled().FindStringIndex(rest); at != nil {
+		if at = schemeEnd.FindStringIndex(rest); at != nil {
 			rest = rest[:at[0]]
 		}
 		rest = rest[:min(len(rest), longestURL)]
@@ -49,7 +51,7 @@ func userInfoLength(rest string) int {
 		return first
 	}
 	// With a number after the colon, the authority may be all that it seems, and a later @ part of the path.
-	seemsWhole := first < 0 && hostAndPort.compiled().MatchString(authority)
+	seemsWhole := first < 0 && hostAndPort.MatchString(authority)
 	end := len(rest)
 	if query := strings.IndexAny(rest, "?#"); seemsWhole && query >= 0 && strings.Contains(rest[query:], "=") {
 		end = query
@@ -58,14 +60,14 @@ func userInfoLength(rest string) int {
 		if rest[at] != '@' || seemsWhole && rest[at-1] == '/' {
 			continue
 		}
-		if surelyHost.compiled().MatchString(rest[at+1:]) {
+		if surelyHost.MatchString(rest[at+1:]) {
 			return at
 		} else if first < 0 && !seemsWhole {
 			first = at
 		}
 	}
 	cut := strings.TrimSuffix(strings.TrimSuffix(rest, ellipsis), "...")
-	if first < 0 && cut != rest && !seemsWhole && !hostAndPort.compiled().MatchString(cut) {
+	if first < 0 && cut != rest && !seemsWhole && !hostAndPort.MatchString(cut) {
 		return len(rest) // whoever cut the text short took the @ away
 	}
 	return first
@@ -79,7 +81,7 @@ func realPasswords(s string) []span {
 		madeUp := slices.ContainsFunc(strings.Fields("pass pwd secret token test example dummy fake change xxx 1234 ${ {{ %s %( <"), func(word string) bool {
 			return strings.Contains(strings.ToLower(password), word)
 		})
-		if info.end < len(s) && looksChosen(password) && entropy(password) >= 2.75 && !madeUp && !notRemote.compiled().MatchString(s[info.end+1:]) {
+		if info.end < len(s) && looksChosen(password) && entropy(password) >= 2.75 && !madeUp && !notRemote.MatchString(s[info.end+1:]) {
 			spans = append(spans, span{info.end - len(password), info.end})
 		}
 	}

@@ -19,10 +19,22 @@ var All []*Expression
 
 // Regexp is [regexp.MustCompile] for a package's variables.
 func Regexp(pattern string) *Expression {
-	e := &Expression{pattern: pattern}
+	e := New(pattern)
 	All = append(All, e)
 	return e
 }
+
+// New is [Regexp] for a pattern that is put together while the program runs. It is not listed in [All].
+func New(pattern string) *Expression { return &Expression{pattern: pattern} }
+
+// UnmarshalText takes the pattern from data that is part of the binary.
+func (e *Expression) UnmarshalText(pattern []byte) error {
+	e.pattern = string(pattern)
+	return nil
+}
+
+// String returns the pattern.
+func (e *Expression) String() string { return e.pattern }
 
 // Compiled returns the expression itself.
 func (e *Expression) Compiled() *regexp.Regexp {
