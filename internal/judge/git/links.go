@@ -31,14 +31,6 @@ func (r *Repo) Links(ctx context.Context, tree string) (map[string]change.Entry,
 	})
 }
 
-// Links is like [Repo.Links].
-func (b *Browser) Links(_ context.Context, tree string) (map[string]change.Entry, error) {
-	if err := b.format.check([]string{tree}); err != nil {
-		return nil, err
-	}
-	return b.links(b.trees, tree)
-}
-
 func (r *Repo) links(c *catalogue, tree string) (map[string]change.Entry, error) {
 	if links, ok := r.keptLinks.load(tree); ok {
 		return links, nil

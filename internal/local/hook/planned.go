@@ -11,7 +11,7 @@ import (
 
 // A plannedChange is a change that is not made yet. It has paths, and no lines.
 type plannedChange struct {
-	*git.Browser
+	*git.Local
 	changes []change.File
 }
 

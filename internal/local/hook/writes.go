@@ -44,8 +44,7 @@ func (p *workspace) judgeWrites(ctx context.Context, targets []target, o *assess
 		if there.fault != nil {
 			return there.fault
 		}
-		err := there.repo.Browse(ctx, func(b *git.Browser) error { return there.judgeInTree(ctx, b, byTree[top], o) })
-		if err != nil {
+		if err := there.judgeInTree(ctx, byTree[top], o); err != nil {
 			return err
 		}
 	}
@@ -75,36 +74,36 @@ func (p *workspace) treeOf(path string) string {
 }
 
 // judgeInTree decides the change that would consist of these targets alone.
-func (p *workspace) judgeInTree(ctx context.Context, b *git.Browser, targets []target, o *assessment) error {
-	entries, err := p.entriesFor(ctx, b, targets)
+func (p *workspace) judgeInTree(ctx context.Context, targets []target, o *assessment) error {
+	entries, err := p.entriesFor(ctx, targets)
 	if err != nil {
 		return err
 	}
-	merged, err := b.Overlay(p.base.Commit, entries)
+	merged, err := p.repo.Overlay(ctx, p.base.Commit, entries)
 	if err != nil {
 		return err
 	}
-	changes, err := b.Changes(ctx, p.base.Commit, merged)
+	changes, err := p.repo.Changes(ctx, p.base.Commit, merged)
 	if err != nil {
 		return err
 	}
 	var first assessment
-	if err := p.decide(ctx, plannedChange{b, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
+	if err := p.decide(ctx, plannedChange{p.repo, changes}, merged, &first); err != nil || len(first.reasons) == 0 {
 		return err
 	}
 	// Finding what would never reach a pull request takes more runs of git, so it waits for an objection.
-	if changes, err = p.withoutIrrelevant(ctx, b, changes); err != nil {
+	if changes, err = p.withoutIrrelevant(ctx, changes); err != nil {
 		return err
 	}
-	return p.decide(ctx, plannedChange{b, changes}, merged, o)
+	return p.decide(ctx, plannedChange{p.repo, changes}, merged, o)
 }
 
-func (p *workspace) entriesFor(ctx context.Context, b *git.Browser, targets []target) (map[string]change.Entry, error) {
+func (p *workspace) entriesFor(ctx context.Context, targets []target) (map[string]change.Entry, error) {
 	var paths []string
 	for _, t := range targets {
 		paths = append(paths, p.displayPath(t.path))
 	}
-	before, err := b.List(ctx, p.base.Commit, paths, false)
+	before, err := p.repo.List(ctx, p.base.Commit, paths, false)
 	entries := map[string]change.Entry{}
 	for i, t := range targets {
 		was := before[paths[i]]
@@ -129,7 +128,7 @@ func (p *workspace) entriesFor(ctx context.Context, b *git.Browser, targets []ta
 }
 
 // withoutIrrelevant leaves out ignored files, and those that stay as they were when the branch left the base.
-func (p *workspace) withoutIrrelevant(ctx context.Context, b *git.Browser, changes []change.File) ([]change.File, error) {
+func (p *workspace) withoutIrrelevant(ctx context.Context, changes []change.File) ([]change.File, error) {
 	var paths, added []string
 	for _, f := range changes {
 		if paths = append(paths, f.Path); f.Added() {
@@ -141,13 +140,13 @@ func (p *workspace) withoutIrrelevant(ctx context.Context, b *git.Browser, chang
 	var err error
 	if len(added) > 0 {
 		if ignored, err = p.repo.Ignored(ctx, added); err == nil {
-			tracked, err = b.List(ctx, p.head.Commit, added, false)
+			tracked, err = p.repo.List(ctx, p.head.Commit, added, false)
 		}
 	}
 	if err == nil && p.head.Commit != p.base.Commit {
 		var fork string
 		if fork, err = p.repo.MergeBase(ctx, p.base.Commit, p.head.Commit); err == nil {
-			atFork, err = b.List(ctx, fork, paths, false)
+			atFork, err = p.repo.List(ctx, fork, paths, false)
 		} else if errors.Is(err, git.ErrUnrelated) { // a shallow clone
 			err = nil
 		}

@@ -20,12 +20,8 @@ func TestAnOverlayIsTheTreeThatGitWouldWrite(t *testing.T) {
 			}
 		}
 		want := repo.Git("rev-parse", repo.Import("edited", edits, base)+"^{tree}")
-		ok(t, local.Browse(t.Context(), func(b *Browser) error {
-			tree := must(b.Overlay(base, entries))(t)
-			equal(t, "tree", tree, want)
-			equal(t, "changes", must(b.Changes(t.Context(), base, tree))(t), must(local.Changes(t.Context(), base, want))(t))
-			equal(t, "list", must(b.List(t.Context(), tree, []string{"a"}, true))(t), must(local.List(t.Context(), want, []string{"a"}, true))(t))
-			return nil
-		}))
+		tree := must(local.Overlay(t.Context(), base, entries))(t)
+		equal(t, "tree", tree, want)
+		equal(t, "the new file", must(local.List(t.Context(), tree, []string{"a/x"}, false))(t)["a/x"], entries["a/x"])
 	}
 }
