@@ -149,13 +149,14 @@ func Objections(live []Review) (standing []Review) {
 	return standing
 }
 
-// bind finds the run that the check showed when an approval was given.
+// bind finds the run that the check showed when an approval was given. Both times are GitHub's, in whole
+// seconds, and nobody has read a check that appeared in the same second.
 func (h History) bind(c Candidate, target string) Candidate {
 	if c.Review.Void != "" {
 		return c
 	}
 	for _, a := range h.Attempts {
-		showing := a.Number == h.Number && a.Head == c.Approval.Head && !a.ShownAt.IsZero() && !a.ShownAt.After(c.Approval.At)
+		showing := a.Number == h.Number && a.Head == c.Approval.Head && !a.ShownAt.IsZero() && a.ShownAt.Before(c.Review.At)
 		if c.Approval.Run == a.Run || c.Approval.Run == "" && showing {
 			c.Shown = a
 		}

@@ -40,6 +40,7 @@ func TestWhichRunAnApprovalIsBoundTo(t *testing.T) {
 		unsaved      bool
 	}{
 		{name: "the run that was shown then", live: reviews{approves(10)}, stored: delivered(approves(10)), want: "first"},
+		{name: "as a later run appears", live: reviews{approves(20)}, stored: delivered(approves(20)), want: "first"},
 		{name: "a later run", live: reviews{approves(30)}, stored: delivered(approves(30)), want: "second"},
 		{name: "before any run", live: reviews{approves(2)}, stored: delivered(approves(2)), want: "before the check showed"},
 		{name: "for another branch", live: reviews{approves(50)}, stored: delivered(approves(50)), want: "another branch"},

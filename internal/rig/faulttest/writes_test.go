@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"exitcheck/internal/rig/githubtest"
+	"exitcheck/internal/server"
 )
 
 func TestALostReplyDoublesNothing(t *testing.T) {
@@ -90,6 +91,55 @@ func TestAnApprovalDoesNotCountForAVerdictThatGitHubNeverShowed(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
+// delayCheck has GitHub answer the next new check run with an error, and apply it when the fault is lifted.
+func (w *world) delayCheck() *githubtest.Injected {
+	return w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: patience})
+}
+
+func TestAnApprovalDoesNotCountForAFindingThatWasStillOnItsWay(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		fault
+		ciEnds bool
+		lag    time.Duration
+	}{
+		"a late write":           {fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs"}, true, 0},
+		"a slow write":           {fault{Kind: githubtest.Hang, Calls: "POST /check-runs"}, true, 0},
+		"GitHub's clock is slow": {fault{Kind: githubtest.Hang, Calls: "POST /check-runs"}, true, time.Hour},
+		"a late update":          {fault{Kind: githubtest.LateWrite, Calls: "PATCH /check-runs"}, false, 0},
+		"a slow update":          {fault{Kind: githubtest.Hang, Calls: "PATCH /check-runs"}, false, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := start(t, tested, func(_ *server.Config, o *githubtest.Options) { o.Lag = c.lag })
+			pr := w.open("src/db/1.sql")
+			run := pr.Run("ci.yml")
+			if pr.WaitCheck("in_progress"); c.ciEnds {
+				finish(run, true)
+				pr.WaitCheck("action_required")
+			}
+			w.recovers()
+			c.Times, c.For = 1, patience
+			onItsWay := w.Inject(c.fault)
+			refused := w.Inject(fault{Kind: githubtest.Fail, Calls: "POST /check-runs"})
+			pr.SetBody("Escalate: this drops a table")
+			onItsWay.WaitHit()
+			pr.Approve(maintainer, "")
+			onItsWay.Lift()
+			if refused.Lift(); !c.ciEnds {
+				w.recovers()
+				finish(run, true)
+			}
+			pr.WaitCheck("action_required", "drops a table")
+			if w.recovers(); slices.Contains(w.states(pr), "success") {
+				t.Errorf("the check showed %q", w.states(pr))
+			}
+			pr.Approve(maintainer, "")
+			pr.WaitCheck("success")
+		})
+	}
+}
+
 // stall returns once the next of some calls hangs.
 func (w *world) stall(calls string) *githubtest.Injected {
 	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: calls, Times: 1})
@@ -97,12 +147,11 @@ func (w *world) stall(calls string) *githubtest.Injected {
 	return hang
 }
 
-// In these four, GitHub's clock is ahead. Its time of the check is then of no use, and the server needs its own.
 func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	t.Parallel()
 	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
 	w.Advance(10 * time.Minute)
-	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	late := w.delayCheck()
 	refused := w.Inject(fault{Kind: githubtest.Fail, Calls: "POST /check-runs"})
 	pr := w.open("src/a.go")
 	late.WaitHit()
@@ -120,7 +169,7 @@ func TestAnApprovalCountsForALateVerdictWhoseSecondWriteWasRefused(t *testing.T)
 	t.Parallel()
 	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
 	w.Advance(10 * time.Minute)
-	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	late := w.delayCheck()
 	w.Inject(fault{Kind: githubtest.SecondaryLimit, Calls: "POST /check-runs", Times: 1})
 	pr := w.open("src/a.go")
 	late.WaitHit()
@@ -136,11 +185,11 @@ func TestAnApprovalCountsForAVerdictThatALateWriteHasHidden(t *testing.T) {
 	t.Parallel()
 	w := start(t, tested)
 	w.Advance(10 * time.Minute)
-	pending := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	pending := w.delayCheck()
 	pr := w.open("src/db/1.sql")
 	pending.WaitHit()
 	look := w.stall("GET /check-runs")
-	verdict := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	verdict := w.delayCheck()
 	finish(pr.Run("ci.yml"), true)
 	look.Lift()
 	verdict.WaitHit()
@@ -157,7 +206,7 @@ func TestAnApprovalCountsForALateVerdictThatAnotherRunFollowed(t *testing.T) {
 	t.Parallel()
 	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
 	w.Advance(10 * time.Minute)
-	late := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
+	late := w.delayCheck()
 	pr := w.open("src/a.go")
 	late.WaitHit()
 	look := w.stall("GET /pulls/")
@@ -185,62 +234,4 @@ func TestALastingFaultDoesNotHideTheVerdictThatEndedIt(t *testing.T) {
 	pr.SetBody("News ends the pause.")
 	pr.WaitComment("Accepted")
 	w.onlyShowed(pr, "in_progress", "success")
-}
-
-func TestOnlyAPassThatStoodAtTheMergeIsPutBack(t *testing.T) {
-	t.Parallel()
-	merge := func(pr *githubtest.Pull) { pr.Merge(githubtest.Squash, maintainer) }
-	for name, c := range map[string]struct {
-		before, after func(*githubtest.Pull) // the notice of a fault lands
-		want          string
-	}{
-		"merged on the pass":   {before: merge, want: "success"},
-		"merged while pending": {after: merge, want: "cancelled"},
-		"closed":               {before: func(pr *githubtest.Pull) { pr.Close() }, want: "cancelled"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := start(t, scoped)
-			pr := w.open("src/a.go")
-			pr.WaitComment("Accepted")
-			pass := pr.Check()
-			outage := w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /pulls/"})
-			notice := w.Inject(fault{Kind: githubtest.LateWrite, Calls: "POST /check-runs", Times: 1, For: time.Minute})
-			pr.SetBody("An edit.")
-			notice.WaitHit()
-			if c.before != nil {
-				c.before(pr)
-			}
-			if notice.Lift(); c.after != nil {
-				c.after(pr)
-			}
-			outage.Lift()
-			w.recovers()
-			w.onlyShowed(pr, "success", "in_progress", c.want)
-			if now := pr.Check(); c.want == "success" && (now.Summary != pass.Summary || now.Text != pass.Text || now.DetailsURL != pass.DetailsURL) {
-				t.Errorf("it was\n%+v\nand is\n%+v", pass, now)
-			}
-		})
-	}
-}
-
-func TestThePassOfAMergeGroupIsPutBack(t *testing.T) {
-	t.Parallel()
-	w := start(t, scoped)
-	pr := w.open("src/a.go")
-	pr.WaitComment("Accepted")
-	group := pr.Enqueue(githubtest.Squash)
-	pass := group.WaitCheck("success")
-	w.Settle()
-	outage := w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /pulls/"})
-	pass.Rerun(maintainer)
-	w.Until("the group's turn to fail", func() bool { return outage.Hits() > 0 })
-	w.Hold()
-	group.Merge()
-	group.WaitCheck("in_progress", "cannot judge this commit yet")
-	w.Shuffle()
-	outage.Lift()
-	if now := group.WaitCheck("success"); now.DetailsURL != pass.DetailsURL {
-		t.Errorf("it was %s and is %s", pass, now)
-	}
 }

@@ -139,7 +139,7 @@ func (s *Server) updateCheckRun(q *request) reply {
 		return invalid("Validation Failed: " + err.Error())
 	}
 	run.apply(update, false)
-	return jsonReply(http.StatusOK, run.json())
+	return jsonReply(http.StatusOK, run.json()).withHeader("Date", s.clock.now().Format(http.TimeFormat)) // before a story's next step
 }
 
 func (s *Server) getCheckRun(q *request) reply { return itemReply(q.checkRun(), (*checkRun).json) }

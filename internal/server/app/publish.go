@@ -63,13 +63,25 @@ func (rc *repoClient) confirmCheck(ctx context.Context, written store.CheckRun) 
 	if forgotten := written.ExternalID == ""; !forgotten {
 		c.ExternalID = runs[0].ExternalID
 	}
-	// Any of them may have landed late, and been approved and replaced before anyone asked.
+	// Any of them may have landed late, and been approved and replaced before anyone asked. One that is news was never updated.
 	for _, run := range runs {
-		if sent := ledger.SentAt(run); err == nil && !sent.IsZero() {
-			err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(run.ExternalID).Run, sent)
+		if err == nil {
+			err = rc.Store.MarkShown(ctx, ledger.ParseExternalID(run.ExternalID).Run, shownAt(run, run.ID <= written.ID))
 		}
 	}
 	return c, err
+}
+
+// shownAt returns when a check run had its content at the latest. That is by GitHub's clock, which also times reviews.
+// GitHub keeps no time of an update that leaves a check run pending.
+func shownAt(run github.CheckRun, updated bool) time.Time {
+	switch {
+	case !run.CompletedAt.IsZero():
+		return run.CompletedAt
+	case updated:
+		return run.AsOf
+	}
+	return run.StartedAt
 }
 
 // publish makes a commit's check runs show the worst of the results of each name,
@@ -135,11 +147,12 @@ func (rc *repoClient) write(ctx context.Context, c check, content github.Check) 
 	}
 	// GitHub never reopens a completed check run, so a new one takes its place. It also replaces one that a late write could still alter.
 	update := state.ID != 0 && !state.Completed && doubt.IsZero()
+	var landed github.CheckRun
 	if update {
-		err = rc.api.UpdateCheck(ctx, state.ID, content)
+		landed, err = rc.api.UpdateCheck(ctx, state.ID, content)
 	}
 	if !update || errors.Is(err, github.ErrNotFound) {
-		state.ID, err = rc.api.CreateCheck(ctx, content)
+		landed, err = rc.api.CreateCheck(ctx, content)
 	}
 
 	ctx = context.WithoutCancel(ctx)
@@ -151,9 +164,10 @@ func (rc *repoClient) write(ctx context.Context, c check, content github.Check) 
 	case err != nil:
 		return errors.Join(err, rc.Store.SaveCheckRun(ctx, c.unchanged()))
 	}
-	state.Completed, state.UnsureUntil = content.Conclusion != "", doubt
+	shown := shownAt(landed, landed.ID == state.ID)
+	state.ID, state.Completed, state.UnsureUntil = landed.ID, content.Conclusion != "", doubt
 	return rc.Store.Atomically(ctx, func(db *store.Store) error {
-		return errors.Join(db.MarkShown(ctx, ledger.ParseExternalID(state.ExternalID).Run, state.SentAt), db.SaveCheckRun(ctx, state))
+		return errors.Join(db.MarkShown(ctx, ledger.ParseExternalID(state.ExternalID).Run, shown), db.SaveCheckRun(ctx, state))
 	})
 }
 

@@ -97,13 +97,13 @@ func (p checkResult) undecided() []checks.Result {
 	return results
 }
 
-// on returns the result as a check run to send now.
+// on returns the result as what to write to a check.
 func (p checkResult) on(c check, publicURL string) github.Check {
 	check := github.Check{
 		Name: c.Name, HeadSHA: c.SHA, ExternalID: p.id, Status: string(pending), DetailsURL: cmp.Or(p.link.URL, publicURL),
 		Title: p.summary.Title, Summary: p.summary.Markdown(p.link),
 	}
-	if check.Text = ledger.WriteMemos(p.memos, time.Now()); p.status == pending {
+	if check.Text = ledger.WriteMemos(p.memos); p.status == pending {
 		return check // annotations add up with each update, so they wait for the last
 	}
 	check.Status, check.Conclusion = "completed", string(p.status)

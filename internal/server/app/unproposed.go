@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"exitcheck/checks"
 	"exitcheck/internal/judge/report"
@@ -25,33 +26,55 @@ func (rc *repoClient) lastWord(ctx context.Context, c check, results []checkResu
 
 	// The check of another pull request with this head, such as one that was merged, is not withdrawn.
 	previewed := func(p checkResult) bool { return shown < 0 || p.pull.Number == runs[shown].Number }
-	if c.Name == report.RequiredCheck && slices.ContainsFunc(results, previewed) {
-		return withdrawn.on(c, rc.PublicURL), true, nil
-	}
-	if hasVerdict := c.Completed && shown >= 0; !hasVerdict && len(results) == 0 {
-		pass, err := rc.passAtMerge(ctx, c, runs)
-		if err != nil || pass.ID != 0 {
-			return pass.Copy(c.SHA), err == nil && pass.ID != c.ID, err
+	withdraw := c.Name == report.RequiredCheck && slices.ContainsFunc(results, previewed)
+
+	// A write that landed late, or was sent before the server heard of a merge, may hide what the check showed at the merge.
+	if settled := c.Completed && shown >= 0 && !c.asked; !settled {
+		if then, err := rc.checkAtMerge(ctx, c, runs); err != nil || then.ID != 0 {
+			return then.Copy(c.SHA), err == nil && then.ID != c.ID, err
 		}
+	}
+	if withdraw {
+		return withdrawn.on(c, rc.PublicURL), true, nil
 	}
 	return superseded.on(c, rc.PublicURL), !c.Completed, nil
 }
 
-// passAtMerge returns the check run on which a commit was merged, or the zero one.
-// What was written before the server heard of the merge, such as the notice of a fault, may have hidden it.
-func (rc *repoClient) passAtMerge(ctx context.Context, c check, runs []store.Run) (github.CheckRun, error) {
-	at := slices.IndexFunc(runs, func(r store.Run) bool { return r.Verdict == checks.Accept })
-	if at < 0 {
-		return github.CheckRun{}, nil
+// checkAtMerge returns the completed check run on which a commit was last merged, as a head or as a merge group, or the zero one.
+func (rc *repoClient) checkAtMerge(ctx context.Context, c check, runs []store.Run) (none github.CheckRun, err error) {
+	if !slices.ContainsFunc(runs, func(r store.Run) bool { return r.Verdict != checks.Wait }) {
+		return none, nil
 	}
-	p, err := rc.api.Pull(ctx, runs[at].Number)
-	if errors.Is(err, github.ErrNotFound) || err == nil && (!p.Merged || c.SHA != p.HeadSHA && c.SHA != p.MergeCommit) {
-		return github.CheckRun{}, nil
-	} else if err != nil {
-		return github.CheckRun{}, err
+	pulls, err := rc.Store.PullsWithHead(ctx, rc.ID, c.SHA)
+	if err != nil {
+		return none, err
+	}
+	numbers := map[int]bool{}
+	for _, p := range pulls {
+		if !p.Open && p.Head == c.SHA {
+			numbers[p.Number] = true
+		}
+	}
+	for _, r := range runs {
+		if r.MergeGroup {
+			numbers[r.Number] = true
+		}
+	}
+	var mergedAt time.Time
+	for number := range numbers {
+		p, err := rc.api.Pull(ctx, number)
+		if err != nil && !errors.Is(err, github.ErrNotFound) {
+			return none, err
+		}
+		if p.Merged && (p.HeadSHA == c.SHA || p.MergeCommit == c.SHA) && p.MergedAt.After(mergedAt) {
+			mergedAt = p.MergedAt
+		}
+	}
+	if mergedAt.IsZero() {
+		return none, nil
 	}
 	shown, err := rc.api.CheckRuns(ctx, c.SHA, c.Name, rc.App.ID())
-	return ledger.PassAt(p.MergedAt, shown), err
+	return ledger.CheckAtMerge(mergedAt, shown), err
 }
 
 // withdrawn takes the place of a required check whose pull request is now only previewed.

@@ -90,13 +90,13 @@ func TestFiles(t *testing.T) {
 
 func TestWritingChecks(t *testing.T) {
 	s := script(t, fine)
-	id, err := s.repo.CreateCheck(t.Context(), Check{
+	created, err := s.repo.CreateCheck(t.Context(), Check{
 		Name: "exitcheck", HeadSHA: "abc", Status: "completed", Conclusion: "failure", ExternalID: "e", DetailsURL: "u", Title: "T", Summary: "S", Text: "X",
 		Annotations: []Annotation{{Path: "a", Level: "failure", Message: "m"}, {Path: "b", StartLine: 7, Level: "warning", Title: "t", Message: "n"}},
 		Actions:     []Action{{Label: "L", Description: "D", Identifier: "I"}},
 	})
 	succeeds(t, err)
-	succeeds(t, s.repo.UpdateCheck(t.Context(), id, Check{Name: "exitcheck", HeadSHA: "abc", Status: "in_progress"}))
+	succeeds(t, errorOf(s.repo.UpdateCheck(t.Context(), created.ID, Check{Name: "exitcheck", HeadSHA: "abc", Status: "in_progress"})))
 	equal(t, s.lines(), []string{"POST /repos/acme/pay/check-runs", "PATCH /repos/acme/pay/check-runs/3"})
 	equal(t, s.seen()[0].body, `{"name":"exitcheck","head_sha":"abc","details_url":"u","external_id":"e","status":"completed","conclusion":"failure",`+
 		`"output":{"title":"T","summary":"S","text":"X","annotations":[`+
@@ -116,10 +116,10 @@ func TestCheckLimits(t *testing.T) {
 		"limit of 65535": {Name: "n", Text: full[1:] + "é"},
 	} {
 		fails(t, errorOf(s.repo.CreateCheck(t.Context(), check)), ErrInvalid, words)
-		fails(t, s.repo.UpdateCheck(t.Context(), 1, check), ErrInvalid, words)
+		fails(t, errorOf(s.repo.UpdateCheck(t.Context(), 1, check)), ErrInvalid, words)
 	}
 	equal(t, s.lines(), nil)
-	succeeds(t, s.repo.UpdateCheck(t.Context(), 1, Check{Name: "n", Summary: full, Text: full, Annotations: make([]Annotation, 50), Actions: make([]Action, 3)}))
+	succeeds(t, errorOf(s.repo.UpdateCheck(t.Context(), 1, Check{Name: "n", Summary: full, Text: full, Annotations: make([]Annotation, 50), Actions: make([]Action, 3)})))
 }
 
 func TestWorkflowRuns(t *testing.T) {

@@ -32,36 +32,43 @@ type CheckRun struct {
 	WorkflowRun            int64 // of which it is a job, if it is one
 	Title, Summary, Text   string
 	StartedAt, CompletedAt time.Time
+	AsOf                   time.Time // when GitHub said so, by its own clock
 }
 
 // CheckRuns lists every check run on a commit, the newest created first.
 // A name that is not empty, or an appID that is not 0, narrows the list.
 func (r *Repo) CheckRuns(ctx context.Context, sha, name string, appID int64) ([]CheckRun, error) {
+	var latest *gh.Response
 	runs, err := list(func(page *gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		reply, resp, err := r.client.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, escape(sha), &gh.ListCheckRunsOptions{
 			Filter: new("all"), CheckName: optional(name), AppID: optional(appID), ListOptions: *page,
 		})
+		latest = resp
 		return cmp.Or(reply, &gh.ListCheckRunsResults{}).CheckRuns, resp, err
-	}, func(run *gh.CheckRun) CheckRun {
-		return CheckRun{
-			ID:          run.GetID(),
-			Name:        run.GetName(),
-			AppID:       run.GetApp().GetID(),
-			AppSlug:     run.GetApp().GetSlug(),
-			Status:      run.GetStatus(),
-			Conclusion:  run.GetConclusion(),
-			ExternalID:  run.GetExternalID(),
-			DetailsURL:  run.GetDetailsURL(),
-			WorkflowRun: workflowRunOf(run),
-			Title:       run.GetOutput().GetTitle(),
-			Summary:     run.GetOutput().GetSummary(),
-			Text:        run.GetOutput().GetText(),
-			StartedAt:   run.GetStartedAt().Time,
-			CompletedAt: run.GetCompletedAt().Time,
-		}
-	})
+	}, func(run *gh.CheckRun) CheckRun { return checkRunOf(run, latest) })
 	slices.SortFunc(runs, func(a, b CheckRun) int { return cmp.Compare(b.ID, a.ID) })
 	return runs, err
+}
+
+func checkRunOf(run *gh.CheckRun, resp *gh.Response) CheckRun {
+	asOf, _ := http.ParseTime(resp.Header.Get("Date")) // without one, it stays unknown
+	return CheckRun{
+		ID:          run.GetID(),
+		Name:        run.GetName(),
+		AppID:       run.GetApp().GetID(),
+		AppSlug:     run.GetApp().GetSlug(),
+		Status:      run.GetStatus(),
+		Conclusion:  run.GetConclusion(),
+		ExternalID:  run.GetExternalID(),
+		DetailsURL:  run.GetDetailsURL(),
+		WorkflowRun: workflowRunOf(run),
+		Title:       run.GetOutput().GetTitle(),
+		Summary:     run.GetOutput().GetSummary(),
+		Text:        run.GetOutput().GetText(),
+		StartedAt:   run.GetStartedAt().Time,
+		CompletedAt: run.GetCompletedAt().Time,
+		AsOf:        asOf,
+	}
 }
 
 var jobPage = lazy.Regexp(`/runs/(\d+)/jobs?/\d+`)
@@ -108,10 +115,7 @@ type Action struct {
 }
 
 // CreateCheck adds a check run, which takes the place of any older one of its name.
-func (r *Repo) CreateCheck(ctx context.Context, check Check) (id int64, err error) {
-	if err := check.validate(); err != nil {
-		return 0, err
-	}
+func (r *Repo) CreateCheck(ctx context.Context, check Check) (CheckRun, error) {
 	options := gh.CreateCheckRunOptions{
 		Name:       check.Name,
 		HeadSHA:    check.HeadSHA,
@@ -122,18 +126,14 @@ func (r *Repo) CreateCheck(ctx context.Context, check Check) (id int64, err erro
 		Output:     check.output(),
 		Actions:    check.actions(),
 	}
-	created, err := write(ctx, func() (*gh.CheckRun, *gh.Response, error) {
+	return check.send(ctx, func() (*gh.CheckRun, *gh.Response, error) {
 		return r.client.Checks.CreateCheckRun(ctx, r.owner, r.name, options)
 	})
-	return created.GetID(), err
 }
 
 // UpdateCheck replaces a check run's state, text and actions, and adds to its
 // annotations. GitHub never reopens a completed run: create another.
-func (r *Repo) UpdateCheck(ctx context.Context, id int64, check Check) error {
-	if err := check.validate(); err != nil {
-		return err
-	}
+func (r *Repo) UpdateCheck(ctx context.Context, id int64, check Check) (CheckRun, error) {
 	update := struct {
 		gh.UpdateCheckRunOptions
 		// go-github leaves an empty list out, and old buttons would stay.
@@ -149,10 +149,22 @@ func (r *Repo) UpdateCheck(ctx context.Context, id int64, check Check) error {
 		},
 		check.actions(),
 	}
-	_, err := write(ctx, func() (struct{}, *gh.Response, error) {
-		return rawCall[struct{}](ctx, r.client, http.MethodPatch, r.route.to("check-runs", decimal(id)), nil, update)
+	return check.send(ctx, func() (*gh.CheckRun, *gh.Response, error) {
+		return rawCall[*gh.CheckRun](ctx, r.client, http.MethodPatch, r.route.to("check-runs", decimal(id)), nil, update)
 	})
-	return err
+}
+
+func (c Check) send(ctx context.Context, call func() (*gh.CheckRun, *gh.Response, error)) (CheckRun, error) {
+	if err := c.validate(); err != nil {
+		return CheckRun{}, err
+	}
+	return write(ctx, func() (CheckRun, *gh.Response, error) {
+		run, resp, err := call()
+		if err != nil {
+			return CheckRun{}, resp, err
+		}
+		return checkRunOf(run, resp), resp, nil
+	})
 }
 
 func (c Check) validate() error {

@@ -110,7 +110,7 @@ type checkRunsReply struct {
 	}
 }
 
-// CheckStates is [Repo.CheckRuns] of all names and apps, but may leave out their texts, links and external ids, and when they ended.
+// CheckStates is [Repo.CheckRuns] of all names and apps, but may leave out their texts, links and external ids, and all times but their start.
 func (r *Repo) CheckStates(ctx context.Context, sha string) ([]CheckRun, error) {
 	in := spareREST[checkRunsReply](ctx, r, checkRunsQuery, variables{Ref: sha})
 	if in == nil || in.Object == nil || !in.Object.CheckSuites.whole() {

@@ -73,7 +73,7 @@ func TestCheckRunsAreTheSameWhicheverWayTheyAreRead(t *testing.T) {
 		for _, runs := range [][]CheckRun{spared, want} {
 			for i := range runs {
 				r := &runs[i]
-				r.Title, r.Summary, r.Text, r.DetailsURL, r.ExternalID, r.CompletedAt = "", "", "", "", "", time.Time{}
+				r.Title, r.Summary, r.Text, r.DetailsURL, r.ExternalID, r.CompletedAt, r.AsOf = "", "", "", "", "", time.Time{}, time.Time{}
 			}
 		}
 		equal(t, spared, want)

@@ -131,12 +131,12 @@ func (s story) people(t *testing.T) {
 func (s story) checks(t *testing.T) {
 	ctx := t.Context()
 	check := Check{Name: githubtest.CheckName, HeadSHA: s.pr.Head(), Status: "in_progress", Title: "Waiting", Summary: "For CI"}
-	older := got(s.repo.CreateCheck(ctx, check))(t)
+	older := got(s.repo.CreateCheck(ctx, check))(t).ID
 	check.Actions = []Action{{Label: "Approve", Description: "Accept this change", Identifier: "approve"}}
-	newer := got(s.repo.CreateCheck(ctx, check))(t)
+	newer := got(s.repo.CreateCheck(ctx, check))(t).ID
 	check.Status, check.Conclusion, check.ExternalID, check.Actions = "completed", "failure", "run-1", nil
 	check.Annotations = []Annotation{{Path: "iban.go", Level: "failure", Message: "is protected"}}
-	succeeds(t, s.repo.UpdateCheck(ctx, newer, check))
+	succeeds(t, errorOf(s.repo.UpdateCheck(ctx, newer, check)))
 	equal(t, [2]int{len(s.pr.Check().Annotations), len(s.pr.Check().Actions)}, [2]int{1, 0})
 
 	s.origin.PostCheck(s.pr.Head(), "github-actions", githubtest.CheckName, "success")

@@ -79,19 +79,20 @@ func runShownBy(check github.CheckRun, runs []RunMemo, mergedAt time.Time) (*Run
 		return run, noAcceptedRun
 	case check.CompletedAt.After(mergedAt) && at+1 < len(runs) && runs[at+1].Verdict == checks.Wait:
 		return &runs[at+1], checkPending // a pending check run is completed in place
-	case check.CompletedAt.After(mergedAt) && run.lost():
-		return nil, checkPending // completing it also overwrote the memo of the run that waited
+	case check.CompletedAt.After(mergedAt):
+		return nil, checkPending // on the notice of a fault, or on a run that was lost with its memo
 	}
 	return run, noBypass
 }
 
-// PassAt returns the check run that passed at the time of a merge, or the zero one. They come newest first.
-func PassAt(mergedAt time.Time, shown []github.CheckRun) github.CheckRun {
+// CheckAtMerge returns the check run that counted at the time of a merge, or the zero one if that had not ended. They come newest first.
+func CheckAtMerge(mergedAt time.Time, shown []github.CheckRun) github.CheckRun {
 	for _, check := range shown {
-		if verdictOf(check) == checks.Accept && !check.CompletedAt.After(mergedAt) {
+		ended := !check.CompletedAt.IsZero() && !check.CompletedAt.After(mergedAt)
+		earlier := check.StartedAt.Before(mergedAt) // within the second of the merge, any may have been the current one
+		if ended && (earlier || verdictOf(check) == checks.Accept) {
 			return check
-		}
-		if check.StartedAt.Before(mergedAt) { // within the second of the merge, any may have been the current one
+		} else if earlier {
 			break
 		}
 	}

@@ -22,7 +22,6 @@ type Memo struct {
 	Run      *RunMemo       `json:"run,omitempty"` // none where there was no verdict
 	Seen     pull.Sightings `json:"seen,omitempty"`
 	Attempts []AttemptMemo  `json:"attempts,omitempty"`
-	Sent     time.Time      `json:"sent,omitzero"` // when the check run was, by the clock that also times approvals
 }
 
 // A RunMemo is all that a checkpoint needs of a run.
@@ -84,12 +83,11 @@ const (
 	maxMemoValue = 1000
 )
 
-// WriteMemos returns the memos as text for a check run that is about to be sent. Where they are too long, their lists lose their ends.
-func WriteMemos(memos []Memo, now time.Time) string {
+// WriteMemos returns the memos as text for a check run. Where they are too long, their lists lose their ends.
+func WriteMemos(memos []Memo) string {
 	for keep := 1024; len(memos) > 0; keep /= 2 {
 		kept := slices.Clone(memos)
 		for i, m := range kept {
-			kept[i].Sent = now.UTC()
 			kept[i].Seen, kept[i].Attempts = slices.Clone(m.Seen[:min(len(m.Seen), keep)]), m.Attempts[:min(len(m.Attempts), keep)]
 			for j, seen := range kept[i].Seen {
 				kept[i].Seen[j].Value = text.Cut(text.Mask(seen.Value), maxMemoValue)
@@ -121,14 +119,6 @@ func ReadMemos(check github.CheckRun, p github.Pull) []Memo {
 		return nil
 	}
 	return memos
-}
-
-// SentAt returns when one of the App's check runs was sent. If it has no memo, GitHub's time of its end stands in.
-func SentAt(check github.CheckRun) time.Time {
-	if memos := ReadMemos(check, github.Pull{}); len(memos) > 0 && !memos[0].Sent.IsZero() {
-		return memos[0].Sent
-	}
-	return check.CompletedAt
 }
 
 // The wording of the first release's check runs, which have no memo. Their text is all that there is to read, and it no longer changes.

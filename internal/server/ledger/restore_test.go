@@ -158,14 +158,14 @@ func TestMemosFitACheckRunAndHoldNoPassword(t *testing.T) {
 	for i := range 5000 {
 		memo.Seen = append(memo.Seen, pull.Sighting{Kind: pull.SawLabel, Value: fmt.Sprint(i, strings.Repeat("<", 500))})
 	}
-	text := ledger.WriteMemos([]ledger.Memo{memo, memo}, time.Now())
+	text := ledger.WriteMemos([]ledger.Memo{memo, memo})
 	read := ledger.ReadMemos(github.CheckRun{Text: text}, github.Pull{})
 	if len(text) > github.MaxOutputBytes || strings.Count(text, "-->") != 1 || strings.Contains(text, "hunter2") || len(read) != 2 || read[1].Seen[0].Kind != pull.SawMark {
 		t.Errorf("%d bytes: %.300s", len(text), text)
 	}
 }
 
-func TestThePassAtAMergeIsToldByGitHubsTimes(t *testing.T) {
+func TestTheCheckAtAMergeIsToldByGitHubsTimes(t *testing.T) {
 	merged := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	run := func(id int64, conclusion string, started, completed time.Duration) github.CheckRun {
 		return github.CheckRun{ID: id, Conclusion: conclusion, StartedAt: merged.Add(started * time.Second), CompletedAt: merged.Add(completed * time.Second)}
@@ -178,9 +178,9 @@ func TestThePassAtAMergeIsToldByGitHubsTimes(t *testing.T) {
 		"hidden within the second":     {[]github.CheckRun{run(2, "cancelled", 0, 4), run(1, "neutral", -9, 0)}, 1},
 		"replaced before":              {[]github.CheckRun{run(2, "cancelled", -1, 4), run(1, "success", -9, -5)}, 0},
 		"still pending, passed later":  {[]github.CheckRun{run(2, "success", -1, 1), run(1, "success", -9, -5)}, 0},
-		"failed, and passed only then": {[]github.CheckRun{run(2, "success", 1, 1), run(1, "failure", -9, -5)}, 0},
+		"failed, and passed only then": {[]github.CheckRun{run(2, "success", 1, 1), run(1, "failure", -9, -5)}, 1},
 	} {
-		if got := ledger.PassAt(merged, c.shown).ID; got != c.want {
+		if got := ledger.CheckAtMerge(merged, c.shown).ID; got != c.want {
 			t.Errorf("%s: got the check run %d, want %d", name, got, c.want)
 		}
 	}

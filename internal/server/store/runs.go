@@ -94,9 +94,9 @@ func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []s
 	})
 }
 
-// MarkShown records when a run appeared on a check run. The earliest time stands.
+// MarkShown records when a run appeared on a check run, by GitHub's clock. The earliest time stands.
 func (s *Store) MarkShown(ctx context.Context, id string, at time.Time) error {
-	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1 AND (shown_at = 0 OR shown_at > $2)`, text(id), instant(at))
+	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1 AND (shown_at = 0 OR shown_at > $2 AND $2 > 0)`, text(id), instant(at))
 }
 
 // Run returns a run by its id.
