@@ -9,24 +9,29 @@ import (
 
 const (
 	burstPulls, ciChecks = 25, 32
+	furtherArtifacts     = 4
 )
 
 func burstRows(b bench) []row {
-	return append(
-		b.burstCalls("Calls that count, for 25 pull requests at once, each with 32 checks", ciChecks),
-		b.burstCalls("The same, if the artifact is ready when half of the checks have ended", ciChecks/2)...)
+	last, lastPoints := b.burstCost(ciChecks, 0)
+	halfway, halfwayPoints := b.burstCost(ciChecks/2, 0)
+	sharded, _ := b.burstCost(ciChecks, furtherArtifacts)
+	return []row{
+		within("Calls that count, for 25 pull requests at once, each with 32 checks", last, burstPulls, 10),
+		{work: "… points of GraphQL", figure: lastPoints.String()},
+		within("… calls, if each has four further artifacts", sharded, burstPulls, 10+furtherArtifacts),
+		within("The same, if the artifact is ready when half of the checks have ended", halfway, burstPulls, 10),
+		{work: "… points of GraphQL", figure: halfwayPoints.String()},
+	}
 }
 
-func (b bench) burstCalls(work string, checksBeforeArtifact int) []row {
+func (b bench) burstCost(checksBeforeArtifact, shards int) (calls, points count) {
 	w := b.serve(awaitingContract())
 	defer w.stop()
-	spent, points := w.installation.Spent(), w.installation.PointsSpent()
+	spent, pointsSpent := w.installation.Spent(), w.installation.PointsSpent()
 	// The server catches up after each round, so that it saves no call by lagging.
-	requireVerdicts(w.burst(1, checksBeforeArtifact, w.settle))
-	return []row{
-		within(work, count(w.installation.Spent()-spent), burstPulls, 10),
-		{work: "… points of GraphQL", figure: count(w.installation.PointsSpent() - points).String()},
-	}
+	requireVerdicts(w.burst(1, checksBeforeArtifact, shards, w.settle))
+	return count(w.installation.Spent() - spent), count(w.installation.PointsSpent() - pointsSpent)
 }
 
 func jobName(n int) string { return fmt.Sprintf("job %d", n) }
@@ -37,11 +42,11 @@ func awaitingContract() string {
 	for n := range ciChecks {
 		checks = append(checks, fmt.Sprintf("{name: %s, app: github-actions}", jobName(n)))
 	}
-	return testedContract + "  - ci: {checks: [" + strings.Join(checks, ", ") + "]}\n"
+	return strings.Replace(testedContract, "artifact: junit", `artifact: "junit*"`, 1) + "  - ci: {checks: [" + strings.Join(checks, ", ") + "]}\n"
 }
 
-// burst opens pull requests at once, numbered from first, and takes their CI to its end in rounds.
-func (w *world) burst(first, checksBeforeArtifact int, afterRound func()) []*githubtest.Pull {
+// burst opens pull requests at once, numbered from first, and takes their CI to its end in rounds. Each shard is a further artifact.
+func (w *world) burst(first, checksBeforeArtifact, shards int, afterRound func()) []*githubtest.Pull {
 	var pulls []*githubtest.Pull
 	var runs []*githubtest.Run
 	var heads []string
@@ -60,6 +65,9 @@ func (w *world) burst(first, checksBeforeArtifact int, afterRound func()) []*git
 			afterRound()
 			if state == "success" && job+1 == checksBeforeArtifact {
 				for n, run := range runs {
+					for shard := range shards {
+						run.Upload(fmt.Sprint("junit-", shard), files{"shard.xml": fmt.Sprintf(`<testsuite><testcase classname="shard" name="%d"/></testsuite>`, shard)})
+					}
 					run.Upload("junit", testReport(first+n)).Complete("success")
 				}
 				afterRound()

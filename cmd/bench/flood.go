@@ -35,7 +35,7 @@ func floodRows(b bench) []row {
 	var pulls []*githubtest.Pull
 	before := len(w.Deliveries())
 	for len(w.Deliveries())-before < perSecond*floodSeconds {
-		pulls = append(pulls, w.burst(len(pulls)+1, ciChecks, func() {})...)
+		pulls = append(pulls, w.burst(len(pulls)+1, ciChecks, 0, func() {})...)
 	}
 	recorded := w.Deliveries()[before:][:perSecond*floodSeconds]
 	w.DeliverTo(w.address + "/webhook")
