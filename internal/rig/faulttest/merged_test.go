@@ -123,9 +123,7 @@ func TestAPreviewOfTheSameHeadDoesNotWithdrawAMergedPass(t *testing.T) {
 func TestAMergeUnderTheNoticeOfAFaultIsABypass(t *testing.T) {
 	t.Parallel()
 	w := start(t, scoped)
-	outage := w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /pulls/"})
-	pr := w.open("src/a.go")
-	pr.WaitCheck("in_progress", "cannot judge this commit yet")
+	pr, outage := w.openInOutage()
 	verdict := w.Inject(fault{Kind: githubtest.Hang, Calls: "PATCH /check-runs", Times: 1})
 	outage.Lift()
 	verdict.WaitHit()

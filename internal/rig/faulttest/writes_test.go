@@ -140,6 +140,14 @@ func TestAnApprovalDoesNotCountForAFindingThatWasStillOnItsWay(t *testing.T) {
 	}
 }
 
+// startAhead starts a world where every change needs an approval, and GitHub's clock is ahead of the server's.
+func startAhead(t *testing.T) *world {
+	t.Helper()
+	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
+	w.Advance(10 * time.Minute)
+	return w
+}
+
 // stall returns once the next of some calls hangs.
 func (w *world) stall(calls string) *githubtest.Injected {
 	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: calls, Times: 1})
@@ -149,8 +157,7 @@ func (w *world) stall(calls string) *githubtest.Injected {
 
 func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	t.Parallel()
-	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
-	w.Advance(10 * time.Minute)
+	w := startAhead(t)
 	late := w.delayCheck()
 	refused := w.Inject(fault{Kind: githubtest.Fail, Calls: "POST /check-runs"})
 	pr := w.open("src/a.go")
@@ -167,8 +174,7 @@ func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 
 func TestAnApprovalCountsForALateVerdictWhoseSecondWriteWasRefused(t *testing.T) {
 	t.Parallel()
-	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
-	w.Advance(10 * time.Minute)
+	w := startAhead(t)
 	late := w.delayCheck()
 	w.Inject(fault{Kind: githubtest.SecondaryLimit, Calls: "POST /check-runs", Times: 1})
 	pr := w.open("src/a.go")
@@ -204,8 +210,7 @@ func TestAnApprovalCountsForAVerdictThatALateWriteHasHidden(t *testing.T) {
 
 func TestAnApprovalCountsForALateVerdictThatAnotherRunFollowed(t *testing.T) {
 	t.Parallel()
-	w := start(t, "version: 1\nconditions: [approval: {by: [maintainer]}]")
-	w.Advance(10 * time.Minute)
+	w := startAhead(t)
 	late := w.delayCheck()
 	pr := w.open("src/a.go")
 	late.WaitHit()
@@ -222,12 +227,18 @@ func TestAnApprovalCountsForALateVerdictThatAnotherRunFollowed(t *testing.T) {
 	pr.WaitCheck("success")
 }
 
-func TestALastingFaultDoesNotHideTheVerdictThatEndedIt(t *testing.T) {
-	t.Parallel()
-	w := start(t, scoped)
+// openInOutage opens a pull request that cannot be read, and returns once its check says so.
+func (w *world) openInOutage() (*githubtest.Pull, *githubtest.Injected) {
 	outage := w.Inject(fault{Kind: githubtest.Fail, Calls: "GET /pulls/"})
 	pr := w.open("src/a.go")
 	pr.WaitCheck("in_progress", "cannot judge this commit yet")
+	return pr, outage
+}
+
+func TestALastingFaultDoesNotHideTheVerdictThatEndedIt(t *testing.T) {
+	t.Parallel()
+	w := start(t, scoped)
+	pr, outage := w.openInOutage()
 	lost := w.Inject(fault{Kind: githubtest.LostReply, Calls: "PATCH /check-runs", Times: 1})
 	outage.Lift()
 	lost.WaitHit()
