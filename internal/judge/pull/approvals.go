@@ -149,14 +149,13 @@ func Objections(live []Review) (standing []Review) {
 	return standing
 }
 
-// bind finds the run that the check showed when an approval was given. Both times are GitHub's, in whole
-// seconds, and nobody has read a check that appeared in the same second.
+// bind finds the run that the check showed when an approval was given.
 func (h History) bind(c Candidate, target string) Candidate {
 	if c.Review.Void != "" {
 		return c
 	}
 	for _, a := range h.Attempts {
-		showing := a.Number == h.Number && a.Head == c.Approval.Head && !a.ShownAt.IsZero() && a.ShownAt.Before(c.Review.At)
+		showing := a.Number == h.Number && a.Head == c.Approval.Head && a.shownBefore(c)
 		if c.Approval.Run == a.Run || c.Approval.Run == "" && showing {
 			c.Shown = a
 		}
@@ -169,6 +168,11 @@ func (h History) bind(c Candidate, target string) Candidate {
 		c.Review.Void = "approved this for another branch"
 	}
 	return c
+}
+
+// shownBefore compares only times of the same clock. GitHub's are whole seconds, and nobody has read a check that appeared in the same one.
+func (a Attempt) shownBefore(c Candidate) bool {
+	return !a.ShownAt.IsZero() && a.ShownAt.Before(c.Review.At) || !a.SentAt.IsZero() && !a.SentAt.After(c.Approval.At)
 }
 
 // reviewer treats an agent's own account as a bot, though GitHub may list it as a person.

@@ -69,6 +69,18 @@ func TestWhichRunAnApprovalIsBoundTo(t *testing.T) {
 	equal(t, "no approval", len(h.Candidates("main", reviews{changes, review("dismissed", 16, ""), review(pull.Commented, 17, "")}, nil, nil)), 0)
 }
 
+func TestAStoredTimeOfSendingIsComparedWithTheServersClock(t *testing.T) {
+	h := openedBy("agent")
+	h.Attempts = []pull.Attempt{
+		{Run: "before", Number: 7, Head: "head", Branch: "main", SentAt: minute(9)},
+		{Run: "after", Number: 7, Head: "head", Branch: "main", SentAt: minute(11)},
+	}
+	for name, byGitHub := range map[string]time.Time{"GitHub's clock is behind": minute(5), "GitHub's clock is ahead": minute(15)} {
+		live := []pull.Review{{ID: 1, State: pull.Approved, Commit: "head", SubmittedAt: byGitHub}}
+		equal(t, name, h.Candidates("main", live, []pull.Approval{{ID: "1", Head: "head", At: minute(10)}}, nil)[0].Shown.Run, "before")
+	}
+}
+
 func TestAnAgentsAccountApprovesAsABot(t *testing.T) {
 	for login, want := range map[string]bool{"cursoragent": true, "maintainer": false} {
 		live := []pull.Review{{By: checks.Account{Login: login}, State: pull.Approved}}

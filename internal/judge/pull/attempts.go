@@ -23,7 +23,8 @@ type Attempt struct {
 	Blameless          bool // it was rejected only because CI did not run, or nobody decided in time
 
 	Digest, ProjectionDigest string    // empty if a restore lost the run artifact
-	CreatedAt, ShownAt       time.Time // ShownAt is zero until a check run has shown it
+	CreatedAt, ShownAt       time.Time // ShownAt is by GitHub's clock, and zero until a check run has shown it
+	SentAt                   time.Time // by the server's clock; only runs of release 348f38d have it, in place of ShownAt
 }
 
 // Counts reports whether the attempt is a final verdict under a task. A preview is not, and neither is a wait.

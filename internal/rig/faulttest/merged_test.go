@@ -8,6 +8,8 @@ import (
 	"exitcheck/internal/rig/githubtest"
 )
 
+const asks = "Escalate: I am not sure"
+
 func merge(pr *githubtest.Pull) { pr.Merge(githubtest.Squash, maintainer) }
 
 func TestOnlyAPassThatStoodAtTheMergeIsPutBack(t *testing.T) {
@@ -69,7 +71,6 @@ func TestThePassOfAMergeGroupIsPutBack(t *testing.T) {
 
 func TestALateVerdictDoesNotHideTheOneAtTheMerge(t *testing.T) {
 	t.Parallel()
-	const asks = "Escalate: I am not sure"
 	for want, bodies := range map[string][2]string{"success": {asks, ""}, "action_required": {"", asks}} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -85,6 +86,29 @@ func TestALateVerdictDoesNotHideTheOneAtTheMerge(t *testing.T) {
 				t.Errorf("the late write never counted: %q", w.states(pr))
 			}
 			pr.WaitCheck(want)
+		})
+	}
+}
+
+func TestASlowVerdictDoesNotHideTheOneAtTheMerge(t *testing.T) {
+	t.Parallel()
+	for want, bodies := range map[string][2]string{"success": {"", asks}, "action_required": {asks, ""}} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			w := start(t, scoped)
+			pr := w.repo.Open(proposal{By: agent, Body: bodies[0], Files: files{"src/a.go": ""}})
+			pr.WaitCheck(want)
+			w.recovers()
+			slow := w.Inject(fault{Kind: githubtest.Hang, Calls: "POST /check-runs", Times: 1})
+			pr.SetBody(bodies[1])
+			slow.WaitHit()
+			merge(pr)
+			w.Advance(time.Second)
+			slow.Lift()
+			w.recovers()
+			if states := w.states(pr); len(states) != 3 || states[2] != want {
+				t.Errorf("the check showed %q", states)
+			}
 		})
 	}
 }

@@ -148,6 +148,26 @@ func startAhead(t *testing.T) *world {
 	return w
 }
 
+func TestAnApprovalCountsForWhatAPendingCheckWasUpdatedTo(t *testing.T) {
+	t.Parallel()
+	for name, lost := range map[string]bool{"answered": false, "its reply is lost": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := start(t, tested)
+			pr := w.open("src/db/1.sql")
+			pr.WaitCheck("in_progress")
+			if w.recovers(); lost {
+				w.Inject(fault{Kind: githubtest.LostReply, Calls: "PATCH /check-runs", Times: 1})
+			}
+			pr.SetBody("Escalate: this drops a table")
+			w.recovers()
+			pr.Approve(maintainer, "")
+			finish(pr.Run("ci.yml"), true)
+			pr.WaitCheck("success")
+		})
+	}
+}
+
 // stall returns once the next of some calls hangs.
 func (w *world) stall(calls string) *githubtest.Injected {
 	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: calls, Times: 1})

@@ -43,7 +43,7 @@ func attemptsOf(runs []store.Run) []pull.Attempt {
 		attempts = append(attempts, pull.Attempt{
 			Run: r.ID, Number: r.Number, Author: r.Overview.Author, Task: r.Task, Head: r.Head, Base: r.Base, Branch: r.Branch,
 			Preview: r.Preview, Verdict: r.Verdict, Blameless: r.Overview.Blameless || r.Overview.Overdue,
-			Digest: r.Digest, ProjectionDigest: r.ProjectionDigest, CreatedAt: r.CreatedAt, ShownAt: r.ShownAt,
+			Digest: r.Digest, ProjectionDigest: r.ProjectionDigest, CreatedAt: r.CreatedAt, ShownAt: r.ShownAt, SentAt: r.SentAt,
 		})
 	}
 	return attempts

@@ -28,9 +28,14 @@ func (rc *repoClient) lastWord(ctx context.Context, c check, results []checkResu
 	previewed := func(p checkResult) bool { return shown < 0 || p.pull.Number == runs[shown].Number }
 	withdraw := c.Name == report.RequiredCheck && slices.ContainsFunc(results, previewed)
 
+	mergedAt, err := rc.lastMerge(ctx, c.SHA, runs)
+	if err != nil {
+		return content, false, err
+	}
 	// A write that landed late, or was sent before the server heard of a merge, may hide what the check showed at the merge.
-	if settled := c.Completed && shown >= 0 && !c.asked; !settled {
-		if then, err := rc.checkAtMerge(ctx, c, runs); err != nil || then.ID != 0 {
+	if stood := c.Completed && shown >= 0 && !c.asked && runs[shown].ShownAt.Before(mergedAt); !stood && !mergedAt.IsZero() {
+		all, err := rc.api.CheckRuns(ctx, c.SHA, c.Name, rc.App.ID())
+		if then := ledger.CheckAtMerge(mergedAt, all); err != nil || then.ID != 0 {
 			return then.Copy(c.SHA), err == nil && then.ID != c.ID, err
 		}
 	}
@@ -40,18 +45,18 @@ func (rc *repoClient) lastWord(ctx context.Context, c check, results []checkResu
 	return superseded.on(c, rc.PublicURL), !c.Completed, nil
 }
 
-// checkAtMerge returns the completed check run on which a commit was last merged, as a head or as a merge group, or the zero one.
-func (rc *repoClient) checkAtMerge(ctx context.Context, c check, runs []store.Run) (none github.CheckRun, err error) {
+// lastMerge returns when a commit that has had a verdict was last merged, as a head or as a merge group, or the zero time.
+func (rc *repoClient) lastMerge(ctx context.Context, sha string, runs []store.Run) (mergedAt time.Time, err error) {
 	if !slices.ContainsFunc(runs, func(r store.Run) bool { return r.Verdict != checks.Wait }) {
-		return none, nil
+		return mergedAt, nil
 	}
-	pulls, err := rc.Store.PullsWithHead(ctx, rc.ID, c.SHA)
+	pulls, err := rc.Store.PullsWithHead(ctx, rc.ID, sha)
 	if err != nil {
-		return none, err
+		return mergedAt, err
 	}
 	numbers := map[int]bool{}
 	for _, p := range pulls {
-		if !p.Open && p.Head == c.SHA {
+		if !p.Open && p.Head == sha {
 			numbers[p.Number] = true
 		}
 	}
@@ -60,21 +65,16 @@ func (rc *repoClient) checkAtMerge(ctx context.Context, c check, runs []store.Ru
 			numbers[r.Number] = true
 		}
 	}
-	var mergedAt time.Time
 	for number := range numbers {
 		p, err := rc.api.Pull(ctx, number)
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
-			return none, err
+			return mergedAt, err
 		}
-		if p.Merged && (p.HeadSHA == c.SHA || p.MergeCommit == c.SHA) && p.MergedAt.After(mergedAt) {
+		if p.Merged && (p.HeadSHA == sha || p.MergeCommit == sha) && p.MergedAt.After(mergedAt) {
 			mergedAt = p.MergedAt
 		}
 	}
-	if mergedAt.IsZero() {
-		return none, nil
-	}
-	shown, err := rc.api.CheckRuns(ctx, c.SHA, c.Name, rc.App.ID())
-	return ledger.CheckAtMerge(mergedAt, shown), err
+	return mergedAt, nil
 }
 
 // withdrawn takes the place of a required check whose pull request is now only previewed.

@@ -37,7 +37,7 @@ func (a *App) forGoGitHub(next roundTripper) roundTripper {
 			err = uncertainIfWrite(req, errNotJSON) // go-github would take it for an empty list
 		default:
 			// Given the rate limit's headers, go-github would refuse calls by rules of its own.
-			resp.Header, resp.Request = http.Header{"Link": {resp.Header.Get("Link")}}, req
+			resp.Header, resp.Request = http.Header{"Link": {resp.Header.Get("Link")}, "Date": {resp.Header.Get("Date")}}, req
 			return resp, nil
 		}
 		return nil, &callError{req.Method, "/" + strings.TrimPrefix(req.URL.EscapedPath(), a.apiURL.EscapedPath()), err}

@@ -25,6 +25,7 @@ type Run struct {
 	Digest              string // of the artifact
 	Overview            Overview
 	CreatedAt, ShownAt  time.Time
+	SentAt              time.Time // by the server's clock; only runs of release 348f38d have it, in place of ShownAt
 }
 
 // An Overview is what lists and charts need of a run, so that they need not open its artifact.
@@ -61,12 +62,12 @@ func (m *Measures) awaitsPerson(verdict checks.Outcome) bool {
 }
 
 const selectRuns = `SELECT id, repository, number, head, base, branch, merge_group, preview, task, verdict,
-	projection_digest, fingerprint, digest, gist, created_at, shown_at FROM runs `
+	projection_digest, fingerprint, digest, gist, created_at, github_shown_at, shown_at FROM runs `
 
 func runColumns(r *Run) []any {
 	return []any{
 		&r.ID, &r.Repository, &r.Number, &r.Head, &r.Base, &r.Branch, &r.MergeGroup, &r.Preview, &r.Task, &r.Verdict,
-		&r.ProjectionDigest, &r.Fingerprint, &r.Digest, inJSON(&r.Overview), (*instant)(&r.CreatedAt), (*instant)(&r.ShownAt),
+		&r.ProjectionDigest, &r.Fingerprint, &r.Digest, inJSON(&r.Overview), (*instant)(&r.CreatedAt), (*instant)(&r.ShownAt), (*instant)(&r.SentAt),
 	}
 }
 
@@ -96,7 +97,7 @@ func (s *Store) SaveRun(ctx context.Context, r Run, artifact []byte, reports []s
 
 // MarkShown records when a run appeared on a check run, by GitHub's clock. The earliest time stands.
 func (s *Store) MarkShown(ctx context.Context, id string, at time.Time) error {
-	return s.exec(ctx, `UPDATE runs SET shown_at = $2 WHERE id = $1 AND (shown_at = 0 OR shown_at > $2 AND $2 > 0)`, text(id), instant(at))
+	return s.exec(ctx, `UPDATE runs SET github_shown_at = $2 WHERE id = $1 AND (github_shown_at = 0 OR github_shown_at > $2 AND $2 > 0)`, text(id), instant(at))
 }
 
 // Run returns a run by its id.
