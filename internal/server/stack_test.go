@@ -66,9 +66,12 @@ func TestALayersRunDoesNotCountIfALowerBranchHeldSomethingElse(t *testing.T) {
 	honest := layers[0].Head()
 	finish(layers[0].Run("ci.yml"), "A")
 	finish(layers[1].Run("ci.yml"), "A")
+	w.Settle()
+	w.Hold() // so that the server never fetches the forged commit
 	layers[0].Push(push(".github/workflows/ci.yml", "forged"))
 	finish(layers[2].Run("ci.yml"), "A")
 	layers[0].ForcePush(honest)
+	w.Release()
 	stays(t, w, layers[2], "in_progress", "that this layer does not hold", "Rebase the stack")
 	neverPassed(t, repo, layers[2].Head())
 

@@ -39,12 +39,16 @@ func (r *Repo) unrelated(a, b string) error {
 	return fmt.Errorf("%.12s and %.12s have %w", a, b, ErrUnrelated)
 }
 
-// IsAncestor reports whether a is b or one of its ancestors.
+// IsAncestor reports whether a is b or one of its ancestors. If a is not at hand, it returns [ErrNoCommit].
 func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 	return attempt(ctx, r, []string{a, b}, func() (bool, error) {
 		err := r.git("merge-base", "--is-ancestor", a, b).run(ctx)
 		if saidNo(err) {
 			return false, nil
+		}
+		// Git says the same of a commit that it cannot read, but gives the reason first.
+		if words := complaint(err); strings.HasSuffix(words, "Not a valid commit name "+a) && !errorLine.MatchString(words) {
+			return false, fmt.Errorf("%w: %s", ErrNoCommit, a)
 		}
 		return err == nil, err
 	})

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -44,7 +45,10 @@ func TestHistory(t *testing.T) {
 	equal(t, "blobs fetched", countBlobs(t, mirror), 0)
 
 	_, err = mirror.IsAncestor(ctx, noSuch, tip)
-	fails(t, err, nil, noSuch)
+	fails(t, err, ErrNoCommit, noSuch)
+	if _, err = mirror.IsAncestor(ctx, tip, noSuch); err == nil || errors.Is(err, ErrNoCommit) {
+		t.Errorf("a tip that is missing is a fault, got %v", err)
+	}
 	for _, revision := range []string{"", "main", "--all", tip[:12], tip + "^"} {
 		_, err = mirror.Commits(ctx, root, revision)
 		fails(t, err, nil, "not a full sha1 object id")
