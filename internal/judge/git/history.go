@@ -46,8 +46,7 @@ func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 		if saidNo(err) {
 			return false, nil
 		}
-		// Git says the same of a commit that it cannot read, but gives the reason first.
-		if words := complaint(err); strings.HasSuffix(words, "Not a valid commit name "+a) && !errorLine.MatchString(words) {
+		if saidOnly(err, "Not a valid commit name "+a) {
 			return false, fmt.Errorf("%w: %s", ErrNoCommit, a)
 		}
 		return err == nil, err

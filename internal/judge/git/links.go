@@ -22,26 +22,18 @@ const (
 
 // Links returns every symbolic link of a tree or commit, by path. It needs no blobs.
 func (r *Repo) Links(ctx context.Context, tree string) (map[string]change.Entry, error) {
-	return attempt(ctx, r, []string{tree}, func() (links map[string]change.Entry, err error) {
-		err = r.catalogue(ctx, func(c *catalogue) error {
-			links, err = r.links(c, tree)
-			return err
-		})
-		return links, err
+	return attempt(ctx, r, []string{tree}, func() (map[string]change.Entry, error) {
+		if links, ok := r.keptLinks.load(tree); ok {
+			return links, nil
+		}
+		l := listing{format: r.format, limit: r.maxPaths, recursive: true, onlyLinks: true, found: map[string]change.Entry{}}
+		l.next = []folder{{id: tree + "^{tree}", wanted: selectPaths(nil)}}
+		err := r.catalogue(ctx, l.walk)
+		if err == nil && l.folders >= manyFolders {
+			r.keptLinks.save(tree, l.found)
+		}
+		return l.found, err
 	})
-}
-
-func (r *Repo) links(c *catalogue, tree string) (map[string]change.Entry, error) {
-	if links, ok := r.keptLinks.load(tree); ok {
-		return links, nil
-	}
-	l := listing{format: r.format, limit: r.maxPaths, recursive: true, onlyLinks: true, found: map[string]change.Entry{}}
-	l.next = []folder{{id: tree + "^{tree}", wanted: selectPaths(nil)}}
-	err := l.walk(c)
-	if err == nil && l.folders >= manyFolders {
-		r.keptLinks.save(tree, l.found)
-	}
-	return l.found, err
 }
 
 // A linkCache is a folder outside any repository, with a file for each tree. If it is empty, nothing is kept.

@@ -70,8 +70,7 @@ func (r *Repo) retryWithBlobs(ctx context.Context, base, head string, merge Merg
 
 func (r *Repo) mergeTree(ctx context.Context, base, head string) (Merge, error) {
 	output, err := r.git("merge-tree", "--write-tree", "-z", "--name-only", "--messages", base, head).output(ctx)
-	// A parent that cannot be read also ends the search for a merge base.
-	if words := complaint(err); strings.HasSuffix(words, "refusing to merge unrelated histories") && !errorLine.MatchString(words) {
+	if saidOnly(err, "refusing to merge unrelated histories") {
 		return Merge{}, r.unrelated(base, head)
 	}
 	fields := records(output)

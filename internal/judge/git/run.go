@@ -195,6 +195,13 @@ func saidNo(err error) bool {
 	return ok && f.status == 1 && !errorLine.MatchString(f.message)
 }
 
+// saidOnly reports whether git failed with these last words, and had met no error before. It ends
+// with the same ones for an object that it cannot read as for one that is not there.
+func saidOnly(err error, last string) bool {
+	words := complaint(err)
+	return strings.HasSuffix(words, last) && !errorLine.MatchString(words)
+}
+
 // complaint returns the words with which git failed, if it did.
 func complaint(err error) string {
 	if f, ok := errors.AsType[*failure](err); ok {
