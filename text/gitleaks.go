@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"exitcheck/text/lazy"
-
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+
+	"exitcheck/text/lazy"
 )
 
 // How far after its keyword a rule looks.

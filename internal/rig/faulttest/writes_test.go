@@ -168,6 +168,13 @@ func TestAnApprovalCountsForWhatAPendingCheckWasUpdatedTo(t *testing.T) {
 	}
 }
 
+// approveOnLanding lets a late escalation land, and approves what it shows.
+func approveOnLanding(pr *githubtest.Pull, late *githubtest.Injected) {
+	late.Lift()
+	pr.WaitCheck("action_required")
+	pr.Approve(maintainer, "")
+}
+
 // stall returns once the next of some calls hangs.
 func (w *world) stall(calls string) *githubtest.Injected {
 	hang := w.Inject(fault{Kind: githubtest.Hang, Calls: calls, Times: 1})
@@ -184,9 +191,7 @@ func TestAnApprovalCountsForAVerdictThatGitHubShowedLate(t *testing.T) {
 	late.WaitHit()
 	// The verdict lands, and is approved, in the middle of a look that has just been told it is not there.
 	look := w.stall("GET /reviews")
-	late.Lift()
-	pr.WaitCheck("action_required")
-	pr.Approve(maintainer, "")
+	approveOnLanding(pr, late)
 	refused.Lift()
 	look.Lift()
 	pr.WaitCheck("success")
@@ -200,9 +205,7 @@ func TestAnApprovalCountsForALateVerdictWhoseSecondWriteWasRefused(t *testing.T)
 	pr := w.open("src/a.go")
 	late.WaitHit()
 	look := w.stall("GET /reviews")
-	late.Lift()
-	pr.WaitCheck("action_required")
-	pr.Approve(maintainer, "")
+	approveOnLanding(pr, late)
 	look.Lift()
 	pr.WaitCheck("success")
 }
@@ -220,9 +223,7 @@ func TestAnApprovalCountsForAVerdictThatALateWriteHasHidden(t *testing.T) {
 	look.Lift()
 	verdict.WaitHit()
 	look = w.stall("GET /check-runs")
-	verdict.Lift()
-	pr.WaitCheck("action_required")
-	pr.Approve(maintainer, "")
+	approveOnLanding(pr, verdict)
 	pending.Lift()
 	look.Lift()
 	pr.WaitCheck("success")
@@ -240,9 +241,7 @@ func TestAnApprovalCountsForALateVerdictThatAnotherRunFollowed(t *testing.T) {
 	next := w.Inject(fault{Kind: githubtest.Hang, Calls: "GET /reviews", Times: 1})
 	look.Lift()
 	next.WaitHit()
-	late.Lift()
-	pr.WaitCheck("action_required")
-	pr.Approve(maintainer, "")
+	approveOnLanding(pr, late)
 	next.Lift()
 	pr.WaitCheck("success")
 }

@@ -23,11 +23,6 @@ func (rc *repoClient) lastWord(ctx context.Context, c check, results []checkResu
 		return content, false, err
 	}
 	shown := slices.IndexFunc(runs, func(r store.Run) bool { return r.ID == ledger.ParseExternalID(c.ExternalID).Run })
-
-	// The check of another pull request with this head, such as one that was merged, is not withdrawn.
-	previewed := func(p checkResult) bool { return shown < 0 || p.pull.Number == runs[shown].Number }
-	withdraw := c.Name == report.RequiredCheck && slices.ContainsFunc(results, previewed)
-
 	mergedAt, err := rc.lastMerge(ctx, c.SHA, runs)
 	if err != nil {
 		return content, false, err
@@ -39,7 +34,9 @@ func (rc *repoClient) lastWord(ctx context.Context, c check, results []checkResu
 			return then.Copy(c.SHA), err == nil && then.ID != c.ID, err
 		}
 	}
-	if withdraw {
+	// The check of another pull request with this head, such as one that was merged, is not withdrawn.
+	previewed := func(p checkResult) bool { return shown < 0 || p.pull.Number == runs[shown].Number }
+	if c.Name == report.RequiredCheck && slices.ContainsFunc(results, previewed) {
 		return withdrawn.on(c, rc.PublicURL), true, nil
 	}
 	return superseded.on(c, rc.PublicURL), !c.Completed, nil
